@@ -1,15 +1,12 @@
 import os
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.real_data import SHARED
 
-# Compiled kernels outlive a test run; datasets, config and state do not.
-os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parent.parent / ".numba_cache"))
 os.environ.pop("NO_COLOR", None)
 # Test processes share the cores, and spinning OpenMP threads then slow each other tenfold.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -46,6 +46,11 @@ class Runner:
     workers: int = THREADS
     block_rows: int | None = None
 
+    @property
+    def here(self) -> "Runner":
+        """The same blocks on this machine's threads, for passes whose blocks share memory."""
+        return Runner(block_rows=self.block_rows)
+
     def rows_per_block(self, columns: int) -> int:
         return self.block_rows or min(max(_BLOCK_CELLS // max(columns, 1), 500), 250_000)
 

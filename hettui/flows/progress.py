@@ -1,9 +1,11 @@
 """How long work reports to whoever started it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
 from typing import Protocol
 
-compiling: list[object] = []
-"""The kernels that are being compiled now. A compiler calls no `Progress`, so screens look here."""
+_compiling = Event()
 
 
 class Progress(Protocol):
@@ -19,6 +21,16 @@ def silent(stage: str, done: int, total: int) -> None:
     """The progress callback that shows nothing and never cancels."""
 
 
+@contextmanager
+def compiling() -> Iterator[None]:
+    """A compiler calls no `Progress`, so screens learn of it through `stage_now`."""
+    _compiling.set()
+    try:
+        yield
+    finally:
+        _compiling.clear()
+
+
 def stage_now(reported: str) -> str:
     """What to show for work whose last report named this stage."""
-    return "Compiling, first run only" if compiling else reported
+    return "Compiling, first run only" if _compiling.is_set() else reported

@@ -15,11 +15,11 @@ from hettui.engine.detect.recipe import (
     USUAL_DATAGRAMS,
     USUAL_LOGINS,
 )
-from hettui.engine.detect.tokens import Tokens, number_tokens, shapes, text_tokens, transposed
-from hettui.engine.kernels import kernel
+from hettui.engine.detect.tokens import Tokens, number_tokens, shapes, text_tokens, transpose
 from hettui.flows.arrays import Bools, Floats
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.errors import InputError
+from hettui.flows.kernels import kernel
 from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.table import Flows
 
@@ -84,7 +84,8 @@ class Encoder:
     def batch(self, rows: slice) -> Batch:
         matrix = self.flows.read(rows, self.wanted, raw=True)
         tokens, roles = self._tokens(matrix), self.roles.keys()
-        cells, shape = _Cells(self, matrix), shapes(tokens, self.salts)
+        cells, shape = _Cells(self, matrix), np.empty(len(tokens), np.int64)
+        shapes(tokens, self.salts, shape)
         port, protocol = cells.numbers(Role.DESTINATION_PORT), cells.ids(Role.PROTOCOL)
         name, is_tcp = cells.ids(Role.SERVICE), _among(protocol, _spellings("tcp", 6))
         has_port = Role.DESTINATION_PORT in roles
@@ -110,11 +111,14 @@ class Encoder:
         return Batch(tokens, shape, kind, *who, service, time, unanswered, failed, usual, hosts)
 
     def _tokens(self, matrix: Floats) -> Tokens:
-        lines = number_tokens(matrix[: len(self.present)].view(np.int64))
+        lines = np.empty((len(self.present), matrix.shape[1]), np.uint16)
+        number_tokens(matrix[: len(lines)].view(np.int64), lines)
         for line, codes, name in zip(lines, matrix, self.wanted, strict=False):
             if name in self.texts:
                 text_tokens(codes, self.texts[name], line)
-        return transposed(lines, self.present, len(self.columns))
+        tokens = np.zeros((lines.shape[1], len(self.columns)), np.uint16)
+        transpose(lines, self.present, tokens)
+        return tokens
 
 
 class _Cells:
@@ -171,9 +175,13 @@ def _among(values: Hashes | Floats, few: Hashes | Sequence[int]) -> Bools:
     return found
 
 
-@kernel
 def _joined(first: Hashes, second: Hashes) -> Hashes:
     both = np.empty_like(first)
+    _join(first, second, both)
+    return both
+
+
+@kernel
+def _join(first: Hashes, second: Hashes, both: Hashes) -> None:
     for row in range(len(both)):
         both[row] = joined(first[row], second[row])
-    return both

@@ -11,10 +11,18 @@ import numpy as np
 
 from hettui.engine.detect.encoding import Batch
 from hettui.engine.detect.hashing import Hashes, joined
-from hettui.engine.detect.ledger import CAPACITY, CROWD, Ledger, add_alert, merge, new_incident
+from hettui.engine.detect.ledger import (
+    CAPACITY,
+    CROWD,
+    Ledger,
+    add_alert,
+    make_room,
+    merge,
+    new_incident,
+)
 from hettui.engine.detect.scoring import HOSTS, PORTS, SOURCES, TALK
 from hettui.engine.detect.tables import WAYS, Table, bucket, find
-from hettui.engine.kernels import kernel
+from hettui.flows.kernels import kernel
 
 _EVERYTHING = 4
 _FEW_FLOWS = 10
@@ -26,7 +34,14 @@ def group(
     """Each alert's incident id at the time, and the merges made, as lines of (from, into)."""
     ids = np.empty(len(verdicts), np.int64)
     merges = np.empty((len(verdicts) * 2 * (CROWD - 1), 2), np.int64)
-    return ids, merges[: _group(ledger, batch, first, verdicts, gap, ids, merges)].copy()
+    done = made = 0
+    before = ledger.totals[0]["merged"]
+    while True:
+        done += _group(ledger, batch, first, verdicts[done:], gap, ids[done:], merges[made:])
+        made = ledger.totals[0]["merged"] - before
+        if done == len(verdicts):
+            return ids, merges[:made].copy()
+        make_room(ledger)
 
 
 @kernel
@@ -39,6 +54,7 @@ def _group(
     ids: Hashes,
     merges: Hashes,
 ) -> int:
+    """How many alerts were grouped before the ledger needed room."""
     totals = ledger.totals[0]
     merged_before = totals["merged"]
     for alert, verdict in enumerate(verdicts):
@@ -50,6 +66,9 @@ def _group(
         is_new = line < 0
         if is_new:
             line = new_incident(ledger, batch, row, verdict)
+            if line < 0:
+                totals["alerts"] -= 1
+                return alert
         add_alert(ledger, line, batch, row, verdict)
         ids[alert] = ledger.incidents[line]["id"]
         if is_new:
@@ -63,7 +82,7 @@ def _group(
                         link = _link(ledger, keys[_EVERYTHING])
                         _enrol(ledger, link, folded, now, gap, loud, made)
                     break
-    return int(totals["merged"] - merged_before)
+    return len(verdicts)
 
 
 @kernel

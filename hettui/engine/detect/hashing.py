@@ -4,16 +4,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.engine.detect.compiling import per_flow
-from hettui.engine.kernels import kernel
 from hettui.flows.arrays import Floats
+from hettui.flows.kernels import kernel
 
 Hashes = NDArray[np.int64]
 
 _ODD = 0x2545F4914F6CDD1D
 
 
-@per_flow
+@kernel
 def joined(first: int, second: int) -> int:
     """One hash for an ordered pair."""
     mixed = (first * _ODD + second) * _ODD
@@ -25,7 +24,9 @@ def of_texts(texts: pa.Array) -> Hashes:
     texts = texts.cast(pa.large_string())
     _, offsets, letters = texts.buffers()
     ends = np.frombuffer(offsets, np.int64, len(texts) + 1, texts.offset * 8)
-    return _of_runs(np.frombuffer(letters or b"", np.uint8).copy(), ends.copy())
+    hashes = np.zeros(len(texts), np.int64)
+    _of_runs(np.frombuffer(letters or b"", np.uint8), ends, hashes)
+    return hashes
 
 
 def of_words(*words: str) -> Hashes:
@@ -38,9 +39,7 @@ def of_numbers(numbers: Floats) -> Hashes:
 
 
 @kernel
-def _of_runs(letters: NDArray[np.uint8], ends: Hashes) -> Hashes:
-    hashes = np.zeros(len(ends) - 1, np.int64)
+def _of_runs(letters: NDArray[np.uint8], ends: Hashes, hashes: Hashes) -> None:
     for text in range(len(hashes)):
         for at in range(ends[text], ends[text + 1]):
             hashes[text] = joined(hashes[text], letters[at] + 1)
-    return hashes

@@ -13,8 +13,8 @@ from hettui.engine.detect.recipe import WITH_BASELINE, Recipe
 from hettui.engine.detect.scoring import Terms, score
 from hettui.engine.detect.tables import LEVEL, Table
 from hettui.engine.detect.tokens import TOKENS, Tokens
-from hettui.engine.kernels import kernel
 from hettui.flows.arrays import Floats
+from hettui.flows.kernels import kernel
 from hettui.flows.progress import Progress
 
 Tally = NDArray[np.int64]
@@ -100,9 +100,13 @@ def _raise_all(merged: Table, table: Table) -> None:
             tables.raise_level(merged, entry["key"], entry["level"])
 
 
-@kernel
 def _surprises(tokens: Tokens, bits: Counts) -> Floats:
     rare = np.empty(len(tokens))
+    _fill_surprises(tokens, bits, rare)
+    return rare
+
+
+@kernel
+def _fill_surprises(tokens: Tokens, bits: Counts, rare: Floats) -> None:
     for row in range(len(tokens)):
         rare[row] = rarity.frozen_surprise(tokens[row], bits)
-    return rare

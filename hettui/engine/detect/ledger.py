@@ -9,8 +9,8 @@ from hettui.engine.detect.encoding import Batch
 from hettui.engine.detect.recipe import MINUTE, Weights
 from hettui.engine.detect.scoring import BURST, REPEAT, VERDICT
 from hettui.engine.detect.tables import Table
-from hettui.engine.kernels import kernel
 from hettui.flows.arrays import Floats, Ints
+from hettui.flows.kernels import kernel
 
 CAPACITY = 1 << 14
 RECENT_ALERTS = CAPACITY // 2
@@ -77,19 +77,26 @@ def rank_score(ledger: Ledger, line: int) -> float:
     return float(math.log2(1 + rare) + collective + math.log2(max(flows, in_a_minute)) / 2)
 
 
-@kernel
 def rank_scores(ledger: Ledger, lines: Ints) -> Floats:
-    return np.array([rank_score(ledger, line) for line in lines])
+    scores = np.empty(len(lines))
+    _fill_rank_scores(ledger, lines, scores)
+    return scores
+
+
+@kernel
+def _fill_rank_scores(ledger: Ledger, lines: Ints, scores: Floats) -> None:
+    for place, line in enumerate(lines):
+        scores[place] = rank_score(ledger, line)
 
 
 @kernel
 def new_incident(ledger: Ledger, batch: Batch, row: int, verdict: Any) -> int:
-    """The line of a new incident that holds no flow yet."""
+    """The line of a new incident that holds no flow yet, or -1 to ask for `make_room`."""
     totals = ledger.totals[0]
     while ledger.incidents[totals["cursor"]]["id"]:
         totals["cursor"] = (totals["cursor"] + 1) % CAPACITY
         if not totals["cursor"]:
-            _make_room(ledger, totals["alerts"])
+            return -1
     line: int = totals["cursor"]
     incident = ledger.incidents[line]
     totals["opened"] += 1
@@ -160,13 +167,9 @@ def _plot(incident: Any, time: float, flows: int) -> None:
     bins[int(min(since / incident["bin_seconds"], BINS - 1))] += flows
 
 
-@kernel
-def _make_room(ledger: Ledger, alerts: int) -> None:
-    incidents, scores = ledger.incidents, np.full(CAPACITY, -math.inf)
-    for line in range(CAPACITY):
-        incident = incidents[line]
-        if incident["id"] and incident["touched"] <= alerts - RECENT_ALERTS:
-            scores[line] = rank_score(ledger, line)
-    for line in np.argsort(-scores, kind="mergesort")[CAPACITY // 4 :]:
-        if scores[line] > -math.inf:
-            incidents[line]["id"] = 0
+def make_room(ledger: Ledger) -> None:
+    """Free lines for the next alert."""
+    incidents, alerts = ledger.incidents, ledger.totals[0]["alerts"] + 1
+    old = np.flatnonzero((incidents["id"] != 0) & (incidents["touched"] <= alerts - RECENT_ALERTS))
+    ranked = old[np.argsort(-rank_scores(ledger, old), kind="stable")]
+    incidents["id"][ranked[CAPACITY // 4 :]] = 0

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.engine.detect.compiling import per_flow
 from hettui.engine.detect.memory import Counts, Memory, Norm
 from hettui.engine.detect.recipe import NEIGHBOURS
 from hettui.engine.detect.tokens import Tokens
+from hettui.flows.kernels import kernel
 
 UNITS_A_BIT = 4096
 MOST_SHAPES = 1 << 15
@@ -30,7 +30,7 @@ def log_units(counts: NDArray[Any] | float) -> Counts:
 LOGS = log_units(np.arange(MOST_SHAPES + 1))
 
 
-@per_flow
+@kernel
 def surprise(tokens: Tokens, counts: Counts, total: int, logs: Counts) -> float:
     """The sum over columns of -log2 of the token's frequency."""
     units = 0
@@ -39,7 +39,7 @@ def surprise(tokens: Tokens, counts: Counts, total: int, logs: Counts) -> float:
     return float(len(tokens) * logs[total] - units) / UNITS_A_BIT
 
 
-@per_flow
+@kernel
 def frozen_surprise(tokens: Tokens, bits: Counts) -> float:
     units = 0
     for column in range(len(tokens)):
@@ -47,7 +47,7 @@ def frozen_surprise(tokens: Tokens, bits: Counts) -> float:
     return units / UNITS_A_BIT
 
 
-@per_flow
+@kernel
 def deviations(moments: Any, value: float, columns: int) -> float:
     """`value` in standard deviations. Two made-up values keep the first few flows calm."""
     if not moments["weight"]:
@@ -59,7 +59,7 @@ def deviations(moments: Any, value: float, columns: int) -> float:
     )
 
 
-@per_flow
+@kernel
 def observe(moments: Any, value: float) -> None:
     keep = 0.5 if moments["weight"] >= _STEADY_AFTER else 1.0
     moments["weight"] = moments["weight"] * keep + 1
@@ -67,7 +67,7 @@ def observe(moments: Any, value: float) -> None:
     moments["squares"] = moments["squares"] * keep + value * value
 
 
-@per_flow
+@kernel
 def learn_shape(tokens: Tokens, counts: Counts, totals: Any) -> None:
     totals["shapes"] += 1
     totals["columns"] = 0
@@ -81,7 +81,7 @@ def learn_shape(tokens: Tokens, counts: Counts, totals: Any) -> None:
                 counts[column, token] //= 2
 
 
-@per_flow
+@kernel
 def join_neighbours(tokens: Tokens, near: Counts, ring: Tokens, totals: Any) -> None:
     oldest, full = ring[totals["neighbours"] % NEIGHBOURS], totals["neighbours"] >= NEIGHBOURS
     for column in range(len(tokens)):
@@ -91,7 +91,7 @@ def join_neighbours(tokens: Tokens, near: Counts, ring: Tokens, totals: Any) -> 
     totals["neighbours"] += 1
 
 
-@per_flow
+@kernel
 def blame(tokens: Tokens, memory: Memory, norm: Norm, logs: Counts, verdict: Any) -> None:
     """Note the two rarest columns, and the one most at odds with the neighbours."""
     totals, counts, near, bits = memory.totals[0], memory.counts, memory.near, norm.bits

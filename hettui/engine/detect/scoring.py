@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hettui.engine.detect import rarity
-from hettui.engine.detect.compiling import per_flow
 from hettui.engine.detect.encoding import Batch
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.memory import Counts, Memory, Norm
 from hettui.engine.detect.recipe import MINUTE, NEIGHBOURS, Recipe, Weights
 from hettui.engine.detect.tables import LEVEL, Table, average, count, find, level_of, raise_level
+from hettui.flows.kernels import kernel
 
 Terms = NDArray[np.float32]
 
@@ -68,7 +68,7 @@ def score(
     return scores, terms, verdicts[:found]
 
 
-@per_flow
+@kernel
 def _score(
     batch: Batch,
     memory: Memory,
@@ -138,7 +138,7 @@ def _score(
     return found
 
 
-@per_flow
+@kernel
 def _repeat(
     shape: int, memory: Memory, norm: Norm, recipe: Recipe, peaks: Table, verdict: Any
 ) -> tuple[float, float]:
@@ -153,7 +153,7 @@ def _repeat(
     return counter["habit"], min(math.log2(excess), recipe.most_repeat) if excess > 1 else 0.0
 
 
-@per_flow
+@kernel
 def _burst(
     batch: Batch, row: int, memory: Memory, norm: Norm, recipe: Recipe, peaks: Table, verdict: Any
 ) -> float:
@@ -184,7 +184,7 @@ def _burst(
     return math.log2(most) if most > 1 else 0.0
 
 
-@per_flow
+@kernel
 def _usual(counter: Any, norm: Norm, recipe: Recipe, peaks: Table) -> float:
     """What the counter is expected to hold: its peak in the baseline, or else its own habit."""
     if len(peaks):

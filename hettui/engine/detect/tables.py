@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.engine.detect.compiling import per_flow
+from hettui.flows.kernels import kernel
 
 Table = NDArray[Any]
 
@@ -27,13 +27,13 @@ _QUIET = 0.5
 _TOO_LATE = 5.0
 
 
-@per_flow
+@kernel
 def bucket(table: Table, key: int) -> int:
     """The first of the `WAYS` slots that may hold `key`. A table's size is a power of two."""
     return key >> 8 & (len(table) - WAYS)
 
 
-@per_flow
+@kernel
 def find(table: Table, key: int) -> int:
     """The slot of `key`, or -1. Keys are odd, so that 0 marks a free slot."""
     first = bucket(table, key)
@@ -43,7 +43,7 @@ def find(table: Table, key: int) -> int:
     return -1
 
 
-@per_flow
+@kernel
 def count(table: Table, key: int, now: float, fade: float, habit: float) -> Any:
     """Count one event, and return its counter. In the time `fade`, `recent` falls to 1/e."""
     slot = find(table, key)
@@ -68,7 +68,7 @@ def count(table: Table, key: int, now: float, fade: float, habit: float) -> Any:
     return counter
 
 
-@per_flow
+@kernel
 def average(table: Table, key: int, value: float, memory: float, first: float) -> float:
     """Add `value` to the key's fading average, which always holds one made-up value, `first`."""
     entry = _entry(table, key)
@@ -77,19 +77,19 @@ def average(table: Table, key: int, value: float, memory: float, first: float) -
     return float((entry["level"] + first) / (entry["weight"] + 1))
 
 
-@per_flow
+@kernel
 def raise_level(table: Table, key: int, level: float) -> None:
     entry = _entry(table, key)
     entry["level"] = entry["weight"] = max(entry["level"], level)
 
 
-@per_flow
+@kernel
 def level_of(table: Table, key: int) -> float:
     slot = find(table, key)
     return float(table[slot]["level"]) if slot >= 0 else 0.0
 
 
-@per_flow
+@kernel
 def _entry(table: Table, key: int) -> Any:
     slot = find(table, key)
     if slot < 0:
@@ -101,7 +101,7 @@ def _entry(table: Table, key: int) -> Any:
     return table[slot]
 
 
-@per_flow
+@kernel
 def _weakest_counter(table: Table, key: int, now: float, fade: float) -> int:
     first = bucket(table, key)
     weakest, least = first, math.inf
@@ -114,7 +114,7 @@ def _weakest_counter(table: Table, key: int, now: float, fade: float) -> int:
     return weakest
 
 
-@per_flow
+@kernel
 def _faded(spans: float) -> float:
     """exp(-spans). Most gaps are short, and then three terms are exact to a float32."""
     return 1 - spans + spans * spans / 2 if spans < 0.005 else math.exp(-spans)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hettui.engine.detect.hashing import Hashes
-from hettui.engine.kernels import kernel
 from hettui.flows.arrays import Floats
+from hettui.flows.kernels import kernel
 
 Tokens = NDArray[np.uint16]
 
@@ -22,16 +22,14 @@ def token_range(token: int) -> tuple[float, float]:
 
 
 @kernel
-def number_tokens(bits: Hashes) -> Tokens:
+def number_tokens(bits: Hashes, tokens: Tokens) -> None:
     """Sign and floor(log2 |x|), read from the float's own bits."""
-    tokens = np.empty(bits.shape, np.uint16)
     for column in range(bits.shape[0]):
         for row in range(bits.shape[1]):
             exponent = bits[column, row] >> 52 & 0x7FF
             power = min(max(exponent - 1023 - _LEAST_POWER, 0), _POWERS - 1)
             token = 1 + power + _POWERS * (bits[column, row] < 0)
             tokens[column, row] = token * ((exponent != 0) & (exponent != 0x7FF))
-    return tokens
 
 
 @kernel
@@ -42,21 +40,17 @@ def text_tokens(codes: Floats, hashes: Hashes, tokens: Tokens) -> None:
 
 
 @kernel
-def transposed(lines: Tokens, places: Hashes, columns: int) -> Tokens:
-    tokens = np.zeros((lines.shape[1], columns), np.uint16)
+def transpose(lines: Tokens, places: Hashes, tokens: Tokens) -> None:
     for row in range(len(tokens)):
         for line in range(len(places)):
             tokens[row, np.uint64(places[line])] = lines[line, row]
-    return tokens
 
 
 @kernel
-def shapes(tokens: Tokens, salts: Hashes) -> Hashes:
+def shapes(tokens: Tokens, salts: Hashes, sums: Hashes) -> None:
     """A sum, so that neither the order of columns nor an empty one changes a shape."""
-    sums = np.empty(len(tokens), np.int64)
     for row in range(len(tokens)):
         total = 0
         for column in range(len(salts)):
             total += tokens[row, column] * salts[column]
         sums[row] = total
-    return sums

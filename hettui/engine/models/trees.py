@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.engine.kernels import kernel
 from hettui.engine.models.contract import require
 from hettui.flows.arrays import Bools, Floats, Ints
+from hettui.flows.kernels import kernel
 
 Singles = NDArray[np.float32]
 _TILE = 256
@@ -93,7 +93,8 @@ class Trees:
         require(x.shape[1] == self.inputs, "the trees expect other features")
         out = np.tile(self.start.astype(float), (len(x), 1))
         splits = (self.feature.view(np.uint32), self.threshold, self.links)
-        _add_leaves(as_singles(x), self.roots, self.outputs, *splits, self.leaves, out)
+        work = np.empty(_TILE, np.int32), np.empty(_TILE, np.uint32)
+        _add_leaves(as_singles(x), self.roots, self.outputs, *splits, self.leaves, *work, out)
         return out
 
 
@@ -116,6 +117,8 @@ def _add_leaves(
     threshold: Singles,
     links: Ints,
     leaves: Singles,
+    at: Ints,
+    walking: NDArray[Any],
     out: Floats,
 ) -> None:
     """Walk a tile of rows down each tree a level at a time.
@@ -123,8 +126,6 @@ def _add_leaves(
     The rows' steps do not wait on each other and take no branch, which is several times as fast
     as following one row to its leaf. Unsigned indices spare numba's test for negative ones.
     """
-    at = np.empty(_TILE, np.int32)
-    walking: NDArray[Any] = np.empty(_TILE, np.uint32)
     for first in range(0, len(x), _TILE):
         tile, sums = x[first : first + _TILE], out[first : first + _TILE]
         for tree in range(len(roots)):

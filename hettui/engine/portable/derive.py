@@ -14,7 +14,6 @@ from hettui.engine.portable.windows import Counts, count_windows
 from hettui.flows.arrays import Floats
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.errors import InputError, SettingError
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.store import Piece, Store
 from hettui.flows.table import ALL, Flows
@@ -85,9 +84,7 @@ def is_portable(flows: Flows) -> bool:
     return isinstance(flows.store, PortableStore)
 
 
-def portable(
-    flows: Flows, progress: Progress = silent, windows: Windows = USUAL, runner: Runner = LOCAL
-) -> Flows:
+def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL) -> Flows:
     """The same rows, with the portable columns as their only features.
 
     The windows run over all that was read, so a filter never changes a row's values.
@@ -104,7 +101,7 @@ def portable(
     notes = _missing(store)
     if "endpoints" in store.layout.facts:
         times = source.read(ALL, [store.layout.roles[Role.TIME].name])[0]
-        store.counts = count_windows(store.layout, times, windows, progress, runner)
+        store.counts = count_windows(store.layout, times, windows, progress, flows.runner.here)
         notes += _coarse(times, windows)
     entries = {e.name(windows): e for e in CATALOGUE if e.name(windows) in store.formulas}
     columns = (

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hettui.engine.kernels import kernel
 from hettui.engine.portable.basics import Block, Layout
 from hettui.engine.portable.outcomes import HALF_OPEN, REJECTED, SYN_ERROR, UNANSWERED, Bits
 from hettui.engine.portable.settings import Windows
 from hettui.flows.arrays import Floats, Ints, Rows
 from hettui.flows.columns import Role
+from hettui.flows.kernels import kernel
 from hettui.flows.passes import Runner
 from hettui.flows.progress import Progress
 
@@ -87,15 +87,15 @@ def _count_block(
 ) -> Counts:
     block = Block(layout, layout.store.pieces(rows), len(times))
     keys, bits = _keys(block), block.outcomes()
-    oldest = {
-        True: _oldest_within(times, seconds),
-        False: np.arange(1 - flows, len(times) + 1 - flows),
-    }
+    oldest = {timed: np.arange(1 - flows, len(times) + 1 - flows) for timed in (False, True)}
+    _oldest_within(times, seconds, oldest[True])
+    lines = np.empty((3, len(times)), np.int32)
     counts: Counts = {}
     for tally in TALLIES:
         if tally.key in keys:
             first, second = (*tally.outcomes, 0, 0)[:2]
-            lines = _slide(keys[tally.key], bits, oldest[tally.timed], first, second)
+            held = np.zeros((keys[tally.key].max() + 1, 3), np.int32)
+            _slide(keys[tally.key], bits, oldest[tally.timed], first, second, held, lines)
             narrow = np.min_scalar_type(lines[0].max())
             for outcome, line in zip((0, *tally.outcomes), lines, strict=False):
                 counts[tally.name, outcome] = line[margin:].astype(narrow)
@@ -127,20 +127,20 @@ def _paired(left: Ints, right: Ints) -> Ints:
 
 
 @kernel
-def _oldest_within(times: Floats, seconds: float) -> Ints:
-    oldest, tail = np.empty(len(times), np.int64), 0
+def _oldest_within(times: Floats, seconds: float, oldest: Ints) -> None:
+    tail = 0
     for row in range(len(times)):
         while tail < row and times[tail] <= times[row] - seconds:
             tail += 1
         oldest[row] = tail
-    return oldest
 
 
 @kernel
-def _slide(keys: Ints, bits: Bits, oldest: Ints, first: int, second: int) -> NDArray[np.int32]:
+def _slide(
+    keys: Ints, bits: Bits, oldest: Ints, first: int, second: int, held: Ints, lines: Ints
+) -> None:
     """Per row, the rows from `oldest` to itself with its key: all, with `first`, with `second`."""
-    held = np.zeros((keys.max() + 1, 3), np.int32)
-    lines, tail = np.empty((3, len(keys)), np.int32), 0
+    tail = 0
     for row in range(len(keys)):
         while tail < oldest[row]:
             key = keys[tail]
@@ -152,4 +152,3 @@ def _slide(keys: Ints, bits: Bits, oldest: Ints, first: int, second: int) -> NDA
         lines[0, row] = held[key, 0] = held[key, 0] + 1
         lines[1, row] = held[key, 1] = held[key, 1] + (bits[row] & first != 0)
         lines[2, row] = held[key, 2] = held[key, 2] + (bits[row] & second != 0)
-    return lines

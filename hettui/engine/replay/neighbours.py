@@ -6,12 +6,12 @@ cells, each cell has a bitset of the rows near it, and ANDing a flow's bitsets r
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
-from hettui.engine.kernels import kernel, summing_kernel
 from hettui.engine.moments import TIE
 from hettui.flows.arrays import Floats, Ints
+from hettui.flows.kernels import kernel, summing_kernel
+from hettui.flows.kernels.bits import leading_zeros, trailing_zeros
 
 Words = NDArray[np.uint64]
 
@@ -44,22 +44,24 @@ def nearest_in_position(points: Floats, eps: float, most: int, reach: int) -> tu
     counts = np.zeros((len(points), 2), np.int32)
     if most:
         # Wider cells are always safe. The floor keeps cell numbers small for a tiny eps.
-        cells, near = _index(points, max(eps, 1e-4) * 1.000001 / _CELLS_PER_EPS)
-        _scan(points, cells, near, squared_radius(eps), reach, lists, counts)
+        width = max(eps, 1e-4) * 1.000001 / _CELLS_PER_EPS
+        features, words = points.shape[1], (len(points) + 63) // 64
+        cells = np.empty(points.shape, np.uint8)
+        near = np.empty((features, _CELLS, words), np.uint64)
+        _index(points, width, cells, near, np.empty((_CELLS + 1, features), np.uint64))
+        candidates = np.empty(words, np.uint64)
+        _scan(points, cells, near, squared_radius(eps), reach, candidates, lists, counts)
     return lists, counts
 
 
 @kernel
-def _index(points: Floats, width: float) -> tuple[NDArray[np.uint8], Words]:
+def _index(
+    points: Floats, width: float, cells: NDArray[np.uint8], near: Words, work: Words
+) -> None:
     """Each value's cell, and for each feature and cell the bitset of rows within eps of it."""
     rows, features = points.shape
-    words = (rows + 63) // 64
-    cells = np.empty((rows, features), np.uint8)
-    near = np.empty((features, _CELLS, words), np.uint64)
-    inside = np.empty((_CELLS, features), np.uint64)
-    around = np.empty(features, np.uint64)
-    per_unit = 1 / width
-    for word in range(words):
+    inside, around, per_unit = work[:_CELLS], work[_CELLS], 1 / width
+    for word in range(near.shape[2]):
         inside[:] = 0
         for row in range(64 * word, min(64 * word + 64, rows)):
             for feature in range(features):
@@ -75,7 +77,6 @@ def _index(points: Floats, width: float) -> tuple[NDArray[np.uint8], Words]:
                     around[feature] |= inside[other & (_CELLS - 1), feature]
             for feature in range(features):
                 near[feature, middle, word] = around[feature]
-    return cells, near
 
 
 @summing_kernel
@@ -85,12 +86,12 @@ def _scan(
     near: Words,
     radius2: float,
     reach: int,
+    candidates: Words,
     lists: Ints,
     counts: Ints,
 ) -> None:
     rows, features = points.shape
     most = lists.shape[2]
-    candidates = np.empty(near.shape[2], np.uint64)
     for row in range(rows):
         low, high = max(row - reach, 0), min(row + reach, rows - 1)
         first, own, last = low >> 6, row >> 6, high >> 6

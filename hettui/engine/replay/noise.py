@@ -8,11 +8,11 @@ when none of them is core there. A flow's windows are kept as bits, aligned to m
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from hettui.engine.kernels import kernel
 from hettui.engine.replay.neighbours import AFTER, BEFORE, Words
 from hettui.flows.arrays import Ints
+from hettui.flows.kernels import kernel
+from hettui.flows.kernels.bits import trailing_zeros
 
 _FULL = ~np.uint64(0)
 
@@ -27,10 +27,12 @@ class NoiseRuns(NamedTuple):
 
 def noise_runs(lists: Ints, counts: Ints, min_pts: int, first: Ints, stop: Ints) -> NoiseRuns:
     """`first` and `stop` bound each row's windows. Lists may be longer than `min_pts` needs."""
-    words = int((stop - first).max()) // 64 + 2
-    core = _core_windows(lists, counts, min_pts - 1, first, stop, words)
-    runs = _noise_runs(lists, counts, min_pts - 1, first, stop, core)
-    return NoiseRuns(*runs.reshape(-1, 3).T)
+    core = np.zeros((len(lists), int((stop - first).max()) // 64 + 2), np.uint64)
+    _core_windows(lists, counts, min_pts - 1, first, stop, core)
+    runs = np.empty((2 * core.size, 3), np.int64)
+    while (found := _noise_runs(lists, counts, min_pts - 1, first, stop, core, runs)) > len(runs):
+        runs = np.empty((found, 3), np.int64)
+    return NoiseRuns(*runs[:found].T)
 
 
 @kernel
@@ -43,8 +45,7 @@ def _bits_between(start: int, stop: int, word: int) -> np.uint64:
 
 
 @kernel
-def _core_windows(lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, words: int) -> Words:
-    core = np.zeros((len(lists), words), np.uint64)
+def _core_windows(lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, core: Words) -> None:
     for row in range(len(lists)):
         base = first[row] >> 6
         for before in range(max(k - counts[row, AFTER], 0), min(counts[row, BEFORE], k) + 1):
@@ -53,12 +54,14 @@ def _core_windows(lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, wo
             start, end = first[latest], stop[earliest]
             for word in range(start >> 6, (end + 63) >> 6):
                 core[row, word - base] |= _bits_between(start, end, word)
-    return core
 
 
 @kernel
-def _noise_runs(lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, core: Words) -> Ints:
-    runs = [np.int64(0) for _ in range(0)]  # how numba is told the type of an empty list
+def _noise_runs(
+    lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, core: Words, runs: Ints
+) -> int:
+    """Count the runs, and write as many as there is room for."""
+    found = 0
     for row in range(len(lists)):
         for word in range(first[row] >> 6, (stop[row] + 63) >> 6):
             noise = _bits_between(first[row], stop[row], word)
@@ -75,5 +78,8 @@ def _noise_runs(lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, core
                 low = int(np.int64(trailing_zeros(noise)))
                 high = low + int(np.int64(trailing_zeros(~(noise >> np.uint64(low)))))
                 noise &= ~_bits_between(low, high, 0)
-                runs.extend((np.int64(row), np.int64(64 * word + low), np.int64(64 * word + high)))
-    return np.array(runs)
+                if found < len(runs):
+                    run = runs[found]
+                    run[0], run[1], run[2] = row, 64 * word + low, 64 * word + high
+                found += 1
+    return found

@@ -4,19 +4,31 @@ Each batch then depends on the verdicts before it, so this pass runs in order. T
 of slots, and each flow's neighbour count is kept up to date as flows come and go.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from hettui.engine.kernels import kernel
 from hettui.engine.replay.neighbours import squared_radius
 from hettui.engine.replay.settings import Density
 from hettui.engine.replay.sliding import window_noise
 from hettui.engine.replay.space import Space
 from hettui.engine.replay.windows import Windows
 from hettui.flows.arrays import Bools, Floats, Ints
+from hettui.flows.kernels import kernel
 from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 _PAIRS_PER_CALL = 20_000_000
+
+
+class _Ring(NamedTuple):
+    slots: Floats
+    """A column per flow, in use from `ends[0]` up to `ends[1]`."""
+    neighbours: Ints
+    """Each flow counts itself, so 0 marks a free slot."""
+    ends: Ints
+    distance2: Floats
+    room: int
 
 
 def strict_noise(
@@ -29,56 +41,32 @@ def strict_noise(
     if windows.count == 1:
         return noise
 
-    slots = np.zeros((seed.shape[1], windows.size))
-    neighbours = np.zeros(windows.size, np.int32)
-    ends = np.zeros(2, np.int64)
-    radius2, room = squared_radius(density.eps), windows.size - windows.slide
+    size, radius2 = windows.size, squared_radius(density.eps)
+    slots, ends = np.zeros((seed.shape[1], size)), np.zeros(2, np.int64)
+    ring = _Ring(slots, np.zeros(size, np.int32), ends, np.empty(size), size - windows.slide)
+    normal = np.ascontiguousarray(seed[~noise[:size]])
     # With minPts 1 nothing is noise, so this just lets the seed in.
-    _admit(
-        np.ascontiguousarray(seed[~noise[: windows.size]]),
-        slots,
-        neighbours,
-        ends,
-        radius2,
-        1,
-        1,
-        room,
-    )
+    _admit(normal, ring, radius2, 1, 1, np.empty(len(normal), bool))
     step = windows.slide * max(_PAIRS_PER_CALL // (windows.size * windows.slide), 1)
     for start in range(windows.size, len(noise), step):
         progress("Replaying", start, len(noise))
         rows = slice(start, min(start + step, len(noise)))
         points = np.ascontiguousarray(space.points(flows, rows))
-        noise[rows] = _admit(
-            points, slots, neighbours, ends, radius2, density.min_pts, windows.slide, room
-        )
+        _admit(points, ring, radius2, density.min_pts, windows.slide, noise[rows])
     return noise
 
 
 @kernel
 def _admit(
-    points: Floats,
-    slots: Floats,
-    neighbours: Ints,
-    ends: Ints,
-    radius2: float,
-    min_pts: int,
-    batch: int,
-    room: int,
-) -> Bools:
-    """Judge `points` a batch at a time, and keep the latest `room` that are not noise.
-
-    `slots` is a ring with a column per flow, in use from `ends[0]` up to `ends[1]`.
-    `neighbours` counts each flow itself, and is 0 for a free slot.
-    """
-    size = len(neighbours)
-    oldest, newest = ends
-    noise = np.zeros(len(points), np.bool_)
-    distance2 = np.empty(size)
+    points: Floats, ring: _Ring, radius2: float, min_pts: int, batch: int, noise: Bools
+) -> None:
+    """Judge `points` a batch at a time, and keep the latest that are not noise."""
+    slots, neighbours, ends, distance2, room = ring
+    size, oldest, newest = len(neighbours), ends[0], ends[1]
     for start in range(0, len(points), batch):
         for new in range(batch):
             slot = (newest + new) % size
-            slots[:, slot] = points[start + new]
+            _put(slots, slot, points[start + new])
             _measure(slots, slot, distance2)
             neighbours[slot] = 1 + _tell_neighbours(neighbours, distance2, radius2, 1)
         for new in range(batch):
@@ -97,14 +85,19 @@ def _admit(
                 _evict(slots, neighbours, slot, distance2, radius2)
                 continue
             if slot != newest % size:  # close the gap that noise left
-                slots[:, newest % size] = slots[:, slot]
+                _put(slots, newest % size, slots[:, slot])
                 neighbours[newest % size], neighbours[slot] = neighbours[slot], 0
             newest += 1
         while newest - oldest > room:
             _evict(slots, neighbours, oldest % size, distance2, radius2)
             oldest += 1
     ends[0], ends[1] = oldest, newest
-    return noise
+
+
+@kernel
+def _put(slots: Floats, slot: int, point: Floats) -> None:
+    for feature in range(len(point)):
+        slots[feature, slot] = point[feature]
 
 
 @kernel

@@ -19,7 +19,8 @@ def test_scores_match_the_naive_recipe(seed):
 
 def test_a_token_is_the_sign_and_power_of_two():
     numbers = np.array([[1, 1.99, 2, -2, 0.3, 5e9, 0, -0.0, np.nan, np.inf]])
-    tokens = number_tokens(numbers.view(np.int64))[0].tolist()
+    number_tokens(numbers.view(np.int64), lines := np.empty(numbers.shape, np.uint16))
+    tokens = lines[0].tolist()
     lows = [token_range(token)[0] for token in tokens[:6]]
     assert lows == [1, 1, 2, -2, 0.25, 2**32]
     assert tokens[6:] == [0] * 4

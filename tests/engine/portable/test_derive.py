@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -34,13 +35,13 @@ def features_of(flows):
 def test_equals_the_naive_version(seed, rows, hosts, span, seconds, recent, block, order):
     log = random_log(seed, rows, hosts, span)
     windows, runner = Windows(seconds, recent), Runner(block_rows=block)
-    flows = portable(hettui.load(log, order=order), windows=windows, runner=runner)
+    flows = portable(replace(hettui.load(log, order=order), runner=runner), windows=windows)
     pd.testing.assert_frame_equal(features_of(flows), naive_features(log, seconds, recent))
 
 
 def test_counts_outgrow_a_byte_in_a_later_block():
     log = random_log(0, 700, hosts=1, span=0)
-    flows = portable(hettui.load(log), runner=Runner(block_rows=100))
+    flows = portable(replace(hettui.load(log), runner=Runner(block_rows=100)))
     assert features_of(flows)["host_flows_2s"].tolist() == list(range(1, 701))
 
 

@@ -1,0 +1,89 @@
+"""A kernel and its argument types to LLVM IR. This is the only module that imports numba."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import count
+from typing import Any
+
+import numba
+from numba import extending, types
+from numba.cpython.unsafe import numbers
+from numba.np.arrayobj import populate_array
+
+from hettui.flows.kernels import ArrayType, Kernel, TupleType, bits
+
+_SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
+_OPTIONS = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
+extending.overload(bits.leading_zeros)(lambda word: lambda word: numbers.leading_zeros(word))
+extending.overload(bits.trailing_zeros)(lambda word: lambda word: numbers.trailing_zeros(word))
+
+
+def llvm_ir(kernel: Kernel, signature: TupleType) -> tuple[str, str]:
+    """A module, and the name of its function that calls `kernel` with an array of words."""
+    arguments, body = _numba_type(signature), _dispatcher(kernel)
+
+    @extending.intrinsic  # type: ignore[untyped-decorator]
+    def unpacked(_: Any, words: Any) -> Any:
+        def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            places = (context.get_constant(types.intp, place) for place in count())
+            loaded = (builder.load(builder.gep(values[0], [place])) for place in places)
+            return _value(context, builder, arguments, loaded)
+
+        return arguments(words), build
+
+    def entry(words: Any) -> Any:
+        return _or_zero(body(*unpacked(words)))
+
+    compiled = numba.njit(types.int64(types.CPointer(types.int64)), **_OPTIONS)(entry)
+    ((taken, result),) = compiled.overloads.items()
+    return compiled.inspect_llvm(taken), result.fndesc.llvm_func_name
+
+
+@cache
+def _dispatcher(kernel: Kernel) -> Any:
+    return numba.njit(fastmath=set(kernel.fastmath), forceinline=True, **_OPTIONS)(kernel.function)
+
+
+extending.typeof_impl.register(Kernel)(lambda kernel, _: numba.typeof(_dispatcher(kernel)))
+
+
+def _or_zero(result: int | None) -> int:
+    return result or 0
+
+
+@extending.overload(_or_zero)
+def _typed_or_zero(result):  # type: ignore[no-untyped-def]
+    if result == types.none:
+        return lambda result: 0
+    return (lambda result: result) if isinstance(result, types.Integer) else None
+
+
+def _numba_type(described: Any) -> Any:
+    match described:
+        case ArrayType(dtype, ndim, contiguous):
+            return types.Array(numba.from_dtype(dtype), ndim, "C" if contiguous else "A")
+        case TupleType(container, _, items):
+            return types.BaseTuple.from_types([_numba_type(item) for item in items], container)
+    return _SCALARS[described]
+
+
+def _value(context: Any, builder: Any, type_: Any, words: Iterator[Any]) -> Any:
+    if isinstance(type_, types.BaseTuple):
+        items = [_value(context, builder, item, words) for item in type_]
+        return context.make_tuple(builder, type_, items)
+    if isinstance(type_, types.Array):
+        array = context.make_array(type_)(context, builder)
+        data = builder.inttoptr(next(words), array.data.type)
+        shape, strides = ([next(words) for _ in range(type_.ndim)] for _ in range(2))
+        item_bytes = context.get_abi_sizeof(context.get_data_type(type_.dtype))
+        populate_array(array, data, shape, strides, item_bytes, meminfo=None)
+        return array._getvalue()
+    if type_ == types.float64:
+        return builder.bitcast(next(words), context.get_value_type(type_))
+    return context.cast(builder, next(words), types.int64, type_)

@@ -1,0 +1,109 @@
+"""Compiled kernels on disk: beside their source if that is writable, or else in the cache."""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import llvmlite.binding as llvm
+import xxhash
+
+from hettui.flows.errors import InputError
+from hettui.flows.kernels import Kernel, TupleType
+from hettui.flows.progress import compiling
+from hettui.flows.saving import saving
+from hettui.paths import cache_dir
+
+_SEAL_BYTES = 16
+_engines: list[Any] = []
+"""What owns the code behind each address that was handed out."""
+
+
+def address_of(kernel: Kernel, signature: TupleType) -> int:
+    function = kernel.function
+    variant = xxhash.xxh3_64_hexdigest(
+        repr((signature, llvm.get_process_triple(), _cpu())).encode()
+    )
+    name = f"{function.__module__}.{function.__name__}.{variant}"
+    beside = Path(function.__code__.co_filename).with_name("__pycache__")
+    files = [folder / f"{name}.kernel" for folder in (beside, cache_dir() / "kernels")]
+    sources = b"".join([*_sources(kernel, set()), _read(Path(__file__).with_name("compiler.py"))])
+    for file in files:
+        with suppress(OSError):
+            content = file.read_bytes()
+            if content[:_SEAL_BYTES] == _seal(sources, code := content[_SEAL_BYTES:]):
+                return _loaded(code, name)
+
+    with compiling():
+        code = _compiled(kernel, signature, name)
+    for file in files:
+        with suppress(OSError, InputError):
+            file.parent.parent.mkdir(0o700, parents=True, exist_ok=True)  # the cache is private
+            file.parent.mkdir(exist_ok=True)
+            with saving(file) as stream:
+                stream.write(_seal(sources, code) + code)
+            break
+    return _loaded(code, name)
+
+
+def _sources(kernel: Kernel, seen: set[Kernel]) -> Iterator[bytes]:
+    """All that is compiled into a kernel: its file, its constants, and the kernels it calls."""
+    seen.add(kernel)
+    code, known = kernel.function.__code__, kernel.function.__globals__
+    yield _read(Path(code.co_filename))
+    modules = [known[name] for name in code.co_names if isinstance(known.get(name), ModuleType)]
+    for space in (known, *map(vars, modules)):
+        for value in map(space.get, code.co_names):
+            if isinstance(value, Kernel) and value not in seen:
+                yield from _sources(value, seen)
+            elif isinstance(value, tuple) or hasattr(value, "__float__"):
+                yield repr(value).encode()
+
+
+def _seal(sources: bytes, code: bytes) -> bytes:
+    """Tells code that is damaged, or was compiled from other sources."""
+    return xxhash.xxh3_128_digest(sources + code)
+
+
+def _compiled(kernel: Kernel, signature: TupleType, name: str) -> bytes:
+    from hettui.flows.kernels.compiler import llvm_ir
+
+    text, entry = llvm_ir(kernel, signature)
+    module, process = llvm.parse_assembly(text), ctypes.CDLL(None)
+    for called in (function.name for function in module.functions if function.is_declaration):
+        if not (called.startswith("llvm.") or hasattr(process, called)):
+            raise TypeError(f"{name} needs {called}, from numba's runtime")  # LLVM would abort
+    module.get_function(entry).name = name
+    return bytes(_machine().emit_object(module))
+
+
+def _loaded(code: bytes, name: str) -> int:
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    _engines.append(engine)
+    return int(engine.get_function_address(name))
+
+
+def _machine() -> Any:
+    """A new one each time, since an engine takes it over."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    relocation = "static" if target.name.startswith("x86") else "default"  # as numba chooses
+    return target.create_target_machine(*_cpu(), opt=3, reloc=relocation, jit=True)
+
+
+@cache
+def _cpu() -> tuple[str, str]:
+    with suppress(RuntimeError):  # LLVM cannot list the features on every system
+        return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    return llvm.get_host_cpu_name(), ""
+
+
+@cache
+def _read(path: Path) -> bytes:
+    return path.read_bytes()
