@@ -1,10 +1,12 @@
 """Means and population standard deviations that merge, and that survive extreme values."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from hettui.flows.arrays import Bools, Floats, Ints
+from hettui.flows.kernels import kernel, summing_kernel
 
 TIE = 1e-13
 """Values this close, relatively, are equal but for rounding. Ties then fall as on paper."""
@@ -24,26 +26,13 @@ class Moments:
     std: Floats
 
     @classmethod
-    def of(cls, values: Floats, counted: Bools | None = None) -> "Moments":
-        """Over the first axis, or its `counted` rows. `values` is overwritten."""
-        ignored = slice(0) if counted is None else np.flatnonzero(~counted)
-        count = len(values) if counted is None else int(np.count_nonzero(counted))
-        if not count:
-            nothing = np.zeros(values.shape[1:])
-            return cls(0, nothing, nothing, nothing)
-        origin = values[0 if counted is None else counted.argmax()].copy()
-        values -= origin
-        values[ignored] = 0  # far quicker than copying the other rows out
-        with np.errstate(over="ignore", invalid="ignore"):
-            offset = values.sum(axis=0) / count
-        if (overflowed := ~np.isfinite(offset)).any():  # NumPy's nan_to_num makes inf 1.8e308
-            offset[overflowed] = (values[:, overflowed] / count).sum(axis=0)
-        values -= offset
-        values[ignored] = 0
-        std = np.sqrt(np.einsum("i...,i...->...", values, values) / count)
-        if (overflowed := np.isinf(std)).any():  # NetFlow sets hold rates near 1e300
-            std[overflowed] = np.hypot.reduce(values[:, overflowed] / np.sqrt(count), axis=0)
-        return cls(count, origin, offset, std)
+    def of(cls, lines: Floats, counted: Bools | None = None) -> "Moments":
+        """Of each line, or of its `counted` places."""
+        counted = np.ones(lines.shape[1], bool) if counted is None else counted
+        found = np.zeros((3, len(lines)))
+        if count := int(np.count_nonzero(counted)):
+            _of_lines(lines, counted, int(counted.argmax()), count, found)
+        return cls(count, *found)
 
     def __add__(self, other: "Moments") -> "Moments":
         if not (self.count and other.count):
@@ -62,8 +51,59 @@ class Moments:
     def of_features(self, chosen: Ints) -> "Moments":
         return Moments(self.count, self.origin[chosen], self.offset[chosen], self.std[chosen])
 
-    def from_mean(self, values: Floats) -> Floats:
-        """`values` minus the mean, with features along the last axis."""
-        differences = values - self.origin
-        differences -= self.offset
-        return differences
+
+@summing_kernel
+def _of_lines(lines: Floats, counted: Bools, first: int, count: int, found: Floats) -> None:
+    for at in range(len(lines)):
+        line, origin, total, squares = lines[at], lines[at, first], 0.0, 0.0
+        for place in range(len(line)):
+            total += _apart(line[place], origin, 0.0) if counted[place] else 0.0
+        offset = total / count
+        for place in range(len(line)):
+            squares += _apart(line[place], origin, offset) ** 2 if counted[place] else 0.0
+        std = math.sqrt(squares / count)
+        if not std < math.inf:
+            offset, std = _of_huge(line, counted, origin, count)
+        found[0, at], found[1, at], found[2, at] = origin, offset, std
+
+
+@kernel
+def of_window(rows: Floats, origin: Floats, offset: Floats, std: Floats) -> None:
+    """Write the moments of each column of a few rows. They are 0 where there are no rows."""
+    count, width = rows.shape
+    for at in range(width):
+        origin[at], offset[at], std[at] = rows[0, at] if count else 0.0, 0.0, 0.0
+    for row in range(1, count):
+        for at in range(width):
+            offset[at] += rows[row, at] - origin[at]
+    for at in range(width):
+        offset[at] /= max(count, 1)
+    for row in range(count):
+        for at in range(width):
+            std[at] += _apart(rows[row, at], origin[at], offset[at]) ** 2
+    overflowed = False
+    for at in range(width):
+        std[at] = math.sqrt(std[at] / max(count, 1))
+        overflowed |= not std[at] < math.inf
+    for at in range(width * overflowed):
+        if not std[at] < math.inf:
+            offset[at], std[at] = _of_huge(rows[:, at], None, origin[at], count)
+
+
+@kernel
+def _apart(value: float, origin: float, offset: float) -> float:
+    """In a kernel of its own, so that the two subtractions are never reordered."""
+    return value - origin - offset
+
+
+@kernel
+def _of_huge(line: Floats, counted: Bools | None, origin: float, count: int) -> tuple[float, float]:
+    """The offset and deviation, slowly, where sums overflow: NetFlow sets hold rates near 1e300."""
+    offset = std = 0.0
+    for place in range(len(line)):
+        if counted is None or counted[place]:
+            offset += (line[place] - origin) / count
+    for place in range(len(line)):
+        if counted is None or counted[place]:
+            std = math.hypot(std, _apart(line[place], origin, offset) / math.sqrt(count))
+    return offset, std

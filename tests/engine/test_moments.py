@@ -20,7 +20,7 @@ from hettui.engine.moments import Moments
 )
 def test_merged_moments_equal_exact_arithmetic(steps, scale, offset, pieces):
     values = np.array(steps, float) * scale + offset
-    merged = reduce(add, (Moments.of(p[:, None].copy()) for p in np.array_split(values, pieces)))
+    merged = reduce(add, (Moments.of(p[None]) for p in np.array_split(values, pieces)))
     assert merged.mean[0] == pytest.approx(
         statistics.mean(values.tolist()), abs=1e-12 * scale, rel=1e-12
     )

@@ -1,126 +1,118 @@
 """The second pass: how far each attack's rows lie from normal, overall and in context."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from hettui.engine.mapping.context import AttackRows, Margin, Source
+from hettui.engine.mapping.context import AttackRows, Margin, Source, read_attack_rows
 from hettui.engine.mapping.settings import ScoreSettings
-from hettui.engine.moments import TIE, Moments
+from hettui.engine.moments import TIE, Moments, of_window
 from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.labels import NORMAL
+from hettui.flows.kernels import kernel
+
+# Far past any threshold, and low enough for every sum of z values to stay finite.
+_HIGHEST_Z = 1e290
 
 
-@dataclass(eq=False)
-class Tally:
-    """One class's sums, by feature. Those about context have a side as their first axis."""
+class Sums(NamedTuple):
+    """By class, then (for the last two) side, then feature. The prior side comes first."""
 
-    outlying: Ints
-    out_of_context: Ints
-    flat: Ints
-    lower_z: Floats
-    """The sum of the z values that are not in `highest_z`."""
-    highest_z: list[Floats]
-    """Pieces along the last axis, which between them hold the `keep` highest z values."""
-    keep: int
-    floor: Floats | None = None
-    """A z no higher than this is not among the `keep` highest, as so many have reached it."""
+    outlying: Floats
+    out_of_context: Floats
+    flat: Floats
+    """Windows that are empty or all one value. They give z = 0."""
+    z: Floats
 
-    def add(self, other: "Tally") -> None:
-        self.outlying += other.outlying
-        self.out_of_context += other.out_of_context
-        self.flat += other.flat
-        self.lower_z += other.lower_z
-        self.highest_z += other.highest_z
-        if sum(piece.shape[-1] for piece in self.highest_z) > 2 * self.keep:
-            self.settle()
-            self.floor = self.highest_z[0].min(axis=-1, keepdims=True)
-
-    def settle(self, floor: Floats | None = None) -> None:
-        """Leave one piece of no more than `keep` values in `highest_z`."""
-        z = np.concatenate(self.highest_z, axis=-1)
-        kept = self.keep
-        if floor is not None:
-            kept = min(kept, max(int((z > floor).sum(axis=-1).max()), 1))
-        if (extra := z.shape[-1] - kept) > 0:
-            z.partition(extra, axis=-1)
-            self.lower_z += z[..., :extra].sum(axis=-1)
-            z = z[..., extra:].copy()
-        self.highest_z = [z]
+    @classmethod
+    def zeros(cls, classes: int, width: int) -> "Sums":
+        return cls(*np.zeros((2, classes, width)), *np.zeros((2, classes, 2, width)))
 
 
-def tally_block(
+class Deviations(NamedTuple):
+    """What one block holds of `classes`. A z above its floor is listed, and left out of `sums`."""
+
+    classes: Ints
+    sums: Sums
+    high_z: Floats
+    high_cells: Ints
+    """Where each of those belongs in `sums.z`, flattened."""
+
+
+def deviations_in(
     flows: Source,
     block: slice,
-    normal: Moments,
+    is_scored: Bools,
     margin: Margin,
-    trimmed_rows: Ints,
+    normal: Moments,
     settings: ScoreSettings,
-    floors: Mapping[int, Floats | None] | None = None,
-) -> dict[int, Tally]:
-    """A tally for each class in the block that has rows to trim, which marks it as scored.
-
-    `floors`, from the blocks merged so far, spare it from handing back most of its z values.
-    """
-    rows = AttackRows.read(flows, block, trimmed_rows > 0, margin, settings.context_window)
-    if rows is None:
-        return {}
-    z, flat = rows.z(settings.context_window)
-    outlying = is_outlying(rows.values, normal, settings)
-    out_of_context = np.logical_and(*reaches(z, settings.context_sigmas))
-
-    tallies = {}
-    for label, own in rows.of_class.items():
-        tallies[label] = Tally(
-            outlying=outlying[own].sum(axis=0),
-            out_of_context=out_of_context[own].sum(axis=0),
-            flat=flat[:, own].sum(axis=1),
-            lower_z=np.zeros((2, len(flows.features))),
-            highest_z=[z[:, own].transpose(0, 2, 1).copy()],
-            keep=int(trimmed_rows[label]),
-        )
-        tallies[label].settle(floors.get(label) if floors else None)
-    return tallies
+    floors: Floats,
+) -> Deviations | None:
+    rows = read_attack_rows(flows, block, is_scored, margin, settings.context_window)
+    return rows and deviations_of(rows, normal, settings, floors[rows.classes])
 
 
-def merge_tallies(total: dict[int, Tally], block: dict[int, Tally]) -> dict[int, Tally]:
-    for label, tally in block.items():
-        if total.setdefault(label, tally) is not tally:
-            total[label].add(tally)
-    return total
-
-
-def floors_of(tallies: Mapping[int, Tally]) -> dict[int, Floats | None]:
-    return {label: tally.floor for label, tally in tallies.items()}
-
-
-def shares_and_means(tallies: list[Tally], rows: Ints, width: int) -> tuple[Floats, Floats, Floats]:
-    """By class: the share of rows that lie out, the mean z, and the mean z once trimmed."""
-    lower, highest = np.empty((2, len(tallies), 2, width))
-    for place, tally in enumerate(tallies):
-        tally.settle()
-        lower[place], highest[place] = tally.lower_z, tally.highest_z[0].sum(axis=-1)
-    rows_left = np.maximum(rows - [tally.keep for tally in tallies], 1)
-    return (
-        np.reshape([tally.outlying for tally in tallies], (-1, width)) / rows[:, None],
-        (lower + highest) / rows[:, None, None],
-        lower / rows_left[:, None, None],
+def deviations_of(
+    rows: AttackRows, normal: Moments, settings: ScoreSettings, floors: Floats | None = None
+) -> Deviations:
+    sums = Sums.zeros(len(rows.classes), width := rows.values.shape[1])
+    with np.errstate(over="ignore"):  # a reach past the largest number is one that nothing meets
+        reach = lowest_reaching(settings.sigmas * normal.std)
+    if not settings.count_constant:
+        reach = np.maximum(reach, np.finfo(float).smallest_subnormal)
+    room = 0 if floors is None else 2 * rows.values.size
+    z, cells = np.empty(room), np.empty(room, np.int32)
+    listed = _sum_rows(
+        rows,
+        np.array([normal.origin, normal.offset, reach]),
+        settings.context_window,
+        float(lowest_reaching(settings.context_sigmas)),
+        np.full_like(sums.z, np.inf) if floors is None else floors,
+        np.empty((2, 4, width)),
+        Deviations(rows.classes, sums, z, cells),
     )
+    return Deviations(rows.classes, sums, z[:listed].copy(), cells[:listed].copy())
 
 
-def rows_to_trim(counts: Ints, settings: ScoreSettings) -> Ints:
-    """By class: at least 1 for a class that is scored, and 0 for any other."""
-    is_scored = (np.arange(len(counts)) != NORMAL) & (counts >= settings.min_rows)
-    return np.asarray(np.maximum(np.round(counts * settings.trim, 6), 1) * is_scored, np.int64)
+def lowest_reaching(level: Floats | float) -> Floats | float:
+    return level * (1 - TIE)
 
 
-@np.errstate(over="ignore")  # a reach past the largest number is one that nothing meets
-def is_outlying(values: Floats, normal: Moments, settings: ScoreSettings) -> Bools:
-    distance = np.abs(normal.from_mean(values))
-    far = reaches(distance, settings.sigmas * normal.std)
-    return far if settings.count_constant else far & (distance > 0)
-
-
-def reaches(values: Floats, level: Floats | float) -> Bools:
-    return values >= level * (1 - TIE)
+@kernel
+def _sum_rows(
+    rows: AttackRows,
+    normal: Floats,
+    context: int,
+    least_z: float,
+    floors: Floats,
+    work: Floats,
+    found: Deviations,
+) -> int:
+    """Fill `found`, and count the high z values. `work` holds each side's moments and z."""
+    sums, width, listed = found.sums, rows.values.shape[1], 0
+    for row in range(len(rows.values)):
+        values, owner, gap = rows.values[row], rows.owners[row], rows.gaps[row]
+        for side in range(2):
+            origin, offset, std, z = work[side, 0], work[side, 1], work[side, 2], work[side, 3]
+            if not row or gap != rows.gaps[row - 1]:
+                start, stop = (gap, gap + context) if side else (max(gap - context, 0), gap)
+                of_window(rows.normals[start:stop], origin, offset, std)
+            flat, total, floor = sums.flat[owner, side], sums.z[owner, side], floors[owner, side]
+            for at in range(width):
+                far = min(abs(values[at] - origin[at] - offset[at]) / std[at], _HIGHEST_Z)
+                z[at] = far if std[at] else 0.0
+                flat[at] += std[at] == 0
+            high = 0
+            for at in range(width):
+                total[at] += 0.0 if z[at] > floor[at] else z[at]
+                high += z[at] > floor[at]
+            for at in range(width if high else 0):
+                if z[at] > floor[at]:
+                    found.high_z[listed] = z[at]
+                    found.high_cells[listed] = (2 * owner + side) * width + at
+                    listed += 1
+        outlying, out_of_context = sums.outlying[owner], sums.out_of_context[owner]
+        for at in range(width):
+            outlying[at] += abs(values[at] - normal[0, at] - normal[1, at]) >= normal[2, at]
+        for at in range(width):
+            out_of_context[at] += min(work[0, 3, at], work[1, 3, at]) >= least_z
+    return listed

@@ -131,7 +131,7 @@ def _describe_block(
     return (
         count_in_bins(normal, bins, most),
         count_in_bins(attack, bins, most),
-        Moments.of(attack.T),
+        Moments.of(attack),
     )
 
 

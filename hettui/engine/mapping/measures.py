@@ -4,17 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hettui.engine.mapping.deviations import (
-    Tally,
-    floors_of,
-    merge_tallies,
-    rows_to_trim,
-    shares_and_means,
-    tally_block,
-)
+from hettui.engine.mapping.deviations import deviations_in
 from hettui.engine.mapping.published import Published, published_for
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.mapping.survey import merge_surveys, repetition_by_chance, survey_block
+from hettui.engine.mapping.tally import Tally
 from hettui.engine.moments import Moments
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
@@ -69,27 +63,25 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
     flows.require_labels("Mapping", normal=True)
     flows.require_features()
     counts, names, width = flows.class_counts, flows.classes.names, len(flows.features)
-    trimmed_rows = rows_to_trim(counts, settings)
     blocks = flows.runner.blocks(len(flows), width)
 
     surveys = flows.runner.run(
         survey_block, [(flows, block, settings) for block in blocks], "Learning normal", progress
     )
     survey = merge_surveys(list(surveys), settings.context_window)
-    by_class: dict[int, Tally] = {}
+    tally = Tally(counts, width, settings)
     # A generator, so that each job carries the floors of the blocks merged before it.
     jobs = (
-        (flows, block, survey.normal, margin, trimmed_rows, settings, floors_of(by_class))
+        (flows, block, tally.is_scored, margin, survey.normal, settings, tally.floors)
         for block, margin in zip(blocks, survey.margins, strict=True)
     )
-    for found in flows.runner.run(tally_block, jobs, "Scoring attacks", progress, len(blocks)):
-        merge_tallies(by_class, found)
+    for found in flows.runner.run(deviations_in, jobs, "Scoring attacks", progress, len(blocks)):
+        tally.add(found)
 
-    scored = np.flatnonzero(trimmed_rows)
-    skipped = np.flatnonzero((counts > 0) & (trimmed_rows == 0))
-    rows, tallies = counts[scored], [by_class[label] for label in scored.tolist()]
+    scored, rows = np.flatnonzero(tally.is_scored), tally.rows
+    skipped = np.flatnonzero((counts > 0) & ~tally.is_scored)
     return Measures(
-        *shares_and_means(tallies, rows, width),
+        *tally.shares_and_means(),
         repetition=survey.repeats[scored] / rows,
         scope=Scope.of(flows),
         order=check_order(flows, progress),
@@ -102,8 +94,6 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
         normal=survey.normal,
         rows=rows,
         chance=repetition_by_chance(rows, len(flows), settings.collective_window),
-        out_of_context_share=(
-            np.reshape([t.out_of_context for t in tallies], (-1, width)) / rows[:, None]
-        ),
-        flat_windows=np.reshape([t.flat for t in tallies], (-1, 2, width)),
+        out_of_context_share=tally.sums.out_of_context[scored] / rows[:, None],
+        flat_windows=tally.sums.flat[scored].astype(np.int64),
     )

@@ -6,24 +6,18 @@ label pattern is all that the collective score reads, so for that one the labels
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import islice
 
 import numpy as np
 
-from hettui.engine.mapping.deviations import (
-    Tally,
-    merge_tallies,
-    rows_to_trim,
-    shares_and_means,
-    tally_block,
-)
+from hettui.engine.mapping.deviations import Deviations, deviations_in
 from hettui.engine.mapping.measures import Measures, Traits
 from hettui.engine.mapping.positions import class_rows
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.mapping.survey import count_repeats, widened
+from hettui.engine.mapping.tally import Tally
 from hettui.engine.moments import Moments
-from hettui.flows.arrays import Floats, Ints, Rows
+from hettui.flows.arrays import Bools, Floats, Ints, Rows
 from hettui.flows.labels import NORMAL
 from hettui.flows.passes import LOCAL
 from hettui.flows.progress import Progress
@@ -59,31 +53,41 @@ def draw_null(
     measures.require_room(settings.permutations, "--permutations")
     random = np.random.default_rng(settings.seed)
     normal_rows, width = class_rows(flows, NORMAL, progress), len(flows.features)
-    trimmed_rows = rows_to_trim(flows.class_counts, settings)
-    blocks = flows.runner.blocks(len(flows), width)
+    blocks, empty = (
+        flows.runner.blocks(len(flows), width),
+        Tally(flows.class_counts, width, settings),
+    )
+    shared = (empty.is_scored, measures.normal, settings, empty.floors)
     jobs = [
-        (StandIns(flows, normal_rows, shift), block, measures.normal, trimmed_rows, settings)
+        (StandIns(flows, normal_rows, shift), block, *shared)
         for shift in random.integers(2 * len(normal_rows), size=settings.permutations).tolist()
         for block in blocks
     ]
-    tallied = flows.runner.run(_tally_stand_ins, jobs, "Scoring normal rows", progress)
+    found = flows.runner.run(_score_stand_ins, jobs, "Scoring normal rows", progress)
     draws = []
     for _ in range(settings.permutations):
-        by_class = reduce(merge_tallies, islice(tallied, len(blocks)))
-        draws.append(shares_and_means([by_class[k] for k in measures.labels], measures.rows, width))
+        tally = Tally(flows.class_counts, width, settings)
+        for block in islice(found, len(blocks)):
+            tally.add(block)
+        draws.append(tally.shares_and_means())
     outlying_share, mean_z, trimmed_z = map(np.stack, zip(*draws, strict=True))
     repeats = _shuffled_repeats(flows, random, settings, progress)
     return Traits(outlying_share, mean_z, trimmed_z, repeats[:, measures.labels] / measures.rows)
 
 
-def _tally_stand_ins(
-    source: StandIns, block: slice, normal: Moments, trimmed_rows: Ints, settings: MapSettings
-) -> dict[int, Tally]:
+def _score_stand_ins(
+    source: StandIns,
+    block: slice,
+    is_scored: Bools,
+    normal: Moments,
+    settings: MapSettings,
+    floors: Floats,
+) -> Deviations | None:
     rows, context = source.normal_rows, settings.context_window
     first, last = np.searchsorted(rows, np.array([block.start, block.stop], rows.dtype))
     before = source.read(rows[max(first - context, 0) : first], source.features).T
     after = source.read(rows[last : last + context], source.features).T
-    return tally_block(source, block, normal, (before, after), trimmed_rows, settings)
+    return deviations_in(source, block, is_scored, (before, after), normal, settings, floors)
 
 
 def _shuffled_repeats(

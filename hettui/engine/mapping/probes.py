@@ -1,14 +1,15 @@
 """The passes behind `firmness`: sums by block, from which every resample and trial follows."""
 
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from hettui.engine.mapping.bootstrap import Limits, draw_weights, resampled_limits
-from hettui.engine.mapping.context import AttackRows, Margin
-from hettui.engine.mapping.deviations import is_outlying
+from hettui.engine.mapping.context import Margin, read_attack_rows
+from hettui.engine.mapping.deviations import deviations_of
 from hettui.engine.mapping.measures import Measures
 from hettui.engine.mapping.settings import FirmnessSettings, ScoreSettings
 from hettui.engine.mapping.survey import block_repeats, merge_surveys, survey_block
@@ -24,7 +25,7 @@ VARIED = ("sigmas", "collective_window", "context_window")
 
 
 @dataclass(eq=False)
-class Sums:
+class Cases:
     """Sums over each attack's rows, by case (a resample or a factor), then attack."""
 
     rows: Floats
@@ -33,7 +34,7 @@ class Sums:
     repeats: Floats
 
     @classmethod
-    def zeros(cls, cases: int, attacks: int, width: int) -> "Sums":
+    def zeros(cls, cases: int, attacks: int, width: int) -> "Cases":
         return cls(*(np.zeros((cases, attacks, *rest)) for rest in [(), (width,), (2, width), ()]))
 
     def means(self) -> tuple[Floats, Floats, Floats]:
@@ -43,8 +44,8 @@ class Sums:
 
 @dataclass(frozen=True, eq=False)
 class Probes:
-    resampled: Sums
-    varied: Sums
+    resampled: Cases
+    varied: Cases
     has_normal: Bools
     """By resample."""
     blocks_held: Ints
@@ -56,7 +57,7 @@ class _ClassProbe:
     """One class in one piece. But for `resampled_outlying`, arrays run over the factors."""
 
     rows: int
-    outlying: Ints
+    outlying: Floats
     z: Floats
     repeats: Ints
     resampled_outlying: Ints
@@ -81,8 +82,9 @@ def probe(
     blocks = block_of_piece[-1] + 1
     weights = draw_weights(blocks, settings.resamples, settings.seed)[:, block_of_piece]
 
-    trials = {name: [scaled(settings, name, factor) for factor in FACTORS] for name in VARIED}
-    widest = trials["context_window"][-1]
+    # Each varied setting moves a sum of its own, so one trial can try a factor on all three.
+    trials = [reduce(partial(scaled, factor=factor), VARIED, settings) for factor in FACTORS]
+    widest = trials[-1]
     jobs: list[tuple[Any, ...]] = [(flows, piece, widest) for piece in pieces]
     surveys = list(flows.runner.run(survey_block, jobs, "Resampling normal", progress))
     limits = resampled_limits([survey.normal for survey in surveys], weights, settings)
@@ -93,8 +95,8 @@ def probe(
         (flows, piece, is_scored, margin, measures.normal, limits, trials)
         for piece, margin in zip(pieces, margins, strict=True)
     ]
-    resampled = Sums.zeros(settings.resamples, attacks, width)
-    varied, held = Sums.zeros(len(FACTORS), attacks, width), np.zeros((attacks, blocks), bool)
+    resampled = Cases.zeros(settings.resamples, attacks, width)
+    varied, held = Cases.zeros(len(FACTORS), attacks, width), np.zeros((attacks, blocks), bool)
     for piece, found in enumerate(
         flows.runner.run(_probe_piece, jobs, "Resampling attacks", progress)
     ):
@@ -125,30 +127,29 @@ def _probe_piece(
     margin: Margin,
     normal: Moments,
     limits: Limits,
-    trials: dict[str, list[FirmnessSettings]],
+    trials: list[FirmnessSettings],
 ) -> dict[int, _ClassProbe]:
-    contexts = [trial.context_window for trial in trials["context_window"]]
-    rows = AttackRows.read(flows, piece, is_scored, margin, contexts[-1])
+    rows = read_attack_rows(flows, piece, is_scored, margin, trials[-1].context_window)
     if rows is None:
         return {}
-    firsts = [own.start for own in rows.of_class.values()]
-    z = np.array([np.add.reduceat(rows.z(size)[0], firsts, axis=1) for size in contexts])
-    outlying = np.array([is_outlying(rows.values, normal, trial) for trial in trials["sigmas"]])
-    reaches = [trial.collective_window for trial in trials["collective_window"]]
-    repeats = np.array([block_repeats(flows, piece, reach) for reach in reaches])
+    sums = [deviations_of(rows, normal, trial).sums for trial in trials]
+    outlying, z = np.array([one.outlying for one in sums]), np.array([one.z for one in sums])
+    repeats = np.array([block_repeats(flows, piece, trial.collective_window) for trial in trials])
+    ends = np.bincount(rows.owners).cumsum()
+    by_class = np.split(rows.values[np.argsort(rows.owners, kind="stable")], ends[:-1])
     return {
         label: _ClassProbe(
-            rows=len(rows.values[own]),
-            outlying=outlying[:, own].sum(axis=1),
-            z=z[:, :, place],
-            repeats=repeats[:, label],
-            resampled_outlying=limits.outlying(rows.values[own]).T,
+            len(values),
+            outlying[:, place],
+            z[:, place],
+            repeats[:, label],
+            limits.outlying(values).T,
         )
-        for place, (label, own) in enumerate(rows.of_class.items())
+        for place, (label, values) in enumerate(zip(rows.classes.tolist(), by_class, strict=True))
     }
 
 
-def _add(varied: Sums, resampled: Sums, attack: int, found: _ClassProbe, times: Ints) -> None:
+def _add(varied: Cases, resampled: Cases, attack: int, found: _ClassProbe, times: Ints) -> None:
     varied.rows[:, attack] += found.rows
     varied.outlying[:, attack] += found.outlying
     varied.z[:, attack] += found.z

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hettui.engine.mapping.deviations import reaches
+from hettui.engine.mapping.deviations import lowest_reaching
 from hettui.engine.mapping.settings import PaperSettings, RuleSettings
 from hettui.engine.moments import TIE
 from hettui.flows.arrays import Bools, Floats
@@ -11,7 +11,7 @@ from hettui.flows.arrays import Bools, Floats
 def counting_features(outlying: Floats, z: Floats, settings: PaperSettings) -> tuple[Bools, Bools]:
     """From shares of outlying rows and mean z: the point features, and the contextual ones."""
     point = outlying > settings.majority
-    return point, reaches(z, settings.context_sigmas).all(axis=-2) & ~point
+    return point, (z >= lowest_reaching(settings.context_sigmas)).all(axis=-2) & ~point
 
 
 def scores_of(outlying: Floats, z: Floats, repetition: Floats, settings: PaperSettings) -> Floats:

@@ -30,9 +30,9 @@ class Survey:
 
 
 def survey_block(flows: Flows, block: slice, settings: ScoreSettings) -> BlockSurvey:
-    cells, is_normal = flows.read(block, flows.features).T, flows.labels(block) == NORMAL
+    cells, is_normal = flows.read(block, flows.features), flows.labels(block) == NORMAL
     normal_rows, context = np.flatnonzero(is_normal), settings.context_window
-    head, tail = cells[normal_rows[:context]], cells[normal_rows[-context:]]
+    head, tail = cells.T[normal_rows[:context]], cells.T[normal_rows[-context:]]
     repeats = block_repeats(flows, block, settings.collective_window)
     return BlockSurvey(Moments.of(cells, is_normal), repeats, head, tail)
 

@@ -59,7 +59,7 @@ def fit_space(flows: Flows, min_loading: float, progress: Progress) -> Space:
 
 
 def _block_moments(flows: Flows, block: slice) -> Moments:
-    return Moments.of(flows.read(block, flows.features).T)
+    return Moments.of(flows.read(block, flows.features))
 
 
 def _block_products(flows: Flows, block: slice, names: tuple[str, ...], moments: Moments) -> Floats:

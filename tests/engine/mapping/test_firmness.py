@@ -80,7 +80,7 @@ def test_a_mapping_made_with_other_settings_is_not_reused():
 
 
 def test_a_resamples_limits_are_not_rounded_inwards_at_a_huge_offset():
-    normal = Moments.of(1.7e15 + np.array([[0.0], [2.0]]))
+    normal = Moments.of(1.7e15 + np.array([[0.0, 2.0]]))
     limits = resampled_limits([normal], np.array([[1]]), FirmnessSettings(sigmas=2.1))
     assert limits.outlying(1.7e15 + np.arange(-2.0, 5)[:, None]).item() == 2
 

@@ -1,0 +1,64 @@
+"""The blocks' deviations added up, with each feature's highest z values kept apart."""
+
+import numpy as np
+
+from hettui.engine.mapping.deviations import Deviations, Sums
+from hettui.engine.mapping.settings import ScoreSettings
+from hettui.flows.arrays import Floats, Ints
+from hettui.flows.kernels import kernel
+from hettui.flows.labels import NORMAL
+
+
+class Tally:
+    """Each scored class has a heap for each side and feature, of as many z values as it trims."""
+
+    def __init__(self, class_rows: Ints, width: int, settings: ScoreSettings) -> None:
+        is_attack = np.arange(len(class_rows)) != NORMAL
+        self.is_scored = is_attack & (class_rows >= settings.min_rows)
+        self.rows = class_rows[self.is_scored]
+        self.sums = Sums.zeros(len(class_rows), width)
+        trimmed = np.maximum(np.round(class_rows * settings.trim, 6), 1) * self.is_scored
+        self._trimmed = trimmed.astype(np.int64)
+        self._edges = np.append(0, self._trimmed.repeat(2 * width).cumsum())
+        self._heaps = np.zeros(self._edges[-1])
+        self.floors = np.zeros_like(self.sums.z)
+        """The least of each heap. They only rise, so a block may use them however old they are."""
+
+    def add(self, block: Deviations | None) -> None:
+        if block:
+            for total, part in zip(self.sums, block.sums, strict=True):
+                total[block.classes] += part
+            floors = self.floors.copy()  # jobs under way hold the old ones
+            _push(block, self._heaps, self._edges, floors.ravel(), self.sums.z.ravel())
+            self.floors = floors
+
+    def shares_and_means(self) -> tuple[Floats, Floats, Floats]:
+        """By scored class: the share of rows that lie out, the mean z, and that once trimmed."""
+        lower, rows = self.sums.z[self.is_scored], self.rows[:, None, None]
+        firsts = self._edges[:-1].reshape(self.sums.z.shape)[self.is_scored]
+        highest = np.add.reduceat(self._heaps, firsts.ravel()).reshape(lower.shape)
+        left = np.maximum(rows - self._trimmed[self.is_scored, None, None], 1)
+        return (
+            self.sums.outlying[self.is_scored] / rows[:, 0],
+            (lower + highest) / rows,
+            lower / left,
+        )
+
+
+@kernel
+def _push(block: Deviations, heaps: Floats, edges: Ints, floors: Floats, lower: Floats) -> None:
+    """Offer each high z to its heap, and add to `lower` whichever value is left over."""
+    cells = 2 * block.sums.z.shape[2]
+    for place, z in enumerate(block.high_z):
+        owner, within = divmod(np.int64(block.high_cells[place]), cells)
+        cell = block.classes[owner] * cells + within
+        lower[cell] += min(z, floors[cell])
+        if z > floors[cell]:
+            heap, parent, child = heaps[edges[cell] : edges[cell + 1]], 0, 1
+            while child < len(heap):
+                child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+                if heap[child] >= z:
+                    break
+                heap[parent], parent, child = heap[child], child, 2 * child + 1
+            heap[parent] = z
+            floors[cell] = heap[0]
