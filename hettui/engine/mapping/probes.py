@@ -129,14 +129,14 @@ def _probe_piece(
     limits: Limits,
     trials: list[FirmnessSettings],
 ) -> dict[int, _ClassProbe]:
-    rows = read_attack_rows(flows, piece, is_scored, margin, trials[-1].context_window)
+    rows = read_attack_rows(flows, piece, is_scored, margin)
     if rows is None:
         return {}
     sums = [deviations_of(rows, normal, trial).sums for trial in trials]
     outlying, z = np.array([one.outlying for one in sums]), np.array([one.z for one in sums])
     repeats = np.array([block_repeats(flows, piece, trial.collective_window) for trial in trials])
     ends = np.bincount(rows.owners).cumsum()
-    by_class = np.split(rows.values[np.argsort(rows.owners, kind="stable")], ends[:-1])
+    by_class = np.split(rows.lines.T[rows.rows[np.argsort(rows.owners, kind="stable")]], ends[:-1])
     return {
         label: _ClassProbe(
             len(values),

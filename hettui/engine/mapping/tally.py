@@ -48,17 +48,24 @@ class Tally:
 @kernel
 def _push(block: Deviations, heaps: Floats, edges: Ints, floors: Floats, lower: Floats) -> None:
     """Offer each high z to its heap, and add to `lower` whichever value is left over."""
-    cells = 2 * block.sums.z.shape[2]
+    cells = np.uint32(2 * block.sums.z.shape[2])
     for place, z in enumerate(block.high_z):
-        owner, within = divmod(np.int64(block.high_cells[place]), cells)
+        owner, within = divmod(np.uint32(block.high_cells[place]), cells)
         cell = block.classes[owner] * cells + within
         lower[cell] += min(z, floors[cell])
         if z > floors[cell]:
-            heap, parent, child = heaps[edges[cell] : edges[cell + 1]], 0, 1
-            while child < len(heap):
-                child += child + 1 < len(heap) and heap[child + 1] < heap[child]
-                if heap[child] >= z:
-                    break
-                heap[parent], parent, child = heap[child], child, 2 * child + 1
-            heap[parent] = z
-            floors[cell] = heap[0]
+            floors[cell] = _replace_least(heaps[edges[cell] : edges[cell + 1]], z)
+
+
+@kernel
+def _replace_least(heap: Floats, value: float) -> float:
+    """Put `value` in place of the least, and return the new least."""
+    parent, child, last = 0, 1, len(heap) - 1
+    while child <= last:
+        left, right = heap[np.uint64(child)], heap[np.uint64(min(child + 1, last))]
+        if min(left, right) >= value:
+            break
+        heap[np.uint64(parent)], parent = min(left, right), child + (right < left)
+        child = 2 * parent + 1
+    heap[parent] = value
+    return float(heap[0])
