@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
-from hettui.engine.models.boosting import boost, boosted_trees
 from hettui.engine.models.contract import Examples, Log
 from hettui.engine.models.forests import adaboost, exported, fit_adaboost, leaf_shares
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
 from hettui.engine.models.trees import Trees, as_singles
 
-SETTINGS = ModelSettings(rounds=15, stages=12, depth=3)
+SETTINGS = ModelSettings(stages=12, depth=3)
 
 
 def noisy(seed):
@@ -38,15 +37,6 @@ def forest(seed=0):
 def test_a_forest_equals_scikit_learn(seed):
     trees, fitted, fresh = forest(seed)
     np.testing.assert_allclose(trees.sums(fresh), fitted.predict_proba(fresh), atol=1e-6)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_boosting_equals_scikit_learn_and_runs_every_round(seed):
-    x, y, fresh = noisy(seed)
-    fitted = boost(x, y == 1, SETTINGS, lambda _: None)
-    trees = Trees.of(boosted_trees(fitted, 0), 4, fitted._baseline_prediction.ravel())
-    assert len(trees.roots) == SETTINGS.rounds
-    np.testing.assert_allclose(trees.sums(fresh)[:, 0], fitted.decision_function(fresh), atol=1e-6)
 
 
 def test_adaboost_ranks_as_scikit_learn_does_but_is_not_flat():

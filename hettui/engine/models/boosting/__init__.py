@@ -1,0 +1,1 @@
+"""Histogram boosting, each class against the rest: the default model."""

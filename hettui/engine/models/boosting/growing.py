@@ -1,0 +1,152 @@
+"""One round of boosting: a tree that grows by its best leaf first."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hettui.engine.models.boosting.bins import WIDTH, Binned
+from hettui.engine.models.boosting.histograms import (
+    CURVATURE,
+    GRADIENT,
+    LEAST_CURVATURE,
+    SUMS,
+    Positions,
+    best_split,
+    fill,
+    newton_step,
+    subtract,
+)
+from hettui.engine.models.trees import Singles
+from hettui.flows.arrays import Bools, Floats
+from hettui.flows.kernels import kernel
+
+LEARNING_RATE = 0.07
+_NODE = np.dtype(
+    [(name, int) for name in ("start", "stop", "histogram", "feature", "last_bin", "left")]
+    + [(name, float) for name in ("gradient", "curvature", "value", "gain")]
+    + [(name, float) for name in ("left_gradient", "left_curvature")]
+)
+"""Its rows are `start:stop` of the order. `left` is 0 in a leaf, and the right child is next."""
+
+
+class Space(NamedTuple):
+    """What a tree is grown in. Every round reuses it."""
+
+    nodes: NDArray[Any]
+    histograms: Floats
+    slopes: Singles
+    order: Positions
+    spare: Positions
+
+    @classmethod
+    def to_grow(cls, leaves: int, rows: int, features: int) -> "Space":
+        histograms = np.zeros((leaves, features, WIDTH, len(SUMS)))
+        slopes, orders = np.empty((rows, 2), np.float32), np.empty((2, rows), np.uint32)
+        return cls(np.zeros(2 * leaves - 1, _NODE), histograms, slopes, *orders)
+
+
+def grow(space: Space, data: Binned, y: Bools, odds: Floats, offers: Bools, least: int) -> int:
+    """Leave a tree in `space.nodes`, and add its answers to `odds`.
+
+    Each node that looks for a split takes the next line of `offers`. Gives the number taken.
+    """
+    _begin(space, data, y, odds)
+    space.nodes[:] = 0
+    root, sums = space.nodes[0], space.histograms[0, 0]
+    root["stop"] = len(y)
+    root["gradient"], root["curvature"] = sums[:, GRADIENT].sum(), sums[:, CURVATURE].sum()
+    return _grow(space, data, odds, offers, least)
+
+
+@kernel
+def _begin(space: Space, data: Binned, y: Bools, odds: Floats) -> None:
+    """The slopes of the log loss at each row, and the root's histogram."""
+    for row in range(len(y)):
+        against = math.exp(min(-odds[row], 300.0))
+        space.slopes[row, GRADIENT] = (-against if y[row] else 1.0) / (1 + against)
+        space.slopes[row, CURVATURE] = against / (1 + against) ** 2
+        space.order[row] = row
+    fill(space.histograms[0], data, space.slopes, space.order, False)
+
+
+@kernel
+def _grow(space: Space, data: Binned, odds: Floats, offers: Bools, least: int) -> int:
+    nodes, count, taken = space.nodes, 1, 0
+    new = range(1 if nodes[0]["curvature"] >= LEAST_CURVATURE else 0)
+    while True:
+        for place in new:
+            if nodes[place]["stop"] - nodes[place]["start"] >= 2 * least:
+                _plan(nodes[place], space, data, offers[taken], least)
+                taken += 1
+        best = 0
+        for place in range(count):
+            best = place if nodes[place]["gain"] > nodes[best]["gain"] else best
+        if nodes[best]["gain"] <= 0:
+            break
+        _divide(nodes[best], count, space, data)
+        new, count = range(count, count + 2), count + 2
+        if count == len(nodes):
+            break
+        _share_histogram(nodes[best], count // 2, space, data)
+    for node in nodes[:count]:
+        node["value"] *= LEARNING_RATE
+        if not node["left"]:
+            value = node["value"]
+            for row in space.order[node["start"] : node["stop"]]:
+                odds[row] += value
+    return taken
+
+
+@kernel
+def _plan(node: Any, space: Space, data: Binned, offered: Bools, least: int) -> None:
+    split = best_split(space.histograms[node["histogram"]], data, node, offered, least)
+    node["gain"], node["feature"], node["last_bin"] = split.gain, split.feature, split.last_bin
+    node["left_gradient"], node["left_curvature"] = split.gradient, split.curvature
+
+
+@kernel
+def _divide(node: Any, free: int, space: Space, data: Binned) -> None:
+    """Give `node` the children that it planned, at `free` and the place after."""
+    rows, cells = space.order[node["start"] : node["stop"]], data.by_feature[node["feature"]]
+    middle = node["start"] + _partition(rows, cells, node["last_bin"], space.spare)
+    gradient, curvature = node["left_gradient"], node["left_curvature"]
+    _describe(space.nodes[free], node["start"], middle, gradient, curvature)
+    gradient, curvature = node["gradient"] - gradient, node["curvature"] - curvature
+    _describe(space.nodes[free + 1], middle, node["stop"], gradient, curvature)
+    node["left"], node["gain"] = free, 0
+
+
+@kernel
+def _describe(node: Any, start: int, stop: int, gradient: float, curvature: float) -> None:
+    node["start"], node["stop"] = start, stop
+    node["gradient"], node["curvature"] = gradient, curvature
+    node["value"] = newton_step(gradient, curvature)
+
+
+@kernel
+def _partition(rows: Positions, cells: NDArray[np.uint8], last_bin: int, spare: Positions) -> int:
+    """Move the rows that go left to the front, in order and with no branch, and count them."""
+    left = right = np.uint64(0)
+    for row in rows:
+        rows[left] = spare[right] = row
+        goes_left = cells[row] <= last_bin
+        left += np.uint64(goes_left)
+        right += np.uint64(not goes_left)
+    rest = rows[left:]
+    for place in range(len(rest)):
+        rest[place] = spare[place]
+    return len(rows) - len(rest)
+
+
+@kernel
+def _share_histogram(parent: Any, free: int, space: Space, data: Binned) -> None:
+    """Only the smaller child is summed. The larger has what is left of their parent's."""
+    small, large = space.nodes[parent["left"]], space.nodes[parent["left"] + 1]
+    if small["stop"] - small["start"] >= large["stop"] - large["start"]:
+        small, large = large, small
+    small["histogram"], large["histogram"] = free, parent["histogram"]
+    rows = space.order[small["start"] : small["stop"]]
+    fill(space.histograms[free], data, space.slopes, rows, True)
+    subtract(space.histograms[parent["histogram"]], space.histograms[free], data)

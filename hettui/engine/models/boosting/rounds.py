@@ -1,0 +1,70 @@
+"""Boosting one yes-or-no label. It draws and adds as scikit-learn does, which tests compare."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from hettui.engine.models.boosting.bins import Binned, binned
+from hettui.engine.models.boosting.growing import Space, grow
+from hettui.engine.models.trees import Singles, Tree
+from hettui.flows.arrays import Bools, Ints
+
+_FEATURE_SHARE = 0.5
+_LEAVES, _LEAF_ROWS = 48, 5
+_RARE_BELOW, _RARE_LEAVES = 100, 16
+_RARE_SHARE, _MOST_REPEATS = 0.3, 500
+
+
+class Booster:
+    """Boosts any number of labels of the same rows, which are binned once."""
+
+    def __init__(self, x: Singles, seed: int) -> None:
+        self._x = x
+        seeds = np.random.RandomState(seed).randint(2**32 - 1, size=2, dtype=np.uint64)
+        self._sample_seed, self._feature_seed = seeds.tolist()
+
+    def trees(self, y: Bools, output: int) -> Iterator[Tree]:
+        """A tree a round, without end. They add to `first_odds(y)`."""
+        repeats = _repeats(y)
+        if repeats is None:
+            data, leaves = self._binned, _LEAVES
+        else:  # smaller trees keep the few rows from being learnt by heart
+            data, leaves = binned(self._x, self._sample_seed, repeats), _RARE_LEAVES
+        start, y = first_odds(y), y if repeats is None else y.repeat(repeats)
+        odds, least = np.full(len(y), start), int(np.clip(len(y) // 50, 1, _LEAF_ROWS))
+        space = Space.to_grow(leaves, *data.by_row.shape)
+        random = np.random.default_rng(self._feature_seed)
+        features = np.arange(self._x.shape[1]) < math.ceil(_FEATURE_SHARE * self._x.shape[1])
+        offers = np.empty((0, len(features)), bool)
+        while True:
+            more = np.tile(features, (len(space.nodes) - len(offers), 1))
+            offers = np.vstack([offers, random.permuted(more, axis=1)])
+            offers = offers[grow(space, data, y, odds, offers, least) :]
+            yield _exported(space, data, output)
+
+    @cached_property
+    def _binned(self) -> Binned:
+        return binned(self._x, self._sample_seed)
+
+
+def first_odds(y: Bools) -> float:
+    """The log odds of a label that some rows have and some lack, before any tree."""
+    share = float(np.average(y, weights=_repeats(y)))
+    return math.log(share / (1 - share))
+
+
+def _repeats(y: Bools) -> Ints | None:
+    """A rare class's rows are repeated, which also draws the bins' edges to them."""
+    if y.sum() >= _RARE_BELOW:
+        return None
+    return np.where(y, int(np.clip(_RARE_SHARE / y.mean(), 1, _MOST_REPEATS)), 1)
+
+
+def _exported(space: Space, data: Binned, output: int) -> Tree:
+    last = space.nodes["left"].max()
+    nodes = space.nodes[: last + 2 if last else 1].copy()
+    feature, left, values = nodes["feature"], nodes["left"], nodes["value"][:, None]
+    threshold = data.edges[feature, nodes["last_bin"]]
+    return Tree(left == 0, feature, threshold, left, left + 1, values, output)
