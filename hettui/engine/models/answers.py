@@ -7,7 +7,6 @@ import pandas as pd
 
 from hettui.engine.models.fitting import Trained
 from hettui.flows.arrays import Bools, Floats, Ints, Rows
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
@@ -36,14 +35,13 @@ def answer(
     rows: Ints | None,
     progress: Progress,
     scored: Ints = _NO_PLACES,
-    runner: Runner = LOCAL,
 ) -> Answers:
     """Label `rows`, or all rows, and keep the probabilities at the rising places `scored`."""
     width = len(trained.classes)
     number_of = {line.tobytes(): place for place, line in enumerate(np.eye(width, dtype=bool))}
     set_of = np.empty(len(flows if rows is None else rows), np.int32)
     scores = np.empty((len(scored), width))
-    for block, (probabilities, chosen) in trained.predictions(flows, rows, progress, runner):
+    for block, (probabilities, chosen) in trained.predictions(flows, rows, progress):
         numbers = chosen.argmax(axis=1)
         for row in np.flatnonzero(chosen.sum(axis=1) > 1):
             numbers[row] = number_of.setdefault(chosen[row].tobytes(), len(number_of))

@@ -14,7 +14,6 @@ from hettui.engine.models.targets import Targets
 from hettui.engine.portable.derive import supplying
 from hettui.flows.arrays import Floats, Ints
 from hettui.flows.errors import InputError
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
@@ -43,14 +42,10 @@ class Trained:
         return supplying(flows, [feature.name for feature in self.encoder.features], progress)
 
     def predictions(
-        self,
-        flows: Flows,
-        rows: Ints | None = None,
-        progress: Progress = silent,
-        runner: Runner = LOCAL,
+        self, flows: Flows, rows: Ints | None = None, progress: Progress = silent
     ) -> Iterator[tuple[slice, Prediction]]:
         """Each block of `rows`, or of all rows, with its prediction."""
-        read = self.encoder.reader(flows)
+        read, runner = self.encoder.reader(flows), flows.runner.here
         count, size = len(flows if rows is None else rows), runner.block_rows or _BLOCK_ROWS
         blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
 

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from hettui.engine.models.encoder import Encoder
 from hettui.flows.arrays import Floats, Ints
-from hettui.flows.passes import LOCAL
 from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
@@ -23,8 +22,9 @@ def rows_seen_in_training(
         nearest = known.take(known.searchsorted(lines), mode="clip")
         return int(np.count_nonzero(nearest == lines))
 
-    jobs = [(block,) for block in LOCAL.blocks(len(test), len(encoder.features))]
-    return sum(LOCAL.run(count, jobs, "Looking for training rows in the test", progress))
+    runner = test.runner.here
+    jobs = [(block,) for block in runner.blocks(len(test), len(encoder.features))]
+    return sum(runner.run(count, jobs, "Looking for training rows in the test", progress))
 
 
 def _as_bytes(x: Floats) -> NDArray[Any]:

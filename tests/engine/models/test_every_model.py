@@ -3,6 +3,7 @@
 import functools
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ def test_gives_probabilities_and_at_least_one_label_even_far_from_its_training(n
 def test_ignores_the_order_of_columns_and_rows_and_the_size_of_blocks(name):
     model = trained(name).model
     turned = hettui.load(FRESH.iloc[::-1, ::-1].assign(extra=1))
-    blocks = model.predictions(turned, runner=Runner(block_rows=64))
+    blocks = model.predictions(replace(turned, runner=Runner(block_rows=64)))
     in_blocks = np.concatenate([prediction.probabilities for _, prediction in blocks])
     np.testing.assert_allclose(in_blocks[::-1], chances(model, FRESH), atol=1e-5)
 
