@@ -3,6 +3,7 @@
 A benchmark is a module `bench_NAME.py` here with a `run()` that prints its results.
 """
 
+import argparse
 import compileall
 import os
 import subprocess
@@ -12,22 +13,38 @@ from pathlib import Path
 from tests.benchmarks.harness import WORK
 
 HERE = Path(__file__).parent
+KNOWN = sorted(path.stem.removeprefix("bench_") for path in HERE.glob("bench_*.py"))
 
 
-def main(names):
-    known = sorted(path.stem.removeprefix("bench_") for path in HERE.glob("bench_*.py"))
-    if set(names) - set(known):
-        sys.exit(f"The benchmarks are: {', '.join(known)}")
+def arguments():
+    parser = argparse.ArgumentParser("python -m tests.benchmarks")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(KNOWN)}")
+    wide = parser.add_argument_group("wide", argument_default=argparse.SUPPRESS)
+    wide.add_argument("--only", nargs="+", metavar="FEATURE", help="time only these features")
+    parts = ("small", "large", "shapes")
+    wide.add_argument("--parts", nargs="+", choices=parts, help="print only these tables")
+    wide.add_argument("--rows", type=int, help="the rows of the large input")
+    options = vars(parser.parse_args())
+    names = options.pop("names")
+    if set(names) - set(KNOWN):
+        parser.error(f"the benchmarks are {', '.join(KNOWN)}")
+    if options and names != ["wide"]:
+        parser.error("only `wide` takes options")
+    return names or KNOWN, options
+
+
+def main(names, options):
     WORK.mkdir(parents=True, exist_ok=True)
     for folder in ("cache", "config", "state"):
         os.environ[f"HETTUI_{folder.upper()}_DIR"] = str(WORK / folder)
     compileall.compile_dir(HERE.parent.parent / "hettui", quiet=1)
-    for name in names or known:
+    for name in names:
         print(f"\n## {name}\n", flush=True)
         # A process each, because a child's peak memory starts from its parent's.
-        script = f"from tests.benchmarks.bench_{name} import run; run()"
-        subprocess.run([sys.executable, "-c", script], check=True)
+        script = f"from tests.benchmarks.bench_{name} import run; run(**{options!r})"
+        if code := subprocess.run([sys.executable, "-c", script], check=False).returncode:
+            sys.exit(code)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(*arguments())

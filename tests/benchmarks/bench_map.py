@@ -1,7 +1,6 @@
 """`hettui map` against a pandas script, as whole commands."""
 
 import sys
-from pathlib import Path
 
 from tests.benchmarks.harness import (
     FULL_UNSW_ROWS,
@@ -12,7 +11,7 @@ from tests.benchmarks.harness import (
     whole_command,
 )
 
-PEER = [sys.executable, Path(__file__).with_name("peer_map.py")]
+PEER = [sys.executable, "-m", "tests.benchmarks.peers.unsw"]
 
 
 def run():

@@ -12,9 +12,8 @@ from hettui.engine.rare.itemsets import mine
 from hettui.engine.rare.patterns import Coded, find_patterns
 from hettui.engine.rare.ranking import Population
 from tests.benchmarks.harness import best_of, compare
+from tests.benchmarks.peers.rare import LONGEST
 from tests.real_data import KDD, SHARED
-
-LONGEST = 4
 
 
 def contest(population, support, runs):

@@ -1,118 +1,152 @@
-"""The main features through each interface, and on awkward shapes. All inputs are synthetic.
+"""Every feature through every interface, and on awkward shapes. All inputs are synthetic.
 
-Each cell is how many times as fast as its peer hettui is, with hettui's own seconds after it.
+Each cell is how many times as fast as its peer hettui is, and then the seconds of each. A command's
+peer is a script. That of a call or a key press is the bare calculation on a loaded table.
 """
 
-import asyncio
+import json
+import shutil
 import subprocess
 import sys
 import time
 import warnings
-
-import numpy as np
-import pandas as pd
+from functools import cache, partial
 
 import hettui
-from tests.benchmarks import peers
 from tests.benchmarks.harness import HETTUI, WORK, best_of, clear_dataset_cache, whole_command
-from tests.tui.driving import workbench
+from tests.benchmarks.peers.tables import Data, timed
+from tests.benchmarks.wide.features import FEATURES, OUT
+from tests.benchmarks.wide.inputs import awkward_shapes, two_logs
+from tests.benchmarks.wide.keys import key_seconds
 
-FEATURES = ("info", "map", "replay", "sweep", "detect", "overlap", "rare", "train")
-PANEL_KEYS = {"map": "3", "replay": "4", "detect": "6", "overlap": "7", "rare": "8"}
+INTERFACES = ("First read, CSV", "First read, Parquet", "Cached", "Python call", "Key press")
 SHAPE_FEATURES = ("info", "map", "replay", "detect", "overlap")
-SEED = 91
+PEER_SCRIPT = [sys.executable, "-W", "ignore", "-m", "tests.benchmarks.peers"]
+SMALL_ROWS = 4_000
+LONG_SECONDS, LONG_PEER_SECONDS = 1.5, 5.0
+"""Longer work is timed once. A peer may have to compile first, so it is given more."""
+
+peer_data = cache(Data.read)
+
+
+def run(only=None, parts=("small", "large", "shapes"), rows=1_000_000):
+    names = [feature.name for feature in FEATURES]
+    if set(only or ()) - set(names):
+        sys.exit(f"The features are {', '.join(names)}.")
+    warnings.simplefilter("ignore")
+    features = [feature for feature in FEATURES if feature.name in (only or names)]
+    for feature in features:
+        warm_up(feature)
+    for part, size in {"small": SMALL_ROWS, "large": rows}.items():
+        if part in parts:
+            interfaces(features, size)
+    if "shapes" in parts and (shaped := [f for f in features if f.name in SHAPE_FEATURES]):
+        shapes(shaped, rows // 5)
+
+
+def warm_up(feature):
+    """Compile the kernels, so that work which is timed only once does not pay for that."""
+    feature.prepare()
+    if feature.words != ():
+        call_seconds(feature, two_logs(SMALL_ROWS)[: feature.datasets], long=0)
+
+
+def interfaces(features, rows):
+    csv, parquet = two_logs(rows)
+    heading(f"{rows:,} rows", INTERFACES)
+    for feature in features:
+        line(f"`{feature.name}`", interface_cells(feature, csv, parquet))
+
+
+def interface_cells(feature, csv, parquet):
+    paths, cells, peer = (csv, parquet)[: feature.datasets], [""] * len(INTERFACES), 0
+    data = partial(peer_data, feature.reader, *paths)
+    if feature.words != ():
+        if not feature.csv_only:
+            others = (parquet, csv)[: feature.datasets]
+            cells[1] = cell(first_read(feature, others), script_seconds(feature, others)[0])
+        script, worked, peer = script_seconds(feature, paths)
+        cells[0] = cell(first_read(feature, paths), script)
+        cells[2] = cell(least(lambda: command_seconds(feature, paths)), script)
+        # Warming up is a small part of long work, so the script's own clock serves for that.
+        if worked < LONG_PEER_SECONDS or feature.script_options:
+            peer = peer_seconds(feature.peer, data(), feature.options | feature.peer_options)
+        cells[3] = cell(call_seconds(feature, paths), peer)
+    if feature.keys:
+        if feature.key_peer or not peer:
+            peer = peer_seconds(feature.key_peer or feature.peer, data(), feature.options)
+        hettui.load(csv)
+        cells[4] = cell(least(lambda: key_seconds(feature, csv, parquet)), peer)
+    return cells
+
+
+def shapes(features, rows):
+    heading(f"{rows:,} rows, as calls", [f"`{feature.name}`" for feature in features])
+    for name, frame, options in awkward_shapes(rows):
+        timed_here = [f for f in features if f.name == "replay" or not options]
+        if timed_here:
+            path, cells = WORK / "shape.parquet", {}
+            frame.to_parquet(path)
+            for feature in timed_here:
+                peer = peer_seconds(feature.peer, Data(frame), options)
+                cells[feature.name] = cell(call_seconds(feature, [path], **options), peer)
+            line(name, [cells.get(feature.name, "") for feature in features])
+
+
+def least(measure, long=LONG_SECONDS):
+    """The lesser of two measurements, the first of which warms up. A long one is taken once."""
+    results, start = [], time.perf_counter()
+    while not results or (len(results) < 2 and time.perf_counter() - start < long):
+        shutil.rmtree(OUT, ignore_errors=True)
+        OUT.mkdir()
+        results.append(measure())
+    return min(results)
+
+
+def command_seconds(feature, paths, before=lambda: None):
+    name, *words = feature.words or [feature.name]
+    options = [f"--{key.replace('_', '-')}={value}" for key, value in feature.options.items()]
+    return whole_command(*HETTUI, name, *paths, *words, *options, before=before).seconds
+
+
+def first_read(feature, paths):
+    return least(lambda: command_seconds(feature, paths, clear_dataset_cache))
+
+
+def call_seconds(feature, paths, long=LONG_SECONDS, **options):
+    loaded = [hettui.load(path) for path in paths]
+    flows = loaded if feature.datasets > 1 else loaded[0]
+    call = feature.call or getattr(hettui, feature.name.replace("-", "_"))
+    return least(lambda: best_of(1, lambda: call(flows, **feature.options, **options)), long)
+
+
+def script_seconds(feature, paths):
+    """The whole script's seconds; those of its calculation as it ran; and those unsampled."""
+    options = json.dumps(feature.options | feature.peer_options | feature.script_options)
+    words = [*PEER_SCRIPT, feature.peer, feature.reader, options]
+
+    def measure():
+        start = time.perf_counter()
+        worked, saved = json.loads(subprocess.check_output([*words, *paths]))
+        return time.perf_counter() - start + saved, worked, worked + saved
+
+    return least(measure)
+
+
+def peer_seconds(name, data, options):
+    return least(lambda: sum(timed(name, data, options)), LONG_PEER_SECONDS)
 
 
 def cell(ours, peer):
     ratio = peer / ours
-    return f"{ratio:,.{0 if ratio >= 10 else 1}f}x ({ours:.2f} s)"
+    return f"{ratio:,.{0 if ratio >= 10 else 1}f}x ({ours:.3g}, {peer:.3g})"
 
 
-def peer_seconds(feature, frame, **options):
-    start = time.perf_counter()
-    saved = getattr(peers, feature)(frame, **options) or 0
-    return time.perf_counter() - start + saved
+def heading(corner, columns):
+    print()
+    line(corner, columns)
+    print("|---" * (len(columns) + 1) + "|")
 
 
-def script_seconds(feature, path):
-    start = time.perf_counter()
-    words = [sys.executable, "-m", "tests.benchmarks.peers", feature, path]
-    saved = float(subprocess.run(words, capture_output=True, check=True).stdout)
-    return time.perf_counter() - start + saved
-
-
-def call_seconds(feature, flows, runs=2, **options):
-    return best_of(runs, lambda: getattr(hettui, feature)(flows, **options))
-
-
-async def key_seconds(path):
-    """From each panel's key to its painted result."""
-    seconds = {}
-    async with workbench(path) as user:
-        for feature, key in PANEL_KEYS.items():
-            start = time.perf_counter()
-            await user.press(key)
-            seconds[feature] = time.perf_counter() - start
-    return seconds
-
-
-def interfaces(rows):
-    path = WORK / f"synthetic-{rows}.csv"
-    whole_command(*HETTUI, "sample", "--rows", rows, "--seed", SEED, "-o", path)
-    flows, frame = hettui.load(path), peers.read(path)
-    keys = min((asyncio.run(key_seconds(path)) for _ in range(2)), key=lambda s: sum(s.values()))
-    print(f"\n| {rows:,} rows | Command, first read | Command, cached | Python call | Key press |")
-    for feature in FEATURES:
-        runs = 1 if feature == "train" and rows > 100_000 else 2
-        script = min(script_seconds(feature, path) for _ in range(runs))
-        first = whole_command(*HETTUI, feature, path, runs=runs, before=clear_dataset_cache)
-        cached = whole_command(*HETTUI, feature, path, runs=runs)
-        peer = min(peer_seconds(feature, frame) for _ in range(runs))
-        cells = [cell(first.seconds, script), cell(cached.seconds, script)]
-        cells.append(cell(call_seconds(feature, flows, runs), peer))
-        cells.append(cell(keys[feature], peer) if feature in keys else "")
-        print(f"| `{feature}` | {' | '.join(cells)} |", flush=True)
-
-
-def table(rows, columns, attack_share=0.1, classes=5, spread=0.3, distinct=None):
-    """Correlated clumps. A wide `spread` leaves no flow near another."""
-    random = np.random.default_rng(SEED)
-    size = distinct or rows
-    centres = random.normal(size=(8, 1)) + random.normal(size=(8, columns))
-    centres[:, :40] += 3 * random.normal(size=(8, 1))
-    cells = centres[random.integers(8, size=size)] + spread * random.normal(size=(size, columns))
-    frame = pd.DataFrame(np.resize(cells.round(3), (rows, columns))).add_prefix("f")
-    names = np.array([f"attack{number}" for number in range(classes)])
-    labels = np.where(random.random(rows) < attack_share, random.choice(names, rows), "normal")
-    return frame.assign(label=labels)
-
-
-def shapes(rows):
-    cases = {
-        "80 columns": (table(rows, 80), {}),
-        "1,000 columns, a tenth of the rows": (table(rows // 10, 1000), {}),
-        "99% attacks": (table(rows, 40, attack_share=0.99), {}),
-        "Nearly all noise": (table(rows, 40, spread=4), {}),
-        "All duplicates of 3 rows": (table(rows, 40, distinct=3), {}),
-        "200 classes": (table(rows, 40, attack_share=0.5, classes=200), {}),
-        "A window of 10,000": (table(rows, 40), {"window": 10_000}),
-        "minPts 100": (table(rows, 40), {"min_pts": 100}),
-    }
-    print(f"\n| {rows:,} rows, from Parquet | {' | '.join(f'`{f}`' for f in SHAPE_FEATURES)} |")
-    for name, (frame, options) in cases.items():
-        frame.to_parquet(WORK / "shape.parquet")
-        flows = hettui.load(WORK / "shape.parquet")
-        cells = [
-            cell(call_seconds(feature, flows, **options), peer_seconds(feature, frame, **options))
-            if feature == "replay" or not options
-            else ""
-            for feature in SHAPE_FEATURES
-        ]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
-
-
-def run(small=4_000, large=1_000_000, shaped=200_000):
-    warnings.simplefilter("ignore")
-    interfaces(small)
-    interfaces(large)
-    shapes(shaped)
+def line(name, cells):
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)

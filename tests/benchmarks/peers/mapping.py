@@ -1,0 +1,90 @@
+"""Mapping attacks to anomaly types, and the evidence for one. There is no order check."""
+
+import numpy as np
+import pandas as pd
+
+from tests.benchmarks.peers.tables import numbers
+
+BINS = 12
+
+
+def map_attacks(data):
+    dict(scores(numbers(data.frame), data.frame.label))
+
+
+def compare_mappings(data):
+    each = [dict(scores(numbers(frame), frame.label)) for frame in (data.frame, data.other)]
+    pd.concat(map(pd.DataFrame, each))
+
+
+def explain(data, attack):
+    evidence(numbers(data.frame), data.frame.label, attack)
+
+
+def context_z(normal, attacks, gaps, offsets):
+    """Windows are gathered only where attacks lie, which beats `rolling` and is exact."""
+    gaps, gap_of_row = np.unique(gaps, return_inverse=True)
+    places = gaps + offsets[:, None]
+    inside = (places >= 0) & (places < len(normal))
+    places, sizes = places.clip(0, len(normal) - 1), np.maximum(inside.sum(axis=0), 1)
+    z = {}
+    for column in normal:
+        windows = normal[column].to_numpy(float)[places]
+        mean = (windows * inside).sum(axis=0) / sizes
+        std = np.sqrt((np.square(windows - mean) * inside).sum(axis=0) / sizes)
+        std[np.ptp(windows, axis=0) == 0] = np.inf
+        z[column] = (attacks[column] - mean[gap_of_row]).abs() / std[gap_of_row]
+    return pd.DataFrame(z)
+
+
+def scores(features, labels):
+    is_normal = (labels == "normal").to_numpy()
+    normal, attacks, names = features[is_normal], features[~is_normal], labels[~is_normal]
+    away = (attacks - normal.mean()).abs()
+    point = ((away >= 2 * normal.std(ddof=0)) & (away > 0)).groupby(names).mean() > 0.5
+    gaps = np.cumsum(is_normal)[~is_normal]
+    sides = (
+        context_z(normal, attacks, gaps, offsets) for offsets in np.split(np.arange(-15, 15), 2)
+    )
+    prior, post = (z.groupby(names).mean() >= 2 for z in sides)
+    contextual = prior & post & ~point
+    for name, rows in names.index.to_series().groupby(names):
+        near = np.searchsorted(rows, rows + 100, "right") - np.searchsorted(rows, rows - 100)
+        yield (
+            name,
+            [100 * point.loc[name].mean(), near.mean() - 1, 100 * contextual.loc[name].mean()],
+        )
+
+
+def both_sides(normal, attacks, gaps, window):
+    return [
+        context_z(normal, attacks, gaps, side) for side in np.split(np.arange(-window, window), 2)
+    ]
+
+
+def evidence(features, labels, name):
+    """The mapping, which the type needs; then moments, shares, z, histograms and runs."""
+    mapped = dict(scores(features, labels))
+    is_normal, is_attack = (labels == "normal").to_numpy(), (labels == name).to_numpy()
+    normal, attack = features[is_normal], features[is_attack]
+    mean, std = normal.mean(), normal.std(ddof=0)
+    away = (attack - mean).abs()
+    prior, post = both_sides(normal, attack, np.cumsum(is_normal)[is_attack], 15)
+    table = pd.DataFrame(
+        {
+            "attack_mean": attack.mean(),
+            "attack_std": attack.std(ddof=0),
+            "deviating_share": ((away >= 2 * std) & (away > 0)).mean(),
+            "prior_z": prior.mean(),
+            "post_z": post.mean(),
+        }
+    )
+    sample = pd.concat(group.sample(2_000, replace=True) for group in (normal, attack))
+    edges = sample.quantile(np.arange(1, BINS) / BINS)
+    counts = [
+        np.histogram(group[column], [-np.inf, *edges[column].unique(), np.inf])[0]
+        for column in features
+        for group in (normal, attack)
+    ]
+    runs = pd.Series(np.cumsum(~is_attack)[is_attack]).value_counts().value_counts()
+    return table, mapped, counts, runs
