@@ -111,7 +111,9 @@ def _hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
             reader.names, proper_names(reader.names, plan.profile), strict=True
         ):
             type_ = types.get(proper.casefold())
-            if type_ and (type_ != pa.float64() or plan.style(reader).decimal != ","):
+            if type_ and plan.style(reader).decimal != ",":
+                reader.numbers[name] = pa.float64()
+            elif type_ == pa.uint32():  # a point may be for thousands here
                 reader.numbers[name] = type_
 
 

@@ -110,7 +110,7 @@ def _numbers(measured: Measured, column: Column, plan: Plan, lines: Ints, log: L
                 "port with a fraction, kept (see --decimal)", lines[values > np.floor(values)], name
             )
     if column.role in TIMES:
-        values = epoch_seconds(values)
+        values = epoch_seconds(values.astype(float, copy=False))
         if plan.profile.twelve_hour_days:
             early = lacks_pm(values, plan.profile.twelve_hour_days)
             log.add("12-hour time, taken as afternoon", lines[early], name)

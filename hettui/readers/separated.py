@@ -12,9 +12,13 @@ import pyarrow.csv
 from hettui.flows.arrays import Bools
 from hettui.readers import limits
 from hettui.readers.log import CUT_SHORT, EMPTY_ROW, WRONG_WIDTH, Log
+from hettui.readers.plain_cells import NUMBER, TEXT, WHOLE, Dialect, split_plain
 from hettui.readers.reader import NO_CELLS, Cells
 from hettui.readers.text import Lines
 
+Numbers = dict[str, pa.DataType]
+
+_KINDS = {None: TEXT, pa.uint32(): WHOLE, pa.float64(): NUMBER}
 _BLOCK_BYTES = 1 << 20  # what stays in the processor's cache
 csv.field_size_limit(2 * limits.LINE_BYTES)
 
@@ -27,8 +31,8 @@ class Separated:
     escape: str = ""
     comment: str = ""
     missing: tuple[str, ...] = ("",)
-    numbers: dict[str, pa.DataType] = field(default_factory=dict)
-    """Columns that Arrow may convert as it parses. That saves time and changes no result."""
+    numbers: Numbers = field(default_factory=dict)
+    """Columns that may be converted as they are split. That saves time and changes no result."""
 
     def parse(self, lines: Lines, log: Log) -> Cells:
         if self.comment:
@@ -57,29 +61,36 @@ class Separated:
         return found[lines.view[found - 1] != ord(self.escape)] if self.escape else found
 
     def _columns(self, lines: Lines) -> dict[str, pa.Array] | None:
-        """Arrow's reading, unless it fails or runs lines together."""
+        """None if a line has another width, or if its quotes need a closer look."""
         if not len(lines):
             return None
-        if self.quote and self.quote.encode() in lines.data:
-            padded = f"{self.separator} {self.quote}".encode()
-            if padded in lines.data:  # Arrow sees a quote only at the very start of a cell
-                return None
-        table = self._table(lines, {} if lines.unfinished else dict(self.numbers))
-        if table is None or table.num_rows != len(lines):
-            return None
-        return dict(zip(self.names, table.combine_chunks().to_batches()[0].columns, strict=True))
+        numbers, quotes = {} if lines.unfinished else dict(self.numbers), len(self._quotes(lines))
+        escaped = bool(self.escape) and self.escape.encode() in lines.data
+        columns = None if escaped else self._plain(lines, numbers, quotes)
+        if columns is None and (quotes or escaped):
+            columns = self._by_arrow(lines, numbers)
+        return columns and dict(zip(self.names, columns, strict=True))
 
-    def _table(self, lines: Lines, numbers: dict[str, pa.DataType]) -> pa.Table | None:
-        block = max(_BLOCK_BYTES, len(self.names) << 12, 2 * int(np.max(lines.ends - lines.starts)))
+    def _plain(self, lines: Lines, numbers: Numbers, quotes: int) -> list[pa.Array] | None:
+        kinds = [_KINDS[numbers.get(name)] for name in self.names]
+        dialect = Dialect.of(self.separator, self.quote if quotes else "", self.missing)
+        columns = split_plain(lines, dialect, kinds, quotes)
+        failed = [name for name, one in zip(self.names, columns or (), strict=False) if one is None]
+        return self._plain(lines, self._without(numbers, failed), quotes) if failed else columns
+
+    def _by_arrow(self, lines: Lines, numbers: Numbers) -> list[pa.Array] | None:
+        if f"{self.separator} {self.quote}".encode() in lines.data:
+            return None  # Arrow sees a quote only at the very start of a cell
+        block = max(_BLOCK_BYTES, len(self.names) << 12, 2 * lines.longest)
         try:
-            return pyarrow.csv.read_csv(
+            table = pyarrow.csv.read_csv(
                 pa.py_buffer(lines.data),
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=block, column_names=self.names
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator,
-                    quote_char=self.quote or False,
+                    quote_char=self.quote,
                     escape_char=self.escape or False,
                     ignore_empty_lines=False,
                 ),
@@ -92,10 +103,17 @@ class Separated:
             )
         except pa.ArrowInvalid as error:
             failed = re.match(r"In CSV column #(\d+)", str(error))
-        if not failed or not numbers:
-            return None
-        self.numbers.pop(self.names[int(failed[1])], None)  # later pieces would fail there too
-        return self._table(lines, {})
+            if not failed or not numbers:
+                return None
+            self._without(numbers, [self.names[int(failed[1])]])
+            return self._by_arrow(lines, {})
+        whole = table.num_rows == len(lines)  # an unclosed quote runs lines together
+        return table.combine_chunks().to_batches()[0].columns if whole else None
+
+    def _without(self, numbers: Numbers, names: Sequence[str]) -> Numbers:
+        for name in names:
+            self.numbers.pop(name, None)  # later pieces would fail there too
+        return {name: type_ for name, type_ in numbers.items() if name not in names}
 
     def _columns_one_by_one(self, lines: Lines) -> dict[str, pa.Array]:
         rows = [self.split(lines[at].decode()) for at in range(len(lines))]

@@ -61,6 +61,10 @@ class Lines:
     def starts(self) -> Ints:
         return np.append(0, self.ends + 1)[:-1]
 
+    @property
+    def longest(self) -> int:
+        return int(np.max(self.ends - self.starts, initial=0))
+
     def texts(self) -> list[str]:
         text = self.data.decode(errors="replace").replace("\ufeff", "").replace("\r", "")
         return text.split("\n")[:-1]

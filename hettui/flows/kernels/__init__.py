@@ -30,6 +30,7 @@ class ArrayType(NamedTuple):
     dtype: np.dtype[Any]
     ndim: int
     contiguous: bool
+    aligned: bool
 
 
 class TupleType(NamedTuple):
@@ -74,7 +75,7 @@ def _flattened(value: Any, words: list[int]) -> Any:
     """The type of `value`. Its content goes to `words`, as `compiler` reads it back."""
     if isinstance(value, np.ndarray):
         words += (value.ctypes.data, *value.shape, *value.strides)
-        return ArrayType(value.dtype, value.ndim, value.flags.c_contiguous)
+        return ArrayType(value.dtype, value.ndim, value.flags.c_contiguous, value.flags.aligned)
     if isinstance(value, tuple):
         items = tuple([_flattened(item, words) for item in value])
         return TupleType(type(value), getattr(value, "_fields", ()), items)

@@ -66,8 +66,9 @@ def _typed_or_zero(result):  # type: ignore[no-untyped-def]
 
 def _numba_type(described: Any) -> Any:
     match described:
-        case ArrayType(dtype, ndim, contiguous):
-            return types.Array(numba.from_dtype(dtype), ndim, "C" if contiguous else "A")
+        case ArrayType(dtype, ndim, contiguous, aligned):
+            layout = "C" if contiguous else "A"
+            return types.Array(numba.from_dtype(dtype), ndim, layout, aligned=aligned)
         case TupleType(container, _, items):
             return types.BaseTuple.from_types([_numba_type(item) for item in items], container)
     return _SCALARS[described]

@@ -1,0 +1,85 @@
+import csv
+import math
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hettui.readers.plain_cells import NUMBER, TEXT, WHOLE, Dialect, split_plain
+from hettui.readers.text import Lines
+
+DIALECT = Dialect.of(",", '"', ("", "-", "(empty)"))
+
+
+def split(lines, kinds, end="\n"):
+    data = "".join(line + end for line in lines).encode()
+    columns = split_plain(Lines.of(data, 1), DIALECT, kinds, data.count(b'"'))
+    return columns and [column and column.to_pylist() for column in columns]
+
+
+def written_number(draw):
+    whole, fraction = ("".join(draw.choices("0123456789", k=draw.randrange(9))) for _ in range(2))
+    digits = draw.choice([whole + fraction, f"{whole[:7]}.{fraction}"]).rstrip(".") or "0."
+    if len(digits) < 15 and draw.random() < 0.3:
+        digits += draw.choice(["e5", "E+07", "e-03", ""])
+    return draw.choice(["", "", "", "-", "  "]) * (len(digits) < 16) + digits
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_numbers_are_those_of_float_to_the_last_bit(seed):
+    draw = random.Random(seed)
+    cells = [written_number(draw) for _ in range(20_000)]
+    if seed % 2:  # so that whole tiles hold only short whole numbers
+        cells.sort(key=lambda cell: (not cell.isdigit(), len(cell)))
+    found = split([f"{draw.choice(['7', '.', 'é'])},{cell}" for cell in cells], [TEXT, NUMBER])[1]
+    assert np.array(found).tobytes() == np.array([float(cell) for cell in cells]).tobytes()
+
+
+@given(
+    cell=st.text("0123456789" * 2 + ".-+e E/:x_é", min_size=1, max_size=22),
+    lead=st.sampled_from(["", "1234567890123456789"]),
+)
+def test_a_cell_is_read_exactly_or_not_at_all(cell, lead):
+    for text in {cell[:length] for length in range(1, len(cell) + 1)} - {"-"}:
+        found = split([f"{lead},{text}"], [TEXT, NUMBER])[1]
+        assert found is None or found == [float(text)]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [".", "1.2.3", "1..2", "1e", "1e+", "e5", "--1", "1-", "0x1F", "nan", " ", "1 2", "1e400",
+     "1/2", "1.345678.1234567", "0.1234567890123456789", "9007199254740993.0", "1" * 19,
+     "1e23", "٣"],
+)  # fmt: skip
+def test_what_needs_a_closer_look_leaves_its_column_unread(cell):
+    assert split(["x" * 20 + ",1,1", f"x,{cell},2"], [TEXT, NUMBER, NUMBER])[1:] == [None, [1, 2]]
+
+
+def test_where_a_point_may_be_for_thousands_only_digits_are_read():
+    assert split(["1,1.234,5", "20000000000,2,-"], [WHOLE] * 3) == [[1, 2e10], None, [5, None]]
+
+
+def test_missing_words_count_only_as_whole_cells():
+    cells = ["", "-", "(empty)", '""', "--", "(empty", "(empty))", "x-"]
+    assert split([f"1,{cell}" for cell in cells], [NUMBER, TEXT])[1] == [None] * 4 + cells[4:]
+    assert math.copysign(1, split(["-0,1"], [NUMBER] * 2)[0][0]) == -1
+
+
+@given(
+    rows=st.lists(
+        st.lists(st.text('ab,"é ', max_size=3), min_size=2, max_size=3), min_size=1, max_size=3
+    ),
+    repeats=st.sampled_from([1, 70]),
+    quoted=st.booleans(),
+    end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_text_is_split_as_the_csv_module_does_or_declined(rows, repeats, quoted, end):
+    plain = all(len(row) == 2 and not {",", '"'} & set("".join(row)) for row in rows)
+    lines = [",".join(f'"{cell}"' if quoted else cell for cell in row) for row in rows] * repeats
+    found = split(lines, [TEXT, TEXT], end)
+    assert found is not None or not plain
+    if found is not None:
+        expected = [[cell or None for cell in row] for row in csv.reader(lines)]
+        assert list(map(list, zip(*found, strict=True))) == expected
