@@ -6,10 +6,12 @@
 7
 """
 
-import importlib
+import functools
 import os
-from typing import Any
+import pkgutil
+from typing import TYPE_CHECKING, Any
 
+from hettui import api
 from hettui.flows.errors import Cancelled, HettuiError, InputError, SettingError
 from hettui.paths import sample_file
 from hettui.version import VERSION as __version__
@@ -17,30 +19,43 @@ from hettui.version import VERSION as __version__
 # Arrow's allocator would reserve a gigabyte at once, and a memory limit counts that.
 os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "32MiB")
 
-# Imported on first use, so that `hettui --help` pays for none of them.
-_CALLS = {
-    "loading": ["load"],
-    "audit": ["info"],
-    "mapping": ["map", "explain", "firmness", "compare_mappings"],
-    "replay": ["replay", "sweep"],
-    "report": ["report"],
-    "detect": ["detect", "watch"],
-    "overlap": ["overlap"],
-    "rare": ["rare"],
-    "models": ["train", "predict", "compare"],
-    "transfer": ["transfer"],
-    "convert": ["convert"],
-}
-_MODULE_OF = {name: module for module, names in _CALLS.items() for name in names}
+if TYPE_CHECKING:  # for editors; a call that is not listed here works all the same
+    from hettui.api.audit import info as info
+    from hettui.api.comparison import compare_mappings as compare_mappings
+    from hettui.api.convert import convert as convert
+    from hettui.api.detect import detect as detect
+    from hettui.api.detect import watch as watch
+    from hettui.api.loading import load as load
+    from hettui.api.mapping import explain as explain
+    from hettui.api.mapping import firmness as firmness
+    from hettui.api.mapping import map as map
+    from hettui.api.models import compare as compare
+    from hettui.api.models import predict as predict
+    from hettui.api.overlap import overlap as overlap
+    from hettui.api.rare import rare as rare
+    from hettui.api.replay import replay as replay
+    from hettui.api.replay import sweep as sweep
+    from hettui.api.report import report as report
+    from hettui.api.train import train as train
+    from hettui.api.transfer import transfer as transfer
+
+_CALLS = {api.python_name(name): name for name, one in api.COMMANDS.items() if one.module}
 
 __all__ = ["Cancelled", "HettuiError", "InputError", "SettingError", "__version__", "sample_file"]
 
 
+@functools.cache
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
+    """Calls are imported on first use, so that `hettui --help` pays for none of them."""
+    if name == "load":
+        return pkgutil.resolve_name("hettui.api.loading:load")
+    if name not in _CALLS:
         raise AttributeError(f"module 'hettui' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"hettui.api.{_MODULE_OF[name]}"), name)
+    from hettui.api.analysis import Analysis
+
+    call = api.declared(_CALLS[name])
+    return call.as_function(name) if isinstance(call, Analysis) else call
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *_MODULE_OF])
+    return sorted([*__all__, "load", *_CALLS])

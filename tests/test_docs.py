@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import hettui
-from hettui.cli.commands import COMMANDS
+from hettui.api import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,13 +1,16 @@
 """Describing a dataset."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hettui.api.loading import Data, prepare
-from hettui.engine.audit.analysis import AuditResult, audit
+from hettui.api.analysis import Analysis
 from hettui.engine.audit.settings import AuditSettings
-from hettui.flows.progress import Progress, silent
 
+if TYPE_CHECKING:
+    from hettui.engine.audit.analysis import AuditResult
 
-def info(data: Data, *, progress: Progress = silent, **options: Any) -> AuditResult:
-    """Describe a dataset and say what is wrong with it. `options` are those of `hettui info`."""
-    return audit(*prepare(data, AuditSettings, options, progress), progress)
+info: "Analysis[AuditResult]" = Analysis(
+    "Describe a dataset: its classes and columns, what was repaired, and what leaks the label.",
+    AuditSettings,
+    "hettui.engine.audit.analysis:audit",
+    "hettui.views.audit:audit_view",
+)

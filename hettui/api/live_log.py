@@ -24,7 +24,7 @@ class Parser:
         if options.order == "time" or options.features != "own":
             raise SettingError("watch takes flows as they arrive, with their own columns.")
         self.name, self.note = name, note
-        self.reading = ReadOptions.taken_from(dict(vars(options)))
+        self.reading = ReadOptions.of(options)
         self.narrowing = LoadOptions(where=options.where, exclude=options.exclude)
         self.log: LiveLog | None = None
         self.head, self.held, self.rows = b"", b"", 0

@@ -45,7 +45,7 @@ def sort_options(settings_class: type[S], options: dict[str, Any]) -> tuple[S, L
 
 
 def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) -> Flows:
-    reading = ReadOptions.taken_from(dict(vars(options)))
+    reading = ReadOptions.of(options)
     if options.scheduler:
         flows = _read_for_cluster(data, reading, options, progress)
     else:

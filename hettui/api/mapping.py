@@ -1,48 +1,31 @@
 """Mapping attacks to anomaly types."""
 
-import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from hettui.api.loading import Data, open_flows, prepare, sort_options
-from hettui.engine.mapping.analysis import MapResult, map_attacks
-from hettui.engine.mapping.comparison import Comparison, compare_datasets, dataset_names, for_each
-from hettui.engine.mapping.evidence import Evidence, explain_attack
-from hettui.engine.mapping.firmness import Firmness, assess_firmness
+from hettui.api.analysis import Analysis
 from hettui.engine.mapping.settings import ExplainSettings, FirmnessSettings, MapSettings
-from hettui.flows.errors import SettingError
-from hettui.flows.progress import Progress, silent
-from hettui.flows.table import Flows
 
+if TYPE_CHECKING:
+    from hettui.engine.mapping.analysis import MapResult
+    from hettui.engine.mapping.evidence import Evidence
+    from hettui.engine.mapping.firmness import Firmness
 
-def map(data: Data, *, progress: Progress = silent, **options: Any) -> MapResult:
-    """Score each attack and name its anomaly type. `options` are those of `hettui map`."""
-    return map_attacks(*prepare(data, MapSettings, options, progress), progress)
-
-
-def explain(data: Data, attack: str, *, progress: Progress = silent, **options: Any) -> Evidence:
-    """The evidence behind one attack's type. `options` are those of `hettui explain`."""
-    options["attack"] = attack
-    return explain_attack(*prepare(data, ExplainSettings, options, progress), progress)
-
-
-def firmness(data: Data, *, progress: Progress = silent, **options: Any) -> Firmness:
-    """Each type under resampling and other settings. `options` are those of `hettui firmness`."""
-    return assess_firmness(*prepare(data, FirmnessSettings, options, progress), progress)
-
-
-def compare_mappings(
-    datasets: Sequence[Data] | Mapping[str, Data], *, progress: Progress = silent, **options: Any
-) -> Comparison:
-    """Map each dataset alone, with the options of `hettui map`. A dict names the datasets."""
-    settings, loading = sort_options(MapSettings, options)
-    if isinstance(datasets, str | os.PathLike | pd.DataFrame | Flows) or len(datasets) < 2:
-        raise SettingError("Give a list or a dict of at least two datasets.")
-    if not isinstance(datasets, Mapping):
-        paths = [Path(data if isinstance(data, str | os.PathLike) else "data") for data in datasets]
-        datasets = dict(zip(dataset_names(paths), datasets, strict=True))
-    loaded = for_each(datasets, lambda data: open_flows(data, loading, progress))
-    return compare_datasets(loaded, settings, progress, portable=loading.features == "portable")
+map: "Analysis[MapResult]" = Analysis(
+    "Score each attack's point, collective and contextual association, and name its type.",
+    MapSettings,
+    "hettui.engine.mapping.analysis:map_attacks",
+    "hettui.views.mapping:mapping_view",
+)
+explain: "Analysis[Evidence]" = Analysis(
+    "Show the evidence behind one attack's type: each feature, its distributions, and the runs.",
+    ExplainSettings,
+    "hettui.engine.mapping.evidence:explain_attack",
+    "hettui.views.evidence:evidence_view",
+    positional=["attack"],
+)
+firmness: "Analysis[Firmness]" = Analysis(
+    "Show how often each type survives a block bootstrap, and other values of the settings.",
+    FirmnessSettings,
+    "hettui.engine.mapping.firmness:assess_firmness",
+    "hettui.views.firmness:firmness_view",
+)

@@ -1,4 +1,4 @@
-"""Training, applying and comparing classifiers."""
+"""Applying and comparing classifiers."""
 
 from pathlib import Path
 from typing import Any
@@ -6,25 +6,11 @@ from typing import Any
 from hettui.api.loading import Data, PathName, open_flows, prepare, sort_options
 from hettui.engine.models import analysis
 from hettui.engine.models.fitting import Trained
-from hettui.engine.models.results import CompareResult, PredictResult, TrainResult
-from hettui.engine.models.settings import CompareSettings, TrainSettings
+from hettui.engine.models.results import CompareResult, PredictResult
+from hettui.engine.models.settings import CompareSettings
 from hettui.engine.models.storage import load_model
 from hettui.flows.progress import Progress, silent
-from hettui.flows.saving import check_target
 from hettui.flows.settings import Settings
-
-
-def train(
-    data: Data, *, save: PathName | None = None, progress: Progress = silent, **options: Any
-) -> TrainResult:
-    """Train a classifier and measure it on held-out rows. `options` are those of `hettui train`."""
-    flows, settings = prepare(data, TrainSettings, options, progress)
-    if save is not None:
-        check_target(Path(save), flows.origin.paths)
-    result = analysis.train(flows, settings, progress)
-    if save is not None:
-        result.save(save)
-    return result
 
 
 def predict(

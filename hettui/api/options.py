@@ -29,4 +29,4 @@ class LoadOptions(Windows, ReadOptions):
 
     @property
     def windows(self) -> Windows:
-        return Windows.taken_from(dict(vars(self)))
+        return Windows.of(self)

@@ -1,13 +1,23 @@
 """Identical rows that carry different labels."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hettui.api.loading import Data, prepare
-from hettui.engine.overlap.analysis import OverlapResult, find_overlap
+from hettui.api.analysis import Analysis, File
 from hettui.engine.overlap.settings import OverlapSettings
-from hettui.flows.progress import Progress, silent
 
+if TYPE_CHECKING:
+    from hettui.engine.overlap.analysis import OverlapResult
 
-def overlap(data: Data, *, progress: Progress = silent, **options: Any) -> OverlapResult:
-    """Measure the label sets of identical rows. `options` are those of `hettui overlap`."""
-    return find_overlap(*prepare(data, OverlapSettings, options, progress), progress)
+overlap: "Analysis[OverlapResult]" = Analysis(
+    "Find identical rows with different labels, and the accuracy ceiling that they set.",
+    OverlapSettings,
+    "hettui.engine.overlap.analysis:find_overlap",
+    "hettui.views.overlap:overlap_view",
+    files=[
+        File(
+            "export",
+            "Write the multi-label dataset as CSV, a line per distinct record.",
+            "hettui.views.overlap:save_dataset",
+        )
+    ],
+)

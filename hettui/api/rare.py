@@ -1,13 +1,23 @@
 """Records with rare combinations of attributes."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hettui.api.loading import Data, prepare
-from hettui.engine.rare.analysis import RareResult, find_rare
+from hettui.api.analysis import Analysis, File
 from hettui.engine.rare.settings import RareSettings
-from hettui.flows.progress import Progress, silent
 
+if TYPE_CHECKING:
+    from hettui.engine.rare.analysis import RareResult
 
-def rare(data: Data, *, progress: Progress = silent, **options: Any) -> RareResult:
-    """Rank records by MTSC and Canberra, rarest first. `options` are those of `hettui rare`."""
-    return find_rare(*prepare(data, RareSettings, options, progress), progress)
+rare: "Analysis[RareResult]" = Analysis(
+    "Rank records by their rarest combination of categories and by their numbers.",
+    RareSettings,
+    "hettui.engine.rare.analysis:find_rare",
+    "hettui.views.rare:rare_view",
+    files=[
+        File(
+            "rarity",
+            "Write every row's scores as CSV. A low score is rare.",
+            "hettui.views.rare:save_scores",
+        )
+    ],
+)

@@ -1,20 +1,23 @@
 """Replaying sliding-window DBSCAN."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hettui.api.loading import Data, prepare
-from hettui.engine.replay import analysis
-from hettui.engine.replay import sweep as sweeping
-from hettui.engine.replay.result import ReplayResult
+from hettui.api.analysis import Analysis
 from hettui.engine.replay.settings import ReplaySettings, SweepSettings
-from hettui.flows.progress import Progress, silent
 
+if TYPE_CHECKING:
+    from hettui.engine.replay.result import ReplayResult
+    from hettui.engine.replay.sweep import SweepResult
 
-def replay(data: Data, *, progress: Progress = silent, **options: Any) -> ReplayResult:
-    """Run DBSCAN on every sliding window. `options` are those of `hettui replay`."""
-    return analysis.replay(*prepare(data, ReplaySettings, options, progress), progress)
-
-
-def sweep(data: Data, *, progress: Progress = silent, **options: Any) -> sweeping.SweepResult:
-    """Replay over a grid of `eps` and `min_pts`. `options` are those of `hettui sweep`."""
-    return sweeping.sweep(*prepare(data, SweepSettings, options, progress), progress)
+replay: "Analysis[ReplayResult]" = Analysis(
+    "Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses.",
+    ReplaySettings,
+    "hettui.engine.replay.analysis:replay",
+    "hettui.views.replay:replay_view",
+)
+sweep: "Analysis[SweepResult]" = Analysis(
+    "Replay every pair of --eps and --min-pts. With neither, replay the paper's four settings.",
+    SweepSettings,
+    "hettui.engine.replay.sweep:sweep",
+    "hettui.views.replay:sweep_view",
+)

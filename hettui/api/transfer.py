@@ -24,16 +24,17 @@ def transfer(
     `across="attacks"` it is one dataset.
     """
     settings, loading = sort_options(TransferSettings, options)
-    named = data if isinstance(data, Mapping) else _named(data, settings)
+    named = data if isinstance(data, Mapping) else networks(data, settings)
     settings.check_count(len(named))
     datasets = {str(name): open_flows(one, loading, progress) for name, one in named.items()}
     return run_transfer(datasets, settings, progress)
 
 
-def _named(data: Any, settings: TransferSettings) -> dict[str, Data]:
+def networks(data: Any, settings: TransferSettings) -> dict[str, Any]:
+    """Each network's data by name. Paths are read together if the test takes one dataset."""
     several = list(data) if isinstance(data, list | tuple) else [data]
     if settings.takes_one_dataset and all(isinstance(one, str | os.PathLike) for one in several):
-        several = [several]
+        several = [tuple(several)]
     names = dataset_names([Path(_path_of(one)) for one in several])
     return dict(zip(names, several, strict=True))
 

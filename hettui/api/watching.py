@@ -61,7 +61,7 @@ class Watcher:
     ) -> None:
         self.path, self.settings, self.baseline, self.note = path, settings, baseline, note
         self.parser = Parser("standard input" if path == STDIN else str(path), options, note)
-        alerts = AlertSettings.taken_from(dict(vars(settings)))
+        alerts = AlertSettings.of(settings)
         self.terms = [*alerts.arguments(), *options.arguments(), baseline.digest]
         """What saved state must have in common with this watch."""
         with naming_os_errors():

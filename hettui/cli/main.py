@@ -2,10 +2,11 @@
 
 import atexit
 import gc
-import importlib
+import importlib.util
 import io
 import os
 import sys
+from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +14,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from hettui.cli.commands import COMMANDS
+from hettui.api import COMMANDS, declared, python_name
 from hettui.cli.parameters import with_settings_as_options
 from hettui.flows.errors import HettuiError, SettingError
 from hettui.version import VERSION
@@ -79,13 +80,21 @@ def _program(chosen: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     program.callback()(_root)
-    for name, summary in COMMANDS.items():
-        if name == chosen or _COMPLETING in os.environ:
-            module = importlib.import_module(f"hettui.cli.commands.{name.replace('-', '_')}")
-            program.command(name, short_help=summary)(with_settings_as_options(module.command))
-        else:
-            program.command(name, short_help=summary)(lambda: None)
+    for name, (summary, _) in COMMANDS.items():
+        wanted = name == chosen or _COMPLETING in os.environ
+        command = with_settings_as_options(_command(name)) if wanted else lambda: None
+        program.command(name, short_help=summary)(command)
     return program
+
+
+def _command(name: str) -> Callable[..., None]:
+    by_hand = f"hettui.cli.commands.{python_name(name)}"
+    if importlib.util.find_spec(by_hand):
+        command: Callable[..., None] = importlib.import_module(by_hand).command
+        return command
+    from hettui.cli.running import command_for
+
+    return command_for(declared(name))
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,50 +1,45 @@
 """The steps that most commands share: load, analyse, show."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any
 
+from hettui.api.analysis import Analysis, check_targets, imported
 from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, note, terminal_progress
-from hettui.flows.errors import SettingError
-from hettui.flows.progress import Progress
-from hettui.flows.saving import check_target
+from hettui.cli.parameters import Paths
 
 if TYPE_CHECKING:
     from hettui.flows.table import Flows
-    from hettui.views.document import View
-
-S = TypeVar("S")
-R = TypeVar("R")
 
 
-def load(paths: Sequence[Path], options: LoadOptions, targets: Sequence[Path | None] = ()) -> Flows:
+def command_for(analysis: Analysis[Any]) -> Callable[..., None]:
+    def command(
+        paths: Paths, settings: Any, targets: Any, options: LoadOptions, output: Output
+    ) -> None:
+        flows = load(paths, options, [output.file, *vars(targets).values()])
+        with terminal_progress() as progress:
+            result = analysis.run(flows, settings, targets, progress)
+        output.show(imported(analysis.view)(result), flows.origin.paths)
+
+    command.__doc__ = analysis.help
+    command.__annotations__ |= {"settings": analysis.settings, "targets": analysis.targets}
+    return command
+
+
+def load(
+    paths: Path | Sequence[Path],
+    options: LoadOptions,
+    targets: Sequence[Path | None] = (),
+    other_inputs: Sequence[Path] = (),
+) -> "Flows":
     """Load with progress, say what was repaired, and refuse `targets` that cannot be written."""
     from hettui.api.loading import open_flows
     from hettui.views.repairs import repair_notes
 
     with terminal_progress() as progress:
         flows = open_flows(paths, options, progress)
-    files = [target for target in targets if target]
-    if len({file.resolve() for file in files}) < len(files):
-        raise SettingError("Two outputs name the same file. Give each its own.")
-    for file in files:
-        check_target(file, flows.origin.paths)
+    check_targets(targets, [*flows.origin.paths, *other_inputs])
     for line in (*repair_notes(flows.origin.repairs), *flows.notes):
         note(line)
     return flows
-
-
-def analyse_and_show(
-    flows: Flows,
-    analysis: Callable[[Flows, S, Progress], R],
-    settings: S,
-    view: Callable[[R], View],
-    output: Output,
-) -> R:
-    with terminal_progress() as progress:
-        result = analysis(flows, settings, progress)
-    output.show(view(result), flows.origin.paths)
-    return result

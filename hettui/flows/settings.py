@@ -129,6 +129,12 @@ class Settings:
         """Build these settings from the entries of `values` that name them, and remove those."""
         return cls(**{s.name: values.pop(s.name) for s in cls.specs() if s.name in values})
 
+    @classmethod
+    def of(cls, *sources: "Settings", **changes: object) -> typing.Self:
+        """These settings, with the values that they share with `sources`, and then `changes`."""
+        values = {name: value for source in sources for name, value in vars(source).items()}
+        return cls.taken_from(values | changes)
+
     def arguments(self) -> list[str]:
         """The command-line words that give these settings. Defaults are left out."""
         words = []

@@ -14,24 +14,15 @@ from hettui.tui.sharing import ask_where_to_save, write
 def write_report(panel: Panel) -> None:
     flows, options = panel.flows, panel.dataset.source.options
     settings = panel.workbench.preferences.settings
-    mapping, replay = settings(MapSettings), settings(ReplaySettings)
-    audit = vars(settings(AuditSettings))
+    parts = settings(AuditSettings), settings(MapSettings), settings(ReplaySettings)
 
     def save(path: Path) -> None:
         def page(progress: Progress) -> list[str]:
-            from hettui.api.report import report
+            from hettui.engine.report.analysis import Plan, build_report
             from hettui.views.report import report_text
 
             format = report_format(path)
-            result = report(
-                flows,
-                mapping=mapping,
-                replay=replay,
-                loaded_with=options,
-                progress=progress,
-                **audit,
-            )
-            return [report_text(result, format)]
+            return [report_text(build_report(flows, Plan(*parts, options), progress), format)]
 
         write(panel, path, page)
 

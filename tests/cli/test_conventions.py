@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import hettui
-from hettui.cli.commands import COMMANDS
+from hettui.api import COMMANDS
 from hettui.engine.replay.settings import ReplaySettings, SweepSettings
 
 SAMPLE = hettui.sample_file()

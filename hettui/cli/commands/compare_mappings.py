@@ -14,7 +14,7 @@ def command(paths: Paths, settings: MapSettings, options: LoadOptions, output: O
     from hettui.views.mapping_comparison import comparison_view
 
     named = dict(zip(dataset_names(paths), paths, strict=True))
-    loaded = for_each(named, lambda path: load([path], options, [output.file]))
+    loaded = for_each(named, lambda path: load(path, options, [output.file]))
     with terminal_progress() as progress:
         result = compare_datasets(
             loaded, settings, progress, portable=options.features == "portable"

@@ -6,7 +6,6 @@ from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.engine.detect.settings import DetectSettings
-from hettui.flows.saving import check_target
 from hettui.flows.settings import Settings, setting
 
 
@@ -35,10 +34,7 @@ def command(
     from hettui.views.detect import detect_view
     from hettui.views.streaming import save_csv
 
-    targets = [output.file, files.scores, files.save_baseline]
-    flows = load(paths, options, targets)
-    for target in filter(None, targets):
-        check_target(target, files.baseline)
+    flows = load(paths, options, [output.file, files.scores, files.save_baseline], files.baseline)
     with terminal_progress() as progress:
         baseline = open_baseline(files.baseline or None, options, progress, flows)
         result = detect(flows, settings, progress, baseline)

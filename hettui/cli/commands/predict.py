@@ -6,7 +6,6 @@ from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.flows.errors import SettingError
-from hettui.flows.saving import check_target
 from hettui.flows.settings import Settings, setting
 
 
@@ -27,12 +26,8 @@ def command(paths: Paths, files: Files, options: LoadOptions, output: Output) ->
     from hettui.views.models import predict_view
     from hettui.views.streaming import save_csv
 
-    targets = [target for target in (output.file, files.predictions) if target]
-    if len({target.resolve() for target in targets}) < len(targets):
-        raise SettingError("--predictions and -o name the same file.")
-    for target in targets:
-        check_target(target, [files.load])
-    trained, flows = load_model(files.load), load(paths, options, targets)
+    trained = load_model(files.load)
+    flows = load(paths, options, [output.file, files.predictions], [files.load])
     with terminal_progress() as progress:
         result = predict(flows, trained, progress)
         if files.predictions:

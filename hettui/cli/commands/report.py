@@ -11,13 +11,13 @@ def command(paths: Paths, settings: ReportSettings, options: LoadOptions, output
 
     Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout.
     """
-    from hettui.api.report import report
+    from hettui.engine.report.analysis import Plan, build_report
     from hettui.views.report import report_text
 
     format = report_format(output.file, output.format)
     flows = load(paths, options, [output.file])
     with terminal_progress() as progress:
-        result = report(flows, loaded_with=options, progress=progress, **vars(settings))
+        result = build_report(flows, Plan.of(settings, options), progress)
     if output.file:
         save_text(output.file, report_text(result, format), flows.origin.paths)
     else:

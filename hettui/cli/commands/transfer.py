@@ -11,15 +11,14 @@ def command(paths: Paths, settings: TransferSettings, options: LoadOptions, outp
     Each PATH is one network, and remedies are tried from the first to each other. With --periods
     or --across attacks, the paths are read as one dataset.
     """
-    groups = [paths] if settings.takes_one_dataset else [[path] for path in paths]
-    settings.check_count(len(groups))
-
-    from hettui.engine.mapping.comparison import dataset_names
+    from hettui.api.transfer import networks
     from hettui.engine.transfer.analysis import run_transfer
     from hettui.views.transfer import transfer_view
 
-    loaded = [load(group, options, [output.file]) for group in groups]
-    names = dataset_names([group[0] for group in groups])
+    named = networks(paths, settings)
+    settings.check_count(len(named))
+    loaded = {name: load(one, options, [output.file]) for name, one in named.items()}
     with terminal_progress() as progress:
-        result = run_transfer(dict(zip(names, loaded, strict=True)), settings, progress)
-    output.show(transfer_view(result), [path for flows in loaded for path in flows.origin.paths])
+        result = run_transfer(loaded, settings, progress)
+    inputs = [path for flows in loaded.values() for path in flows.origin.paths]
+    output.show(transfer_view(result), inputs)

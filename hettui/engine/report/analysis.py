@@ -14,8 +14,9 @@ from hettui.engine.replay.analysis import replay
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.report.checksums import checksums
+from hettui.engine.report.settings import ReportSettings
 from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
+from hettui.flows.progress import Progress
 from hettui.flows.settings import Settings
 from hettui.flows.table import Flows
 
@@ -35,6 +36,12 @@ class Plan:
     loading: Settings | None = None
     """The options that the flows were read with, where they are known."""
 
+    @classmethod
+    def of(cls, given: ReportSettings, loading: Settings | None) -> "Plan":
+        return cls(
+            AuditSettings.of(given), MapSettings.of(given), ReplaySettings.of(given), loading
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Report:
@@ -45,7 +52,7 @@ class Report:
     plan: Plan
 
 
-def build_report(flows: Flows, plan: Plan, progress: Progress = silent) -> Report:
+def build_report(flows: Flows, plan: Plan, progress: Progress) -> Report:
     return Report(
         inputs=_unless_refused(lambda: checksums(flows.origin, progress)),
         audit=audit(flows, plan.audit, progress),

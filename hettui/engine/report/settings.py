@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import TypeVar
 
 from hettui.engine.audit.settings import AuditSettings
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.flows.errors import SettingError
-from hettui.flows.settings import Settings, setting
-
-S = TypeVar("S", bound=Settings)
+from hettui.flows.settings import setting
 
 _FORMAT_OF = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json"}
 
@@ -18,9 +15,6 @@ _FORMAT_OF = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json
 @dataclass(frozen=True)
 class ReportSettings(ReplaySettings, MapSettings, AuditSettings):
     seed: int = setting(0, "The seed for --sample and for the permutation rule.", least=0)
-
-    def part(self, kind: type[S]) -> S:
-        return kind.taken_from(dict(vars(self)))
 
 
 def report_format(file: PurePath | None, format: str | None = None) -> str:

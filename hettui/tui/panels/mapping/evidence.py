@@ -11,7 +11,7 @@ from textual.widgets import Static
 from hettui.engine.mapping.distributions import rows_in_bin
 from hettui.engine.mapping.evidence import Evidence, explain_attack
 from hettui.engine.mapping.positions import class_rows, in_runs_of, with_neighbours
-from hettui.engine.mapping.settings import ExplainSettings, MapSettings, recast
+from hettui.engine.mapping.settings import ExplainSettings, MapSettings
 from hettui.flows.arrays import Ints
 from hettui.flows.labels import NORMAL
 from hettui.flows.progress import Progress
@@ -84,9 +84,9 @@ class EvidencePanel(Panel):
 
     def compute(self) -> None:
         dataset = self.dataset
-        mapped = recast(MapSettings, self.settings(MapSettings), **self._changes)
+        mapped = MapSettings.of(self.settings(MapSettings), **self._changes)
         bins = _TALL_SCREEN_BINS if self.has_class("-tall") else _SHORT_SCREEN_BINS
-        settings = recast(ExplainSettings, mapped, attack=self._attack, bins=bins)
+        settings = ExplainSettings.of(mapped, attack=self._attack, bins=bins)
 
         def work(progress: Progress) -> Evidence:
             mapping = mapping_of(dataset, mapped, progress)

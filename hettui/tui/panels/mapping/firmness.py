@@ -12,7 +12,6 @@ from hettui.engine.mapping.settings import (
     BootstrapSettings,
     FirmnessSettings,
     MapSettings,
-    recast,
 )
 from hettui.engine.mapping.types import LENSES
 from hettui.flows.progress import Progress
@@ -74,9 +73,9 @@ class FirmnessPanel(Panel):
     def compute(self) -> None:
         dataset, mapped = (
             self.dataset,
-            recast(MapSettings, self.settings(MapSettings), rule="paper"),
+            MapSettings.of(self.settings(MapSettings), rule="paper"),
         )
-        settings = recast(FirmnessSettings, mapped, self.settings(BootstrapSettings))
+        settings = FirmnessSettings.of(mapped, self.settings(BootstrapSettings))
 
         def work(progress: Progress) -> Firmness:
             mapping = mapping_of(dataset, mapped, progress)

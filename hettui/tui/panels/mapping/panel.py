@@ -9,7 +9,7 @@ from textual.containers import Container
 from textual.widgets import Static
 
 from hettui.engine.mapping.analysis import MapResult
-from hettui.engine.mapping.settings import MapSettings, RuleSettings, recast
+from hettui.engine.mapping.settings import MapSettings, RuleSettings
 from hettui.engine.mapping.types import LENSES
 from hettui.flows.errors import SettingError
 from hettui.tui import look
@@ -157,7 +157,7 @@ class MappingPanel(MappedPanel):
                 self.change_settings(replace(now, rule="paper"))
             else:
                 unfixed = RuleSettings(majority=now.majority)
-                self.change_settings(recast(MapSettings, now, unfixed, rule="permutation"))
+                self.change_settings(MapSettings.of(now, unfixed, rule="permutation"))
         except SettingError as error:
             self.notify(str(error), severity="error")
 
