@@ -7,7 +7,7 @@ import pandas as pd
 
 from hettui.readers.cache_space import Entry
 from hettui.views.document import Table, View
-from hettui.views.text import counted, time_text
+from hettui.views.text import counted, first_few, time_text
 
 
 def cache_view(folder: Path, entries: Sequence[Entry], capacity: float) -> View:
@@ -31,6 +31,4 @@ def cache_view(folder: Path, entries: Sequence[Entry], capacity: float) -> View:
 
 
 def _name(files: Sequence[str]) -> str:
-    if not files:
-        return "(damaged)"
-    return Path(files[0]).name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
+    return first_few([Path(file).name for file in files], 1) or "(damaged)"

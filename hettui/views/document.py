@@ -18,6 +18,8 @@ class Table:
     title: str
     frame: pd.DataFrame
     note: str = ""
+    note_is_hint: bool = False
+    """Whether the note is about the command's options. A report then leaves it out."""
 
     @property
     def numeric(self) -> list[bool]:

@@ -1,6 +1,6 @@
 """The plain parts that panels are laid out with."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from rich.console import RenderableType
@@ -12,7 +12,7 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
-from textual.widgets import OptionList
+from textual.widgets import OptionList, Static
 
 from hettui.tui import look
 from hettui.views.text import literal, printable
@@ -74,3 +74,11 @@ def facts(pairs: Mapping[str, object]) -> Table:
 def cautions(lines: Iterable[str]) -> Text:
     """A view's cautions, for a `Static`."""
     return Text("\n").join(literal(f"{look.CAUTION} {line}", look.WARNING) for line in lines)
+
+
+class Cautions(Static):
+    """A view's cautions, which take no room when there are none."""
+
+    def show(self, lines: Sequence[str]) -> None:
+        self.update(cautions(lines))
+        self.display = bool(lines)
