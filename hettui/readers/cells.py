@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.flows.arrays import Bools, Ints
+from hettui.flows.kernels import kernel
 from hettui.readers.numbers import MISSING, read_numbers
 from hettui.readers.times import Day, iso_seconds, read_times, stamp_seconds
 
 NUMBER, TIME, TEXT, BLANK, AMBIGUOUS = range(5)
 """What a cell turned out to be."""
 _TRIAL_CELLS = 200
+_CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,8 @@ def measure(cells: pa.Array, style: Style) -> Measured:
 
 def number_type(cells: pa.Array) -> pa.DataType | None:
     """The type to which Arrow can cast these strings, if any. A signed one would wrap hex."""
-    if cells.type == pa.string():
-        trimmed = pc.ascii_trim_whitespace(cells)
+    if holds_strings(cells):
+        trimmed = pc.ascii_trim_whitespace(as_strings(cells))
         for type_ in (pa.uint32(), pa.float64()):
             with suppress(pa.ArrowInvalid):
                 trimmed[:1].cast(type_)  # a cast that fails on every cell is slow
@@ -82,6 +84,10 @@ def holds_numbers(cells: pa.Array) -> bool:
     return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
 
 
+def holds_strings(cells: pa.Array) -> bool:
+    return cells.type in (pa.string(), _CODED)
+
+
 def as_strings(cells: pa.Array) -> pa.Array:
     if pa.types.is_floating(cells.type):
         cells = pc.if_else(pc.is_nan(cells), None, cells)
@@ -90,14 +96,29 @@ def as_strings(cells: pa.Array) -> pa.Array:
 
 def encode(cells: pa.Array) -> pa.DictionaryArray:
     """Trimmed text as a dictionary in order of first appearance. Missing text is ""."""
-    coded = as_strings(cells).dictionary_encode(null_encoding="encode")
+    is_coded = cells.type == _CODED and not cells.indices.null_count
+    coded = cells if is_coded else as_strings(cells).dictionary_encode(null_encoding="encode")
     texts = pc.utf8_trim_whitespace(coded.dictionary.fill_null(""))
     indices = coded.indices.to_numpy()
-    if not texts.equals(coded.dictionary):
-        again = texts.dictionary_encode()
-        texts, indices = again.dictionary, again.indices.to_numpy()[indices]
+    if is_coded or not texts.equals(coded.dictionary):  # entries may repeat, or be unused
+        distinct, entries, indices = texts.dictionary_encode(), indices, np.empty_like(indices)
+        places, order = np.full((2, len(distinct.dictionary)), -1)
+        used = _renumber(entries, distinct.indices.to_numpy(), places, order, indices)
+        texts = distinct.dictionary.take(order[:used])
     small = np.int8 if len(texts) < 2**7 else np.int16 if len(texts) < 2**15 else np.int32
     return pa.DictionaryArray.from_arrays(indices.astype(small), texts, safe=False)
+
+
+@kernel
+def _renumber(entries: Ints, codes: Ints, places: Ints, order: Ints, out: Ints) -> int:
+    """Number the `codes` of these `entries` as they first appear, and count them."""
+    used = 0
+    for row in range(len(entries)):
+        code = np.uint32(codes[np.uint32(entries[row])])
+        if places[code] < 0:
+            places[code], order[used], used = used, code, used + 1
+        out[row] = places[code]
+    return used
 
 
 def first_places(codes: Ints) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from hettui.flows.errors import InputError
-from hettui.readers.cells import among, holds_numbers
+from hettui.readers.cells import among, as_strings, holds_numbers
 from hettui.readers.log import CUT_SHORT, EMPTY_ROW, REPEATED_HEADER, Log
 from hettui.readers.reader import Cells
 from hettui.readers.text import Lines
@@ -39,7 +39,7 @@ def without_cut_row(cells: Cells, lines: Lines, log: Log) -> Cells:
     """Drop an unfinished last row whose last cell is only the start of another row's."""
     if not (lines.unfinished and len(cells.lines) and cells.lines[-1] == lines.numbers[-1]):
         return cells
-    column = list(cells.columns.values())[-1].fill_null("")
+    column = as_strings(list(cells.columns.values())[-1]).fill_null("")
     column = pc.utf8_lower(pc.utf8_trim(column, " \t."))
     last, others = column[-1].as_py(), column[:-1]
     if last[-1:].isdigit() or pc.any(pc.equal(others, last)).as_py():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from hettui.readers.cells import encode
+from hettui.readers.cells import encode, holds_strings
 from hettui.readers.log import Log
 from hettui.readers.numbers import matches
 from hettui.readers.profile import key, keys
@@ -19,7 +19,7 @@ _LOOKUP = threading.Lock()  # the C library answers in one shared buffer
 def with_port_numbers(cells: Cells, names: Sequence[str], log: Log) -> Cells:
     columns, wanted = dict(cells.columns), keys(names)
     for name, ports in cells.columns.items():
-        if key(name) in wanted and ports.type == pa.string():
+        if key(name) in wanted and holds_strings(ports):
             coded = encode(ports)
             named = matches(coded.dictionary, r"^[a-z][\w-]*$")
             if named.any():

@@ -12,7 +12,7 @@ import pyarrow.csv
 from hettui.flows.arrays import Bools
 from hettui.readers import limits
 from hettui.readers.log import CUT_SHORT, EMPTY_ROW, WRONG_WIDTH, Log
-from hettui.readers.plain_cells import NUMBER, TEXT, WHOLE, Dialect, split_plain
+from hettui.readers.plain.splitting import NUMBER, TEXT, WHOLE, Dialect, split_plain
 from hettui.readers.reader import NO_CELLS, Cells
 from hettui.readers.text import Lines
 
@@ -69,7 +69,7 @@ class Separated:
         columns = None if escaped else self._plain(lines, numbers, quotes)
         if columns is None and (quotes or escaped):
             columns = self._by_arrow(lines, numbers)
-        return columns and dict(zip(self.names, columns, strict=True))
+        return dict(zip(self.names, columns, strict=True)) if columns else None
 
     def _plain(self, lines: Lines, numbers: Numbers, quotes: int) -> list[pa.Array] | None:
         kinds = [_KINDS[numbers.get(name)] for name in self.names]

@@ -99,7 +99,7 @@ class Lines:
 
     def valid(self, log: Log) -> "Lines":
         """Without byte-order marks, and with what is not UTF-8 replaced and counted."""
-        if self.data.isascii() or (codecs.BOM_UTF8 not in self.data and self._is_utf8()):
+        if self.data.isascii() or (not self._has_mark() and self._is_utf8()):
             return self
         data = self.data.replace(codecs.BOM_UTF8, b"").decode(errors="replace").encode()
         lines = self.rewritten(data)
@@ -113,6 +113,9 @@ class Lines:
         """The lines as an Arrow array, without a copy."""
         offsets = pa.py_buffer(np.append(0, self.ends + 1).astype(np.int32))
         return pa.StringArray.from_buffers(len(self), offsets, pa.py_buffer(self.data))
+
+    def _has_mark(self) -> bool:
+        return b"\xbb" in self.data and codecs.BOM_UTF8 in self.data  # one byte is quick to find
 
     def _is_utf8(self) -> bool:
         try:

@@ -1,4 +1,4 @@
-"""The quick way to split lines, for the usual ones: those whose quotes enclose only plain cells."""
+"""Lines to columns, a tile of lines at a time."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from hettui.flows.arrays import Floats, Ints
 from hettui.flows.kernels import kernel
-from hettui.readers.digits import Text, read_number, short_whole
+from hettui.readers.plain.digits import read_number, short_whole
+from hettui.readers.plain.letters import Text, is_missing
+from hettui.readers.plain.texts import Texts, add_texts
 from hettui.readers.text import Lines
 
 TEXT, WHOLE, NUMBER, _UNREAD = range(4)
 """What a column is read as. One that turns out not to hold such numbers becomes unread."""
-_RETURN, _LINE_FEED = b"\r\n"
+_RETURN = ord("\r")
 _TILE_ROWS = 64
 
 
@@ -33,10 +35,9 @@ class Dialect(NamedTuple):
 class _Found(NamedTuple):
     kinds: Ints
     places: Ints
-    """Each column's line in `numbers`, or in `spans`."""
+    """Each column's line in `numbers`, or in `texts`."""
     numbers: Floats
-    spans: Ints
-    """By text column and row, where the cell starts and stops."""
+    texts: Texts
     bits: Ints
     """By column, its numbers ORed together; negative unless all are just digits."""
 
@@ -60,7 +61,7 @@ def split_plain(
         np.array(kinds),
         np.where(is_text, is_text.cumsum(), (~is_text).cumsum()) - 1,
         np.empty((np.count_nonzero(~is_text), rows)),
-        np.empty((np.count_nonzero(is_text), rows, 2), np.int32),
+        Texts.empty(int(is_text.sum()), rows),
         np.zeros(len(kinds), np.int64),
     )
     text = Text.of(lines.data)
@@ -68,26 +69,18 @@ def split_plain(
     tile = _Tile(cuts, np.empty((_TILE_ROWS, 2), np.int32))
     if _split(text, lines.ends, dialect, tile, found) != quotes:
         return None
-    return [_column(text, found, at) for at in range(len(kinds))]
+    return [_column(text, dialect, found, at) for at in range(len(kinds))]
 
 
-def _column(text: Text, found: _Found, at: int) -> pa.Array | None:
+def _column(text: Text, dialect: Dialect, found: _Found, at: int) -> pa.Array | None:
     if found.kinds[at] == TEXT:
-        return _strings(text, found.spans[found.places[at]])
+        return found.texts.column(text, dialect.missing, found.places[at])
     if found.kinds[at] == _UNREAD:
         return None
     numbers, bits = found.numbers[found.places[at]], found.bits[at]
     if 0 <= bits < 2**32:
         return pa.array(numbers.astype(np.min_scalar_type(bits)))
     return pa.array(numbers, from_pandas=True)
-
-
-def _strings(text: Text, spans: Ints) -> pa.Array:
-    lengths, offsets = spans[:, 1] - spans[:, 0], np.zeros(len(spans) + 1, np.int32)
-    letters = np.empty(int(lengths.sum()) + 8, np.uint8)
-    _gather(text, spans, offsets, Text.of(letters))
-    present = np.packbits(lengths > 0, bitorder="little")
-    return pa.StringArray.from_buffers(len(spans), *map(pa.py_buffer, (offsets, letters, present)))
 
 
 @kernel
@@ -100,12 +93,12 @@ def _split(text: Text, ends: Ints, dialect: Dialect, tile: _Tile, found: _Found)
             if _cut(text.letters, start, end, dialect, tile.cuts[row * (width + 1) :]) != width:
                 return -1
             start = end + 1
+        spans = tile.spans[: len(ends[rows])]
         for column in range(width):
             kind, place = found.kinds[column], found.places[column]
-            spans = found.spans[place, rows] if kind == TEXT else tile.spans[: len(ends[rows])]
             quotes += _locate(text.letters, tile.cuts[column:], width + 1, dialect.quote, spans)
             if kind == TEXT:
-                _blank_missing(text, dialect, spans)
+                add_texts(text, spans, found.texts, place, first)
             elif kind != _UNREAD:
                 _read_numbers(text, dialect, spans, found, column, found.numbers[place, rows])
     return quotes
@@ -126,13 +119,6 @@ def _locate(letters: NDArray[np.uint8], cuts: Ints, step: int, quote: int, spans
 
 
 @kernel
-def _blank_missing(text: Text, dialect: Dialect, spans: Ints) -> None:
-    for row in range(len(spans) if len(dialect.missing) else 0):
-        if _is_missing(text, spans[row, 0], spans[row, 1], dialect):
-            spans[row, 1] = spans[row, 0]
-
-
-@kernel
 def _read_numbers(
     text: Text, dialect: Dialect, spans: Ints, found: _Found, column: int, numbers: Floats
 ) -> None:
@@ -145,11 +131,11 @@ def _read_numbers(
     if bits < 0:
         bits = 0
         for row in range(len(spans)):
-            start, stop = np.int64(spans[row, 0]), np.int64(spans[row, 1])
+            start, stop = spans[row, 0], spans[row, 1]
             number, whole = read_number(text, start, stop)
             if np.isnan(number) or (found.kinds[column] == WHOLE and whole < 0):
                 number = np.nan
-                if not _is_missing(text, start, stop, dialect):
+                if not is_missing(text, start, stop, dialect.missing):
                     found.kinds[column] = _UNREAD
             numbers[row], bits = number, bits | whole
     found.bits[column] |= bits
@@ -164,33 +150,3 @@ def _cut(letters: NDArray[np.uint8], start: int, end: int, dialect: Dialect, cut
         cells += np.uint64(letters[at] == dialect.separator)
     cuts[0], cuts[cells] = start - 1, last
     return int(np.int64(cells))
-
-
-@kernel
-def _is_missing(text: Text, start: int, stop: int, dialect: Dialect) -> bool:
-    at = start
-    for letter in dialect.missing:
-        if letter == _LINE_FEED:
-            if at == stop:
-                return True
-            at = start
-        elif at < stop and text.letters[np.uint64(at)] == letter:
-            at += 1
-        else:
-            at = stop + 1
-    return start == stop
-
-
-@kernel
-def _gather(text: Text, spans: Ints, offsets: Ints, out: Text) -> None:
-    """Copy the spans end to end, a word at a time. `out` has a word to spare."""
-    filled = 0
-    for row in range(len(spans)):
-        start, length = spans[row, 0], spans[row, 1] - spans[row, 0]
-        if start + length <= len(text.words):
-            for at in range(0, length, 8):
-                out.words[np.uint64(filled + at)] = text.words[np.uint64(start + at)]
-        else:
-            for at in range(length):
-                out.letters[filled + at] = text.letters[start + at]
-        offsets[row + 1] = filled = filled + length

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hettui.readers.plain_cells import NUMBER, TEXT, WHOLE, Dialect, split_plain
+from hettui.readers.plain.splitting import NUMBER, TEXT, WHOLE, Dialect, split_plain
 from hettui.readers.text import Lines
 
 DIALECT = Dialect.of(",", '"', ("", "-", "(empty)"))
@@ -37,6 +37,20 @@ def test_numbers_are_those_of_float_to_the_last_bit(seed):
     assert np.array(found).tobytes() == np.array([float(cell) for cell in cells]).tobytes()
 
 
+def test_floats_written_in_full_come_back_the_same():
+    random_ = np.random.default_rng(0)
+    numbers = (1 + random_.random(50_000)) * 10.0 ** random_.integers(-5, 15, 50_000)
+    for written in (repr, "{:.16e}".format, "{:.17e}".format):
+        assert split([written(x) for x in numbers.tolist()], [NUMBER]) == [numbers.tolist()]
+
+
+def test_texts_that_share_their_ends_or_their_hash_stay_apart():
+    draw = random.Random(0)
+    words = ["".join(draw.choices("ab", k=draw.randrange(1, 26))) for _ in range(6_000)]
+    cells = draw.choices(words, k=60_000)
+    assert split(cells, [TEXT]) == [cells]
+
+
 @given(
     cell=st.text("0123456789" * 2 + ".-+e E/:x_é", min_size=1, max_size=22),
     lead=st.sampled_from(["", "1234567890123456789"]),
@@ -50,8 +64,8 @@ def test_a_cell_is_read_exactly_or_not_at_all(cell, lead):
 @pytest.mark.parametrize(
     "cell",
     [".", "1.2.3", "1..2", "1e", "1e+", "e5", "--1", "1-", "0x1F", "nan", " ", "1 2", "1e400",
-     "1/2", "1.345678.1234567", "0.1234567890123456789", "9007199254740993.0", "1" * 19,
-     "1e23", "٣"],
+     "1/2", "1.345678.1234567", "0.1234567890123456789", "9007199254740993.0",
+     "9007199254740993e1", "1" * 19, "1e23", "٣"],
 )  # fmt: skip
 def test_what_needs_a_closer_look_leaves_its_column_unread(cell):
     assert split(["x" * 20 + ",1,1", f"x,{cell},2"], [TEXT, NUMBER, NUMBER])[1:] == [None, [1, 2]]

@@ -5,31 +5,19 @@ Short numbers are instead read eight letters at a time, as the bytes of one word
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hettui.flows.kernels import kernel
 from hettui.flows.kernels.bits import leading_zeros
+from hettui.readers.plain.letters import Text, last_bytes
 
 _POWERS = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly
 _EXACT = 2**53
 _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E = b" +-.0e"
 _EACH_BYTE = 0x0101010101010101
 _ZEROS, _PAST_NINE, _TOP_BITS = (np.uint64(byte * _EACH_BYTE) for byte in (_ZERO, 0x76, 0x80))
-_FULL = ~np.uint64(0)
-
-
-class Text(NamedTuple):
-    letters: NDArray[np.uint8]
-    words: NDArray[np.uint64]
-    """The eight letters from each place on, the first in the lowest byte."""
-
-    @classmethod
-    def of(cls, data: bytes | NDArray[np.uint8]) -> "Text":
-        letters = np.frombuffer(data, np.uint8)
-        return cls(letters, np.ndarray(max(len(letters) - 7, 0), "<u8", letters, strides=(1,)))
 
 
 @kernel
@@ -62,20 +50,14 @@ def read_number(text: Text, start: int, stop: int) -> tuple[float, int]:
 
 
 @kernel
-def _last_bytes(count: int) -> np.uint64:
-    half = np.uint64(4 * min(max(count, 0), 8))  # one shift cannot clear a whole word
-    return ~(_FULL >> half >> half)
-
-
-@kernel
 def _last_digits(text: Text, stop: int, count: int) -> np.uint64:
     """Up to eight letters, each less "0", after leading zeros."""
-    return np.uint64((text.words[np.uint64(stop - 8)] ^ _ZEROS) & _last_bytes(count))
+    return np.uint64((text.words[np.uint64(stop - 8)] ^ _ZEROS) & last_bytes(count))
 
 
 @kernel
 def _merged(last: np.uint64, first: np.uint64, count: int) -> np.uint64:
-    return last & _last_bytes(count) | first & ~_last_bytes(count)
+    return last & last_bytes(count) | first & ~last_bytes(count)
 
 
 @kernel
@@ -94,14 +76,14 @@ def _value(word: np.uint64) -> int:
 
 @kernel
 def _letter_by_letter(letters: NDArray[np.uint8], start: int, stop: int) -> tuple[float, int]:
-    """NaN unless digits and power of ten are both exact floats, so that only one step rounds."""
+    """NaN also for a number that cannot be rounded with certainty here."""
     while start < stop and letters[start] == _SPACE:
         start += 1
     negative = start < stop and letters[start] == _MINUS
     first = start + negative
     value, at = _run(letters, first, stop, 0)
     count, power = at - first, 0
-    if at == stop and 0 < count <= 18 and not negative:
+    if at == stop and count and not negative:
         return float(value), value
     if at < stop and letters[at] == _POINT:
         value, after = _run(letters, at + 1, stop, value)
@@ -111,16 +93,38 @@ def _letter_by_letter(letters: NDArray[np.uint8], start: int, stop: int) -> tupl
         first = at + 1 + (sign == _MINUS) + (sign == _PLUS)
         exponent, at = _run(letters, first, min(stop, first + 3), 0)
         count, power = count * (at > first), power + (-exponent if sign == _MINUS else exponent)
-    if at < stop or not 0 < count <= 18 or value > _EXACT or abs(power) >= len(_POWERS):
+    if at < stop or not count or abs(power) >= len(_POWERS):
         return math.nan, -1
-    number = value / _POWERS[-power] if power < 0 else value * _POWERS[power]
+    if value <= _EXACT:  # both are exact floats, so only one step rounds
+        number = value / _POWERS[-power] if power < 0 else value * _POWERS[power]
+    else:
+        number = _quotient(value, _POWERS[-power]) if power <= 0 else math.nan
     return -number if negative else number, -1
 
 
 @kernel
+def _quotient(value: int, divisor: float) -> float:
+    """A rough quotient, mended by its exact remainder. NaN if it is too near a tie to tell."""
+    rough = float(value) / divisor
+    (a, b), (c, d), product = _halves(rough), _halves(divisor), rough * divisor
+    lost = a * c - product + a * d + b * c + b * d  # Dekker's exact product
+    mend = (float(value) - product - lost + (value - int(float(value)))) / divisor
+    low, high = rough + mend * (1 - 1e-9), rough + mend * (1 + 1e-9)
+    return low if low == high else math.nan
+
+
+@kernel
+def _halves(number: float) -> tuple[float, float]:
+    """Two floats of 26 bits that add up to `number`, so that their products are exact."""
+    scaled = number * (2**27 + 1)
+    high = scaled - (scaled - number)
+    return high, number - high
+
+
+@kernel
 def _run(letters: NDArray[np.uint8], at: int, stop: int, value: int) -> tuple[int, int]:
-    """`value` with the digits from `at` on written after it, and where they end."""
-    while at < stop:
+    """`value` with the digits from `at` on written after it, and where they end or overflow."""
+    while at < stop and value < 10**17:
         digit = int(np.int64(letters[np.uint64(at)])) - _ZERO
         if not 0 <= digit <= 9:
             break
