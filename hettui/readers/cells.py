@@ -15,7 +15,8 @@ from hettui.readers.times import Day, iso_seconds, read_times, stamp_seconds
 NUMBER, TIME, TEXT, BLANK, AMBIGUOUS = range(5)
 """What a cell turned out to be."""
 _TRIAL_CELLS = 200
-_CODED = pa.dictionary(pa.int32(), pa.string())
+CODED = pa.dictionary(pa.int32(), pa.string())
+"""The one kind of dictionary that a reader may give in place of strings."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def holds_numbers(cells: pa.Array) -> bool:
 
 
 def holds_strings(cells: pa.Array) -> bool:
-    return cells.type in (pa.string(), _CODED)
+    return cells.type in (pa.string(), CODED)
 
 
 def as_strings(cells: pa.Array) -> pa.Array:
@@ -96,7 +97,7 @@ def as_strings(cells: pa.Array) -> pa.Array:
 
 def encode(cells: pa.Array) -> pa.DictionaryArray:
     """Trimmed text as a dictionary in order of first appearance. Missing text is ""."""
-    is_coded = cells.type == _CODED and not cells.indices.null_count
+    is_coded = cells.type == CODED and not cells.indices.null_count
     coded = cells if is_coded else as_strings(cells).dictionary_encode(null_encoding="encode")
     texts = pc.utf8_trim_whitespace(coded.dictionary.fill_null(""))
     indices = coded.indices.to_numpy()

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hettui.readers.cells import CODED
+
 _PIECE_CELLS = 3_000_000
 
 
@@ -21,6 +23,10 @@ def plain(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
         cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     kind, types = cells.type, pa.types
     if types.is_dictionary(kind):
+        if kind.value_type in (pa.string(), pa.large_string()) and len(cells.dictionary) < len(
+            cells
+        ):
+            return cells.cast(CODED)
         return plain(cells.dictionary_decode())
     if types.is_date(kind):
         return cells.cast(pa.timestamp("ms"))
