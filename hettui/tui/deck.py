@@ -1,10 +1,8 @@
 """The space between the header and the footer: a stack of panels for each tab."""
 
-from __future__ import annotations
-
 import pkgutil
 import threading
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from textual.geometry import Size
 from textual.widget import Widget
@@ -14,9 +12,7 @@ from hettui.flows.settings import Settings
 from hettui.tui.panel import WRITING, Panel
 from hettui.tui.panels import DATA, FLOWS, Tab
 from hettui.tui.start import Unopened, Welcome
-
-if TYPE_CHECKING:
-    from hettui.tui.app import Workbench
+from hettui.tui.widgets.part import Part
 
 _WIDE, _HUGE, _TALL = 110, 160, 34
 # Two threads that enter a package's circular imports from either end can see it half made.
@@ -42,7 +38,7 @@ class Arriving(Panel):
         self.workbench.deck.replace(self, kind(**self._arguments))
 
 
-class Deck(Widget):
+class Deck(Part):
     """Its methods change the stacks at once; `_arrange` then brings the screen into line."""
 
     def __init__(self) -> None:
@@ -50,10 +46,6 @@ class Deck(Widget):
         self.tab = DATA
         self.stacks: dict[Tab, list[Panel]] = {}
         self.shown: Panel | None = None
-
-    @property
-    def workbench(self) -> Workbench:
-        return cast("Workbench", self.app)
 
     @property
     def stack(self) -> list[Panel]:

@@ -23,38 +23,36 @@ DIALOGS = {
 """The actions that are a function of the panel on screen."""
 
 
-def _key(keys: str, name: str, label: str, explanation: str, *, show: bool = False) -> Binding:
-    action = f"do({name!r})" if name in DIALOGS else name
-    return Binding(
-        keys, action, label, show=show, id=f"app.{name.replace('_', '-')}", tooltip=explanation
-    )
+def key(id: str, keys: str, action: str, label: str, tooltip: str, show: bool = False) -> Binding:
+    """`id` is its name in the config. `label` is for the footer, and `tooltip` for the help."""
+    return Binding(keys, action, label, show, id=id, tooltip=tooltip)
 
 
 GLOBAL_KEYS: list[BindingType] = [
-    _key("escape", "back", "back", "Go back, or cancel the work", show=True),
-    _key("s", "settings", "settings", "Change the settings", show=True),
-    _key("S", "all_settings", "all settings", "Change the settings in a form"),
-    _key("o", "open", "file", "Open a file or folder", show=True),
-    _key("e", "export", "export", "Export a table to a file", show=True),
-    _key("y", "copy", "copy", "Copy a table to the clipboard"),
-    _key("c", "command", "command", "Show the headless command for this screen", show=True),
-    _key("w", "report", "report", "Write a report"),
-    _key("R", "again", "run again", "Run this panel's work again"),
-    _key("T", "theme", "theme", "Choose a theme"),
-    _key("colon", "palette", "commands", "List every command", show=True),
-    _key("question_mark", "help", "help", "Show help", show=True),
-    _key("q", "quit", "quit", "Quit", show=True),
+    key("app.back", "escape", "back", "back", "Go back, or cancel the work", True),
+    key("app.settings", "s", "do('settings')", "settings", "Change the settings", True),
+    key("app.all-settings", "S", "all_settings", "all settings", "Change the settings in a form"),
+    key("app.open", "o", "do('open')", "file", "Open a file or folder", True),
+    key("app.export", "e", "do('export')", "export", "Export a table to a file", True),
+    key("app.copy", "y", "do('copy')", "copy", "Copy a table to the clipboard"),
+    key(
+        "app.command",
+        "c",
+        "do('command')",
+        "command",
+        "Show the headless command for this screen",
+        True,
+    ),
+    key("app.report", "w", "do('report')", "report", "Write a report"),
+    key("app.again", "R", "again", "run again", "Run this panel's work again"),
+    key("app.theme", "T", "do('theme')", "theme", "Choose a theme"),
+    key("app.palette", "colon", "do('palette')", "commands", "List every command", True),
+    key("app.help", "question_mark", "do('help')", "help", "Show help", True),
+    key("app.quit", "q", "quit", "quit", "Quit", True),
     Binding("ctrl+c", "quit", show=False, priority=True, system=True),
     *(
-        Binding(
-            str(number),
-            f"visit({number - 1})",
-            tab.title,
-            show=False,
-            id=f"tab.{tab.title.lower()}",
-            tooltip=f"{tab.title}: {tab.purpose[0].lower()}{tab.purpose[1:]}",
-        )
-        for number, tab in enumerate(TABS, 1)
+        key(tab.id, tab.key, f"visit({place})", tab.title, tab.tooltip)
+        for place, tab in enumerate(TABS)
     ),
 ]
 
@@ -81,8 +79,8 @@ def active_keys(screen: Screen[object]) -> list[Key]:
     found: dict[tuple[DOMNode, str], Key] = {}
     for node, binding, enabled, _ in screen.active_bindings.values():
         if enabled and binding.description and not binding.system:
-            key = found.setdefault((node, binding.action), Key(node, binding, []))
-            key.names.append(binding.key_display or key_name(binding.key))
+            one = found.setdefault((node, binding.action), Key(node, binding, []))
+            one.names.append(binding.key_display or key_name(binding.key))
     return list(found.values())
 
 

@@ -2,7 +2,8 @@
 
 A panel lives for one dataset. It is made on first visit and thrown away when another dataset is
 opened, so `self.flows` is always there and never changes. Its module is imported off the
-interface's thread, so it may import pandas and the engine at the top.
+interface's thread, so it may import pandas and the engine at the top. To show an analysis's view
+as it is, derive from `AnalysisPanel`. To draw it your own way:
 
     class MappingPanel(Panel):
         HELP = "What the screen shows, in a few sentences."
@@ -35,7 +36,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual.widget import Widget
 
@@ -44,11 +45,12 @@ from hettui.flows.progress import Progress
 from hettui.flows.settings import Settings
 from hettui.tui.jobs import Job, Work
 from hettui.tui.widgets.notice import Notice, State
+from hettui.tui.widgets.part import Part
 
 if TYPE_CHECKING:
+    from hettui.api.loading import Data
     from hettui.flows.arrays import Ints
     from hettui.flows.table import Flows
-    from hettui.tui.app import Workbench
     from hettui.tui.dataset import Dataset
     from hettui.views.document import View
 
@@ -61,7 +63,7 @@ WRITING = "write "
 """Begins the name of a slot that writes a file. Escape stops that before it goes back."""
 
 
-class Panel(Widget):
+class Panel(Part):
     HELP: ClassVar[str] = ""
     """Plain paragraphs for `?`. The keys are listed for you, from each binding's tooltip."""
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
@@ -74,6 +76,7 @@ class Panel(Widget):
         self.jobs: dict[str, Job] = {}
         self.notice = Notice()
         self.stale = True
+        self._other_inputs: list[str] = []
         self.settings_read: set[type[Settings]] = set()
         self.last_focus: Widget | None = None
 
@@ -102,10 +105,6 @@ class Panel(Widget):
         """Called each time another panel takes the screen."""
 
     @property
-    def workbench(self) -> Workbench:
-        return cast("Workbench", self.app)
-
-    @property
     def dataset(self) -> Dataset:
         assert self.workbench.dataset, "panels are made only once a dataset is open"
         return self.workbench.dataset
@@ -117,7 +116,15 @@ class Panel(Widget):
     @property
     def inputs(self) -> Sequence[str | Path]:
         """The files behind the screen, which nothing written from it may replace."""
-        return self.flows.origin.paths
+        return (*self.flows.origin.paths, *self._other_inputs)
+
+    def open_other(self, data: Data, progress: Progress) -> Flows:
+        """On a thread, read more data with the open dataset's options. It joins `inputs`."""
+        from hettui.api.loading import open_flows
+
+        flows = open_flows(data, self.dataset.source.options, progress)
+        self._other_inputs += flows.origin.paths
+        return flows
 
     def headless(self, name: str, *parts: Settings | str) -> list[str]:
         """A command on the open files, with these settings and words and the loading options."""
@@ -158,15 +165,10 @@ class Panel(Widget):
         self.workbench.start(job)
 
     def analyse(
-        self,
-        analysis: Callable[[Flows, S, Progress], R],
-        settings: S,
-        then: Callable[[R], object],
-        *,
-        slot: str = MAIN,
+        self, analysis: Callable[[Flows, S, Progress], R], settings: S, then: Callable[[R], object]
     ) -> None:
         """`run` an analysis, sharing its result with every panel that asks for the same."""
-        self.run(partial(self.dataset.result, analysis, settings), then, slot=slot)
+        self.run(partial(self.dataset.result, analysis, settings), then)
 
     def cancel(self, slot: str | None = None) -> None:
         """Drop the work in a slot, or in all of them."""

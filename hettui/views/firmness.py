@@ -9,7 +9,7 @@ from hettui.engine.mapping.types import LENSES
 from hettui.views.document import Figure, Table, View
 from hettui.views.evidence import percents
 from hettui.views.mapping import fragile_cautions, mapping_cautions, mapping_facts
-from hettui.views.text import counted, share_text
+from hettui.views.text import counted, first_few, share_text
 
 _FEW_BLOCKS = 5
 _MOST_NAMED = 5
@@ -39,8 +39,7 @@ def firmness_view(result: Firmness) -> View:
 
 def firmness_cautions(result: Firmness) -> list[str]:
     names = result.attacks.loc[result.attacks["blocks"] < _FEW_BLOCKS, "attack"].tolist()
-    others = len(names) - _MOST_NAMED
-    few = ", ".join(names[:_MOST_NAMED]) + (f" and {others:,} more" if others > 0 else "")
+    few = first_few(names, _MOST_NAMED)
     caution = f"Resampling says little of an attack in fewer than {_FEW_BLOCKS} blocks: {few}."
     return [*mapping_cautions(result.mapping), *([caution] if few else [])]
 

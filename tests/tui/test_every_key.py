@@ -11,7 +11,7 @@ from hettui.tui.panels import TABS
 from tests.tui.driving import workbench
 
 HOSTILE = "x[/bold]\x1b[31m"
-TAB_KEYS = [str(number) for number in range(1, len(TABS) + 1)]
+TAB_KEYS = [tab.key for tab in TABS]
 
 
 class Tour:

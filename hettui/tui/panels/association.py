@@ -22,7 +22,7 @@ from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.heatmap import HeatMap
-from hettui.tui.widgets.layout import titled
+from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.mapping import fragile_cautions, mapping_facts
 from hettui.views.text import literal, share_text
@@ -59,7 +59,7 @@ class AssociationPanel(MappedPanel):
     """
 
     def compose(self) -> ComposeResult:
-        yield Static(id="cautions")
+        yield Cautions()
         with Container(id="body"):
             with Container(id="scores"):
                 yield titled(FrameTable(id="attacks"), "Attacks")

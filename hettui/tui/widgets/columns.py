@@ -6,6 +6,8 @@ from typing import Any
 
 from rich.text import Text
 
+from hettui.views.text import measure_text
+
 Row = dict[str, Any]
 GAP = 2
 _LEAST_TEXT = 12
@@ -30,6 +32,10 @@ class Col:
     @property
     def heading(self) -> str:
         return self.name if self.title is None else self.title
+
+
+def measure_column(name: str, title: str | None, *, optional: bool = False) -> Col:
+    return Col(name, title, lambda row, _: measure_text(row[name]), right=True, optional=optional)
 
 
 def share_out(

@@ -17,36 +17,37 @@ from hettui.views.text import counted, literal
 if TYPE_CHECKING:
     from hettui.tui.app import Workbench
 
-_ROOMY = 96
-
 
 class Tabs(Readout):
     def text(self) -> Text:
-        current = self.workbench.deck.tab
-        line = Text()
-        for tab, label in self._labels():
-            if tab is current:
-                line.append(label, f"bold reverse {look.ACCENT}")
-            else:
-                key = label.index(tab.title[:3])
-                line.append(label[:key], look.MUTED).append(label[key:])
-            line.append(" " * (self.size.width < _ROOMY))
-        return line
+        return Text().join(self._labels())
 
     def on_click(self, click: events.Click) -> None:
         edge = 0
-        for tab, label in self._labels():
-            edge += len(label) + (self.size.width < _ROOMY)
+        for tab, label in zip(TABS, self._labels(), strict=True):
+            edge += label.cell_len
             if click.x < edge:
                 self.workbench.deck.visit(tab)
                 return
 
-    def _labels(self) -> list[tuple[Tab, str]]:
-        key_of = self.workbench.key_of
-        keyed = [(tab, key_of(f"tab.{tab.title.lower()}")) for tab in TABS]
-        if self.size.width < _ROOMY:
-            return [(tab, f"{key}:{tab.short or tab.title}") for tab, key in keyed]
-        return [(tab, f" {key} {tab.title} ") for tab, key in keyed]
+    def _labels(self) -> list[Text]:
+        """The roomiest that fit. As a last resort, other tabs keep four letters each."""
+        roomy = [self._label(tab, " {} ", f"{tab.title} ", "") for tab in TABS]
+        if sum(map(len, roomy)) < self.size.width:
+            return roomy
+        tight = [self._label(tab, "{}:", tab.short or tab.title, " ") for tab in TABS]
+        if sum(map(len, tight)) - 1 <= self.size.width:
+            return tight
+        return [
+            label if tab is self.workbench.deck.tab else self._label(tab, "{}:", tab.title[:4], " ")
+            for tab, label in zip(TABS, tight, strict=True)
+        ]
+
+    def _label(self, tab: Tab, key_form: str, title: str, gap: str) -> Text:
+        key = key_form.format(self.workbench.key_of(tab.id))
+        if tab is self.workbench.deck.tab:
+            return Text.assemble((key + title, f"bold reverse {look.ACCENT}"), gap)
+        return Text.assemble((key, look.MUTED), title, gap)
 
 
 class Context(Readout):

@@ -31,10 +31,6 @@ class _CellMessage(Message):
     column: Any
     value: float
 
-    @property
-    def control(self) -> HeatMap:
-        return self.heatmap
-
 
 class HeatMap(Widget, can_focus=True):
     """Fill it with `show`. Handle `on_heat_map_highlighted` and `on_heat_map_chosen`."""

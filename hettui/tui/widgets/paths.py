@@ -51,9 +51,9 @@ class PathInput(Vertical):
             super().__init__()
             self.path = path
 
-    def __init__(self, value: str = "", placeholder: str = "") -> None:
+    def __init__(self, value: str = "") -> None:
         super().__init__()
-        self._input = LineInput(value, placeholder)
+        self._input = LineInput(value)
         self._menu = Menu()
         self._menu.can_focus = False
         self._names: list[str] = []

@@ -1,26 +1,15 @@
 """Text that is sent to the terminal again only when it has changed."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, cast
-
 from rich.text import Text
-from textual.widget import Widget
 
 from hettui.tui import look
-
-if TYPE_CHECKING:
-    from hettui.tui.app import Workbench
+from hettui.tui.widgets.part import Part
 
 
-class Readout(Widget):
+class Readout(Part):
     """Subclasses write `text`. Call `follow` whenever that may have changed."""
 
     _drawn: Text | None = None
-
-    @property
-    def workbench(self) -> Workbench:
-        return cast("Workbench", self.app)
 
     def text(self) -> Text:
         raise NotImplementedError

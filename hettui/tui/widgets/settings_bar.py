@@ -28,8 +28,8 @@ class SettingsBar(Horizontal):
         Binding("escape", "leave", "cancel"),
     ]
 
-    def __init__(self, kind: type[Settings], *names: str, id: str | None = None) -> None:
-        super().__init__(id=id, classes="always")
+    def __init__(self, kind: type[Settings], *names: str) -> None:
+        super().__init__(classes="always")
         specs = {spec.name: spec for spec in kind.specs()}
         self._kind, self._specs = kind, [specs[name] for name in names or specs]
         self._came_from: Widget | None = None

@@ -30,10 +30,6 @@ class _RowMessage(Message):
     """The row's place in the frame, from 0, whatever the sort."""
     row: Row
 
-    @property
-    def control(self) -> FrameTable:
-        return self.table
-
 
 class FrameTable(ScrollView, can_focus=True):
     """Fill it with `show`. Handle `on_frame_table_highlighted` and `on_frame_table_chosen`."""

@@ -1,6 +1,8 @@
 """The Flows panel's keys and help."""
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
+
+from hettui.tui.keys import key
 
 HELP = """Every flow, as it was read. Row is its place in the input. Where another panel
 led here, a dot marks the flows that it meant, and the rest are their neighbours.
@@ -16,33 +18,22 @@ Any column goes by its own name. These work in every format: src, dst, host, spo
 proto, service, state, time, duration, bytes, packets, label and row."""
 
 
-def _key(keys: str, action: str, label: str, id: str, tooltip: str, show: bool = False) -> Binding:
-    return Binding(keys, action, label, show=show, id=id, tooltip=tooltip)
-
-
 BINDINGS: list[BindingType] = [
-    _key("f", "filter", "filter", "flows.filter", "Edit the filter", True),
-    _key("slash", "search", "search", "flows.search", "Search for text or a number", True),
-    _key("enter", "open", "detail", "table.open", "Show every cell, and file and line", True),
-    _key(
-        ">",
-        "sort(True)",
-        "sort",
-        "flows.sort-down",
-        "Sort by this column, greatest first",
-        True,
-    ),
-    _key("<", "sort(False)", "sort up", "flows.sort-up", "Sort by this column, least first"),
-    _key("I", "invert", "invert", "table.invert", "Invert the sort"),
-    _key("n", "step('found', 1)", "next", "flows.next", "Go to the next match", True),
-    _key("N", "step('found', -1)", "previous", "flows.previous", "Go to the match before"),
-    _key("m", "step('marked', 1)", "next mark", "flows.mark", "Go to the next mark", True),
-    _key("M", "step('marked', -1)", "mark before", "flows.mark-back", "Go to the mark before"),
-    _key("=", "narrow('=')", "keep", "flows.keep", "Keep the flows with this value", True),
-    _key("!", "narrow('!=')", "drop", "flows.drop", "Drop the flows with this value"),
-    _key("x", "clear", "unfilter", "flows.clear", "Clear the filter, and stay on this flow"),
-    _key("p", "pin", "pin", "flows.pin", "Pin or unpin this column", True),
-    _key("minus", "hide", "hide", "flows.hide", "Hide this column", True),
-    _key("plus", "unhide", "unhide", "flows.unhide", "Show the hidden columns", True),
-    _key("v", "columns", "columns", "flows.columns", "Go to a column by name", True),
+    key("flows.filter", "f", "filter", "filter", "Edit the filter", True),
+    key("flows.search", "slash", "search", "search", "Search for text or a number", True),
+    key("table.open", "enter", "open", "detail", "Show every cell, and file and line", True),
+    key("flows.sort-down", ">", "sort(True)", "sort", "Sort by this column, greatest first", True),
+    key("flows.sort-up", "<", "sort(False)", "sort up", "Sort by this column, least first"),
+    key("table.invert", "I", "invert", "invert", "Invert the sort"),
+    key("flows.next", "n", "step('found', 1)", "next", "Go to the next match", True),
+    key("flows.previous", "N", "step('found', -1)", "previous", "Go to the match before"),
+    key("flows.mark", "m", "step('marked', 1)", "next mark", "Go to the next mark", True),
+    key("flows.mark-back", "M", "step('marked', -1)", "mark before", "Go to the mark before"),
+    key("flows.keep", "=", "narrow('=')", "keep", "Keep the flows with this value", True),
+    key("flows.drop", "!", "narrow('!=')", "drop", "Drop the flows with this value"),
+    key("flows.clear", "x", "clear", "unfilter", "Clear the filter, and stay on this flow"),
+    key("flows.pin", "p", "pin", "pin", "Pin or unpin this column", True),
+    key("flows.hide", "minus", "hide", "hide", "Hide this column", True),
+    key("flows.unhide", "plus", "unhide", "unhide", "Show the hidden columns", True),
+    key("flows.columns", "v", "columns", "columns", "Go to a column by name", True),
 ]

@@ -140,14 +140,13 @@ class FlowsPanel(Panel):
     def action_columns(self) -> None:
         names, now = list(all_fields(self.flows)), self.choice.settings
 
-        def go(place: int | None) -> None:
-            if place is not None:
-                self._arrange(tuple(name for name in now.hide if name != names[place]), now.pin)
-                there = list(self.listing.fields).index(names[place])
-                self.table.action_across(there - self.table.place)
+        def go(place: int) -> None:
+            self._arrange(tuple(name for name in now.hide if name != names[place]), now.pin)
+            there = list(self.listing.fields).index(names[place])
+            self.table.action_across(there - self.table.place)
 
         shown = [name + " (hidden)" * (name in now.hide) for name in names]
-        self.app.push_screen(Choose("Go to a column", shown, names.index(self.table.column)), go)
+        Choose("Go to a column", shown, names.index(self.table.column)).ask(go)
 
     @property
     def _latest(self) -> Choice:

@@ -1,14 +1,13 @@
 """What every panel that shows a mapping has in common."""
 
 import pandas as pd
-from textual.widgets import Static
 
 from hettui.engine.mapping.analysis import MapResult, decide, map_attacks
 from hettui.engine.mapping.settings import MapSettings
 from hettui.flows.progress import Progress
 from hettui.tui.dataset import Dataset
 from hettui.tui.panel import Panel
-from hettui.tui.widgets.layout import cautions
+from hettui.tui.widgets.layout import Cautions
 from hettui.views.document import View
 from hettui.views.mapping import mapping_cautions, mapping_view
 
@@ -21,13 +20,6 @@ def mapping_of(dataset: Dataset, settings: MapSettings, progress: Progress) -> M
 
 def attacks_frame(result: MapResult) -> pd.DataFrame:
     return result.attacks.assign(type=result.type_names)
-
-
-def warn(panel: Panel, lines: list[str]) -> None:
-    """Fill the panel's `#cautions`, which takes no room when there are none."""
-    widget = panel.query_one("#cautions", Static)
-    widget.update(cautions(lines))
-    widget.display = bool(lines)
 
 
 class MappedPanel(Panel):
@@ -54,7 +46,7 @@ class MappedPanel(Panel):
         if result.attacks.empty:
             self.show_empty(nothing_scored(self, result))
         else:
-            warn(self, mapping_cautions(result))
+            self.query_one(Cautions).show(mapping_cautions(result))
             self.draw(result)
 
 

@@ -6,9 +6,7 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import Static
 
-from hettui.api.loading import open_flows
 from hettui.engine.mapping.comparison import Comparison, compare_datasets, dataset_names, for_each
 from hettui.engine.mapping.settings import MapSettings
 from hettui.flows.progress import Progress
@@ -17,11 +15,10 @@ from hettui.tui import look
 from hettui.tui.dataset import Source
 from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panel import Panel
-from hettui.tui.panels.mapping.base import warn
 from hettui.tui.panels.mapping.cells import COLOURS, name_column, rows_of, type_cell
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.columns import Col, Row
-from hettui.tui.widgets.layout import titled
+from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.mapping_comparison import comparison_cautions, comparison_view, datasets_frame
@@ -55,14 +52,9 @@ class ComparisonPanel(Panel):
     def __init__(self, other: Path) -> None:
         super().__init__("Side by side")
         self._others = [other]
-        self._files: list[str] = []
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return (*self.flows.origin.paths, *self._files)
 
     def compose(self) -> ComposeResult:
-        yield Static(id="cautions")
+        yield Cautions()
         yield titled(FrameTable(id="types", empty="No attack has enough rows."), "Types")
         yield titled(FrameTable(id="datasets", opens=False), "Datasets and their thresholds")
 
@@ -73,11 +65,10 @@ class ComparisonPanel(Panel):
 
         def work(progress: Progress) -> tuple[Comparison, list[Flows]]:
             named = dict(zip(names, others, strict=True))
-            loaded = for_each(named, lambda path: open_flows(path, options, progress))
+            loaded = for_each(named, lambda path: self.open_other(path, progress))
             every, portable = {own: dataset.flows, **loaded}, options.features == "portable"
-            return compare_datasets(every, settings, progress, portable=portable), [
-                *loaded.values()
-            ]
+            result = compare_datasets(every, settings, progress, portable=portable)
+            return result, list(loaded.values())
 
         self.run(work, lambda found: self._draw(*found))
 
@@ -112,9 +103,8 @@ class ComparisonPanel(Panel):
 
     def _draw(self, result: Comparison, others: list[Flows]) -> None:
         self.result = result
-        self._files = [path for flows in others for path in flows.origin.paths]
         repairs = [repair for flows in others for repair in flows.origin.repairs]
-        warn(self, [*comparison_cautions(result), *repair_notes(repairs)])
+        self.query_one(Cautions).show([*comparison_cautions(result), *repair_notes(repairs)])
         keys = {name: f"type {n}" for n, name in enumerate(result.mappings)}  # never "attack"
         types = result.types.rename(columns=keys).assign(own=result.spellings.iloc[:, 0])
         columns = [

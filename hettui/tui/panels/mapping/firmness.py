@@ -8,20 +8,16 @@ from textual.widgets import Static
 
 from hettui.engine.mapping.firmness import INTERVAL, Firmness, assess_firmness
 from hettui.engine.mapping.probes import VARIED, scaled
-from hettui.engine.mapping.settings import (
-    BootstrapSettings,
-    FirmnessSettings,
-    MapSettings,
-)
+from hettui.engine.mapping.settings import BootstrapSettings, FirmnessSettings, MapSettings
 from hettui.engine.mapping.types import LENSES
 from hettui.flows.progress import Progress
 from hettui.tui import look
 from hettui.tui.panel import Panel
-from hettui.tui.panels.mapping.base import mapping_of, nothing_scored, warn
+from hettui.tui.panels.mapping.base import mapping_of, nothing_scored
 from hettui.tui.panels.mapping.cells import name_column, rows_of, share_bar, type_cell
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.columns import Col, Row
-from hettui.tui.widgets.layout import facts, titled
+from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -61,7 +57,7 @@ class FirmnessPanel(Panel):
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(BootstrapSettings)
-        yield Static(id="cautions")
+        yield Cautions()
         with Container(id="body"):
             with Container(id="listing"):
                 yield titled(
@@ -71,10 +67,7 @@ class FirmnessPanel(Panel):
             yield titled(FrameTable(id="trials"), "")
 
     def compute(self) -> None:
-        dataset, mapped = (
-            self.dataset,
-            MapSettings.of(self.settings(MapSettings), rule="paper"),
-        )
+        dataset, mapped = self.dataset, MapSettings.of(self.settings(MapSettings), rule="paper")
         settings = FirmnessSettings.of(mapped, self.settings(BootstrapSettings))
 
         def work(progress: Progress) -> Firmness:
@@ -118,7 +111,7 @@ class FirmnessPanel(Panel):
             return
         by_paper = self.settings(MapSettings).rule == "paper"
         other_rule = [] if by_paper else ["These are the types under the paper's rule."]
-        warn(self, [*other_rule, *firmness_cautions(result)])
+        self.query_one(Cautions).show([*other_rule, *firmness_cautions(result)])
         names = result.mapping.type_names
         columns = [
             name_column("attack"),

@@ -22,7 +22,7 @@ from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.mapping.firmness import FirmnessPanel
 from hettui.tui.panels.mapping.published import PublishedPanel
 from hettui.tui.widgets.columns import Col, Row
-from hettui.tui.widgets.layout import Drawing, facts, titled
+from hettui.tui.widgets.layout import Cautions, Drawing, facts, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.evidence import attack_facts
@@ -93,7 +93,7 @@ class MappingPanel(MappedPanel):
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(MapSettings, *(f"{lens}_threshold" for lens in LENSES))
-        yield Static(id="cautions")
+        yield Cautions()
         with Container(id="body"):
             with Container(id="listing"):
                 yield FrameTable()

@@ -2,16 +2,15 @@
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.widgets import Static
 
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import LENSES
 from hettui.tui import look
-from hettui.tui.panels.mapping.base import MappedPanel, warn
+from hettui.tui.panels.mapping.base import MappedPanel
 from hettui.tui.panels.mapping.cells import COLOURS, name_column
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.columns import Col, Row
-from hettui.tui.widgets.layout import titled
+from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.mapping import mapping_cautions
 from hettui.views.published import beside_published, published_note
@@ -25,14 +24,16 @@ class PublishedPanel(MappedPanel):
     DEFAULT_CSS = "PublishedPanel { Static { height: auto; } FrameTable { height: 1fr; } }"
 
     def compose(self) -> ComposeResult:
-        yield Static(id="cautions")
+        yield Cautions()
         yield FrameTable(id="scores", empty="The paper has none of the scored attacks.")
         yield titled(FrameTable(id="types"), "Types")
 
     def draw(self, result: MapResult) -> None:
         published = result.measures.published
         assert published, "it is offered only for the paper's datasets"
-        warn(self, [published_note(result, published), *mapping_cautions(result)])
+        self.query_one(Cautions).show(
+            [published_note(result, published), *mapping_cautions(result)]
+        )
         frame = beside_published(result, published)
         scores = self.query_one("#scores", FrameTable)
         titled(scores, f"Scores, with the paper's for {published.dataset} in brackets")

@@ -24,7 +24,7 @@ from hettui.tui.panels.replay.scatter import cluster_count, scatter
 from hettui.tui.panels.replay.sweep import SweepPanel
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
-from hettui.tui.widgets.layout import Drawing, cautions, titled
+from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -67,7 +67,7 @@ class ReplayPanel(Player):
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(ReplaySettings, "eps", "min_pts", "window", "slide", "mode")
-        yield Static(id="cautions")
+        yield Cautions(id="cautions")
         with Horizontal():
             yield Drawing(id="scatter")
             with Vertical(id="side", classes="beside"):
@@ -149,9 +149,7 @@ class ReplayPanel(Player):
         self.push(SweepPanel())
 
     def _begin(self, playback: Playback, frame: Frame) -> None:
-        notes = replay_cautions(playback.run)
-        self.query_one("#cautions", Static).update(cautions(notes))
-        self.query_one("#cautions").display = bool(notes)
+        self.query_one(Cautions).show(replay_cautions(playback.run))
         self.query_one("#scores").display = playback.run.scored
         self.load(playback, frame)
 

@@ -1,9 +1,8 @@
 """Moving through a replay: play, pause, step, speed and seek."""
 
-from textual.binding import Binding
-
 from hettui.tui import look
 from hettui.tui.dialogs.questions import Ask
+from hettui.tui.keys import key
 from hettui.tui.pacing import Pacer
 from hettui.tui.panel import Panel
 from hettui.tui.panels.replay.playback import Frame, Playback
@@ -13,24 +12,33 @@ _LEAP = 0.05
 _SEEKING = "seek"
 
 
-def _key(keys: str, action: str, name: str, tooltip: str, *, show: bool = False) -> Binding:
-    return Binding(keys, action, name, show, id=f"replay.{name.replace(' ', '-')}", tooltip=tooltip)
-
-
 class Player(Panel):
     """Keeps the position. A subclass draws the frames."""
 
     BINDINGS = [  # noqa: RUF012
-        _key("space", "play", "play", "Play or pause", show=True),
-        _key("right,l", "step(1)", "step", "Step to the next window", show=True),
-        _key("left,h", "step(-1)", "step back", "Step to the window before"),
-        _key("n", "attack(1)", "attack", "Jump to the next window with a new attack", show=True),
-        _key("N", "attack(-1)", "attack before", "Jump back to a window with a new attack"),
-        _key("/", "seek", "seek", "Go to a window by number or percent", show=True),
-        _key("]", "leap(1)", "leap", "Leap 5% ahead"),
-        _key("[", "leap(-1)", "leap back", "Leap 5% back"),
-        _key("+,=", "speed(1)", "faster", "Play faster"),
-        _key("-", "speed(-1)", "slower", "Play slower"),
+        key("replay.play", "space", "play", "play", "Play or pause", True),
+        key("replay.step", "right,l", "step(1)", "step", "Step to the next window", True),
+        key("replay.step-back", "left,h", "step(-1)", "step back", "Step to the window before"),
+        key(
+            "replay.attack",
+            "n",
+            "attack(1)",
+            "attack",
+            "Jump to the next window with a new attack",
+            True,
+        ),
+        key(
+            "replay.attack-before",
+            "N",
+            "attack(-1)",
+            "attack before",
+            "Jump back to a window with a new attack",
+        ),
+        key("replay.seek", "/", "seek", "seek", "Go to a window by number or percent", True),
+        key("replay.leap", "]", "leap(1)", "leap", "Leap 5% ahead"),
+        key("replay.leap-back", "[", "leap(-1)", "leap back", "Leap 5% back"),
+        key("replay.faster", "+,=", "speed(1)", "faster", "Play faster"),
+        key("replay.slower", "-", "speed(-1)", "slower", "Play slower"),
     ]
     playback: Playback | None = None
 

@@ -8,7 +8,6 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
-from textual.widgets import Static
 
 from hettui.engine.replay.settings import ReplaySettings, SweepSettings
 from hettui.engine.replay.sweep import SweepResult, sweep
@@ -17,7 +16,7 @@ from hettui.tui.panel import Panel
 from hettui.tui.panels.replay.charts import k_distance_plot
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
-from hettui.tui.widgets.layout import Drawing, cautions, titled
+from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -54,7 +53,7 @@ class SweepPanel(Panel):
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(SweepSettings, "eps", "min_pts")
-        yield Static()
+        yield Cautions()
         with Horizontal(id="charts"):
             yield HeatMap()
             yield Drawing(classes="beside")
@@ -103,9 +102,7 @@ class SweepPanel(Panel):
 
     def _draw(self, result: SweepResult) -> None:
         self.result, table, first = result, result.table, result.runs[0]
-        notes = self.query_one(Static)
-        notes.update(cautions(replay_cautions(first)))
-        notes.display = bool(replay_cautions(first))
+        self.query_one(Cautions).show(replay_cautions(first))
         measure = _SHADED[self._measure % len(_SHADED)] if first.scored else "flagged_share"
         grid = table.pivot(index="eps", columns="min_pts", values=measure).rename(index=str)
         title = f"{HEADINGS.get(measure, measure)} by eps and minPts"

@@ -1,4 +1,4 @@
-"""Classifiers side by side, and each one's errors."""
+"""Classifiers side by side."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
 
-from hettui.api.loading import open_flows
 from hettui.engine.models.analysis import compare
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.results import CompareResult, Run
@@ -19,42 +18,26 @@ from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath, Choose
-from hettui.tui.panel import MAIN, Panel
-from hettui.tui.panels.transfer import TransferView
+from hettui.tui.panel import MAIN, WRITING, Panel
+from hettui.tui.panels.models.details import ModelDetails
+from hettui.tui.panels.models.losses import Follower, Learning
+from hettui.tui.panels.models.transfer import TransferView
 from hettui.tui.sharing import ask_where_to_save
-from hettui.tui.widgets.bars import bar
-from hettui.tui.widgets.columns import Col
+from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.heatmap import HeatMap
-from hettui.tui.widgets.layout import cautions, facts, titled
-from hettui.tui.widgets.losses import Follower, Learning, Losses
+from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.models import HEADINGS, compare_view, split_facts
-from hettui.views.text import counted, literal, measure_text
+from hettui.views.text import counted, literal
 
-_PARTS = ("classes", "confusion", "losses")
-
-
-def _share(name: str, *, optional: bool = False) -> Col:
-    def cell(row: dict[str, float], _: int) -> str:
-        return measure_text(row[name])
-
-    return Col(name, HEADINGS.get(name), cell, right=True, optional=optional)
-
-
+_MAIN_MEASURES = ("accuracy", "macro_f1", "example_f1")
+_MORE_MEASURES = ("subset_accuracy", "hamming_loss", "example_precision", "example_recall")
 _MODEL_COLUMNS = (
     Col("model"),
-    *map(_share, ("accuracy", "macro_f1", "example_f1")),
+    *(measure_column(name, HEADINGS.get(name)) for name in _MAIN_MEASURES),
     Col("seconds"),
-    *(_share(name, optional=True) for name in ("subset_accuracy", "hamming_loss")),
-    *(_share(name, optional=True) for name in ("example_precision", "example_recall")),
-)
-_CLASS_COLUMNS = (
-    Col("class"),
-    Col("rows"),
-    *map(_share, ("tpr", "fpr", "precision", "recall", "f_measure")),
-    Col("f_measure", "", lambda row, width: bar(row["f_measure"], width), 10, 20, optional=True),
-    _share("roc_area"),
+    *(measure_column(name, HEADINGS.get(name), optional=True) for name in _MORE_MEASURES),
 )
 
 
@@ -80,35 +63,27 @@ class ModelsPanel(Panel):
     DEFAULT_CSS = """
     ModelsPanel {
         Static { height: auto; }
-        #cautions { max-height: 3; }
+        Cautions { max-height: 3; }
         #models { max-height: 40%; }
-        #classes, #confusion { height: 1fr; width: 1fr; }
     }
     """
     result: CompareResult | None = None
-    page = _PARTS[0]
     test_path: Path | None = None
     test: Flows | None = None
     """What `result` was measured on, if not on held-out rows."""
 
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return self.flows.origin.paths + (() if self.test is None else self.test.origin.paths)
-
     def compose(self) -> ComposeResult:
         yield Static(id="facts")
         yield titled(FrameTable(id="models", opens=False), "Models")
-        yield FrameTable(id="classes")
-        yield HeatMap(id="confusion")
-        yield Losses(id="losses")
-        yield Static(id="cautions")
+        yield ModelDetails()
+        yield Cautions()
 
     def compute(self) -> None:
         settings, flows, earlier = self.settings(CompareSettings), self.flows, self.result
-        path, opened, options = self.test_path, self.test, self.dataset.source.options
+        path, opened = self.test_path, self.test
 
         def work(progress: Progress) -> tuple[CompareResult, Flows | None]:
-            test = open_flows((path,), options, progress) if path and opened is None else opened
+            test = self.open_other(path, progress) if path and opened is None else opened
             follower = Follower(self, progress)
             return compare(flows, settings, follower, test, follower.watch, earlier), test
 
@@ -133,8 +108,9 @@ class ModelsPanel(Panel):
             self.query_one("#facts", Static).update(
                 literal(f"The losses of {learning.model} so far")
             )
-            self.query_one(Losses).show(learning.curves, ascii=self.workbench.skin.ascii)
-            self._display("losses")
+            self.query_one("#models").display = False
+            self.query_one(Cautions).show([])
+            self.query_one(ModelDetails).show_learning(learning.curves)
 
     def on_frame_table_highlighted(self, moved: FrameTable.Highlighted) -> None:
         if moved.table.id == "models":
@@ -167,8 +143,7 @@ class ModelsPanel(Panel):
 
     def action_turn(self) -> None:
         if run := self._run_shown:
-            pages = self._pages(run)
-            self.page = pages[(pages.index(self._page(run)) + 1) % len(pages)][-1]
+            self.query_one(ModelDetails).turn(run)
             self._draw_model()
 
     def action_test(self) -> None:
@@ -185,8 +160,8 @@ class ModelsPanel(Panel):
 
     def action_save(self) -> None:
         def save(run: Run, path: Path) -> None:
-            wrote = f"Wrote {path}"
-            self.run(lambda _: run.save(path), lambda _: self.notify(wrote), slot=f"write {path}")
+            wrote, slot = f"Wrote {path}", f"{WRITING}{path}"
+            self.run(lambda _: run.save(path), lambda _: self.notify(wrote), slot=slot)
 
         if run := self._run_shown:
             name = run.model.name
@@ -208,37 +183,10 @@ class ModelsPanel(Panel):
         return self.result.runs.get(row["model"]) if self.result and row else None
 
     def _draw_model(self) -> None:
-        if not (run := self._run_shown):
-            return
-        name, confusion = run.model.name, run.confusion
-        table = titled(self.query_one("#classes", FrameTable), f"Classes, by {name}")
-        table.show(run.classes, _CLASS_COLUMNS)
-        heatmap = titled(self.query_one(HeatMap), f"Confusion matrix of {name}")
-        shares = confusion.div(run.classes["rows"].clip(lower=1).to_numpy(), axis=0)
-        counts = confusion.mask(confusion == 0)
-        heatmap.show(counts, text="{:,.0f}".format, shares=shares, corner="true \\ given")
-        self.query_one(Losses).show(run.curves, ascii=self.workbench.skin.ascii)
-        self.query_one("#cautions", Static).update(cautions(run.cautions))
-        page = self._page(run)
-        snug = min(len(confusion) + 2, self.size.height // (len(page) + 1))
-        for part in (table, heatmap):
-            part.styles.height = "1fr" if part.id == page[-1] else snug
-        self._display("models", *page, *(["cautions"] if run.cautions else []))
-
-    def _pages(self, run: Run) -> list[tuple[str, ...]]:
-        """What `v` turns through: the parts that have room on screen together."""
-        tables, losses = _PARTS[:2], [_PARTS[2:]] if run.curves else []
-        if self.has_class("-tall", "-huge"):
-            return [_PARTS if losses else tables]
-        return [*([tables] if self.has_class("-tall") else zip(tables)), *losses]
-
-    def _page(self, run: Run) -> tuple[str, ...]:
-        return next((page for page in self._pages(run) if self.page in page), self._pages(run)[0])
-
-    def _display(self, *shown: str) -> None:
-        for name in ("models", *_PARTS, "cautions"):
-            self.query_one(f"#{name}").display = name in shown
-        self.workbench.deck.settle_focus(self)
+        if run := self._run_shown:
+            self.query_one("#models").display = True
+            self.query_one(Cautions).show(run.cautions)
+            self.query_one(ModelDetails).show(run)
 
     def _open(self, title: str, actual: str, predicted: str | None) -> None:
         if not (self.result and (run := self._run_shown) and run.evaluation):

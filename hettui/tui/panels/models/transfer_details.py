@@ -9,22 +9,19 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
-from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
+from textual_plot import NumericAxisFormatter
 
 from hettui.engine.transfer.attacks import AttackTransfer
 from hettui.engine.transfer.remedies import RETRAINING
 from hettui.engine.transfer.scenarios import NetworkTransfer
 from hettui.tui import look
+from hettui.tui.panels.models.plot import Plot
 from hettui.tui.widgets.bars import bar
-from hettui.tui.widgets.columns import Col
+from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.layout import Drawing, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.text import literal, measure_text, share_text
 from hettui.views.transfer import HEADINGS, verdict
-
-
-def _figure(name: str, title: str, *, optional: bool = False) -> Col:
-    return Col(name, title, lambda row, _: measure_text(row[name]), right=True, optional=optional)
 
 
 def _bar(name: str, most: float, colour: str = look.ACCENT) -> Col:
@@ -66,9 +63,7 @@ class NetworkDetails(Vertical):
         yield FrameTable(opens=False, empty="None were tried.", id="remedies")
         with Horizontal():
             yield FrameTable(opens=False, id="drift")
-            curve = PlotWidget(allow_pan_and_zoom=False, classes="beside")
-            curve.can_focus = False
-            yield titled(curve, "MSE against local flows retrained with")
+            yield titled(Plot("beside"), "MSE against local flows retrained with")
 
     def show(self, result: NetworkTransfer, network: str) -> None:
         home, first = result.drift.iloc[0][["train", "test"]]
@@ -77,9 +72,9 @@ class NetworkDetails(Vertical):
         table = titled(self.query_one("#remedies", FrameTable), f"Remedies on {network}")
         table.styles.height = len(remedies) + 2
         gap = Col("gap_closed", "gap closed", lambda r, _: share_text(r["gap_closed"]), right=True)
-        errors = _figure("mse", "MSE"), _bar("mse", remedies["mse"].max(), look.ATTACK)
+        errors = measure_column("mse", "MSE"), _bar("mse", remedies["mse"].max(), look.ATTACK)
         local = Col("local_labels", "local labels")
-        table.show(remedies, ["remedy", local, *errors, _figure("auc", "ROC-AUC"), gap])
+        table.show(remedies, ["remedy", local, *errors, measure_column("auc", "ROC-AUC"), gap])
         titled(self.query_one("#drift", FrameTable), f"Moved most since {home}").show(
             result.drift[result.drift["test"] == network],
             [
@@ -93,12 +88,11 @@ class NetworkDetails(Vertical):
 
     def _plot(self, curve: pd.DataFrame) -> None:
         """The amounts are evenly spaced, as on a log scale that has room for 0."""
-        plot = self.query_one(PlotWidget)
+        plot = self.query_one(Plot)
         plot.clear()
         if len(curve) > 1 and not math.isnan(most := curve["mse"].max()):
             steps, errors = list(range(len(curve))), curve["mse"].tolist()
-            mode = None if self.app.skin.ascii else HiResMode.BRAILLE  # type: ignore[attr-defined]
-            plot.plot(steps, errors, line_style=look.ACCENT, hires_mode=mode)
+            plot.line(errors)
             plot.scatter(steps, errors, marker=look.MARKERS[0], marker_style=look.ATTACK)
             plot.set_ylimits(0, 1.05 * most or 1)
             plot.set_xlimits(-0.1, len(curve) - 0.9)

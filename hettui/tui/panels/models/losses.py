@@ -8,11 +8,10 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.message import Message
 from textual.widget import Widget
-from textual_plot import HiResMode, PlotWidget
 
 from hettui.engine.models.contract import Log
 from hettui.flows.progress import Progress
-from hettui.tui import look
+from hettui.tui.panels.models.plot import Plot
 from hettui.tui.widgets.layout import titled
 from hettui.views.text import number_text
 
@@ -57,30 +56,26 @@ class Losses(Horizontal):
     """
 
     def compose(self) -> ComposeResult:
-        for _ in range(_MOST_PLOTS):
-            plot = PlotWidget(allow_pan_and_zoom=False)
-            plot.can_focus = False
-            yield plot
+        yield from (Plot() for _ in range(_MOST_PLOTS))
 
     def on_mount(self) -> None:
-        for plot in self.query(PlotWidget):
+        for plot in self.query(Plot):
             plot.margin_top, plot.margin_bottom, plot.margin_left = 0, 0, 7
 
-    def show(self, curves: Mapping[str, Sequence[float]], *, ascii: bool) -> None:
+    def show(self, curves: Mapping[str, Sequence[float]]) -> None:
         shown = list(curves.items())[-_MOST_PLOTS:]
         self.set_class(len(shown) == 1, "-single")
-        for place, plot in enumerate(self.query(PlotWidget)):
+        for place, plot in enumerate(self.query(Plot)):
             plot.clear()
             plot.display = place < len(shown)
             if plot.display:
                 name, losses = shown[place]
                 titled(plot, f"{name} loss {number_text(losses[-1])}")
-                mode = None if ascii else HiResMode.BRAILLE
-                plot.plot(range(len(losses)), losses, line_style=look.ACCENT, hires_mode=mode)
+                plot.line(losses)
                 _fit_axes(plot, losses)
 
 
-def _fit_axes(plot: PlotWidget, losses: Sequence[float]) -> None:
+def _fit_axes(plot: Plot, losses: Sequence[float]) -> None:
     settled = losses[int(len(losses) * _FALLS_OFF_SCALE) :]
     low, high = min(settled), max(settled)
     margin = 0.05 * (high - low) or 0.1

@@ -9,8 +9,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from hettui.api.loading import open_flows
-from hettui.engine.mapping.comparison import dataset_names
+from hettui.api.transfer import networks
 from hettui.engine.transfer.analysis import TransferResult, run_transfer
 from hettui.engine.transfer.attacks import AttackTransfer
 from hettui.engine.transfer.networks import period_rows
@@ -20,10 +19,14 @@ from hettui.flows.progress import Progress
 from hettui.tui.dataset import Source
 from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panel import Panel
+from hettui.tui.panels.models.transfer_details import (
+    AttackDetails,
+    NetworkDetails,
+    OwnAgainstExternal,
+)
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import cautions, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
-from hettui.tui.widgets.transfer import AttackDetails, NetworkDetails, OwnAgainstExternal
 from hettui.views.document import View
 from hettui.views.text import measure_text
 from hettui.views.transfer import MEASURES, Measure, harm, matrix, transfer_view
@@ -71,11 +74,6 @@ class TransferView(Panel):
 
     def __init__(self) -> None:
         super().__init__("Transfer")
-        self._files: list[str] = []
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return (*self.flows.origin.paths, *self._files)
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(TransferSettings, "across", "model", "periods", "seed")
@@ -98,7 +96,7 @@ class TransferView(Panel):
         if not settings.takes_one_dataset and len(self.source.paths) < 2:
             self.show_empty(_INVITATION)
         else:
-            self.run(partial(self._transfer, self.source, settings), self.draw)
+            self.run(partial(self._transfer, self.source.paths, settings), self.draw)
 
     def draw(self, result: TransferResult) -> None:
         self.result = result
@@ -178,14 +176,11 @@ class TransferView(Panel):
         self.change_settings(replace(settings, across=across, periods=periods))  # type: ignore[arg-type]
 
     def _transfer(
-        self, source: Source, settings: TransferSettings, progress: Progress
+        self, paths: tuple[Path, ...], settings: TransferSettings, progress: Progress
     ) -> TransferResult:
-        groups = [source.paths] if settings.takes_one_dataset else [(p,) for p in source.paths]
-        opened = {self.dataset.source.paths: self.flows}
-        for paths in groups:
-            if paths not in opened:
-                opened[paths] = open_flows(paths, source.options, progress)
-                self._files += opened[paths].origin.paths
-        names = dataset_names([paths[0] for paths in groups])
-        datasets = {name: opened[paths] for name, paths in zip(names, groups, strict=True)}
+        own = self.dataset.source.paths
+        datasets = {
+            name: self.flows if own in (data, (data,)) else self.open_other(data, progress)
+            for name, data in networks(paths, settings).items()
+        }
         return run_transfer(datasets, settings, progress)

@@ -1,0 +1,77 @@
+"""One model's classes, confusion matrix and losses, on as many pages as the screen needs."""
+
+from collections.abc import Mapping, Sequence
+
+from textual.app import ComposeResult
+
+from hettui.engine.models.results import Run
+from hettui.tui.panel import Panel
+from hettui.tui.panels.models.losses import Losses
+from hettui.tui.widgets.bars import bar
+from hettui.tui.widgets.columns import Col, measure_column
+from hettui.tui.widgets.heatmap import HeatMap
+from hettui.tui.widgets.layout import titled
+from hettui.tui.widgets.part import Part
+from hettui.tui.widgets.table import FrameTable
+from hettui.views.models import HEADINGS
+
+_PARTS = ("classes", "confusion", "losses")
+_RATES = ("tpr", "fpr", "precision", "recall", "f_measure")
+_CLASS_COLUMNS = (
+    Col("class"),
+    Col("rows"),
+    *(measure_column(name, HEADINGS.get(name)) for name in _RATES),
+    Col("f_measure", "", lambda row, width: bar(row["f_measure"], width), 10, 20, optional=True),
+    measure_column("roc_area", HEADINGS.get("roc_area")),
+)
+
+
+class ModelDetails(Part):
+    DEFAULT_CSS = "ModelDetails { height: 1fr; }"
+    _wanted = _PARTS[0]
+
+    def compose(self) -> ComposeResult:
+        yield FrameTable(id="classes")
+        yield HeatMap(id="confusion")
+        yield Losses(id="losses")
+
+    def show(self, run: Run) -> None:
+        name, confusion = run.model.name, run.confusion
+        table = titled(self.query_one(FrameTable), f"Classes, by {name}")
+        table.show(run.classes, _CLASS_COLUMNS)
+        heatmap = titled(self.query_one(HeatMap), f"Confusion matrix of {name}")
+        shares = confusion.div(run.classes["rows"].clip(lower=1).to_numpy(), axis=0)
+        counts = confusion.mask(confusion == 0)
+        heatmap.show(counts, text="{:,.0f}".format, shares=shares, corner="true \\ given")
+        self.query_one(Losses).show(run.curves)
+        page = self._page(run)
+        snug = min(len(confusion) + 2, self.query_ancestor(Panel).size.height // (len(page) + 1))
+        for part in (table, heatmap):
+            part.styles.height = "1fr" if part.id == page[-1] else snug
+        self._display(page)
+
+    def show_learning(self, curves: Mapping[str, Sequence[float]]) -> None:
+        self.query_one(Losses).show(curves)
+        self._display(["losses"])
+
+    def turn(self, run: Run) -> None:
+        """Have the next `show` go to the next page."""
+        pages = self._pages(run)
+        self._wanted = pages[(pages.index(self._page(run)) + 1) % len(pages)][-1]
+
+    def _pages(self, run: Run) -> list[tuple[str, ...]]:
+        """The parts that have room on screen together."""
+        panel = self.query_ancestor(Panel)
+        tables, losses = _PARTS[:2], [_PARTS[2:]] if run.curves else []
+        if panel.has_class("-tall", "-huge"):
+            return [_PARTS if losses else tables]
+        return [*([tables] if panel.has_class("-tall") else zip(tables)), *losses]
+
+    def _page(self, run: Run) -> tuple[str, ...]:
+        pages = self._pages(run)
+        return next((page for page in pages if self._wanted in page), pages[0])
+
+    def _display(self, shown: Sequence[str]) -> None:
+        for part in self.children:
+            part.display = part.id in shown
+        self.workbench.deck.settle_focus(self.query_ancestor(Panel))
