@@ -1,6 +1,8 @@
 """What scripts rely on, whatever the command."""
 
+import inspect
 import json
+import pickle
 import subprocess
 import sys
 
@@ -96,3 +98,23 @@ def test_settings_give_back_the_words_that_make_them():
 def test_the_python_api_refuses_bad_options(options):
     with pytest.raises(hettui.SettingError):
         hettui.replay(SAMPLE, **options)
+
+
+def test_a_python_call_is_a_function_that_describes_itself():
+    assert list(inspect.signature(hettui.explain).parameters)[:2] == ["data", "attack"]
+    assert "sigmas=2.0: Point:" in hettui.explain.__doc__
+    assert pickle.loads(pickle.dumps(hettui.map)) is hettui.map
+    assert hettui.explain(data=SAMPLE, attack="Backdoor").settings.attack == "Backdoor"
+    with pytest.raises(TypeError, match="too many positional"):
+        hettui.map(SAMPLE, 2.5)
+
+
+@pytest.mark.parametrize(("command", "option"), [("overlap", "export"), ("rare", "rarity")])
+def test_python_writes_the_same_extra_file_and_spares_the_input(cli, tmp_path, command, option):
+    data, ours, theirs = (tmp_path / name for name in ("flows.csv", "python.csv", "cli.csv"))
+    data.write_bytes(SAMPLE.read_bytes())
+    getattr(hettui, command)(data, **{option: ours})
+    assert cli(command, data, f"--{option}", theirs).code == 0
+    assert ours.read_text() == theirs.read_text() != ""
+    with pytest.raises(hettui.InputError, match="is an input"):
+        getattr(hettui, command)(data, **{option: data})
