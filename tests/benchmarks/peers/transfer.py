@@ -10,7 +10,7 @@ from tests.benchmarks.peers.rarity import histograms, rarity
 LOCAL_FLOWS = (100, 1000, 10_000)
 
 
-def transfer(data, max_rows):
+def transfer(data, max_rows=50_000):
     texts = texts_of(data.frame)
     normal = texts["label"].get_loc("normal")
     tables = [coded(frame, texts) for frame in (data.frame, data.other)]

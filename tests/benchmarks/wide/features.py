@@ -7,7 +7,6 @@ import hettui
 from hettui.engine.listing.analysis import list_flows
 from hettui.engine.listing.settings import ListSettings
 from hettui.engine.models.settings import CompareSettings
-from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.settings import Settings
 from tests.benchmarks.harness import WORK
 from tests.benchmarks.peers.tables import Data
@@ -18,8 +17,8 @@ OUT = WORK / "written"
 """Emptied before each run."""
 MODEL, PICKLE = WORK / "boosted.model", WORK / "boosted.pickle"
 FILTER, ATTACK = "proto=tcp dport<1024 src_bytes>500 label!=normal", "Backdoor"
-# Both sides fit on a sample, or these two lines would take longer than all the others.
-COMPARED_ROWS, TRANSFERRED_ROWS, MODEL_ROWS = 20_000, 10_000, 20_000
+MODEL_ROWS = 50_000
+"""`compare` and the model for `predict` learn from so many rows, on both sides, to save minutes."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,10 @@ class Feature:
     """Where the panel does more than the command."""
     peer_options: dict = field(default_factory=dict)
     script_options: dict = field(default_factory=dict)
+    """More for the peer, and more for it as a script."""
     datasets: int = 1
     csv_only: bool = False
+    """It follows a text log, or reading is a small part of its time."""
     prepare: Callable = lambda: None
 
 
@@ -127,19 +128,17 @@ FEATURES = [
         "compare",
         "models:compare",
         "behaviour",
-        {"max_rows": COMPARED_ROWS},
+        {"max_rows": MODEL_ROWS},
         keys=("9",),
-        key_settings=CompareSettings(max_rows=COMPARED_ROWS),
+        key_settings=CompareSettings(max_rows=MODEL_ROWS),
         csv_only=True,
     ),
     Feature(
         "transfer",
         "transfer:transfer",
         "behaviour",
-        {"max_rows": TRANSFERRED_ROWS},
         keys_before=("9", "x", "a", OTHER_PATH),
         keys=("enter",),
-        key_settings=TransferSettings(max_rows=TRANSFERRED_ROWS),
         datasets=2,
         csv_only=True,
     ),

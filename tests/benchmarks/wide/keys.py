@@ -23,8 +23,7 @@ def key_seconds(feature, path, other):
 
 async def _session(feature, path, other):
     async with workbench(path, empty=PATH in feature.keys_before) as user:
-        for settings in filter(None, (_QUICK_MODELS, feature.key_settings)):
-            user.app.preferences.change(settings)
+        user.app.preferences.change(feature.key_settings or _QUICK_MODELS)
         for step in feature.keys_before:
             if isinstance(step, Text):
                 await user.type(step.format(path=path, other=other))
