@@ -16,7 +16,7 @@ from hettui.engine.models.lm_network.inputs import paper_inputs
 from hettui.engine.models.scaling import UnitScale
 from hettui.engine.transfer.networks import prepare_networks
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.engine.transfer.trials import Score, Trainer
+from hettui.engine.transfer.trials import Lesson, Score, Trainer
 from hettui.flows.progress import silent
 from tests.benchmarks.harness import best_of, compare
 from tests.real_data import IOT23, NSL_TRAIN, SHARED, UNSW
@@ -56,5 +56,7 @@ def trial(flows, seed):
         model = MLPRegressor(solver=solver, random_state=seed, **shape, **SOLVERS[solver])
         return model.fit(x, train.is_attack.astype(float)).predict
 
-    ours = partial(Trainer(features, settings, silent).fit, train.x, train.is_attack, "")
+    def ours():
+        return Trainer(features, settings, silent).fit([Lesson.of(train, "")])[0]
+
     return [measured(ours, test.x), *(measured(partial(mlp, s), held_out) for s in SOLVERS)]

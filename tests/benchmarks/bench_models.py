@@ -1,9 +1,12 @@
 """Fitting and predicting on real rows, against scikit-learn used directly."""
 
+from functools import partial
+
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 import hettui
+from hettui.engine.models.contract import Log
 from hettui.engine.models.encoder import Encoder
 from hettui.engine.models.fitting import fit_model
 from hettui.engine.models.forests import exported
@@ -18,7 +21,7 @@ from tests.real_data import SHARED, UNSW_PARTITION
 
 def run(training_rows=200_000, rows=500_000):
     flows = hettui.load(SHARED / UNSW_PARTITION)
-    records = distinct_records(flows)
+    records = distinct_records(flows, flows.behaviour)
     kept = split(records.targets.set_of, 0.3, seed=0)[0][:training_rows]
     chosen, targets, settings = records.rows[kept], records.targets.take(kept), ModelSettings()
     read = Encoder.fit(flows, chosen, flows.behaviour).reader(flows)
@@ -28,8 +31,8 @@ def run(training_rows=200_000, rows=500_000):
         "mld": ("100-tree forest", forest),
         "boosted": ("scikit-learn's boosting", boosting()),
     }.items():
-        ours = best_of(1, lambda name=name: fit_model(name, flows, chosen, targets, settings))
-        theirs = best_of(1, lambda peer=peer: peer.fit(x, targets.main))
+        ours = best_of(1, partial(fit_model, name, flows, chosen, targets, settings, Log()))
+        theirs = best_of(1, partial(peer.fit, x, targets.main))
         compare(f"Fit {name}, {len(x):,} rows", ours, peer_name, theirs)
 
     fresh = as_singles(read(np.arange(rows) % len(flows)))

@@ -101,7 +101,7 @@ class _Trial:
         scope, entries = Scope.of(flows), [entry(name) for name in names]
         if len(entries) == 1:  # rows are then told apart exactly as this model sees them
             flows = entries[0].table(flows, progress)
-        records = distinct_records(flows, None, settings.families, progress)
+        records = distinct_records(flows, flows.behaviour, settings.families, progress)
         holdout = max(e.holdout for e in entries) if settings.holdout is None else settings.holdout
         kept, held = split(records.targets.set_of, holdout if test is None else 0, settings.seed)
         exam = Exam(flows, records.rows[held], records.targets.take(held)) if len(held) else None

@@ -12,6 +12,9 @@ from hettui.engine.models.targets import Targets
 from hettui.flows.arrays import Bools, Floats
 from hettui.flows.progress import Progress, silent
 
+BLOCK_ROWS = 8192
+"""The rows predicted at once: so few that the slowest model still answers a cancel soon."""
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:

@@ -1,6 +1,8 @@
 """Enhanced AdaBoost (Manjunatha and Gogoi, 2016): a forest and AdaBoost vote on scored rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,8 +11,10 @@ from hettui.engine.models.encoder import Feature
 from hettui.engine.models.forests import Voters, fit_adaboost, fit_forest
 from hettui.engine.models.scaling import UnitScale
 from hettui.engine.models.settings import ModelSettings
+from hettui.engine.models.together import side_by_side
 from hettui.engine.rare.scorer import Scorer
 from hettui.flows.arrays import Bools, Floats
+from hettui.flows.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,9 @@ def fit_enhanced(examples: Examples, settings: ModelSettings, log: Log) -> Enhan
     inputs = Inputs.fit(examples, settings, log)
     features = (*examples.features, Feature("score1"), Feature("score2"))
     scored = Examples(features, inputs.apply(examples.x), examples.targets)
-    return Enhanced(
-        inputs, (fit_forest(scored, settings, log), fit_adaboost(scored, settings, log))
-    )
+
+    def voter(fit: Callable[..., Voters], progress: Progress) -> Voters:
+        return fit(scored, settings, replace(log, progress=progress))
+
+    fits = [partial(voter, fit) for fit in (fit_forest, fit_adaboost)]
+    return Enhanced(inputs, tuple(side_by_side(fits, log.progress)))

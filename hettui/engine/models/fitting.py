@@ -1,24 +1,21 @@
 """Fit any model on chosen rows, and apply it to any table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from hettui.engine.models.contract import Examples, Log, Model, Prediction
+from hettui.engine.models.contract import BLOCK_ROWS, Examples, Log, Model, Prediction
 from hettui.engine.models.encoder import Encoder
 from hettui.engine.models.registry import entry
 from hettui.engine.models.sampling import sample
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
 from hettui.engine.portable.derive import supplying
-from hettui.flows.arrays import Floats, Ints
+from hettui.flows.arrays import Ints
 from hettui.flows.errors import InputError
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 MOST_CLASSES = 250
-_BLOCK_ROWS = 8192  # small enough that the slowest model still answers a cancel soon
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,22 +43,13 @@ class Trained:
     ) -> Iterator[tuple[slice, Prediction]]:
         """Each block of `rows`, or of all rows, with its prediction."""
         read, runner = self.encoder.reader(flows), flows.runner.here
-        count, size = len(flows if rows is None else rows), runner.block_rows or _BLOCK_ROWS
-        blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
+        runner = replace(runner, block_rows=runner.block_rows or BLOCK_ROWS)
+        blocks = runner.blocks(len(flows if rows is None else rows), 1)
 
         def predict(block: slice) -> tuple[slice, Prediction]:
             return block, self.model.predict(read(block if rows is None else rows[block]))
 
         return runner.run(predict, [(block,) for block in blocks], "Predicting", progress)
-
-    def probabilities(
-        self, flows: Flows, rows: Ints | None = None, progress: Progress = silent
-    ) -> Floats:
-        """Rows by `classes`."""
-        out = np.empty((len(flows if rows is None else rows), len(self.classes)))
-        for block, prediction in self.predictions(flows, rows, progress):
-            out[block] = prediction.probabilities
-        return out
 
 
 def fit_model(
@@ -70,11 +58,9 @@ def fit_model(
     rows: Ints,
     targets: Targets,
     settings: ModelSettings,
-    log: Log | None = None,
-    columns: Sequence[str] | None = None,
+    log: Log,
 ) -> Trained:
-    """Fit on `rows`, whose labels are `targets`. `columns` default to the behaviour features."""
-    log, columns = log or Log(), flows.behaviour if columns is None else columns
+    """Fit on `rows`, whose labels are `targets`."""
     kept = sample(targets.set_of, settings.max_rows, settings.seed)
     if len(kept) < len(rows):
         log.notes.append(
@@ -82,11 +68,11 @@ def fit_model(
             " Raise --max-rows to use more."
         )
     rows, targets = rows[kept], targets.take(kept).compact()
-    check_learnable(targets.classes, columns)
+    check_learnable(targets.classes, flows.behaviour)
     if len(rows) < 2:
         raise InputError("every training row has the same features", "Exclude fewer columns")
     log.progress("Encoding", 0, 0)
-    encoder = Encoder.fit(flows, rows, columns)
+    encoder = Encoder.fit(flows, rows, flows.behaviour)
     examples = Examples(encoder.features, encoder.reader(flows)(rows), targets)
     model = entry(name).fit(examples, settings, log)
     return Trained(name, encoder, targets.classes, model, len(rows))

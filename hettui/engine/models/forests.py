@@ -29,9 +29,10 @@ def fit_forest(examples: Examples, settings: ModelSettings, log: Log) -> Voters:
     x, y, classes = as_singles(examples.x), examples.targets.main, len(examples.targets.classes)
     # A forest draws its rows by weight. Full balance would leave it little of the common classes.
     weights, trees = np.sqrt(_balancing(y)), []
+    seen = np.unique(y)
     log.progress("Growing the forest", 0, settings.trees)
     for grown in grow(x, y, settings.trees, np.random.default_rng(settings.seed), weights):
-        trees.append(exported(grown, leaf_shares(grown, np.unique(y), classes) / settings.trees))
+        trees.append(exported(grown, leaf_shares(grown, seen, classes) / settings.trees))
         log.progress("Growing the forest", len(trees), settings.trees)
     return Voters(Trees.of(trees, x.shape[1], np.zeros(classes)))
 

@@ -33,16 +33,16 @@ class Records:
 
 def distinct_records(
     flows: Flows,
-    columns: Sequence[str] | None = None,
+    columns: Sequence[str],
     families: bool = False,
     progress: Progress = silent,
 ) -> Records:
-    """Merge the rows that are equal in `columns`, which default to the behaviour features."""
+    """Merge the rows that are equal in `columns`."""
     names = [family_of(name) if families else name for name in flows.classes.names]
     classes = (names[0], *sorted(set(names[1:])))
     number = {name: place for place, name in enumerate(classes)}
     labels = np.array([number[name] for name in names], np.int32)[flows.labels()]
-    groups = group_rows(flows, flows.behaviour if columns is None else columns, progress)
+    groups = group_rows(flows, columns, progress)
     tally = tally_labels(groups, labels)
     found = label_sets(tally)
     sets = np.zeros((len(found.sets), len(classes)), bool)

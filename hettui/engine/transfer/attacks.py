@@ -11,7 +11,7 @@ from hettui.engine.scope import Scope
 from hettui.engine.transfer.networks import Network, prepare_networks, sampling_notes
 from hettui.engine.transfer.permutation import TypeTest, compare_types
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.engine.transfer.trials import Score, Trainer
+from hettui.engine.transfer.trials import Lesson, Score, Trainer
 from hettui.flows.errors import InputError
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
@@ -47,9 +47,9 @@ def across_attacks(
     _check(network, len(attacks), settings)
     types = dict(zip(attacks["attack"], attacks["type"], strict=True))
     trainer, records = Trainer(features, settings, progress), []
-    for taught in types:
-        part = network.train.only(frozenset([taught]))
-        chances = trainer.fit(part.x, part.is_attack, f"Training on {taught}")(network.test.x)
+    lessons = (Lesson.of(network.train.only(frozenset([n])), f"Training on {n}") for n in types)
+    for taught, detector in zip(types, trainer.fit(lessons), strict=True):
+        chances = detector(network.test.x)
         for met in types:
             rows = network.test.among(frozenset([met]))
             score = Score.of(network.test.is_attack[rows], chances[rows])

@@ -1,8 +1,8 @@
 """What helps a detector on a network that it was not trained on."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -12,7 +12,7 @@ from hettui.engine.detect.recipe import ALONE
 from hettui.engine.models.sampling import sample
 from hettui.engine.roc import roc_area
 from hettui.engine.transfer.networks import Attacks, Network, Part
-from hettui.engine.transfer.trials import Detector, Score, Trainer, measure, ranks_among
+from hettui.engine.transfer.trials import Detectors, Lesson, Score, Trainer, measure, ranks_among
 from hettui.flows.arrays import Floats
 
 REMEDY_COLUMNS = ["train", "test", "remedy", "local_labels", "mse", "auc", "gap_closed"]
@@ -27,7 +27,7 @@ class Move:
 
     source: Network
     target: Network
-    detectors: Mapping[Attacks, Detector]
+    detectors: Detectors
     trainer: Trainer
 
     def remedies(self, external: Score, own: Score) -> list[Remedy]:
@@ -48,36 +48,36 @@ class Move:
         most = len(self.target.train)
         for count in sorted({min(count, most) for count in self.trainer.settings.local}):
             yield RETRAINING, count, self._measure(partial(self._retrained, count))
-        yield "ranked features", 0, self._measure(self._on_ranks)
+        yield "ranked features", 0, self._on_ranks()
         yield "self-training", 0, self._measure(self._self_trained)
         yield "label-free detector", 0, Score.mean(map(self._label_free, self.detectors))
 
-    def _measure(self, remedy: Callable[[Attacks], Detector]) -> Score:
-        return measure({task: remedy(task) for task in self.detectors}, self.target.test)
+    def _measure(self, remedy: Callable[[Attacks], Lesson]) -> Score:
+        detectors = self.trainer.fit(map(remedy, self.detectors))
+        return measure(dict(zip(self.detectors, detectors, strict=True)), self.target.test)
 
-    def _retrained(self, count: int, task: Attacks) -> Detector:
+    def _retrained(self, count: int, task: Attacks) -> Lesson:
         """On random local flows and as many old ones, which then cannot drown them out."""
         seed, old = self.trainer.settings.seed, self.source.train.only(task)
         drawn = np.random.default_rng([seed, 2]).permutation(len(self.target.train))[:count]
         parts = self.target.train.take(drawn).only(task), old.take(sample(old.labels, count, seed))
         x, is_attack = np.vstack([p.x for p in parts]), np.hstack([p.is_attack for p in parts])
-        return self.trainer.fit(x, is_attack, f"Retraining with {count:,} local flows")
+        return Lesson(x, is_attack, f"Retraining with {count:,} local flows")
 
-    def _on_ranks(self, task: Attacks) -> Detector:
+    def _on_ranks(self) -> Score:
         """With each number replaced by its rank within its own network."""
-        old = self.source.train.only(task)
-        x = self._ranked(old.x, self.source.train)
-        detector = self.trainer.fit(x, old.is_attack, "Training on ranks")
-        return lambda rows: detector(self._ranked(rows, self.target.train))
+        old = self._ranked(self.source.train, self.source.train)
+        detectors = self.trainer.fit_each(old, self.detectors, "Training on ranks")
+        return measure(detectors, self._ranked(self.target.test, self.target.train))
 
-    def _ranked(self, x: Floats, among: Part) -> Floats:
-        ranked = x.copy()
+    def _ranked(self, part: Part, among: Part) -> Part:
+        ranked = part.x.copy()
         for at, feature in enumerate(self.trainer.features):
             if not feature.is_text:
-                ranked[:, at] = ranks_among(among.x[:, at], x[:, at])
-        return ranked
+                ranked[:, at] = ranks_among(among.x[:, at], part.x[:, at])
+        return replace(part, x=ranked)
 
-    def _self_trained(self, task: Attacks) -> Detector:
+    def _self_trained(self, task: Attacks) -> Lesson:
         """On local flows as the old detector and the label-free one would label them.
 
         What either flags is an attack. Of the rest, only the half that both suspect least is
@@ -88,7 +88,7 @@ class Move:
         flagged = (chances > 0.5) | (scores > ALONE.threshold)
         suspicion = ranks_among(chances, chances) + ranks_among(scores, scores)
         kept = flagged if flagged.all() else flagged | (suspicion <= np.median(suspicion[~flagged]))
-        return self.trainer.fit(local.x[kept], flagged[kept], "Self-training")
+        return Lesson(local.x[kept], flagged[kept], "Self-training")
 
     def _label_free(self, task: Attacks) -> Score:
         """Its scores are no probabilities, so the error is that of its yes or no."""

@@ -16,7 +16,7 @@ from hettui.engine.transfer.networks import (
 )
 from hettui.engine.transfer.remedies import REMEDY_COLUMNS, Move
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.engine.transfer.trials import Detector, Score, Trainer, measure
+from hettui.engine.transfer.trials import Detectors, Score, Trainer, measure
 from hettui.flows.errors import InputError
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
@@ -56,7 +56,9 @@ def across_networks(
     classes, cautions = _detector_classes(networks, settings)
     tasks: list[Attacks] = [frozenset([name]) for name in classes] or [None]
     trainer = Trainer(features, settings, progress)
-    trained = {source: {task: _fit(source, task, trainer) for task in tasks} for source in sources}
+    trained = {
+        one: trainer.fit_each(one.train, tasks, f"Training on {one.name}") for one in sources
+    }
     scores = {(a, b): _score(trained.get(a), b) for a in networks for b in networks}
     cells = pd.DataFrame(
         [(train.name, test.name, *score) for (train, test), score in scores.items()],
@@ -108,12 +110,7 @@ def _detector_classes(
     return tuple(sorted(shared)), [untested] * bool(left)
 
 
-def _fit(source: Network, task: Attacks, trainer: Trainer) -> Detector:
-    part = source.train.only(task)
-    return trainer.fit(part.x, part.is_attack, f"Training on {source.name}")
-
-
-def _score(detectors: dict[Attacks, Detector] | None, network: Network) -> Score:
+def _score(detectors: Detectors | None, network: Network) -> Score:
     return measure(detectors, network.test) if detectors else Score()
 
 

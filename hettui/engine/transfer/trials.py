@@ -1,26 +1,40 @@
 """Train a two-class detector with any model, and measure it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from hettui.engine.models.contract import Examples, Log
+from hettui.engine.models.contract import BLOCK_ROWS, Examples, Log, Model
 from hettui.engine.models.encoder import Feature
 from hettui.engine.models.registry import entry
 from hettui.engine.models.targets import Targets
+from hettui.engine.models.together import side_by_side
 from hettui.engine.roc import roc_area
 from hettui.engine.transfer.networks import CLASSES, Attacks, Part
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.arrays import Bools, Floats
+from hettui.flows.passes import LOCAL
 from hettui.flows.progress import Progress
 
 Detector = Callable[[Floats], Floats]
 """From rows to the chance that each is an attack."""
+Detectors = Mapping[Attacks, Detector]
 
-_BLOCK_ROWS = 8192
+
+class Lesson(NamedTuple):
+    """What one detector learns from."""
+
+    x: Floats
+    is_attack: Bools
+    stage: str
+
+    @classmethod
+    def of(cls, part: Part, stage: str) -> "Lesson":
+        return cls(part.x, part.is_attack, stage)
 
 
 class Score(NamedTuple):
@@ -39,7 +53,7 @@ class Score(NamedTuple):
         return cls(*np.mean(list(scores), axis=0).tolist())
 
 
-def measure(detectors: Mapping[Attacks, Detector], test: Part) -> Score:
+def measure(detectors: Detectors, test: Part) -> Score:
     """Each detector meets the normal rows and its own attacks."""
     parts = ((detector, test.only(attacks)) for attacks, detector in detectors.items())
     return Score.mean(Score.of(part.is_attack, detector(part.x)) for detector, part in parts)
@@ -60,20 +74,26 @@ class Trainer:
     notes: dict[str, None] = field(default_factory=dict)
     """What the model had to say, each line once."""
 
-    def fit(self, x: Floats, is_attack: Bools, stage: str) -> Detector:
+    def fit_each(self, part: Part, tasks: Collection[Attacks], stage: str) -> Detectors:
+        """A detector for each task, from the normal rows and its own attacks."""
+        lessons = (Lesson.of(part.only(task), stage) for task in tasks)
+        return dict(zip(tasks, self.fit(lessons), strict=True))
+
+    def fit(self, lessons: Iterable[Lesson]) -> list[Detector]:
+        fitted = side_by_side((partial(self._fit, one) for one in lessons), self.progress)
+        self.notes.update({note: None for _, notes in fitted for note in notes})
+        return [detector for detector, _ in fitted]
+
+    def _fit(self, lesson: Lesson, progress: Progress) -> tuple[Detector, list[str]]:
+        x, is_attack, stage = lesson
         if is_attack.all() or not is_attack.any():
-            return lambda rows: np.full(len(rows), float(is_attack.any()))
-        log = Log(lambda _, done, total: self.progress(stage, done, total))
+            return lambda rows: np.full(len(rows), float(is_attack.any())), []
+        log = Log(lambda _, done, total: progress(stage, done, total))
         examples = Examples(self.features, x, Targets.single(is_attack.astype(int), CLASSES))
         model = entry(self.settings.model).fit(examples, self.settings, log)
-        self.notes.update(dict.fromkeys(log.notes))
+        return partial(self._chances, model), log.notes
 
-        def detect(rows: Floats) -> Floats:
-            chances = np.empty(len(rows))
-            for start in range(0, len(rows), _BLOCK_ROWS):
-                self.progress("Testing", start, len(rows))
-                block = slice(start, start + _BLOCK_ROWS)
-                chances[block] = model.predict(rows[block]).probabilities[:, 1]
-            return chances
-
-        return detect
+    def _chances(self, model: Model, x: Floats) -> Floats:
+        jobs = [(x[start : start + BLOCK_ROWS],) for start in range(0, len(x), BLOCK_ROWS)]
+        predictions = LOCAL.run(model.predict, jobs, "Testing", self.progress)
+        return np.concatenate([[], *(one.probabilities[:, 1] for one in predictions)])

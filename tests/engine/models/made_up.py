@@ -26,3 +26,9 @@ def overlapping(rows=400, seed=0):
     frame = table(rows, seed)
     floods = frame[frame["label"] == "flood"]
     return pd.concat([frame, floods, floods.assign(label="fuzz")], ignore_index=True)
+
+
+def probabilities(trained, flows):
+    """Rows by the model's classes."""
+    blocks = trained.predictions(flows)
+    return np.concatenate([prediction.probabilities for _, prediction in blocks])

@@ -13,7 +13,7 @@ import hettui
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.storage import load_model
 from hettui.flows.passes import Runner
-from tests.engine.models.made_up import QUICK, overlapping, table
+from tests.engine.models.made_up import QUICK, overlapping, probabilities, table
 
 SINGLE_LABEL = {"single-label", "enhanced-adaboost", "adaboost", "forest", "lm-network"}
 FRESH = table(150, seed=1)
@@ -37,7 +37,7 @@ def trained(name):
 
 
 def chances(model, frame):
-    return model.probabilities(hettui.load(frame))
+    return probabilities(model, hettui.load(frame))
 
 
 def test_learns_a_plain_rule(name):
@@ -57,8 +57,7 @@ def test_gives_probabilities_and_at_least_one_label_even_far_from_its_training(n
 def test_ignores_the_order_of_columns_and_rows_and_the_size_of_blocks(name):
     model = trained(name).model
     turned = hettui.load(FRESH.iloc[::-1, ::-1].assign(extra=1))
-    blocks = model.predictions(replace(turned, runner=Runner(block_rows=64)))
-    in_blocks = np.concatenate([prediction.probabilities for _, prediction in blocks])
+    in_blocks = probabilities(model, replace(turned, runner=Runner(block_rows=64)))
     np.testing.assert_allclose(in_blocks[::-1], chances(model, FRESH), atol=1e-5)
 
 

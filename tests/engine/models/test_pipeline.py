@@ -10,7 +10,7 @@ from hettui.engine.models.families import family_of
 from hettui.engine.models.records import distinct_records
 from hettui.engine.models.sampling import sample, split
 from hettui.engine.models.settings import CompareSettings
-from tests.engine.models.made_up import QUICK, overlapping, table
+from tests.engine.models.made_up import QUICK, overlapping, probabilities, table
 from tests.real_data import NSL_TEST, NSL_TRAIN, UNSW_PARTITION
 
 STRATA = st.lists(st.integers(0, 5), min_size=1, max_size=200).map(np.array)
@@ -40,7 +40,11 @@ def test_a_sample_keeps_rare_classes_whole_and_common_ones_in_proportion():
 def test_records_equal_a_groupby():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.integers(0, 60, 300), "label": random.choice([*"abc"], 300)})
-    records, groups = distinct_records(hettui.load(frame)), frame.groupby("x", sort=False)["label"]
+    flows = hettui.load(frame)
+    records, groups = (
+        distinct_records(flows, flows.behaviour),
+        frame.groupby("x", sort=False)["label"],
+    )
     classes = np.array(records.targets.classes)
     assert [set(classes[line]) for line in records.targets.matrix] == groups.agg(set).tolist()
     assert classes[records.targets.main].tolist() == groups.agg(lambda g: g.mode()[0]).tolist()
@@ -130,7 +134,7 @@ def test_text_matches_in_any_letter_case_unless_case_told_values_apart():
     frame = table()[["kind", "noise", "label"]]
     shouted = hettui.load(frame.assign(kind=frame["kind"].str.upper()))
     model = train(frame).model
-    assert np.array_equal(model.probabilities(shouted), model.probabilities(hettui.load(frame)))
+    assert np.array_equal(probabilities(model, shouted), probabilities(model, hettui.load(frame)))
     encoder = train(frame.replace({"tcp": "Icmp"})).model.encoder
     assert set(encoder.reader(shouted)(slice(None))[:, 0]) == {3}
 
@@ -222,5 +226,6 @@ def test_the_vote_is_neither_of_its_voters_on_nsl_kdd(shared):
 
 
 def test_the_unsw_partition_has_its_published_records(shared):
-    records = distinct_records(hettui.load(shared / UNSW_PARTITION))
+    flows = hettui.load(shared / UNSW_PARTITION)
+    records = distinct_records(flows, flows.behaviour)
     assert (len(records.rows), len(records.targets.sets)) == (53_946, 37)

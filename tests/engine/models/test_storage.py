@@ -13,7 +13,7 @@ import pytest
 
 import hettui
 from hettui.engine.models.storage import load_model
-from tests.engine.models.made_up import QUICK, table
+from tests.engine.models.made_up import QUICK, probabilities, table
 
 # Tiny models of each kind, trained on the synthetic sample, and their answers for some of its rows.
 # Users hold files like these, so never make them again: a new format gets a new folder.
@@ -46,7 +46,7 @@ def test_a_file_of_format_1_still_gives_its_answers(name):
     result = hettui.predict(flows, FORMAT_1 / f"{name}.model")
     assert result.predictions["predicted"].tolist() == ANSWERS[name]["predicted"]
     model = result.model
-    means = dict(zip(model.classes, model.probabilities(model.inputs(flows)).mean(0), strict=True))
+    means = dict(zip(model.classes, probabilities(model, model.inputs(flows)).mean(0), strict=True))
     assert means == pytest.approx(ANSWERS[name]["mean_chances"], abs=1e-5)
 
 
@@ -59,13 +59,13 @@ def test_another_kind_of_file_is_refused(content, tmp_path):
 
 def test_a_changed_byte_is_refused_or_changes_nothing(sound, tmp_path):
     flows, content, refused = hettui.load(table(50)), sound.read_bytes(), 0
-    expected = load_model(sound).probabilities(flows)
+    expected = probabilities(load_model(sound), flows)
     for place in np.random.default_rng(0).integers(len(content), size=60):
         damaged = bytearray(content)
         damaged[place] ^= 0x55
         (path := tmp_path / "model").write_bytes(damaged)
         try:
-            assert np.array_equal(load_model(path).probabilities(flows), expected)
+            assert np.array_equal(probabilities(load_model(path), flows), expected)
         except hettui.InputError:
             refused += 1
     assert refused > 20

@@ -51,7 +51,7 @@ def test_adaptation_reads_no_local_label():
     settings = TransferSettings(local=(50,), **QUICK)
     (source, target), features = prepare_networks(datasets, settings, silent)
     trainer = Trainer(features, settings, silent)
-    detectors = {None: trainer.fit(source.train.x, source.train.is_attack, "")}
+    detectors = trainer.fit_each(source.train, [None], "")
     lied_to = replace(target, train=replace(target.train, labels=1 - target.train.labels))
     honest, misled = (
         Move(source, one, detectors, trainer).remedies(Score(1, 0), Score(0, 1))

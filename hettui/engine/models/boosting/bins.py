@@ -44,6 +44,7 @@ def binned(x: Singles, seed: int, repeats: Ints | None = None) -> Binned:
 def _cuts(ordered: Floats) -> Floats:
     distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     if len(distinct) <= _MOST_BINS:
-        return np.add(distinct[:-1], distinct[1:]) / 2
+        middles: Floats = (distinct[:-1] + distinct[1:]) / 2
+        return middles
     percents = np.linspace(0, 100, _MOST_BINS + 1)[1:-1]
     return np.unique(np.percentile(ordered, percents, method="averaged_inverted_cdf"))

@@ -16,6 +16,7 @@ from hettui.flows.passes import THREADS, thread_pool
 
 _FURTHER_LABEL_FROM = 0.6  # of the likeliest label's chance
 _ROUNDS_A_TURN = 10
+_WORKING_BYTES = 1 << 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +63,21 @@ def _boost_each(x: Floats, labels: Bools, settings: ModelSettings, log: Log) -> 
         islice(booster.trees(labels[:, output].copy(), output), settings.rounds)
         for output in np.flatnonzero(varied).tolist()
     )
-    for grown in _by_turns(series):
+    at_once = int(np.clip(_WORKING_BYTES // booster.bytes_a_label, 1, 2 * THREADS))
+    for grown in _by_turns(series, at_once):
         trees += grown
         log.progress("Boosting", len(trees), int(varied.sum()) * settings.rounds)
     trees += [Tree.constant(0.0, output) for output in np.flatnonzero(~varied).tolist()]
     return Trees.of(sorted(trees, key=lambda tree: tree.output), x.shape[1], start)
 
 
-def _by_turns(series: Iterator[Iterator[Tree]]) -> Iterator[list[Tree]]:
+def _by_turns(series: Iterator[Iterator[Tree]], at_once: int) -> Iterator[list[Tree]]:
     """Advance several series at once. Short turns let a cancel, or another pass, in between."""
 
     def turn(trees: Iterator[Tree]) -> tuple[Iterator[Tree], list[Tree]]:
         return trees, list(islice(trees, _ROUNDS_A_TURN))
 
-    running = deque(thread_pool().submit(turn, one) for one in islice(series, 2 * THREADS))
+    running = deque(thread_pool().submit(turn, one) for one in islice(series, at_once))
     try:
         while running:
             trees, grown = running.popleft().result()

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from hettui.engine.models.boosting.bins import Binned, binned
+from hettui.engine.models.boosting.bins import WIDTH, Binned, binned
 from hettui.engine.models.boosting.growing import Space, grow
+from hettui.engine.models.boosting.histograms import SUMS
 from hettui.engine.models.trees import Singles, Tree
 from hettui.flows.arrays import Bools, Ints
 
@@ -24,6 +25,12 @@ class Booster:
         self._x = x
         seeds = np.random.RandomState(seed).randint(2**32 - 1, size=2, dtype=np.uint64)
         self._sample_seed, self._feature_seed = seeds.tolist()
+
+    @property
+    def bytes_a_label(self) -> int:
+        """About the most that `trees` holds: a histogram a leaf, and a rare label's own bins."""
+        rows, features = self._x.shape
+        return _LEAVES * features * WIDTH * len(SUMS) * 8 + rows * (3 * features + 50)
 
     def trees(self, y: Bools, output: int) -> Iterator[Tree]:
         """A tree a round, without end. They add to `first_odds(y)`."""
