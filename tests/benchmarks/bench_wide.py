@@ -1,7 +1,9 @@
 """Every feature through every interface, and on awkward shapes. All inputs are synthetic.
 
 Each cell is how many times as fast as its peer hettui is, and then the seconds of each. A command's
-peer is a script. That of a call or a key press is the bare calculation on a loaded table.
+peer is a script. That of a call or a key press is the bare calculation on a loaded table. DBSCAN is
+timed on a sample of the windows. The Parquet file has another seed than the CSV file, and is the
+second dataset of the features that take two.
 """
 
 import json
@@ -23,7 +25,7 @@ INTERFACES = ("First read, CSV", "First read, Parquet", "Cached", "Python call",
 SHAPE_FEATURES = ("info", "map", "replay", "detect", "overlap")
 PEER_SCRIPT = [sys.executable, "-W", "ignore", "-m", "tests.benchmarks.peers"]
 SMALL_ROWS = 4_000
-LONG_SECONDS, LONG_PEER_SECONDS = 1.5, 5.0
+LONG_SECONDS, LONG_PEER_SECONDS = 1.2, 3.0
 """Longer work is timed once. A peer may have to compile first, so it is given more."""
 
 peer_data = cache(Data.read)
@@ -55,14 +57,14 @@ def interfaces(features, rows):
     csv, parquet = two_logs(rows)
     heading(f"{rows:,} rows", INTERFACES)
     for feature in features:
-        line(f"`{feature.name}`", interface_cells(feature, csv, parquet))
+        line(f"`{feature.name}`", interface_cells(feature, csv, parquet, rows > SMALL_ROWS))
 
 
-def interface_cells(feature, csv, parquet):
+def interface_cells(feature, csv, parquet, both_formats):
     paths, cells, peer = (csv, parquet)[: feature.datasets], [""] * len(INTERFACES), 0
     data = partial(peer_data, feature.reader, *paths)
     if feature.words != ():
-        if not feature.csv_only:
+        if both_formats and not feature.csv_only:
             others = (parquet, csv)[: feature.datasets]
             cells[1] = cell(first_read(feature, others), script_seconds(feature, others)[0])
         script, worked, peer = script_seconds(feature, paths)

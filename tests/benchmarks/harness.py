@@ -1,6 +1,7 @@
 """What every benchmark shares: inputs, clocks and the line that compares hettui with its peer."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -40,13 +41,15 @@ def whole_command(*words, runs=1, before=lambda: None):
         before()
         start = time.perf_counter()
         process = subprocess.Popen(
-            [str(word) for word in words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            [str(word) for word in words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         )
+        with process.stderr:
+            said = process.stderr.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
         costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1024))
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
+            raise RuntimeError(f"{shlex.join(process.args)} failed:\n{said}")
     return min(costs, key=lambda cost: cost.seconds)
 
 

@@ -21,7 +21,7 @@ def neighbours(names, reach):
             np.searchsorted(rows, rows + reach, "right") - np.searchsorted(rows, rows - reach) - 1
         )
 
-    return names.index.to_series().groupby(names).transform(count)
+    return names.index.to_series().groupby(names, observed=True).transform(count)
 
 
 def passes(outlying, prior, post, repetition, sigmas=2):

@@ -41,14 +41,16 @@ def scores(features, labels):
     is_normal = (labels == "normal").to_numpy()
     normal, attacks, names = features[is_normal], features[~is_normal], labels[~is_normal]
     away = (attacks - normal.mean()).abs()
-    point = ((away >= 2 * normal.std(ddof=0)) & (away > 0)).groupby(names).mean() > 0.5
+    point = ((away >= 2 * normal.std(ddof=0)) & (away > 0)).groupby(
+        names, observed=True
+    ).mean() > 0.5
     gaps = np.cumsum(is_normal)[~is_normal]
     sides = (
         context_z(normal, attacks, gaps, offsets) for offsets in np.split(np.arange(-15, 15), 2)
     )
-    prior, post = (z.groupby(names).mean() >= 2 for z in sides)
+    prior, post = (z.groupby(names, observed=True).mean() >= 2 for z in sides)
     contextual = prior & post & ~point
-    for name, rows in names.index.to_series().groupby(names):
+    for name, rows in names.index.to_series().groupby(names, observed=True):
         near = np.searchsorted(rows, rows + 100, "right") - np.searchsorted(rows, rows - 100)
         yield (
             name,

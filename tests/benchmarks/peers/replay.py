@@ -31,7 +31,9 @@ def projected(frame):
 
 def fit_seconds(windows, eps, min_pts):
     """The mean time of a fit, on one thread or on all, whichever is quicker."""
-    model, pools, times = DBSCAN(eps, min_samples=min_pts), ThreadpoolController(), []
+    # The k-d tree that scikit-learn would choose for few features is several times as slow here.
+    model = DBSCAN(eps, min_samples=min_pts, algorithm="brute")
+    pools, times = ThreadpoolController(), []
     for threads in (1, None):
         with pools.limit(limits=threads):
             model.fit(windows[0][:100])  # a first call's set-up is not paid for each window
