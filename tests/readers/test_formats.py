@@ -218,6 +218,7 @@ def test_cic_afternoons_follow_its_mornings(load):
 
 
 def test_a_capture_is_metered_and_a_cut_is_reported(load):
+    pytest.importorskip("nfstream")
     flows = load(samples.pcap() + samples.pcap()[24:50])
     assert role(flows, Role.STATE) == ["REJ", "S0"]
     assert role(flows, Role.DESTINATION_BYTES) == [40, 0]
@@ -225,6 +226,7 @@ def test_a_capture_is_metered_and_a_cut_is_reported(load):
 
 
 def test_a_link_type_that_cannot_be_read_is_named(load):
+    pytest.importorskip("nfstream")
     with pytest.raises(InputError, match="link type 276"):
         load(samples.pcap(link=276))
 
