@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hettui.flows.arrays import Bools
+from hettui.flows.arrays import Bools, Floats, Ints
+
+Counts = float | Ints
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,15 @@ class Confusion:
 
     @property
     def mcc(self) -> float:
-        tp, fp, tn, fn = map(float, (self.tp, self.fp, self.tn, self.fn))
-        scale = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
-        return (tp * tn - fp * fn) / scale if scale else 0.0
+        return float(mcc_of(self.tp, self.fp, self.tp + self.fn, self.fp + self.tn))
+
+
+def mcc_of(caught: Counts, false_alarms: Counts, positives: float, negatives: float) -> Floats:
+    """The MCC of one rule or of many, which flag so many of the positives and of the negatives."""
+    flagged = np.add(caught, false_alarms, dtype=float)
+    spread = np.sqrt(flagged * (positives + negatives - flagged).clip(0) * positives * negatives)
+    lead = caught * float(negatives) - false_alarms * float(positives)
+    return np.asarray(lead / np.where(spread > 0, spread, np.inf))
 
 
 def _share(part: float, whole: float) -> float:

@@ -10,20 +10,21 @@ from functools import cached_property
 from itertools import count
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from hettui.flows.arrays import Floats, Ints, Rows, position_type
-from hettui.flows.passes import LOCAL, Runner
+from hettui.flows.passes import Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 Hashes = NDArray[np.uint64]
-Rounding = Callable[[str, Floats], Floats]
-"""Given a column's name and some of its cells, the numbers to compare in their place."""
+Rounding = Callable[[str, Floats], None]
+"""Given a column's name and some of its cells, puts the numbers to compare in their place."""
 
-# Long, narrow blocks visit each part of the store fewer times than short, wide ones.
-_COLUMNS_AT_ONCE = 4
-_PIECE = 1 << 15  # cells that stay in the processor's cache between the steps of a hash
+_PIECE = 50_000  # rows whose cells stay in the processor's cache between the steps of a hash
+_CELLS_AT_ONCE = 400_000
+_MOST_COMPARISONS = 24  # each may seek leaders in every part of the store, so they must be few
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,40 +57,45 @@ class _Cells:
     rounding: Rounding | None
 
     def lines(self, rows: Rows) -> Iterator[Floats]:
-        for start in range(0, len(self.columns), _COLUMNS_AT_ONCE):
-            names = self.columns[start : start + _COLUMNS_AT_ONCE]
+        step = max(_CELLS_AT_ONCE // _count(rows), 1)
+        for start in range(0, len(self.columns), step):
+            names = self.columns[start : start + step]
             for name, line in zip(names, self.flows.read(rows, names), strict=True):
-                yield self.rounding(name, line) if self.rounding else line
+                if self.rounding:
+                    self.rounding(name, line)
+                yield line
 
 
 def group_rows(
     flows: Flows,
     columns: Sequence[str],
     progress: Progress = silent,
-    runner: Runner = LOCAL,
     rounding: Rounding | None = None,
 ) -> Groups:
     """Group the rows that `flows.read` gives as equal, so a missing number equals 0."""
     cells = _Cells(flows, columns, rounding)
     leaders: Ints = np.empty(len(flows), position_type(len(flows)))
-    blocks: list[Rows] = list(runner.blocks(len(flows), _COLUMNS_AT_ONCE))
+    hashed, compared = (
+        _blocks(flows, _PIECE),
+        _blocks(flows, max(len(flows) // _MOST_COMPARISONS, _PIECE)),
+    )
     for seed in count():
-        if not blocks:
+        if not hashed:
             break
-        _propose(leaders, _sorted_keys(cells, blocks, seed, progress, runner))
-        jobs = [(cells, rows, leaders[rows]) for rows in blocks]
-        misled = runner.run(_unlike_their_leaders, jobs, "Comparing rows", progress)
-        blocks = [rows for rows in misled if len(rows)]
+        _propose(leaders, _sorted_keys(cells, hashed, seed, progress))
+        jobs = [(cells, rows, leaders[rows]) for rows in compared]
+        misled = flows.runner.here.run(_unlike_their_leaders, jobs, "Comparing rows", progress)
+        hashed = compared = [rows for rows in misled if len(rows)]
     return _numbered(leaders)
 
 
-def _sorted_keys(
-    cells: _Cells, blocks: list[Rows], seed: int, progress: Progress, runner: Runner
-) -> Hashes:
+def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progress) -> Hashes:
     """Each row's position below its hash in one number, so that a plain sort groups them."""
     keys, end = np.empty(len(cells.flows), np.uint64), 0
     hash_bits = ~_position_mask(len(cells.flows))
-    hashed = runner.run(_hashes, [(cells, rows, seed) for rows in blocks], "Hashing rows", progress)
+    weights = np.random.default_rng(seed).integers(2**64, size=len(cells.columns), dtype=np.uint64)
+    jobs = [(cells, rows, weights | np.uint64(1)) for rows in blocks]
+    hashed = cells.flows.runner.here.run(_hashes, jobs, "Hashing rows", progress)
     for hashes, rows in zip(hashed, blocks, strict=True):
         keys[end : end + len(hashes)] = hashes & hash_bits | _positions(rows).astype(np.uint64)
         end += len(hashes)
@@ -97,15 +103,14 @@ def _sorted_keys(
     return keys[:end]
 
 
-def _hashes(cells: _Cells, rows: Rows, seed: int) -> Hashes:
-    hashes = np.zeros(len(_positions(rows)), np.uint64)
-    weights = np.random.default_rng(seed).integers(2**64, size=len(cells.columns), dtype=np.uint64)
-    for line, weight in zip(cells.lines(rows), weights | np.uint64(1), strict=True):
-        for start in range(0, len(line), _PIECE):
-            bits = (line[start : start + _PIECE] + 0.0).view(np.uint64)  # -0.0 + 0.0 is 0.0
-            bits ^= bits >> np.uint64(32)  # a round number has only high bits
-            bits *= weight
-            hashes[start : start + _PIECE] += bits
+def _hashes(cells: _Cells, rows: Rows, weights: Hashes) -> Hashes:
+    hashes = np.zeros(_count(rows), np.uint64)
+    for line, weight in zip(cells.lines(rows), weights, strict=True):
+        line += 0.0  # -0.0 + 0.0 is 0.0
+        bits = line.view(np.uint64)
+        bits ^= bits >> np.uint64(32)  # a round number has only high bits
+        bits *= weight
+        hashes += bits
     return hashes
 
 
@@ -126,7 +131,9 @@ def _unlike_their_leaders(cells: _Cells, rows: Rows, leaders: Ints) -> Ints:
     if 2 * np.count_nonzero(follows) < len(follows):  # else a whole range is quicker to read
         rows = positions = positions[follows]
         leaders = leaders[follows]
-    distinct, places = np.unique(leaders, return_inverse=True)
+    if not len(positions):
+        return positions
+    places, distinct = pd.factorize(leaders, sort=True)
     unlike = np.zeros(len(positions), bool)
     for own, theirs in zip(cells.lines(rows), cells.lines(distinct), strict=True):
         unlike |= own != theirs.take(places, mode="clip")
@@ -141,6 +148,14 @@ def _numbered(leaders: Ints) -> Groups:
     for start in range(0, len(leaders), _PIECE):
         leaders[start : start + _PIECE] = numbers.take(leaders[start : start + _PIECE])
     return Groups(leaders, first_rows)
+
+
+def _blocks(flows: Flows, size: int) -> list[Rows]:
+    return list(Runner(block_rows=flows.runner.block_rows or size).blocks(len(flows), 1))
+
+
+def _count(rows: Rows) -> int:
+    return int(rows.stop - rows.start) if isinstance(rows, slice) else len(rows)
 
 
 def _positions(rows: Rows) -> Ints:

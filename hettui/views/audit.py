@@ -7,7 +7,7 @@ import pandas as pd
 from hettui.engine.audit.analysis import AuditResult
 from hettui.views.document import Figure, Table, View
 from hettui.views.order import order_cautions, order_text
-from hettui.views.text import counted
+from hettui.views.text import counted, first_few
 
 _LEAKS_SHOWN = 5
 _NAMES_SHOWN = 12
@@ -46,7 +46,7 @@ def audit_view(result: AuditResult) -> View:
 def audit_facts(result: AuditResult) -> dict[str, str]:
     scope, files = result.scope, result.files
     facts = {
-        "Files" if len(files) > 1 else "File": _listed(list(files), 3),
+        "Files" if len(files) > 1 else "File": first_few(list(files), 3),
         "Data": f"{scope}, {counted(len(result.features), 'feature')}",
         "Label": scope.label or "none found; name one with --label",
     }
@@ -57,7 +57,7 @@ def audit_facts(result: AuditResult) -> dict[str, str]:
     facts["Order"] = order_text(result.order) + ("; sorted by time" if scope.sorted_by_time else "")
     share = result.duplicate_rows / max(scope.rows, 1)
     facts["Duplicates"] = f"{counted(result.duplicate_rows, 'row')} ({share:.1%})"
-    facts["Constant"] = _listed(result.constant_columns, _NAMES_SHOWN) or "none"
+    facts["Constant"] = first_few(result.constant_columns, _NAMES_SHOWN) or "none"
     return facts
 
 
@@ -65,7 +65,7 @@ def audit_cautions(result: AuditResult) -> list[str]:
     cautions = order_cautions(result.order, result.scope, "methods that compare neighbours mislead")
     if leaks := list(result.leaks["column"][result.leaks["leak"]]):
         cautions.append(
-            f"One split of {_listed(leaks, _NAMES_SHOWN)} nearly gives the label away, which "
+            f"One split of {first_few(leaks, _NAMES_SHOWN)} nearly gives the label away, which "
             "flatters any detector. --exclude leaves a column out."
         )
     return cautions
@@ -107,9 +107,4 @@ def roles_table(result: AuditResult) -> Table:
     roles = result.columns[result.columns["role"] != ""].groupby("role", sort=False)["column"]
     rows = [(str(role).replace("_", " "), ", ".join(names)) for role, names in roles]
     note = "--format csv lists every column."
-    return Table("Roles", pd.DataFrame(rows, columns=["role", "columns"]), note)
-
-
-def _listed(names: list[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    return Table("Roles", pd.DataFrame(rows, columns=["role", "columns"]), note, note_is_hint=True)

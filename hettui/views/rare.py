@@ -1,6 +1,6 @@
 """Rare records with their reasons, and how well the ranking finds each class."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from hettui.engine.rare.analysis import RareResult
 from hettui.flows.progress import Progress
 from hettui.views.document import Figure, Table, View
 from hettui.views.streaming import save_csv
-from hettui.views.text import counted, exact_text
+from hettui.views.text import counted, exact_text, first_few
 
 _NUMBERS_IN_JSON, _NUMBERS_IN_TABLE = 5, 2
 _LISTED_ITEMSETS = 10
@@ -45,7 +45,7 @@ def rare_facts(result: RareResult, most_columns: int = 20) -> dict[str, str]:
     records = round(result.infrequent_share * len(result.distinct))
     return {
         "Columns": f"{counted(len(attributes.numeric), 'number')};"
-        f" items from {_first_few(attributes.categorical, most_columns)}",
+        f" items from {first_few(attributes.categorical, most_columns)}",
         "Infrequent": f"{records:,} of {counted(len(result.distinct), 'distinct record')}"
         f" ({result.infrequent_share:.1%});"
         f" {itemsets['infrequent'].sum():,} of {counted(len(itemsets), 'itemset')}",
@@ -59,7 +59,7 @@ def rare_cautions(result: RareResult) -> tuple[str, ...]:
     if len(classes := chosen_classes(result)):
         missed = classes[(classes["level"] == "class") & (classes["mtsc_auc"] < _POOR)]
         if len(missed):
-            names = _first_few(
+            names = first_few(
                 missed.sort_values("rows", ascending=False, kind="stable")["label"], 3
             )
             caution += f" AUC under {_POOR}: {names}."
@@ -102,11 +102,6 @@ def brief_number(number: float) -> str:
 def save_scores(result: RareResult, path: Path, progress: Progress) -> None:
     flows = result.distinct.flows
     save_csv(path, lambda rows: result.scores(rows).reset_index(), len(flows), flows, progress)
-
-
-def _first_few(names: Collection[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(list(names)[:most]) + more
 
 
 def _widest_gaps(result: RareResult) -> list[list[dict[Any, Any]]]:

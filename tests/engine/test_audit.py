@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hettui
-from hettui.engine.audit.analysis import audit
-from hettui.flows.passes import Runner
+from tests.engine.blocks import in_blocks
 
 TESTS = {">": operator.gt, "<=": operator.le, "=": operator.eq, "!=": operator.ne}
 FRAME = pd.DataFrame(
@@ -39,7 +38,7 @@ def test_the_best_split_is_the_best_of_all(rows, as_text):
 
 @pytest.mark.parametrize("block_rows", [1, 4, 100])
 def test_the_audit(block_rows):
-    result = audit(hettui.load(FRAME), runner=Runner(block_rows=block_rows))
+    result = hettui.info(in_blocks(hettui.load(FRAME), block_rows))
     assert (result.duplicate_rows, result.constant_columns) == (1, ["flat"])
     assert result.attack_share == pytest.approx(1 / 3)
     assert result.leaks.iloc[0].tolist() == ["ttl", ">", 31, 1, True]

@@ -8,7 +8,7 @@ import hettui
 from hettui.engine import duplicates
 from hettui.engine.duplicates import group_rows
 from hettui.flows.errors import Cancelled
-from hettui.flows.passes import Runner
+from tests.engine.blocks import in_blocks
 
 NUMBERS = st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-52, -1.0, 1e300, 5e-324, np.nan, np.inf])
 ROWS = st.lists(st.tuples(NUMBERS, NUMBERS, st.sampled_from("xy")), min_size=1, max_size=60)
@@ -28,7 +28,7 @@ def random_flows(rows, columns=6):
 @given(ROWS, st.integers(1, 70))
 def test_groups_equal_a_dictionary_of_rows_at_any_block_size(rows, block_rows):
     flows = hettui.load(pd.DataFrame(rows, columns=["a", "b", "c"]))
-    groups = group_rows(flows, flows.features, runner=Runner(block_rows=block_rows))
+    groups = group_rows(in_blocks(flows, block_rows), flows.features)
     expected = naive(flows)
     assert groups.of_row.tolist() == expected
     assert groups.first_rows.tolist() == [expected.index(n) for n in range(max(expected) + 1)]
@@ -40,7 +40,7 @@ def test_rows_whose_hashes_collide_stay_apart(monkeypatch, kept_bits):
     real = duplicates._hashes
     monkeypatch.setattr(duplicates, "_hashes", lambda *job: real(*job) & np.uint64(kept_bits))
     flows = random_flows(200, 3)
-    groups = group_rows(flows, flows.features, runner=Runner(block_rows=64))
+    groups = group_rows(in_blocks(flows, 64), flows.features)
     assert groups.of_row.tolist() == naive(flows)
 
 

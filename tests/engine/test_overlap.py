@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import hettui
 from hettui.engine.overlap.analysis import find_overlap
 from hettui.engine.overlap.settings import OverlapSettings
-from hettui.flows.passes import Runner
+from tests.engine.blocks import in_blocks
 from tests.real_data import UNSW_PARTITION
 
 LABELS = st.sampled_from(["normal", "dos", "scan", "worm"])
@@ -41,7 +41,7 @@ def naive_groups(rows, tolerance):
 def test_every_figure_equals_a_naive_count(rows, tolerance, block_rows):
     flows = hettui.load(table(rows), label="label")
     settings = OverlapSettings(tolerance=tolerance, top=99)
-    result = find_overlap(flows, settings, runner=Runner(block_rows=block_rows))
+    result = find_overlap(in_blocks(flows, block_rows), settings)
     groups = naive_groups(rows, tolerance)
     mixed = [group for group in groups if len(group) > 1]
     assert (result.distinct_rows, result.multi_label_rows) == (len(groups), len(mixed))

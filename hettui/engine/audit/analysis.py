@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hettui.engine.audit.settings import AuditSettings
-from hettui.engine.audit.splits import survey_column
+from hettui.engine.audit.splits import Minority, survey_column
 from hettui.engine.duplicates import group_rows
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Bools, Ints
+from hettui.flows.arrays import Ints
 from hettui.flows.labels import NORMAL
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
@@ -49,19 +48,14 @@ class AuditResult:
         return list(self.columns["column"][self.columns["constant"]])
 
 
-def audit(
-    flows: Flows,
-    settings: AuditSettings | None = None,
-    progress: Progress = silent,
-    runner: Runner = LOCAL,
-) -> AuditResult:
-    settings = settings or AuditSettings()
+def audit(flows: Flows, settings: AuditSettings, progress: Progress = silent) -> AuditResult:
+    runner = flows.runner.here
     counts = flows.class_counts * flows.labelled
     classes = pd.DataFrame({"label": flows.classes.names, "rows": counts})
     classes["share"] = counts / max(len(flows), 1)
-    spread = pd.DataFrame(_spread(flows, progress, runner), index=list(flows.classes.names))
-    target, positive = _leak_target(flows, counts)
-    jobs = [(flows, name, positive) for name in flows.features]
+    spread = pd.DataFrame(_spread(flows, progress), index=list(flows.classes.names))
+    target, minority = _leak_target(flows, counts)
+    jobs = [(flows, name, minority) for name in flows.features]
     workers = min(runner.workers, _CELLS_IN_MEMORY // max(2 * len(flows), 1))
     surveys = list(
         replace(runner, workers=workers).run(survey_column, jobs, "Seeking leaks", progress)
@@ -80,7 +74,7 @@ def audit(
         spread=spread[counts > 0],
         attack_share=float(classes["share"][1:].sum()) if flows.classes.has_normal else None,
         order=check_order(flows, progress),
-        duplicate_rows=len(flows) - len(group_rows(flows, flows.features, progress, runner)),
+        duplicate_rows=len(flows) - len(group_rows(flows, flows.features, progress)),
         leaks=leaks.assign(leak=leaks["mcc"] >= settings.leak_mcc),
         leak_target=target,
         repairs=pd.DataFrame(repairs, columns=["kind", "column", "count", "file", "line"]),
@@ -96,17 +90,17 @@ def _columns(flows: Flows, constant: set[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["column", "kind", "role", "feature", "constant"])
 
 
-def _leak_target(flows: Flows, counts: Ints) -> tuple[str | None, Bools | None]:
+def _leak_target(flows: Flows, counts: Ints) -> tuple[str | None, Minority | None]:
     if np.count_nonzero(counts) < 2:
         return None, None
     if counts[NORMAL]:
-        return "attack", flows.labels() != NORMAL
+        return "attack", Minority.of(flows.labels() != NORMAL)
     largest = int(counts.argmax())
-    return flows.classes.names[largest], flows.labels() == largest
+    return flows.classes.names[largest], Minority.of(flows.labels() == largest)
 
 
-def _spread(flows: Flows, progress: Progress, runner: Runner) -> Ints:
-    bins = min(BINS, len(flows))
+def _spread(flows: Flows, progress: Progress) -> Ints:
+    bins, runner = min(BINS, len(flows)), flows.runner.here
     jobs = [(flows, block, bins) for block in runner.blocks(len(flows), 1)]
     total = np.zeros((len(flows.classes.names), bins), np.int64)
     return sum(runner.run(_count_in_bins, jobs, "Placing the classes", progress), total)

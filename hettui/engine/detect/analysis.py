@@ -1,5 +1,6 @@
 """Detecting incidents in a whole table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import FACTS, Book, Incident, by_lens
 from hettui.engine.detect.detector import Detector, Scored
 from hettui.engine.detect.drift import STRETCHES, Drift, DriftMeter
+from hettui.engine.detect.encoding import BATCH_ROWS
 from hettui.engine.detect.evaluation import Evaluation, evaluate
 from hettui.engine.detect.recipe import ALONE
 from hettui.engine.detect.scoring import Terms
@@ -18,7 +20,6 @@ from hettui.engine.scope import Scope
 from hettui.flows.arrays import Bools, Ints
 from hettui.flows.errors import InputError
 from hettui.flows.labels import NORMAL
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
@@ -90,7 +91,7 @@ class DetectResult:
     @cached_property
     def _input_order(self) -> Ints:
         places = np.full(len(self.flows.store), -1, np.int32)
-        for rows in LOCAL.blocks(len(self.flows), 1):
+        for rows in self.flows.runner.blocks(len(self.flows), 1):
             places[self.flows.input_rows(rows) - 1] = np.arange(rows.start, rows.stop)
         return places if len(places) == len(self.flows) else places[places >= 0]
 
@@ -99,7 +100,7 @@ class DetectResult:
         places = np.full(self.book.opened + 1, len(ids))
         places[ids] = range(len(ids))
         counts = np.zeros((len(ids) + 1, len(self.flows.classes.names)), int)
-        for rows in LOCAL.blocks(len(self.flows), 1):
+        for rows in self.flows.runner.blocks(len(self.flows), 1):
             np.add.at(counts, (places[self.membership[rows]], self.flows.labels(rows)), 1)
         return counts[:-1]
 
@@ -113,7 +114,6 @@ def detect(
     settings: DetectSettings,
     progress: Progress = silent,
     baseline: Baseline = NO_BASELINE,
-    runner: Runner = LOCAL,
 ) -> DetectResult:
     if not len(flows):
         raise InputError("there are no flows to score", "Widen the filter")
@@ -121,25 +121,25 @@ def detect(
     meter = baseline.learnt and DriftMeter(baseline.learnt, len(flows) // STRETCHES)
     lenses, ids = np.empty((len(flows), 4), np.float32), np.zeros(len(flows), np.int32)
     merges = []
-    for scored in book.detector.scan(flows, runner):
-        progress("Scoring flows", scored.first, len(flows))
-        rows = slice(scored.first, scored.first + len(scored.scores))
+    for rows, scored in _scan(book.detector, flows, progress):
         lenses[rows] = lenses_of(scored)
         ids[scored.verdicts["row"]], merged = book.add(scored)
         merges.append(merged)
         if meter:
             meter.add(scored)
     drift = meter.report(book.moment) if meter else None
-    _follow_merges(ids, np.concatenate(merges))
+    _follow_merges(ids, np.concatenate(merges), flows.runner.blocks(len(flows), 1))
     return DetectResult(settings, flows, book, lenses, ids, drift)
 
 
 def scores_of(flows: Flows, progress: Progress = silent, baseline: Baseline = NO_BASELINE) -> Terms:
     """Each flow's score in analysis order, with no incidents and no evaluation."""
     scores = np.empty(len(flows), np.float32)
-    for scored in Detector.suited_to(flows, AlertSettings(), baseline).scan(flows):
-        progress("Scoring flows", scored.first, len(flows))
-        scores[scored.first : scored.first + len(scored.scores)] = scored.scores
+    detector = Detector.suited_to(flows, AlertSettings(), baseline)
+    if not baseline.mutes:  # only they need to know why a flow was flagged
+        detector.threshold = np.inf
+    for rows, scored in _scan(detector, flows, progress):
+        scores[rows] = scored.scores
     return scores
 
 
@@ -151,7 +151,7 @@ def relearn(flows: Flows, old: Baseline, progress: Progress = silent) -> Baselin
 
 
 def lenses_of(scored: Scored) -> Terms:
-    return np.column_stack([scored.scores, by_lens(scored.terms)])
+    return np.column_stack([scored.scores, *by_lens(scored.terms)])
 
 
 def score_table(rows: Ints, lenses: Terms, flagged: Bools) -> pd.DataFrame:
@@ -167,11 +167,18 @@ def incident_table(incidents: list[Incident]) -> pd.DataFrame:
     return table
 
 
-def _follow_merges(ids: Ints, merges: Ints) -> None:
+def _scan(detector: Detector, flows: Flows, progress: Progress) -> Iterator[tuple[slice, Scored]]:
+    """Long batches cost less, and a short table needs several to keep two cores busy."""
+    for scored in detector.scan(flows, BATCH_ROWS * min(len(flows) // 100_000 + 1, 4)):
+        progress("Scoring flows", scored.first, len(flows))
+        yield slice(scored.first, scored.first + len(scored.scores)), scored
+
+
+def _follow_merges(ids: Ints, merges: Ints, blocks: list[slice]) -> None:
     """Replace each merged incident's id by that of the one that it ended up in."""
     final = np.arange(max(ids.max(initial=0), merges.max(initial=0)) + 1, dtype=ids.dtype)
     final[merges[:, 0]] = merges[:, 1]
     while (final != (further := final[final])).any():
         final = further
-    for rows in LOCAL.blocks(len(ids), 1):
-        ids[rows] = final[ids[rows]]
+    for rows in blocks:
+        ids[rows] = final.take(ids[rows])

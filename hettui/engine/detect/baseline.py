@@ -12,13 +12,12 @@ import numpy as np
 
 from hettui.engine.detect import archive
 from hettui.engine.detect.encoding import Encoder, scored_columns
-from hettui.engine.detect.learning import FOLDS, PEAK_SLOTS, Batches, learn, norm_of
+from hettui.engine.detect.learning import FOLDS, PEAK_SLOTS, learn, norm_of
 from hettui.engine.detect.memory import Norm
 from hettui.engine.detect.mutes import Mute
 from hettui.engine.detect.tables import LEVEL
 from hettui.engine.detect.tokens import TOKENS
 from hettui.flows.errors import InputError
-from hettui.flows.passes import LOCAL
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
@@ -58,23 +57,17 @@ class Baseline:
     def of(cls, flows: Flows, progress: Progress = silent, columns: Sequence[str] = ()) -> Self:
         """Learn from all of `flows`. Their labels are not read."""
         encoder = Encoder(flows, columns or scored_columns(flows))
-        return cls.of_batches(lambda: encoder.batches(LOCAL), len(flows), encoder.columns, progress)
-
-    @classmethod
-    def of_batches(
-        cls, batches: Batches, rows: int, columns: Sequence[str], progress: Progress
-    ) -> Self:
-        if rows < LEAST_FLOWS:
+        if (rows := len(flows)) < LEAST_FLOWS:
             cause = f"a baseline needs at least {LEAST_FLOWS} flows, and this one has {rows}"
             raise InputError(cause, "Give a longer stretch of known-good traffic")
-        lesson = learn(batches, rows, len(columns), progress)
+        lesson = learn(encoder, progress)
         arrays = {
             "tallies": lesson.tallies,
             "peaks": lesson.norm.peaks,
             "moments": np.array([lesson.norm.mean, lesson.norm.spread]),
             "quantiles": np.quantile(lesson.held_out, _SHARES).astype(float),
         }
-        return cls(Learnt(tuple(columns), arrays))
+        return cls(Learnt(tuple(encoder.columns), arrays))
 
     @property
     def flows(self) -> int:

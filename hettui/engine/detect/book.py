@@ -15,7 +15,6 @@ from hettui.engine.detect.mutes import Mute
 from hettui.engine.detect.naming import names_of
 from hettui.engine.detect.reasons import Wording
 from hettui.engine.detect.recipe import SECONDS_A_FLOW
-from hettui.engine.detect.scoring import BURST, HOST, KIND
 from hettui.engine.mapping.types import anomaly_type
 from hettui.flows.arrays import Bools, Floats, Ints
 from hettui.flows.columns import Role
@@ -158,13 +157,15 @@ class Book:
 
     def _lenses(self, lines: Ints) -> Floats:
         incidents = self.ledger.incidents
-        means: Floats = by_lens(incidents["terms"][lines]) / incidents["flows"][lines, None]
+        sums = np.column_stack(by_lens(incidents["terms"][lines]))
+        means: Floats = sums / incidents["flows"][lines, None]
         return means
 
 
-def by_lens(terms: Any) -> Any:
+def by_lens(terms: Any) -> tuple[Any, Any, Any]:
     """Point, contextual and collective scores from the terms."""
-    return np.add.reduceat(terms, [KIND, HOST, BURST], axis=1)
+    kind, spike, host, place, burst, repeat, failing = terms.T
+    return kind + spike, host + place, burst + (repeat + failing)
 
 
 def _traits(lenses: Floats) -> Bools:

@@ -6,37 +6,35 @@ from typing import NamedTuple
 import numpy as np
 
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.encoding import Batch, Encoder, scored_columns
+from hettui.engine.detect.batch import Batch
+from hettui.engine.detect.encoding import BATCH_ROWS, Encoder, scored_columns
 from hettui.engine.detect.memory import Memory, Norm
 from hettui.engine.detect.mutes import silence
+from hettui.engine.detect.pacing import paces_of
 from hettui.engine.detect.recipe import ALONE, WITH_BASELINE
 from hettui.engine.detect.scoring import Terms, score
 from hettui.engine.detect.settings import AlertSettings
 from hettui.engine.detect.tables import Table
-from hettui.flows.arrays import Bools, Ints
+from hettui.flows.arrays import Bools
 from hettui.flows.errors import SettingError
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.table import Flows
 
 
 class Scored(NamedTuple):
     batch: Batch
-    first: int
-    """How many flows came before it."""
     scores: Terms
     terms: Terms
     verdicts: Table
     """One for each flagged flow."""
 
     @property
-    def flagged(self) -> Ints:
-        rows: Ints = self.verdicts["row"] - self.first
-        return rows
+    def first(self) -> int:
+        return self.batch.first
 
     @property
     def is_flagged(self) -> Bools:
         marks = np.zeros(len(self.scores), bool)
-        marks[self.flagged] = True
+        marks[self.verdicts["row"] - self.first] = True
         return marks
 
 
@@ -66,17 +64,30 @@ class Detector:
     def flows(self) -> int:
         return int(self.memory.totals["flows"][0])
 
-    def scan(self, flows: Flows, runner: Runner = LOCAL) -> Iterator[Scored]:
-        """Score `flows` as the next to arrive, a batch at a time."""
-        return map(self.score, Encoder(flows, self.columns, self.flows).batches(runner))
+    def scan(self, flows: Flows, batch_rows: int = BATCH_ROWS) -> Iterator[Scored]:
+        """Score `flows` as the next to arrive, while another thread counts the next batch."""
+        batches, runner = (
+            Encoder(flows, self.columns).batches(self.flows, batch_rows),
+            flows.runner.here,
+        )
+        known, ready = (self.memory, self.norm, self.recipe), None
+        for batch in batches:
+            if ready is None:
+                ready = batch, paces_of(batch, *known)
+            else:
+                coming = runner.submit(paces_of, (batch, *known))
+                yield self._score(*ready)
+                ready = batch, runner.result(coming)
+        if ready:
+            yield self._score(*ready)
 
-    def score(self, batch: Batch) -> Scored:
-        first = self.flows
-        scores, terms, verdicts = score(batch, self.memory, self.norm, self.recipe, self.threshold)
+    def _score(self, batch: Batch, paces: Table) -> Scored:
+        first, known = batch.first, (self.memory, self.norm, self.recipe)
+        scores, terms, verdicts = score(batch, paces, *known, self.threshold)
         if self.baseline.mutes:
             rows, loud = verdicts["row"] - first, np.zeros(len(scores), bool)
             loud[rows] = verdicts["loud"]
             silence(self.baseline.mutes, batch, loud, scores, terms)
             verdicts["score"], verdicts["terms"] = scores[rows], terms[rows]
             verdicts = verdicts[verdicts["score"] > np.float64(self.threshold)]
-        return Scored(batch, first, scores, terms, verdicts)
+        return Scored(batch, scores, terms, verdicts)

@@ -46,17 +46,18 @@ class DriftMeter:
 
     def add(self, scored: Scored) -> None:
         """Bursts are left out: they are incidents, and not a change in the network."""
-        batch = scored.batch.part(scored.terms[:, BURST] < _BURSTING)
-        while len(batch.shape):
+        calm = scored.terms[:, BURST] < _BURSTING
+        tokens, times = scored.batch.tokens[calm], scored.batch.time[calm]
+        while len(times):
             room = self.stretch - self.flows
             if not self.flows:
-                self.began = float(batch.time[0])
-            add_tokens(batch.tokens[:room], self.tally)
-            self.flows += len(batch.shape[:room])
+                self.began = float(times[0])
+            add_tokens(tokens[:room], self.tally)
+            self.flows += len(times[:room])
             if self.flows == self.stretch:
                 self.shifts.append((self.began, _distance(self.tally, self.normal) - self.wander))
                 self.tally[:], self.flows = 0, 0
-            batch = batch.part(slice(room, None))
+            tokens, times = tokens[room:], times[room:]
 
     def report(self, moment: Callable[[float], float]) -> Drift:
         shifts = np.reshape([shift for _, shift in self.shifts], (-1, len(self.names))).clip(0)

@@ -1,13 +1,16 @@
-"""Flows as the detector sees them: a token for each cell, and hashes of who talked to whom."""
+"""From a table's cells to a `Batch`."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import NamedTuple
 
 import numpy as np
 
 from hettui.engine.detect import hashing
-from hettui.engine.detect.hashing import Hashes, joined
+from hettui.engine.detect.batch import Batch
+from hettui.engine.detect.hashing import Hashes, bits_of, joined
 from hettui.engine.detect.recipe import (
     LOGIN_PORTS,
     SECONDS_A_FLOW,
@@ -15,140 +18,86 @@ from hettui.engine.detect.recipe import (
     USUAL_DATAGRAMS,
     USUAL_LOGINS,
 )
-from hettui.engine.detect.tokens import Tokens, number_tokens, shapes, text_tokens, transpose
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.columns import Column, Kind, Role
+from hettui.engine.detect.tokens import Tokens, number_token, power_of_two, text_token
+from hettui.flows.arrays import Floats, Ints
+from hettui.flows.columns import Column, Role
 from hettui.flows.errors import InputError
 from hettui.flows.kernels import kernel
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.table import Flows
 
+BATCH_ROWS = 8000  # fewer than the ledger's RECENT_ALERTS, so no change goes unreported
 _FIRST_UNASSIGNED_PORT = 1024
-_BLOCK_ROWS = 8000  # fewer than the ledger's RECENT_ALERTS, so no change goes unreported
+_TCP, _UDP = 6.0, 17.0
+_ROLES = (
+    Role.TIME,
+    Role.SOURCE,
+    Role.DESTINATION,
+    Role.DESTINATION_PORT,
+    Role.PROTOCOL,
+    Role.SERVICE,
+    Role.STATE,
+)
 _REPLY = (
-    (Role.DESTINATION_PACKETS, None),
+    (Role.DESTINATION_PACKETS,),
     (Role.PACKETS, Role.SOURCE_PACKETS),
-    (Role.DESTINATION_BYTES, None),
+    (Role.DESTINATION_BYTES,),
     (Role.BYTES, Role.SOURCE_BYTES),
 )
-_USED = set(Role) - {Role.END_TIME, Role.DURATION, Role.SOURCE_PORT, Role.TESTBED}
-_USED -= {Role.LABEL, Role.IDENTIFIER}
+"""Ways to tell what came back, the best first: as it is, or a whole less what was sent."""
 
 
-class Batch(NamedTuple):
-    """Consecutive flows. `tokens` has a line for each, and the rest an entry."""
+class _Layout(NamedTuple):
+    """What each line of a block's cells is. The scored ones come first."""
 
-    tokens: Tokens
-    shape: Hashes
-    """All of a flow's tokens together."""
-    kind: Hashes
-    """Its service, how it ended and whether it was answered."""
-    source: Hashes
-    destination: Hashes
-    service: Hashes
-    time: Floats
-    unanswered: Bools
-    failed: Bools
-    """An unanswered TCP flow. Other protocols often expect no answer."""
-    usual: Floats
-    """How many such flows a minute between two hosts are no surprise on any network."""
-    hosts: bool
-
-    def part(self, rows: slice | Bools) -> "Batch":
-        arrays: list[Any] = [field[rows] for field in self[:-1]]
-        return Batch._make([*arrays, self.hosts])
+    places: Ints
+    """Each scored line's place among the tokens."""
+    salts: Hashes
+    texts: Hashes
+    starts: Ints
+    """Where each line's hashes start in `texts`, or -1 if it holds numbers."""
+    roles: tuple[int, ...]
+    """The line of each of `_ROLES`, then two of `_REPLY`, or -1."""
+    protocols: Hashes
+    """Three spellings of TCP, then three of UDP."""
 
 
 class Encoder:
     """Encodes `columns` of these flows. A column that they lack is missing in every row."""
 
-    def __init__(self, flows: Flows, columns: Sequence[str], first: int = 0) -> None:
-        self.flows, self.columns, self.first = flows, list(columns), first
-        named = {column.name: column for column in flows.columns}
-        self.roles = {role: column for role, column in roles_of(flows).items() if role in _USED}
-        self.present = np.flatnonzero([name in named for name in columns])
-        scored = [columns[place] for place in self.present.tolist()]
-        self.wanted = list(dict.fromkeys([*scored, *(one.name for one in self.roles.values())]))
+    def __init__(self, flows: Flows, columns: Sequence[str]) -> None:
+        self.flows, self.columns = flows, list(columns)
+        named, roles = {column.name: column for column in flows.columns}, roles_of(flows)
+        self.hosts = Role.SOURCE in roles and Role.DESTINATION in roles
+        numeric = {role for role, column in roles.items() if not column.is_coded}
+        reply = next((way for way in _REPLY if numeric.issuperset(way)), ())
+        cast = [roles.get(role) for role in (*_ROLES, *reply)] + [None] * (2 - len(reply))
+        scored = [name for name in columns if name in named]
+        self.wanted = list(dict.fromkeys([*scored, *(column.name for column in cast if column)]))
         coded = [name for name in self.wanted if named[name].is_coded]
-        self.texts = {name: hashing.of_texts(flows.values(name)) for name in coded}
-        self.salts = hashing.of_words(*columns) | 1
-
-    def batches(self, runner: Runner) -> Iterator[Batch]:
-        """In order, made on this machine's threads while the caller scores the last."""
-        size = min(runner.rows_per_block(len(self.wanted)), _BLOCK_ROWS)
-        blocks = [(slice(at, at + size),) for at in range(0, len(self.flows), size)]
-        return (
-            iter([self.batch(*blocks[0])]) if len(blocks) == 1 else LOCAL.stream(self.batch, blocks)
+        texts = [hashing.of_texts(flows.values(name)) for name in coded]
+        starts = dict(zip(coded, np.cumsum([0, *map(len, texts)]), strict=False))
+        self.layout = _Layout(
+            np.flatnonzero([name in named for name in columns]),
+            hashing.of_words(*scored) | 1,
+            np.concatenate([np.empty(0, np.int64), *texts]),
+            np.array([starts.get(name, -1) for name in self.wanted], np.int64),
+            tuple(self.wanted.index(column.name) if column else -1 for column in cast),
+            _protocols(),
         )
 
-    def batch(self, rows: slice) -> Batch:
-        matrix = self.flows.read(rows, self.wanted, raw=True)
-        tokens, roles = self._tokens(matrix), self.roles.keys()
-        cells, shape = _Cells(self, matrix), np.empty(len(tokens), np.int64)
-        shapes(tokens, self.salts, shape)
-        port, protocol = cells.numbers(Role.DESTINATION_PORT), cells.ids(Role.PROTOCOL)
-        name, is_tcp = cells.ids(Role.SERVICE), _among(protocol, _spellings("tcp", 6))
-        has_port = Role.DESTINATION_PORT in roles
-        service = _joined(protocol, cells.ids(Role.DESTINATION_PORT) if has_port else name)
-        unanswered = cells.unanswered(is_tcp)
-        ending = _joined(_joined(protocol, cells.ids(Role.STATE)), unanswered.astype(np.int64))
-        # High ports are mostly chosen at random, so a kind takes only their power of two.
-        band = np.where(port < _FIRST_UNASSIGNED_PORT, port, -np.frexp(port)[1])
-        kind = _joined(_joined(ending, name), hashing.of_numbers(band))
-        if not roles & {Role.DESTINATION_PORT, Role.SERVICE, Role.PROTOCOL}:
-            kind = shape
-        is_udp = _among(protocol, _spellings("udp", 17))
-        usual = np.where(is_udp, USUAL_DATAGRAMS, USUAL_CONNECTIONS)
-        usual[_among(port, LOGIN_PORTS)] = USUAL_LOGINS
-        if Role.TIME in roles:
-            time = cells.numbers(Role.TIME)
-        else:
-            time = (self.first + rows.start + np.arange(len(shape))) * SECONDS_A_FLOW
-        hosts = roles >= {Role.SOURCE, Role.DESTINATION}
-        # Without addresses, incidents tell flows apart by how they ended.
-        who = cells.ids(Role.SOURCE) if hosts else ending, cells.ids(Role.DESTINATION) * hosts
-        failed = unanswered & is_tcp
-        return Batch(tokens, shape, kind, *who, service, time, unanswered, failed, usual, hosts)
+    def batches(self, first: int = 0, most: int = BATCH_ROWS) -> Iterator[Batch]:
+        """In order, as if after `first` other flows. Threads make them ahead of the caller."""
+        runner = self.flows.runner.here
+        size = min(runner.rows_per_block(len(self.wanted)), most)
+        jobs = [(slice(at, at + size), first) for at in range(0, len(self.flows), size)]
+        return starmap(self.batch, jobs) if len(jobs) == 1 else runner.stream(self.batch, jobs)
 
-    def _tokens(self, matrix: Floats) -> Tokens:
-        lines = np.empty((len(self.present), matrix.shape[1]), np.uint16)
-        number_tokens(matrix[: len(lines)].view(np.int64), lines)
-        for line, codes, name in zip(lines, matrix, self.wanted, strict=False):
-            if name in self.texts:
-                text_tokens(codes, self.texts[name], line)
-        tokens = np.zeros((lines.shape[1], len(self.columns)), np.uint16)
-        transpose(lines, self.present, tokens)
-        return tokens
-
-
-class _Cells:
-    """One block's cells by role. A role that no column has is 0."""
-
-    def __init__(self, encoder: Encoder, matrix: Floats) -> None:
-        self.roles, self.texts, self.count = encoder.roles, encoder.texts, matrix.shape[1]
-        self.lines = dict(zip(encoder.wanted, matrix, strict=True))
-
-    def numbers(self, role: Role | None) -> Floats:
-        column = self.roles.get(role) if role else None
-        if column is None or column.kind is Kind.TEXT:
-            return np.zeros(self.count)
-        line = self.lines[column.name]
-        return np.where(np.isfinite(line), line, 0.0)
-
-    def ids(self, role: Role) -> Hashes:
-        column = self.roles.get(role)
-        if column and column.is_coded:
-            codes = self.lines[column.name].astype(np.intp)
-            return np.asarray(self.texts[column.name][codes])
-        return hashing.of_numbers(self.numbers(role))
-
-    def unanswered(self, is_tcp: Bools) -> Bools:
-        """One TCP packet in reply is a reset or half a handshake, and counts as none."""
-        numeric = {None, *(role for role, one in self.roles.items() if not one.is_coded)}
-        for whole, sent in _REPLY:
-            if {whole, sent} <= numeric:
-                return self.numbers(whole) <= self.numbers(sent) + is_tcp
-        return np.zeros(self.count, bool)
+    def batch(self, rows: slice, first: int = 0) -> Batch:
+        cells = self.flows.read(rows, self.wanted, raw=True)
+        batch = Batch.blank(cells.shape[1], len(self.columns), self.hosts, first + rows.start)
+        lines = np.empty((len(self.layout.places), cells.shape[1]), np.uint16)
+        _encode(cells, self.layout, lines, batch)
+        return batch
 
 
 def roles_of(flows: Flows) -> dict[Role, Column]:
@@ -165,23 +114,69 @@ def scored_columns(flows: Flows) -> tuple[str, ...]:
 
 
 @cache
-def _spellings(name: str, number: int) -> Hashes:
-    as_text = hashing.of_words(name, name.upper(), str(number))
-    return np.append(as_text, hashing.of_numbers(np.array([number], float)))
-
-
-def _among(values: Hashes | Floats, few: Hashes | Sequence[int]) -> Bools:
-    found: Bools = np.logical_or.reduce([values == one for one in few])
-    return found
-
-
-def _joined(first: Hashes, second: Hashes) -> Hashes:
-    both = np.empty_like(first)
-    _join(first, second, both)
-    return both
+def _protocols() -> Hashes:
+    return hashing.of_words("tcp", "TCP", "6", "udp", "UDP", "17")
 
 
 @kernel
-def _join(first: Hashes, second: Hashes, both: Hashes) -> None:
-    for row in range(len(both)):
-        both[row] = joined(first[row], second[row])
+def _encode(cells: Floats, layout: _Layout, lines: Tokens, batch: Batch) -> None:
+    for line in range(len(lines)):
+        if layout.starts[line] < 0:
+            for row in range(cells.shape[1]):
+                lines[line, row] = number_token(cells[line, row])
+        else:
+            for row in range(cells.shape[1]):
+                lines[line, row] = text_token(_identity(cells, layout, line, row))
+        # A sum, so that neither the order of columns nor an empty one changes a shape.
+        salt = layout.salts[line]
+        for row in range(cells.shape[1]):
+            batch.shape[row] += lines[line, row] * salt
+    for row in range(cells.shape[1]):
+        for line in range(len(lines)):
+            batch.tokens[row, np.uint64(layout.places[line])] = lines[line, row]
+        _describe(cells, layout, row, batch)
+
+
+@kernel
+def _describe(cells: Floats, layout: _Layout, row: int, batch: Batch) -> None:
+    time, source, destination, port, protocol, service, state, whole, sent = layout.roles
+    way, name = _identity(cells, layout, protocol, row), _identity(cells, layout, service, row)
+    is_tcp, is_udp = way == bits_of(_TCP), way == bits_of(_UDP)
+    for spelling in range(3):
+        is_tcp |= way == layout.protocols[spelling]
+        is_udp |= way == layout.protocols[3 + spelling]
+    # One TCP packet in reply is a reset or half a handshake, and counts as none.
+    answer = _number(cells, layout, whole, row) > _number(cells, layout, sent, row) + is_tcp
+    unanswered = whole >= 0 and not answer
+    batch.unanswered[row], batch.failed[row] = unanswered, unanswered & is_tcp
+    ending = joined(joined(way, _identity(cells, layout, state, row)), int(unanswered))
+    # High ports are mostly chosen at random, so a kind takes only their power of two.
+    number = _number(cells, layout, port, row)
+    band = number if number < _FIRST_UNASSIGNED_PORT else -1.0 - power_of_two(number)
+    kind = joined(joined(ending, name), bits_of(band))
+    batch.kind[row] = kind if max(port, service, protocol) >= 0 else batch.shape[row]
+    batch.service[row] = joined(way, _identity(cells, layout, port, row) if port >= 0 else name)
+    usual = USUAL_DATAGRAMS if is_udp else USUAL_CONNECTIONS
+    for login in LOGIN_PORTS:
+        usual = USUAL_LOGINS if number == login else usual
+    batch.usual[row] = usual
+    clock = (batch.first + row) * SECONDS_A_FLOW
+    batch.time[row] = _number(cells, layout, time, row) if time >= 0 else clock
+    # Without addresses, incidents tell flows apart by how they ended.
+    batch.source[row] = _identity(cells, layout, source, row) if batch.hosts else ending
+    batch.destination[row] = _identity(cells, layout, destination, row) * batch.hosts
+
+
+@kernel
+def _number(cells: Floats, layout: _Layout, line: int, row: int) -> float:
+    """0 for text, and for what is missing."""
+    if line < 0 or layout.starts[line] >= 0:
+        return 0.0
+    return cells[line, row] if math.isfinite(cells[line, row]) else 0.0
+
+
+@kernel
+def _identity(cells: Floats, layout: _Layout, line: int, row: int) -> int:
+    if line < 0 or layout.starts[line] < 0:
+        return bits_of(_number(cells, layout, line, row))
+    return int(layout.texts[np.uint64(layout.starts[line] + int(cells[line, row]))])

@@ -1,21 +1,19 @@
 """How well the scores agree with labels that they never saw."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from hettui.engine.confusion import Confusion
+from hettui.engine.confusion import Confusion, mcc_of
 from hettui.engine.detect.encoding import Encoder
-from hettui.flows.arrays import Bools, Floats, Ints
+from hettui.engine.roc import Negatives, Scores
+from hettui.flows.arrays import Bools, Ints
 from hettui.flows.labels import NORMAL
 from hettui.flows.passes import LOCAL
 from hettui.flows.table import Flows
-
-Scores = NDArray[np.floating]
 
 COLUMN_SAMPLE = 50_000
 _EPISODE = ["class", "source", "period"]
@@ -44,45 +42,38 @@ class Curve:
         attacks.sort()
         return cls(attacks, normals)
 
-    @property
+    @cached_property
     def roc_auc(self) -> float:
-        below = self.normals.searchsorted
-        beaten = self._mean(lambda cuts: (below(cuts, "left") + below(cuts, "right")) / 2)
-        return beaten / len(self.normals) if len(self.normals) else math.nan
+        return Negatives(self.normals).area_under(self.attacks)
 
     @property
     def average_precision(self) -> float:
-        def precision(cuts: Scores) -> Floats:
-            caught = _reaching(self.attacks, cuts)
-            return caught / (caught + _reaching(self.normals, cuts))
-
-        return self._mean(precision)
+        total, count = 0.0, len(self.attacks)
+        for rows in LOCAL.blocks(count, 1):
+            caught, false = self._reaching(self.attacks[rows])
+            total += float((caught / (caught + false)).sum())
+        return total / count if count else math.nan
 
     def best_cut(self) -> Confusion:
         """The cut with the highest MCC, among a thousand at most."""
         cuts = np.unique(self.attacks)[::-1]
-        cuts = cuts[:: len(cuts) // 1000 + 1]
-        caught, false = (_reaching(side, cuts).tolist() for side in (self.attacks, self.normals))
-        return max(map(self.table, caught, false), key=lambda table: table.mcc)
+        caught, false = self._reaching(cuts[:: len(cuts) // 1000 + 1])
+        best = mcc_of(caught, false, len(self.attacks), len(self.normals)).argmax()
+        return self.table(int(caught[best]), int(false[best]))
 
     def table(self, caught: int, false: int) -> Confusion:
         return Confusion(caught, false, len(self.normals) - false, len(self.attacks) - caught)
 
-    def _mean(self, measure: Callable[[Scores], Floats]) -> float:
-        """Over the attacks' scores."""
-        count = len(self.attacks)
-        total = sum(float(measure(self.attacks[rows]).sum()) for rows in LOCAL.blocks(count, 1))
-        return total / count if count else math.nan
-
-
-def _reaching(ordered: Scores, cuts: Scores) -> Ints:
-    return len(ordered) - ordered.searchsorted(cuts)
+    def _reaching(self, cuts: Scores) -> tuple[Ints, Ints]:
+        caught, false = (len(one) - one.searchsorted(cuts) for one in (self.attacks, self.normals))
+        return caught, false
 
 
 def _by_class(flows: Flows, flagged: Bools, gap: float) -> pd.DataFrame:
     """A true incident is one source's flows of one class, until a period of `gap` has none."""
-    encoder = Encoder(flows, ())
-    parts = [_cells(encoder, rows, flagged[rows], gap) for rows in LOCAL.blocks(len(flows), 8)]
+    encoder, runner = Encoder(flows, ()), flows.runner.here
+    jobs = [(encoder, rows, flagged[rows], gap) for rows in runner.blocks(len(flows), 8)]
+    parts = runner.stream(_cells, jobs)
     cells = pd.concat(parts).groupby(_EPISODE).sum().reset_index()
     before = cells.shift(fill_value=0)
     same = (cells["class"] == before["class"]) & (cells["source"] == before["source"])
@@ -103,18 +94,22 @@ def _by_class(flows: Flows, flagged: Bools, gap: float) -> pd.DataFrame:
 
 def _cells(encoder: Encoder, rows: slice, flagged: Bools, gap: float) -> pd.DataFrame:
     batch, labels = encoder.batch(rows), encoder.flows.labels(rows)
-    keys = dict(zip(_EPISODE, [labels, batch.source * batch.hosts, batch.time // gap], strict=True))
-    cells = pd.DataFrame({**keys, "flagged": flagged.astype(int), "flows": 1})
-    attacks: pd.DataFrame = cells[labels != NORMAL]
-    return attacks.groupby(_EPISODE).sum().reset_index()
+    at = np.flatnonzero(labels != NORMAL)
+    keys = [labels[at], batch.source[at] * batch.hosts, batch.time[at] // gap]
+    cells = pd.DataFrame(dict(zip(_EPISODE, keys, strict=True)))
+    return (
+        cells.assign(flagged=flagged[at].astype(int), flows=1).groupby(_EPISODE).sum().reset_index()
+    )
 
 
 def evaluate(flows: Flows, scores: Scores, flagged: Bools, gap: float) -> Evaluation:
-    actual = np.concatenate([flows.labels(rows) != NORMAL for rows in LOCAL.blocks(len(flows), 1)])
+    blocks = flows.runner.blocks(len(flows), 1)
+    actual = np.concatenate([flows.labels(rows) != NORMAL for rows in blocks])
     caught, alerts = int(np.count_nonzero(flagged & actual)), int(np.count_nonzero(flagged))
     curve = Curve.of(scores, actual)
     lines = [_line("hettui", curve, curve.table(caught, alerts - caught))]
     curve.attacks[:] = curve.normals[:] = 0  # as a blind detector scores them
+    curve = Curve(curve.attacks, curve.normals)
     lines.append(_line("flag nothing", curve, curve.table(0, 0)))
     lines.append(
         _line("flag everything", curve, curve.table(len(curve.attacks), len(curve.normals)))

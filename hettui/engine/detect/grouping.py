@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hettui.engine.detect.encoding import Batch
+from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.ledger import (
     CAPACITY,
@@ -20,7 +20,7 @@ from hettui.engine.detect.ledger import (
     merge,
     new_incident,
 )
-from hettui.engine.detect.scoring import HOSTS, PORTS, SOURCES, TALK
+from hettui.engine.detect.pacing import HOSTS, PORTS, SOURCES, TALK
 from hettui.engine.detect.tables import WAYS, Table, bucket, find
 from hettui.flows.kernels import kernel
 

@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Floats
 from hettui.flows.kernels import kernel
 
 Hashes = NDArray[np.int64]
@@ -33,9 +32,10 @@ def of_words(*words: str) -> Hashes:
     return of_texts(pa.array(words, pa.string()))
 
 
-def of_numbers(numbers: Floats) -> Hashes:
-    """A number's own bits serve, since every key is `joined` before use."""
-    return (numbers + 0.0).view(np.int64)
+@kernel
+def bits_of(number: float) -> int:
+    """A number's own bits serve as its hash, since every key is `joined` before use."""
+    return int(np.float64(number + 0.0).view(np.int64))
 
 
 @kernel

@@ -1,15 +1,18 @@
 """Learning what known-good traffic looks like, and how high its own scores go."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hettui.engine.detect import rarity, tables
-from hettui.engine.detect.encoding import Batch
+from hettui.engine.detect.batch import Batch
+from hettui.engine.detect.encoding import Encoder
 from hettui.engine.detect.memory import Counts, Memory, Norm
-from hettui.engine.detect.recipe import WITH_BASELINE, Recipe
+from hettui.engine.detect.pacing import paces_of
+from hettui.engine.detect.recipe import WITH_BASELINE
 from hettui.engine.detect.scoring import Terms, score
 from hettui.engine.detect.tables import LEVEL, Table
 from hettui.engine.detect.tokens import TOKENS, Tokens
@@ -19,7 +22,6 @@ from hettui.flows.progress import Progress
 
 Tally = NDArray[np.int64]
 """Flows by column and token."""
-Batches = Callable[[], Iterable[Batch]]
 
 FOLDS = 4
 PEAK_SLOTS = 1 << 17
@@ -35,28 +37,27 @@ class Lesson:
     """The score of each flow, scored against the folds that it is not in."""
 
 
-def learn(
-    batches: Batches, rows: int, columns: int, progress: Progress, recipe: Recipe = WITH_BASELINE
-) -> Lesson:
+def learn(encoder: Encoder, progress: Progress) -> Lesson:
+    rows, columns, recipe = len(encoder.flows), len(encoder.columns), WITH_BASELINE
+
     def folds(stage: str) -> Iterator[tuple[int, Batch]]:
-        return _by_fold(batches(), rows, stage, progress)
+        return _by_fold(encoder.batches(), rows, stage, progress)
 
     tallies = np.zeros((FOLDS, columns, TOKENS), np.int64)
     peaks, memory = np.zeros((FOLDS, PEAK_SLOTS), LEVEL), Memory.empty(columns)
     for fold, batch in folds("Learning the baseline"):
         add_tokens(batch.tokens, tallies[fold])
-        score(batch, memory, Norm.none(), recipe, np.inf, peaks[fold])
+        paces_of(batch, memory, Norm.none(), recipe, peaks[fold])
     others = [np.arange(FOLDS) != fold for fold in range(FOLDS)]
     norms = [norm_of(tallies[kept].sum(axis=0), _highest(peaks[kept])) for kept in others]
     rare = (_surprises(batch.tokens, norms[fold].bits) for fold, batch in folds("Measuring it"))
     mean, squares = (np.sum([(bits.sum(), bits @ bits) for bits in rare], axis=0) / rows).tolist()
     spread = max(squares - mean**2, 0.0) ** 0.5 + _LEAST_SPREAD
     norms = [norm._replace(mean=mean, spread=spread) for norm in norms]
-    memory = Memory.empty(columns)
-    held_out = [
-        score(batch, memory, norms[fold], recipe, np.inf)[0]
-        for fold, batch in folds("Calibrating the threshold")
-    ]
+    memory, held_out = Memory.empty(columns), []
+    for fold, batch in folds("Calibrating the threshold"):
+        paces = paces_of(batch, memory, norms[fold], recipe)
+        held_out.append(score(batch, paces, memory, norms[fold], recipe, np.inf)[0])
     norm = norm_of(tallies.sum(axis=0), _highest(peaks), mean, spread)
     return Lesson(tallies, norm, np.concatenate(held_out))
 
@@ -76,14 +77,13 @@ def add_tokens(tokens: Tokens, tally: Tally) -> None:
 def _by_fold(
     batches: Iterable[Batch], rows: int, stage: str, progress: Progress
 ) -> Iterator[tuple[int, Batch]]:
-    start, edges = 0, [rows * fold // FOLDS for fold in range(FOLDS + 1)]
+    edges = [rows * fold // FOLDS for fold in range(FOLDS + 1)]
     for batch in batches:
-        progress(stage, start, rows)
-        for fold in range(FOLDS):
-            part = batch.part(slice(max(edges[fold] - start, 0), max(edges[fold + 1] - start, 0)))
+        progress(stage, batch.first, rows)
+        for fold, ends in enumerate(pairwise(edges)):
+            part = batch.part(*(max(end - batch.first, 0) for end in ends))
             if len(part.shape):
                 yield fold, part
-        start += len(batch.shape)
 
 
 def _highest(peaks: Sequence[Table] | Table) -> Table:

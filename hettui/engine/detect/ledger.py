@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hettui.engine.detect.encoding import Batch
+from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.recipe import MINUTE, Weights
 from hettui.engine.detect.scoring import BURST, REPEAT, VERDICT
 from hettui.engine.detect.tables import Table

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hettui.engine.detect.encoding import Batch
+from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.scoring import BURST, Terms
 from hettui.flows.arrays import Bools
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hettui.engine.detect.memory import Counts, Memory, Norm
 from hettui.engine.detect.recipe import NEIGHBOURS
-from hettui.engine.detect.tokens import Tokens
+from hettui.engine.detect.tokens import TOKENS, Tokens
 from hettui.flows.kernels import kernel
 
 UNITS_A_BIT = 4096
@@ -35,6 +35,8 @@ def surprise(tokens: Tokens, counts: Counts, total: int, logs: Counts) -> float:
     """The sum over columns of -log2 of the token's frequency."""
     units = 0
     for column in range(len(tokens)):
+        if tokens[column] >= TOKENS:  # never, but it keeps the compiler from slow vector gathers
+            break
         units += logs[np.uint32(counts[column, tokens[column]])]
     return float(len(tokens) * logs[total] - units) / UNITS_A_BIT
 

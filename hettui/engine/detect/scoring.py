@@ -7,17 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hettui.engine.detect import rarity
-from hettui.engine.detect.encoding import Batch
+from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.memory import Counts, Memory, Norm
-from hettui.engine.detect.recipe import MINUTE, NEIGHBOURS, Recipe, Weights
-from hettui.engine.detect.tables import LEVEL, Table, average, count, find, level_of, raise_level
+from hettui.engine.detect.pacing import TALK
+from hettui.engine.detect.recipe import NEIGHBOURS, Recipe, Weights
+from hettui.engine.detect.tables import Table, average, find
 from hettui.flows.kernels import kernel
 
 Terms = NDArray[np.float32]
 
-TALK, PORTS, HOSTS, SOURCES, SHAPE = range(5)
-"""What a counter counts: flows of one talk, its three kinds of spread, or flows of one shape."""
 KIND, SPIKE, HOST, PLACE, BURST, REPEAT, FAILING = range(len(Weights._fields))
 
 VERDICT = np.dtype(
@@ -44,26 +43,17 @@ VERDICT = np.dtype(
 
 _FLOODING = 1.0
 _LOUD = 1.0
-_NO_PEAKS = np.zeros(0, LEVEL)
 
 
 def score(
-    batch: Batch,
-    memory: Memory,
-    norm: Norm,
-    recipe: Recipe,
-    threshold: float,
-    peaks: Table = _NO_PEAKS,
+    batch: Batch, paces: Table, memory: Memory, norm: Norm, recipe: Recipe, threshold: float
 ) -> tuple[Terms, Terms, Table]:
-    """Each flow's score and weighted terms, and a verdict for each that passes `threshold`.
-
-    `memory` moves on. If `peaks` has any slots, it takes the highest level of each counter.
-    """
+    """Each flow's score and weighted terms, and a verdict for each that passes `threshold`."""
     rows = len(batch.shape)
     scores, terms = np.empty(rows, np.float32), np.empty((rows, len(recipe.weights)), np.float32)
     verdicts = np.zeros(rows, VERDICT)
     found = _score(
-        batch, memory, norm, recipe, threshold, peaks, rarity.LOGS, scores, terms, verdicts
+        batch, paces, memory, norm, recipe, threshold, rarity.LOGS, scores, terms, verdicts
     )
     return scores, terms, verdicts[:found]
 
@@ -71,21 +61,21 @@ def score(
 @kernel
 def _score(
     batch: Batch,
+    paces: Table,
     memory: Memory,
     norm: Norm,
     recipe: Recipe,
     threshold: float,
-    peaks: Table,
     logs: Counts,
     scores: Terms,
     terms: Terms,
     verdicts: Table,
 ) -> int:
-    totals, found = memory.totals[0], 0
+    totals, found, trusted = memory.totals[0], 0, 0.0
     for row in range(len(scores)):
-        tokens, term, verdict = batch.tokens[row], terms[row], verdicts[found]
-        seen, term[REPEAT] = _repeat(batch.shape[row], memory, norm, recipe, peaks, verdict)
-        term[BURST] = _burst(batch, row, memory, norm, recipe, peaks, verdict) if batch.hosts else 0
+        tokens, term, pace = batch.tokens[row], terms[row], paces[row]
+        seen, term[BURST] = pace["seen"], _doublings(pace["burst"])
+        term[REPEAT] = min(_doublings(pace["repeat"]), recipe.most_repeat)
         if norm.flows:
             rare = rarity.frozen_surprise(tokens, norm.bits)
             spike = point = min((rare - norm.mean) / norm.spread, rarity.MOST_DEVIATIONS)
@@ -95,7 +85,9 @@ def _score(
             # A short past can show little to be rare, and what keeps coming back is less so.
             spike = point * min(totals["flows"] / recipe.warm_up, 1.0)
             if point > 0:
-                point = min(point, math.log2(1 + totals["flows"]) * recipe.trust)
+                if point > trusted:
+                    trusted = math.log2(1 + totals["flows"]) * recipe.trust
+                    point = min(point, trusted)
                 if batch.hosts:  # elsewhere no burst would catch what wore off
                     worn = 1 + math.log2(seen) * recipe.wear
                     point, spike = point / worn, spike / worn
@@ -122,10 +114,11 @@ def _score(
             total += term[at]
         scores[row] = total
         if scores[row] > threshold:
+            verdict = verdicts[found]
             verdict["row"], verdict["score"] = totals["flows"], total
             for at in range(len(term)):
                 verdict["terms"][at] = term[at]
-            verdict["loud"] = verdict["burst"] == TALK and term[BURST] >= _LOUD
+            _note_pace(pace, verdict)
             rarity.blame(tokens, memory, norm, logs, verdict)
             found += 1
         if seen == 1:
@@ -139,56 +132,13 @@ def _score(
 
 
 @kernel
-def _repeat(
-    shape: int, memory: Memory, norm: Norm, recipe: Recipe, peaks: Table, verdict: Any
-) -> tuple[float, float]:
-    """How often the shape has been seen, and in doublings how far its count is above the usual."""
-    key, now = joined(SHAPE, shape), float(memory.totals[0]["flows"])
-    counter = count(memory.shapes, key, now, recipe.repeat_flows, recipe.habit)
-    usual = _usual(counter, norm, recipe, peaks)
-    if norm.flows:  # a short baseline never saw a counter fill
-        usual /= -math.expm1(-norm.flows / recipe.repeat_flows)
-    verdict["repeats"], verdict["usual_repeats"] = counter["recent"], usual
-    excess = (recipe.usual_repeats + counter["recent"] - 1) / (recipe.usual_repeats + usual)
-    return counter["habit"], min(math.log2(excess), recipe.most_repeat) if excess > 1 else 0.0
+def _doublings(excess: float) -> float:
+    return math.log2(excess) if excess > 1 else 0.0
 
 
 @kernel
-def _burst(
-    batch: Batch, row: int, memory: Memory, norm: Norm, recipe: Recipe, peaks: Table, verdict: Any
-) -> float:
-    """In doublings, the largest excess of this flow's talk or of the ways that it spreads."""
-    source, destination, service = batch.source[row], batch.destination[row], batch.service[row]
-    now, unanswered, most = batch.time[row], batch.unanswered[row], 0.0
-    keys = (
-        joined(joined(joined(source, destination), service), unanswered),
-        joined(joined(joined(PORTS, source), destination), unanswered),
-        joined(joined(HOSTS, source), service),
-        joined(joined(SOURCES, destination), service),
-    )
-    ports = recipe.usual_closed_ports if unanswered else recipe.usual_open_ports
-    allowed = (batch.usual[row], ports, recipe.usual_hosts, recipe.usual_sources)
-    # Browsers reach many hosts and servers have many clients, but those get answers.
-    for burst in range(SOURCES + 1 if unanswered else PORTS + 1):
-        table = memory.spreads if burst else memory.talks
-        counter = count(table, keys[burst], now, MINUTE, recipe.habit)
-        usual = _usual(counter, norm, recipe, peaks)
-        excess = (allowed[burst] + counter["recent"] - 1) / (allowed[burst] + usual)
-        if excess > most:
-            most, verdict["burst"] = excess, burst
-            own = 0.0 if norm.flows else counter["run"] / recipe.habit
-            verdict["usual"] = allowed[burst] + max(usual - own, 0.0)
-            verdict["run"], verdict["span"] = counter["run"], counter["span"]
-        if burst == TALK and counter["run"] > 1:  # only a new talk spreads
-            break
-    return math.log2(most) if most > 1 else 0.0
-
-
-@kernel
-def _usual(counter: Any, norm: Norm, recipe: Recipe, peaks: Table) -> float:
-    """What the counter is expected to hold: its peak in the baseline, or else its own habit."""
-    if len(peaks):
-        raise_level(peaks, counter["key"], counter["recent"])
-    if norm.flows:
-        return level_of(norm.peaks, counter["key"])
-    return float(counter["habit"] - 1) / recipe.habit
+def _note_pace(pace: Any, verdict: Any) -> None:
+    verdict["burst"], verdict["usual"] = pace["counter"], pace["usual"]
+    verdict["run"], verdict["span"] = pace["run"], pace["span"]
+    verdict["repeats"], verdict["usual_repeats"] = pace["repeats"], pace["usual_repeats"]
+    verdict["loud"] = pace["counter"] == TALK and verdict["terms"][BURST] >= _LOUD

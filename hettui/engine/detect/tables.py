@@ -25,6 +25,7 @@ LEVEL = np.dtype([("key", np.int64), ("level", np.float32), ("weight", np.float3
 WAYS = 4
 _QUIET = 0.5
 _TOO_LATE = 5.0
+_FORGOTTEN = 35.0  # what is left of any float32 count is lost when 1 is added
 
 
 @kernel
@@ -36,11 +37,10 @@ def bucket(table: Table, key: int) -> int:
 @kernel
 def find(table: Table, key: int) -> int:
     """The slot of `key`, or -1. Keys are odd, so that 0 marks a free slot."""
-    first = bucket(table, key)
-    for slot in range(first, first + WAYS):
-        if table[slot]["key"] == key | 1:
-            return slot
-    return -1
+    first, found = bucket(table, key), -1
+    for way in range(WAYS):  # stopping early would cost more in wrong guesses than it saves
+        found = first + way if table[np.uint64(first + way)]["key"] == key | 1 else found
+    return found
 
 
 @kernel
@@ -117,4 +117,6 @@ def _weakest_counter(table: Table, key: int, now: float, fade: float) -> int:
 @kernel
 def _faded(spans: float) -> float:
     """exp(-spans). Most gaps are short, and then three terms are exact to a float32."""
+    if spans > _FORGOTTEN:
+        return 0.0
     return 1 - spans + spans * spans / 2 if spans < 0.005 else math.exp(-spans)

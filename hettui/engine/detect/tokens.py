@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.engine.detect.hashing import Hashes
-from hettui.flows.arrays import Floats
+from hettui.engine.detect.hashing import bits_of
 from hettui.flows.kernels import kernel
 
 Tokens = NDArray[np.uint16]
@@ -22,35 +21,18 @@ def token_range(token: int) -> tuple[float, float]:
 
 
 @kernel
-def number_tokens(bits: Hashes, tokens: Tokens) -> None:
-    """Sign and floor(log2 |x|), read from the float's own bits."""
-    for column in range(bits.shape[0]):
-        for row in range(bits.shape[1]):
-            exponent = bits[column, row] >> 52 & 0x7FF
-            power = min(max(exponent - 1023 - _LEAST_POWER, 0), _POWERS - 1)
-            token = 1 + power + _POWERS * (bits[column, row] < 0)
-            tokens[column, row] = token * ((exponent != 0) & (exponent != 0x7FF))
+def power_of_two(number: float) -> int:
+    """floor(log2 |x|), read from the float's own bits: -1023 for zero, 1024 if not finite."""
+    return (bits_of(number) >> 52 & 0x7FF) - 1023
 
 
 @kernel
-def text_tokens(codes: Floats, hashes: Hashes, tokens: Tokens) -> None:
-    for row in range(len(codes)):
-        text = hashes[int(codes[row])]
-        tokens[row] = 1 + (text & 0xFFFFFFFF) % (TOKENS - 1) if text else 0
+def number_token(number: float) -> int:
+    power = power_of_two(number)
+    token = 1 + min(max(power - _LEAST_POWER, 0), _POWERS - 1) + _POWERS * (number < 0)
+    return token * ((power != -1023) & (power != 1024))
 
 
 @kernel
-def transpose(lines: Tokens, places: Hashes, tokens: Tokens) -> None:
-    for row in range(len(tokens)):
-        for line in range(len(places)):
-            tokens[row, np.uint64(places[line])] = lines[line, row]
-
-
-@kernel
-def shapes(tokens: Tokens, salts: Hashes, sums: Hashes) -> None:
-    """A sum, so that neither the order of columns nor an empty one changes a shape."""
-    for row in range(len(tokens)):
-        total = 0
-        for column in range(len(salts)):
-            total += tokens[row, column] * salts[column]
-        sums[row] = total
+def text_token(text: int) -> int:
+    return 1 + (text & 0xFFFFFFFF) % (TOKENS - 1) if text else 0

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hettui.engine.duplicates import group_rows
-from hettui.engine.overlap.near import merge_near
+from hettui.engine.duplicates import Groups, group_rows
+from hettui.engine.overlap.near import merged_near
 from hettui.engine.overlap.records import Records
 from hettui.engine.overlap.settings import OverlapSettings
 from hettui.engine.scope import Scope
 from hettui.flows.errors import InputError
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
@@ -51,13 +50,13 @@ class OverlapResult(Figures):
 
 
 def find_overlap(
-    flows: Flows, settings: OverlapSettings, progress: Progress = silent, runner: Runner = LOCAL
+    flows: Flows, settings: OverlapSettings, progress: Progress = silent
 ) -> OverlapResult:
     _check(flows)
-    records, exact = Records.of(flows, group_rows(flows, flows.features, progress, runner)), None
+    records, exact = Records.of(flows, group_rows(flows, flows.features, progress)), None
     if settings.tolerance:
         exact = _figures(records)
-        near = merge_near(flows, records.groups, settings.tolerance, progress, runner)
+        (near,) = merged_near(flows, records.groups, [settings.tolerance], progress)
         del records  # so that only one tally is ever held
         records = Records.of(flows, near)
     progress("Counting labels", 0, 0)
@@ -78,12 +77,12 @@ def loosened(result: OverlapResult, progress: Progress = silent) -> pd.DataFrame
     """An exact result's figures at each tolerance, and the commonest set of several `labels`."""
     flows, exact = result.records.flows, result.records.groups
 
-    def line(tolerance: float) -> dict[str, object]:
-        records = Records.of(flows, merge_near(flows, exact, tolerance, progress, LOCAL))
+    def line(tolerance: float, near: Groups) -> dict[str, object]:
+        records = Records.of(flows, near)
         shared = (labels for labels in _sets(records)["labels"] if len(labels) > 1)
         return {"tolerance": tolerance, **vars(_figures(records)), "labels": next(shared, ())}
 
-    return pd.DataFrame([line(tolerance) for tolerance in TOLERANCES])
+    return pd.DataFrame(map(line, TOLERANCES, merged_near(flows, exact, TOLERANCES, progress)))
 
 
 def _check(flows: Flows) -> None:

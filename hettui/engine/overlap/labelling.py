@@ -28,6 +28,9 @@ class Tally:
         leads: Bools = self.rows == np.maximum.reduceat(self.rows, self.starts)[self.records]
         return self.labels[leads][_opens_run(self.records[leads])]
 
+    def only(self, entries: slice | Bools) -> "Tally":
+        return Tally(self.records[entries], self.labels[entries], self.rows[entries])
+
     def of(self, record: int) -> dict[int, int]:
         """A record's rows by label, commonest first."""
         entries = slice(

@@ -1,6 +1,6 @@
 """Near-duplicates: rows that are equal once their numbers are scaled to 0–1 and rounded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from hettui.engine.duplicates import Groups, group_rows
 from hettui.flows.arrays import Floats
 from hettui.flows.columns import Kind
-from hettui.flows.passes import Runner
+from hettui.flows.kernels import kernel
 from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
@@ -23,32 +23,43 @@ class _Grid:
     extents: Extents
     step: float
 
-    def __call__(self, column: str, cells: Floats) -> Floats:
-        if column not in self.extents:
-            return cells
-        return np.rint(scaled(cells, *self.extents[column]) / self.step)
+    def __call__(self, column: str, cells: Floats) -> None:
+        if column in self.extents:
+            _round(cells, *self.extents[column], self.step)
 
 
-def scaled(cells: Floats, low: float, high: float) -> Floats:
+def merged_near(
+    flows: Flows, exact: Groups, tolerances: Sequence[float], progress: Progress
+) -> Iterator[Groups]:
+    """At each tolerance, merge the `exact` groups whose numbers round alike. Text must be equal."""
+    # Where few rows repeat, picking out the distinct ones costs more than it saves.
+    repeats = 2 * len(exact) < len(flows)
+    rows = flows.select(exact.first_rows, "distinct") if repeats else flows
+    extents = _extents(rows, progress)
+    for tolerance in tolerances:
+        near = group_rows(rows, rows.features, progress, _Grid(extents, max(tolerance, _FINEST)))
+        if repeats:
+            near = Groups(near.of_row[exact.of_row], exact.first_rows[near.first_rows])
+        yield near
+
+
+@kernel
+def scaled(cell: float, low: float, high: float) -> float:
     """From 0 at `low` to 1 at `high`. Halving first keeps the widest range finite."""
-    return (cells / 2 - low / 2) / (high / 2 - low / 2 or 1)
+    return (cell / 2 - low / 2) / (high / 2 - low / 2 or 1.0)
 
 
-def extents_of(flows: Flows, columns: Sequence[str], progress: Progress, runner: Runner) -> Extents:
-    jobs = [(flows, block, columns) for block in runner.blocks(len(flows), len(columns))]
-    ends = np.hstack(list(runner.run(_ends, jobs, "Scaling", progress)))
-    return {name: (line.min(), line.max()) for name, line in zip(columns, ends, strict=True)}
+@kernel
+def _round(cells: Floats, low: float, high: float, step: float) -> None:
+    for row in range(len(cells)):
+        cells[row] = np.rint(scaled(cells[row], low, high) / step)
 
 
-def merge_near(
-    flows: Flows, exact: Groups, tolerance: float, progress: Progress, runner: Runner
-) -> Groups:
-    """Merge the `exact` groups whose numbers round alike. Text must still be equal."""
-    distinct = flows.select(exact.first_rows, "distinct")
-    numeric = [name for name in flows.features if flows.column(name).kind is not Kind.TEXT]
-    grid = _Grid(extents_of(distinct, numeric, progress, runner), max(tolerance, _FINEST))
-    near = group_rows(distinct, flows.features, progress, runner, grid)
-    return Groups(near.of_row[exact.of_row], exact.first_rows[near.first_rows])
+def _extents(flows: Flows, progress: Progress) -> Extents:
+    names = [name for name in flows.features if flows.column(name).kind is not Kind.TEXT]
+    jobs = [(flows, block, names) for block in flows.runner.blocks(len(flows), len(names))]
+    ends = np.hstack(list(flows.runner.here.run(_ends, jobs, "Scaling", progress)))
+    return {name: (line.min(), line.max()) for name, line in zip(names, ends, strict=True)}
 
 
 def _ends(flows: Flows, block: slice, columns: Sequence[str]) -> Floats:

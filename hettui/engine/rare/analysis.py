@@ -9,16 +9,16 @@ import pandas as pd
 from hettui.engine.duplicates import group_rows
 from hettui.engine.overlap.records import Records
 from hettui.engine.rare import odmad
-from hettui.engine.rare.classes import class_table
+from hettui.engine.rare.classes import Judge
 from hettui.engine.rare.columns import Attributes
 from hettui.engine.rare.explaining import itemset_table, number_table, records_holding
 from hettui.engine.rare.itemsets import NONE
-from hettui.engine.rare.ranking import Population, Ranking, rank
+from hettui.engine.rare.population import Population
+from hettui.engine.rare.ranking import Ranking, rankings
 from hettui.engine.rare.settings import RareSettings
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Floats, Ints, Rows
+from hettui.flows.arrays import Ints, Rows
 from hettui.flows.errors import InputError
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import ALL, Flows
 
@@ -41,7 +41,6 @@ class RareResult:
     distinct: Records = field(repr=False)
     population: Population = field(repr=False)
     ranking: Ranking = field(repr=False)
-    cosine: Floats = field(repr=False)
 
     @property
     def infrequent_share(self) -> float:
@@ -57,42 +56,38 @@ class RareResult:
         wanted = np.isin(flows.classes.names, labels)[flows.labels()]
         rows = np.arange(len(flows), dtype=of_row.dtype)[wanted]
         scores = np.empty(len(rows))
-        for block in LOCAL.blocks(len(rows), 1):
+        for block in flows.runner.blocks(len(rows), 1):
             scores[block] = self.ranking.score(of_row[rows[block]])
         return rows[np.argsort(scores, kind="stable")]
 
     def scores(self, rows: Rows = ALL) -> pd.DataFrame:
         """Each row's scores, indexed by input row."""
         index = pd.Index(self.distinct.flows.input_rows(rows), name="row")
-        return _scores(self.ranking, self.cosine, self.distinct.groups.of_row[rows]).set_axis(index)
+        return _scores(self.ranking, self.distinct.groups.of_row[rows]).set_axis(index)
 
 
-def find_rare(
-    flows: Flows, settings: RareSettings, progress: Progress = silent, runner: Runner = LOCAL
-) -> RareResult:
+def find_rare(flows: Flows, settings: RareSettings, progress: Progress = silent) -> RareResult:
     if not len(flows):
         raise InputError("there are no rows to rank", "Widen the filter")
     attributes = Attributes.of(flows, settings)
-    groups = group_rows(flows, attributes.categorical + attributes.numeric, progress, runner)
-    population = Population.of(flows.select(groups.first_rows, "distinct"), attributes)
+    groups = group_rows(flows, attributes.categorical + attributes.numeric, progress)
+    repeats = len(groups) < len(flows)
+    population = Population.of(
+        flows.select(groups.first_rows, "distinct") if repeats else flows, attributes
+    )
     distinct = Records.of(flows, groups)
-    cosine = odmad.cosines(population, progress, runner)
+    judge = Judge(distinct) if flows.labelled else None
 
+    # The chosen threshold comes last, because each ranking overwrites the one before.
+    order = [*sorted(set(settings.beside) - {settings.support}), settings.support]
+    counts = [population.mine(support, settings.max_length, progress) for support in order]
     supports, classes = {}, {}
-
-    def measure(support: float) -> Ranking:
-        itemsets = population.mine(support, settings.max_length, progress)
-        ranking = rank(population, itemsets, progress, runner)
-        supports[support] = _summary(support, population, ranking)
-        classes[support] = _classes(support, distinct, population, ranking, cosine, progress)
-        return ranking
-
-    for support in sorted(set(settings.beside) - {settings.support}):
-        measure(support)
-    chosen = measure(settings.support)  # last, so that only one ranking is ever held
+    for support, chosen in zip(order, rankings(population, counts, progress), strict=True):
+        supports[support] = _summary(support, population, chosen)
+        classes[support] = _classes(support, judge, chosen, progress) if judge else pd.DataFrame()
     itemsets_by_number = itemset_table(population, chosen.itemsets)
-    first = _lowest(chosen, settings.top, runner)
-    scores = _scores(chosen, cosine, first)
+    first = _lowest(chosen, settings.top, flows.runner.blocks(len(groups), 1))
+    scores = _scores(chosen, first)
     rarest = chosen.itemsets.rarest[population.patterns.of_record[first]]
     return RareResult(
         settings=settings,
@@ -106,7 +101,6 @@ def find_rare(
         distinct=distinct,
         population=population,
         ranking=chosen,
-        cosine=cosine,
     )
 
 
@@ -122,39 +116,30 @@ def _summary(support: float, population: Population, ranking: Ranking) -> dict[s
     }
 
 
-def _classes(
-    support: float,
-    distinct: Records,
-    population: Population,
-    ranking: Ranking,
-    cosine: Floats,
-    progress: Progress,
-) -> pd.DataFrame:
-    if not distinct.flows.labelled:
-        return pd.DataFrame()
-    patterns = population.patterns.of_record
-    baseline = odmad.in_order(odmad.itemset_sums(ranking.itemsets), cosine, patterns)
+def _classes(support: float, judge: Judge, ranking: Ranking, progress: Progress) -> pd.DataFrame:
+    patterns = ranking.patterns.of_record
+    baseline = odmad.in_order(odmad.itemset_sums(ranking.itemsets), ranking.cosine, patterns)
     infrequent = (ranking.places != NONE)[patterns]
-    table = class_table(distinct, infrequent, {"mtsc": ranking.score, "odmad": baseline}, progress)
+    table = judge.table(infrequent, {"mtsc": ranking.score, "odmad": baseline}, progress)
     table.insert(0, "support", support)
     return table
 
 
-def _scores(ranking: Ranking, cosine: Floats, records: Ints) -> pd.DataFrame:
+def _scores(ranking: Ranking, records: Ints) -> pd.DataFrame:
     columns = {
         "score": ranking.score(records),
         "score1": ranking.score1(records),
         "score2": ranking.score2[records],
         "odmad_sum": odmad.itemset_sums(ranking.itemsets)[ranking.patterns.of_record[records]],
-        "odmad_cosine": cosine[records],
+        "odmad_cosine": ranking.cosine[records],
     }
     return pd.DataFrame(columns, records, copy=False)
 
 
-def _lowest(ranking: Ranking, most: int, runner: Runner) -> Ints:
+def _lowest(ranking: Ranking, most: int, blocks: list[slice]) -> Ints:
     """The records of lowest score. Ties go to the first."""
     lowest = np.empty(0, np.intp)
-    for block in runner.blocks(len(ranking.score2), 1):
+    for block in blocks:
         limit = ranking.score(lowest[-1:]) if len(lowest) == most else np.inf
         lowest = np.append(lowest, block.start + np.flatnonzero(ranking.score(block) < limit))
         lowest = lowest[np.argsort(ranking.score(lowest), kind="stable")[:most]]

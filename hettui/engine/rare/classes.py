@@ -1,95 +1,90 @@
 """How well a score ranks each class of attack below the normal records."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Final
 
 import numpy as np
 import pandas as pd
 
 from hettui.engine.models.families import family_of
-from hettui.engine.overlap.labelling import Tally
 from hettui.engine.overlap.records import Records
-from hettui.flows.arrays import Bools, Floats, Ints
+from hettui.engine.roc import Negatives
+from hettui.flows.arrays import Bools, Floats, Ints, Rows
 from hettui.flows.labels import NORMAL
 from hettui.flows.progress import Progress
 
 ALL_ATTACKS = "all attacks"
-_ENTRIES_AT_ONCE = 1 << 18
-_SIDES: Final = ("left", "right")
 
-Score = Callable[[Ints], Floats]
-"""Given records, their scores."""
+Score = Callable[[Rows], Floats]
+"""Given records, their scores. Low is anomalous."""
 
 
-def class_table(
-    records: Records, infrequent: Bools, scores: Mapping[str, Score], progress: Progress
-) -> pd.DataFrame:
-    """A line for all attacks, each KDD family and each class, with each score's ROC-AUC.
+class Judge:
+    def __init__(self, records: Records) -> None:
+        tally, self.flows = records.tally, records.flows
+        self.names, self.runner = self.flows.classes.names, self.flows.runner.here
+        is_normal = tally.labels == NORMAL
+        self.attacks = tally.only(~is_normal)
+        self.repeated = tally.only(is_normal & (tally.rows > 1))
+        self.has_normal = np.zeros(len(records), bool)
+        self.has_normal[tally.records[is_normal]] = True
 
-    Low scores are anomalous. `NAME_auc` counts every row, and `NAME_auc_distinct` each record once.
-    """
-    tally, names = records.tally, records.flows.classes.names
-    sums: dict[str, Floats | Ints] = {
-        "rows": records.flows.class_counts,
-        "records": np.bincount(tally.labels, minlength=len(names)),
-        "infrequent": np.bincount(tally.labels[infrequent[tally.records]], minlength=len(names)),
-    }
-    for name, score in scores.items():
-        sums[f"{name}_auc"], sums[f"{name}_auc_distinct"] = _wins(
-            score, tally, len(names), progress
+    def table(
+        self, infrequent: Bools, scores: Mapping[str, Score], progress: Progress
+    ) -> pd.DataFrame:
+        """A line for all attacks, each KDD family and each class, with each score's ROC-AUC.
+
+        `NAME_auc` counts every row, and `NAME_auc_distinct` each record once.
+        """
+        sums: dict[str, Floats | Ints] = {
+            "rows": self.flows.class_counts,
+            "records": self._by_class(np.ones_like(infrequent)),
+            "infrequent": self._by_class(infrequent),
+        }
+        wins = self.runner.run(self._wins, list(zip(scores.values())), "Judging", progress)
+        for name, found in zip(scores, wins, strict=True):
+            sums[f"{name}_auc"], sums[f"{name}_auc_distinct"] = found
+        lines = _lines(self.names, sums["rows"] > 0)
+        members = [labels for _, _, labels in lines]
+        table = {name: np.array([one[own].sum() for own in members]) for name, one in sums.items()}
+        for column in list(table)[2:]:
+            table[column] = table[column] / table["rows" if column.endswith("_auc") else "records"]
+        named = [(*line[:2], tuple(self.names[label] for label in line[2])) for line in lines]
+        return pd.DataFrame(named, columns=["label", "level", "members"]).assign(**table)
+
+    def _by_class(self, records: Bools) -> Ints:
+        counts = np.bincount(
+            self.attacks.labels[records[self.attacks.records]], None, len(self.names)
         )
-    lines = _lines(names, sums["rows"] > 0)
-    table = pd.DataFrame(lines, columns=["label", "level", "members"])
-    for column, by_label in sums.items():
-        table[column] = [by_label[members].sum() for members in table["members"]]
-        if column not in ("rows", "records"):
-            table[column] /= table["rows" if column.endswith("_auc") else "records"]
-    table["members"] = [tuple(names[label] for label in members) for members in table["members"]]
-    return table.astype({"rows": np.int64, "records": np.int64})
+        counts[NORMAL] = np.count_nonzero(records & self.has_normal)
+        return counts
 
+    def _wins(self, score: Score) -> Floats:
+        """By class, each attack's share of normal that scores higher, summed by row and by record.
 
-def _wins(score: Score, tally: Tally, classes: int, progress: Progress) -> Floats:
-    """By class, each attack's share of normal that scores higher, summed by row and by record.
+        Normal is sorted once for all classes. Only its repeated records need weights.
+        """
+        normal, classes = Negatives.of(self._normal_scores(score)), len(self.names)
+        repeats = Negatives.of(score(self.repeated.records), self.repeated.rows - 1)
+        if not normal.weight:
+            return np.full((2, classes), np.nan)
+        wins = np.zeros((2, classes))
+        for block in self.runner.blocks(len(self.attacks.labels), 1):
+            attacks = self.attacks.only(block)
+            levels, places = np.unique(score(attacks.records), return_inverse=True)
+            beaten = normal.beaten_by(levels)
+            by_row = 1 - (beaten + repeats.beaten_by(levels)) / (normal.weight + repeats.weight)
+            wins[0] += np.bincount(attacks.labels, by_row[places] * attacks.rows, classes)
+            wins[1] += np.bincount(attacks.labels, (1 - beaten / normal.weight)[places], classes)
+        wins[:, NORMAL] = np.nan
+        return wins
 
-    Normal is sorted once for all classes, where a ROC area for each would sort it every time.
-    """
-    normal, repeated, repeats_below = _sorted_normal(score, tally)
-    if not len(normal):
-        return np.full((2, classes), np.nan)
-    wins = np.zeros((2, classes))
-    for start in range(0, len(tally.labels), _ENTRIES_AT_ONCE):
-        progress("Measuring each class", start, len(tally.labels))
-        attacks = start + np.flatnonzero(tally.labels[start : start + _ENTRIES_AT_ONCE] != NORMAL)
-        levels, places = np.unique(score(tally.records[attacks]), return_inverse=True)
-        # The mean of the two sides counts a tie as a half.
-        records = np.mean([normal.searchsorted(levels, side) for side in _SIDES], axis=0)
-        repeats = np.mean([repeats_below[repeated.searchsorted(levels, s)] for s in _SIDES], axis=0)
-        by_row = 1 - (records + repeats) / (len(normal) + repeats_below[-1])
-        by_record = 1 - records / len(normal)
-        wins[0] += np.bincount(tally.labels[attacks], by_row[places] * tally.rows[attacks], classes)
-        wins[1] += np.bincount(tally.labels[attacks], by_record[places], classes)
-    wins[:, NORMAL] = np.nan
-    return wins
-
-
-def _sorted_normal(score: Score, tally: Tally) -> tuple[Floats, Floats, Ints]:
-    """The normal records' scores, those of the repeated ones, and the repeats before each of those.
-
-    Only repeated records need weights, so the others are sorted in place.
-    """
-    is_normal = tally.labels == NORMAL
-    twice = is_normal & (tally.rows > 1)
-    repeated = score(tally.records[twice])
-    repeats_below = np.append(0, (tally.rows[twice] - 1)[np.argsort(repeated)]).cumsum()
-    normal, end = np.empty(np.count_nonzero(is_normal)), 0
-    for start in range(0, len(is_normal), _ENTRIES_AT_ONCE):
-        entries = slice(start, start + _ENTRIES_AT_ONCE)
-        own = score(tally.records[entries][is_normal[entries]])
-        normal[end : end + len(own)] = own
-        end += len(own)
-    normal.sort()
-    repeated.sort()
-    return normal, repeated, repeats_below
+    def _normal_scores(self, score: Score) -> Floats:
+        scores, end = np.empty(np.count_nonzero(self.has_normal)), 0
+        for block in self.runner.blocks(len(self.has_normal), 1):
+            own = score(block)[self.has_normal[block]]
+            scores[end : end + len(own)] = own
+            end += len(own)
+        return scores
 
 
 def _lines(names: Sequence[str], present: Bools) -> list[tuple[str, str, list[int]]]:

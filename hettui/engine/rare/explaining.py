@@ -7,7 +7,8 @@ import pandas as pd
 
 from hettui.engine.rare.canberra import gaps
 from hettui.engine.rare.itemsets import NONE, Itemsets
-from hettui.engine.rare.ranking import Population, Ranking
+from hettui.engine.rare.population import Population
+from hettui.engine.rare.ranking import Ranking
 from hettui.flows.arrays import Floats, Ints
 from hettui.flows.columns import Kind
 from hettui.flows.table import Flows
@@ -46,7 +47,8 @@ def number_table(population: Population, ranking: Ranking, records: Ints) -> pd.
     places = ranking.places[population.patterns.of_record[records]]
     scored = np.flatnonzero(places != NONE)
     numbers, medians = population.numbers(records[scored]), ranking.medians[:, places[scored]]
-    apart = gaps(numbers, medians)
+    pairs = zip(numbers[:, None], ranking.medians[:, None], strict=True)
+    apart = np.reshape([gaps(*pair, places[scored]) for pair in pairs], numbers.shape)
     lines, owners = np.nonzero(apart)
     columns = {
         "rank": scored[owners] + 1,

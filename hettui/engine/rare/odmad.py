@@ -1,15 +1,31 @@
 """ODMAD (Koufakou and Georgiopoulos, 2010), the baseline that MTSC is compared with."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from hettui.engine.overlap.near import Extents, extents_of, scaled
+from hettui.engine.overlap.near import scaled
 from hettui.engine.rare.itemsets import Itemsets
-from hettui.engine.rare.ranking import Population
+from hettui.engine.rare.patterns import Patterns
+from hettui.engine.rare.population import Population
 from hettui.flows.arrays import Floats, Ints, Rows
-from hettui.flows.passes import Runner
+from hettui.flows.kernels import kernel, summing_kernel
 from hettui.flows.progress import Progress
+
+
+class Totals(NamedTuple):
+    """Of one column."""
+
+    ends: tuple[float, float]
+    sums: Floats
+    """Each pattern's, with the numbers scaled to 0–1."""
+
+    @classmethod
+    def of(cls, arranged: Floats, patterns: Patterns) -> "Totals":
+        totals = cls((arranged.min(), arranged.max()), np.empty(len(patterns.records)))
+        _fill_sums(arranged, patterns.starts, totals.ends, totals.sums)
+        return totals
 
 
 def itemset_sums(itemsets: Itemsets) -> Floats:
@@ -18,36 +34,28 @@ def itemset_sums(itemsets: Itemsets) -> Floats:
     return np.bincount(itemsets.holders, terms[itemsets.held], len(itemsets.weights)).astype(float)
 
 
-def cosines(population: Population, progress: Progress, runner: Runner) -> Floats:
+def cosines(population: Population, totals: Sequence[Totals], progress: Progress) -> Floats:
     """Each record's mean cosine with its items' mean records, on numbers scaled to 0–1."""
-    records, numeric = population.flows, population.attributes.numeric
-    if not numeric:
-        return np.ones(len(records))
-    extents = extents_of(records, numeric, progress, runner)
-    jobs = [(population, block, extents) for block in runner.blocks(len(records), len(numeric))]
-    sums = np.zeros((len(numeric), len(population.patterns.records)))
-    for present, own in runner.run(_pattern_sums, jobs, "Averaging numbers", progress):
-        sums[:, present] += own
+    cosine = np.ones(len(population.flows))
+    if not totals:
+        return cosine
+    ends, sums = map(np.array, zip(*totals, strict=True))
     directions = _directions(sums, population.patterns.categories)
-    scoring = [(*job, directions) for job in jobs]
-    return np.concatenate(list(runner.run(_cosines, scoring, "Scoring by ODMAD", progress)))
+
+    def fill(block: slice) -> None:
+        patterns = population.patterns.of_record[block].astype(np.uint64)
+        products, squares = np.zeros((2, len(patterns)))
+        _add_products(population.numbers(block), ends, directions, patterns, products, squares)
+        cosine[block] = products / np.sqrt(np.where(squares, squares, 1))
+
+    population.each_block(fill, "Scoring by ODMAD", progress)
+    return cosine
 
 
 def in_order(sums: Floats, cosine: Floats, pattern_of_record: Ints) -> Callable[[Rows], Floats]:
     """One number, low for anomalous, that orders records by their sum and then by their cosine."""
     steps = -2.0 * np.unique(sums, return_inverse=True)[1]
-    return lambda records: steps[pattern_of_record[records]] + cosine[records]
-
-
-def _scaled_lines(population: Population, block: slice, extents: Extents) -> Iterator[Floats]:
-    lines = zip(population.numbers(block), extents.values(), strict=True)
-    return (scaled(cells, *ends) for cells, ends in lines)
-
-
-def _pattern_sums(population: Population, block: slice, extents: Extents) -> tuple[Ints, Floats]:
-    present, own = np.unique(population.patterns.of_record[block], return_inverse=True)
-    lines = _scaled_lines(population, block, extents)
-    return present, np.array([np.bincount(own, cells) for cells in lines])
+    return lambda records: steps.take(pattern_of_record[records]) + cosine[records]
 
 
 def _directions(sums: Floats, categories: Floats) -> Floats:
@@ -61,11 +69,22 @@ def _directions(sums: Floats, categories: Floats) -> Floats:
     return directions / len(categories)
 
 
-def _cosines(population: Population, block: slice, extents: Extents, directions: Floats) -> Floats:
-    patterns = population.patterns.of_record[block].astype(np.intp)
-    products, squares = np.zeros((2, len(patterns)))
-    for cells, direction in zip(_scaled_lines(population, block, extents), directions, strict=True):
-        products += cells * direction.take(patterns)
-        squares += cells * cells
-    cosine: Floats = products / np.sqrt(np.where(squares, squares, 1))
-    return cosine
+@summing_kernel
+def _fill_sums(arranged: Floats, runs: Ints, ends: tuple[float, float], sums: Floats) -> None:
+    for pattern in range(len(sums)):
+        run, total = arranged[runs[pattern] : runs[pattern + 1]], 0.0
+        for row in range(len(run)):
+            total += scaled(run[row], *ends)
+        sums[pattern] = total
+
+
+@kernel
+def _add_products(
+    numbers: Floats, ends: Floats, directions: Floats, own: Ints, products: Floats, squares: Floats
+) -> None:
+    for line in range(len(numbers)):
+        low, high = ends[line, 0], ends[line, 1]
+        for row in range(len(own)):
+            cell = scaled(numbers[line, row], low, high)
+            products[row] += cell * directions[line, own[row]]
+            squares[row] += cell * cell

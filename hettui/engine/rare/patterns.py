@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hettui.flows.arrays import Floats, Ints
+from hettui.flows.kernels import kernel
 
 _DENSE = 1 << 16  # up to this many possible keys, a table of them all beats hashing
 
@@ -42,6 +43,20 @@ class Patterns:
     def of_record(self) -> Ints:
         return self._of_key[self._keys]
 
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each pattern's run starts in an arranged column, and then where the last ends."""
+        return np.append(0, self.records.cumsum())
+
+    def arranged(self, blocks: Iterable[Floats]) -> Floats:
+        """A column of all the records, given in blocks, with each pattern's cells together."""
+        column, free, done = np.empty(self.starts[-1]), self.starts.astype(np.uint64), 0
+        for cells in blocks:
+            own = self.of_record[done : done + len(cells)].astype(np.uint32)
+            _deal(cells, own, free, column)
+            done += len(cells)
+        return column
+
     def records_of(self, patterns: Ints) -> Ints:
         wanted = np.zeros(len(self.records), bool)
         wanted[patterns] = True
@@ -70,6 +85,13 @@ def find_patterns(columns: Iterable[Coded], count: int) -> Patterns:
     of_key[present] = np.arange(len(present))
     keys = keys.astype(np.min_scalar_type(span), copy=False)
     return Patterns(_decoded(present, settled, digits), records[present], keys, of_key)
+
+
+@kernel
+def _deal(cells: Floats, patterns: Ints, free: Ints, column: Floats) -> None:
+    for row in range(len(cells)):
+        place = free[patterns[row]]
+        column[place], free[patterns[row]] = cells[row], place + np.uint64(1)
 
 
 def _decoded(keys: Ints, settled: Floats, digits: list[Floats]) -> Floats:

@@ -1,38 +1,19 @@
-"""Score every distinct record at one support threshold."""
+"""Score every distinct record, at one support threshold after another."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from hettui.engine.rare.canberra import itemset_medians, likeness
-from hettui.engine.rare.columns import Attributes
-from hettui.engine.rare.itemsets import NONE, Itemsets, mine
-from hettui.engine.rare.patterns import Coded, Patterns, find_patterns
-from hettui.flows.arrays import Floats, Ints, Rows
-from hettui.flows.passes import LOCAL, Runner
-from hettui.flows.progress import Progress, silent
-from hettui.flows.table import ALL, Flows
-
-
-@dataclass(frozen=True, eq=False)
-class Population:
-    """The distinct records, and the combinations of categories among them."""
-
-    flows: Flows
-    attributes: Attributes
-    patterns: Patterns
-
-    @classmethod
-    def of(cls, distinct: Flows, attributes: Attributes) -> "Population":
-        columns = (Coded.of(distinct.read(ALL, [name])[0]) for name in attributes.categorical)
-        return cls(distinct, attributes, find_patterns(columns, len(distinct)))
-
-    def numbers(self, records: Rows, columns: slice = ALL) -> Floats:
-        return self.flows.read(records, self.attributes.numeric[columns])
-
-    def mine(self, support: float, longest: int, progress: Progress = silent) -> Itemsets:
-        patterns, thresholds = self.patterns, self.attributes.thresholds(support)
-        return mine(patterns.categories, patterns.records, thresholds, longest, progress)
+from hettui.engine.rare import odmad
+from hettui.engine.rare.canberra import likeness
+from hettui.engine.rare.itemsets import NONE, Itemsets
+from hettui.engine.rare.medians import Holders
+from hettui.engine.rare.patterns import Patterns
+from hettui.engine.rare.population import Population
+from hettui.flows.arrays import Bools, Floats, Ints, Rows
+from hettui.flows.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,34 +25,45 @@ class Ranking:
     """Each pattern's place in `medians`, or `NONE`."""
     patterns: Patterns
     score2: Floats
+    cosine: Floats
+    """ODMAD's, for each record."""
 
     def score1(self, records: Rows) -> Floats:
-        return self.itemsets.score1[self.patterns.of_record[records]]
+        return self.itemsets.score1.take(self.patterns.of_record[records])
 
     def score(self, records: Rows) -> Floats:
         return self.score1(records) * self.score2[records]
 
 
-def rank(
-    population: Population, itemsets: Itemsets, progress: Progress = silent, runner: Runner = LOCAL
-) -> Ranking:
-    patterns, width = population.patterns, len(population.attributes.numeric)
-    wanted = np.isin(np.arange(len(itemsets.supports)), itemsets.rarest)
-    medians = itemset_medians(
-        itemsets, wanted, patterns, population.numbers, width, progress, runner
-    )
-    places = np.append(np.cumsum(wanted) - 1, NONE)[itemsets.rarest]
-    jobs = [
-        (population, block, medians, places)
-        for block in runner.blocks(len(population.flows), width)
-    ]
-    score2 = np.concatenate(list(runner.run(_score2, jobs, "Scoring numbers", progress)))
-    return Ranking(itemsets, medians, places, patterns, score2)
+def rankings(
+    population: Population, counts: Sequence[Itemsets], progress: Progress
+) -> Iterator[Ranking]:
+    """One for each count. Each overwrites the last's `score2`, where the rarest itemset differs."""
+    patterns = population.patterns
+    wanted = [(one, np.isin(np.arange(len(one.supports)), one.rarest)) for one in counts]
+    holders, numbers = Holders.of(wanted)
+
+    def measure(arranged: Floats) -> tuple[Floats, odmad.Totals]:
+        return holders.medians(arranged, patterns), odmad.Totals.of(arranged, patterns)
+
+    found = population.each_column(measure, "Finding medians", progress)
+    medians = np.reshape([line for line, _ in found], (len(found), len(holders.starts) - 1))
+    cosine = odmad.cosines(population, [totals for _, totals in found], progress)
+    del found
+    score2, before = np.ones(len(cosine)), np.full(len(patterns.records), NONE)
+    for itemsets, own in zip(counts, numbers, strict=True):
+        places = np.append(own, NONE)[itemsets.rarest]
+        ranking = Ranking(itemsets, medians, places, patterns, score2, cosine)
+        rescore = partial(_rescore, population, ranking, places != before)
+        population.each_block(rescore, "Scoring numbers", progress)
+        before = places
+        yield ranking
 
 
-def _score2(population: Population, block: slice, medians: Floats, places: Ints) -> Floats:
-    own = places[population.patterns.of_record[block]]
-    scored = np.flatnonzero(own != NONE)
-    score2 = np.ones(len(own))
-    score2[scored] = likeness(population.numbers(block.start + scored), medians, own[scored])
-    return score2
+def _rescore(population: Population, ranking: Ranking, changed: Bools, block: slice) -> None:
+    patterns = population.patterns.of_record[block]
+    stale = np.flatnonzero(changed.take(patterns))
+    places, records = ranking.places.take(patterns[stale]), block.start + stale
+    ranking.score2[records] = 1
+    records, places = records[places != NONE], places[places != NONE]
+    ranking.score2[records] = likeness(population.numbers(records), ranking.medians, places)

@@ -13,8 +13,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.engine.rare.canberra import itemset_medians, likeness
+from hettui.engine.rare.canberra import likeness
 from hettui.engine.rare.itemsets import NONE, mine
+from hettui.engine.rare.medians import Holders
 from hettui.engine.rare.patterns import Coded, Patterns, find_patterns
 from hettui.engine.rare.settings import LONGEST, RareSettings
 from hettui.flows.arrays import Floats, Ints
@@ -60,14 +61,12 @@ class Scorer:
         found, numbers = _patterns(categories), np.asarray(numbers.T, float)
         patterns, thresholds = found.categories, np.full(categories.shape[1], support, float)
         itemsets = mine(patterns, found.records, thresholds.tolist(), longest, progress)
-
-        def read(records: Ints, columns: slice) -> Floats:
-            return numbers[columns].take(records, axis=1)
-
-        medians = itemset_medians(
-            itemsets, itemsets.infrequent, found, read, len(numbers), progress
-        )
-        medians = np.column_stack([medians, [np.median(line) for line in numbers]])
+        holders, _ = Holders.of([(itemsets, itemsets.infrequent)])
+        medians = np.empty((len(numbers), len(holders.starts)))
+        for done, line in enumerate(numbers):
+            progress("Finding medians", done, len(numbers))
+            arranged = found.arranged([np.ascontiguousarray(line)])
+            medians[done] = np.append(holders.medians(arranged, found), np.median(arranged))
         return cls(patterns, found.records, thresholds, longest, medians)
 
     def scores(self, categories: NDArray[Any], numbers: NDArray[Any]) -> tuple[Floats, Floats]:

@@ -4,8 +4,8 @@ import pytest
 import hettui
 from hettui.engine.detect.analysis import detect, scores_of
 from hettui.engine.detect.settings import DetectSettings
-from hettui.engine.detect.tokens import number_tokens, token_range
-from hettui.flows.passes import Runner
+from hettui.engine.detect.tokens import number_token, token_range
+from tests.engine.blocks import in_blocks
 from tests.engine.detect import naive
 from tests.engine.detect import traffic as t
 
@@ -18,9 +18,8 @@ def test_scores_match_the_naive_recipe(seed):
 
 
 def test_a_token_is_the_sign_and_power_of_two():
-    numbers = np.array([[1, 1.99, 2, -2, 0.3, 5e9, 0, -0.0, np.nan, np.inf]])
-    number_tokens(numbers.view(np.int64), lines := np.empty(numbers.shape, np.uint16))
-    tokens = lines[0].tolist()
+    numbers = [1, 1.99, 2, -2, 0.3, 5e9, 0, -0.0, np.nan, np.inf]
+    tokens = [number_token(float(number)) for number in numbers]
     lows = [token_range(token)[0] for token in tokens[:6]]
     assert lows == [1, 1, 2, -2, 0.25, 2**32]
     assert tokens[6:] == [0] * 4
@@ -30,7 +29,7 @@ def test_a_token_is_the_sign_and_power_of_two():
 def test_batch_size_changes_nothing(rows):
     flows = t.loaded(t.office(300), t.block_scan(200)[:300], t.guessing(400))
     whole = detect(flows, DetectSettings())
-    parts = detect(flows, DetectSettings(), runner=Runner(block_rows=rows))
+    parts = detect(in_blocks(flows, rows), DetectSettings())
     assert whole.scores.equals(parts.scores)
     assert whole.shown == parts.shown != []
 

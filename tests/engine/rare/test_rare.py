@@ -13,7 +13,7 @@ from hettui.engine.rare.analysis import find_rare
 from hettui.engine.rare.patterns import Coded, find_patterns
 from hettui.engine.rare.scorer import Scorer
 from hettui.engine.rare.settings import RareSettings
-from hettui.flows.passes import Runner
+from tests.engine.blocks import in_blocks
 from tests.engine.rare.naive import Miner
 from tests.real_data import KDD
 
@@ -82,7 +82,7 @@ def test_itemsets_and_scores_equal_brute_force(seed, count, thresholds, longest)
     miner = Miner(list(dict.fromkeys(rows)), thresholds, longest)
     own = [f"{column}={at}" for column, at in zip(COLUMNS[1:], thresholds[1:], strict=True)]
     chosen = RareSettings(support=thresholds[0], column_support=own, max_length=longest, beside=())
-    result = find_rare(hettui.load(table(rows)), chosen, runner=Runner(block_rows=7))
+    result = find_rare(in_blocks(hettui.load(table(rows)), 7), chosen)
 
     candidates = {one for record in rows for one in miner.candidates(record)}
     expected = [(str(named(c)), miner.support(c), miner.is_infrequent(c)) for c in candidates]
@@ -108,15 +108,18 @@ def test_a_fitted_scorer_equals_brute_force_on_new_records(seed, thresholds, lon
     assert np.column_stack(scorer.scores(*matrices(new))) == pytest.approx(expected)
 
 
-def test_small_batches_and_blocks_change_no_result(monkeypatch):
+def test_small_blocks_and_other_thresholds_change_no_result():
     flows = hettui.load(table(random_records(1, 300, ("p", "q", "r"))))
-    whole = find_rare(flows, RareSettings(top=10_000))
-    monkeypatch.setattr("hettui.engine.rare.canberra._RECORDS_AT_ONCE", 30)
-    monkeypatch.setattr("hettui.engine.rare.canberra._CELLS_AT_ONCE", 30)
-    pieces = find_rare(flows, RareSettings(top=20), runner=Runner(block_rows=7))
-    assert whole.itemsets.query("infrequent")["support"].max() > 30
+    whole = find_rare(flows, RareSettings(top=10_000, beside=()))
+    pieces = find_rare(in_blocks(flows, 7), RareSettings(top=20, beside=(0, 0.1, 0.5, 1)))
     pd.testing.assert_frame_equal(pieces.scores(), whole.scores())
     pd.testing.assert_frame_equal(pieces.records, whole.records.head(20))
+
+
+@given(st.lists(st.integers(0, 5) | st.floats(-1e300, 1e300), min_size=1, max_size=60))
+def test_an_itemsets_median_is_numpys(numbers):
+    cells = np.array(numbers, float)[:, None]
+    assert Scorer.fit(np.zeros_like(cells), cells, support=1).medians[0, 0] == np.median(cells)
 
 
 def test_a_scorer_takes_no_categories_no_numbers_or_no_records():
@@ -142,11 +145,10 @@ def test_patterns_survive_more_combinations_than_a_number_holds():
     assert sorted(found.records) == [1] * 491 + [2] * 9
 
 
-def test_each_class_has_scikit_learns_auc_over_rows_and_over_records(monkeypatch):
-    monkeypatch.setattr("hettui.engine.rare.classes._ENTRIES_AT_ONCE", 50)
+def test_each_class_has_scikit_learns_auc_over_rows_and_over_records():
     frame = table(random_records(3, 60, ("p", "q", "r"))).sample(400, replace=True, random_state=0)
     frame["label"] = np.random.default_rng(0).choice(["normal", "smurf", "pod", "perl"], 400)
-    result = hettui.rare(frame, beside=0.3)
+    result = hettui.rare(in_blocks(hettui.load(frame), 50), beside=0.3)
     frame["score"] = result.scores()["score"].to_numpy()
     lines = result.classes.set_index("label").drop("normal")
     assert list(lines.index) == ["all attacks", "DoS", "U2R", "perl", "pod", "smurf"]

@@ -117,7 +117,7 @@ class LivePanel(IncidentList):
         return None if words is None else source.command("watch", self._watch_settings(), *words)
 
     def _watch_settings(self) -> WatchSettings:
-        return WatchSettings.taken_from(dict(vars(self.alert_settings())))
+        return WatchSettings.of(self.alert_settings())
 
     def _open(self, title: str, find: Callable[[], pd.DataFrame]) -> None:
         def table(_: Progress) -> Table:

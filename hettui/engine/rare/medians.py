@@ -1,0 +1,108 @@
+"""The medians of one column among the records that hold each itemset."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hettui.engine.rare.itemsets import NONE, Itemsets
+from hettui.engine.rare.patterns import Patterns
+from hettui.flows.arrays import Bools, Floats, Ints
+from hettui.flows.kernels import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Holders:
+    """Itemsets, each as a run of the patterns that hold it."""
+
+    patterns: Ints
+    starts: Ints
+    most_records: int
+
+    @classmethod
+    def of(cls, wanted: Sequence[tuple[Itemsets, Bools]]) -> tuple["Holders", list[Ints]]:
+        """Each wanted itemset once, in order, and for each count its itemsets' places or `NONE`."""
+        known: dict[bytes, int] = {}
+        pairs, places, most = [], [], 0
+        for itemsets, chosen in wanted:
+            before, own = len(known), np.full(len(chosen), NONE)
+            names = np.column_stack([itemsets.columns, itemsets.examples])[chosen]
+            own[chosen] = [known.setdefault(name.tobytes(), len(known)) for name in names]
+            is_new = own[itemsets.held] >= before
+            pairs.append([own[itemsets.held[is_new]], itemsets.holders[is_new]])
+            places.append(own)
+            most = max(most, int(itemsets.supports[chosen].max(initial=0)))
+        held, holders = np.hstack(pairs)
+        starts = np.append(0, np.bincount(held).cumsum())
+        return cls(holders[held.argsort(kind="stable")], starts, most), places
+
+    def medians(self, arranged: Floats, patterns: Patterns) -> Floats:
+        """For each itemset, from a column that `patterns` has arranged."""
+        medians, spare = np.empty(len(self.starts) - 1), np.empty(self.most_records)
+        _fill_medians(arranged, patterns.starts, self.patterns, self.starts, spare, medians)
+        return medians
+
+
+@kernel
+def _fill_medians(
+    arranged: Floats, runs: Ints, patterns: Ints, starts: Ints, spare: Floats, medians: Floats
+) -> None:
+    for itemset in range(len(medians)):
+        count = 0
+        for pattern in patterns[starts[itemset] : starts[itemset + 1]]:
+            run, into = arranged[runs[pattern] : runs[pattern + 1]], spare[count:]
+            for row in range(len(run)):
+                into[row] = run[row]
+            count += len(run)
+        medians[itemset] = _median(spare[:count])
+
+
+@kernel
+def _median(cells: Floats) -> float:
+    """Quickselect, in place. Its loops never branch on a cell, and repeats end it early."""
+    first, second, dice = (len(cells) - 1) // 2, len(cells) // 2, len(cells)
+    while True:
+        dice = (dice * 1_103_515_245 + 12_345) & 0xFFFFFFFFFFFF
+        pivot = _middle(cells, dice >> 16)
+        below = reached = 0
+        for row in range(len(cells)):
+            below += cells[row] < pivot
+            reached += cells[row] <= pivot
+        if second < below:
+            _keep(cells, pivot, -1.0)
+            cells = cells[:below]
+        elif first >= reached:
+            _keep(cells, pivot, 1.0)
+            cells, first, second = cells[: len(cells) - reached], first - reached, second - reached
+        elif below <= first and second < reached:
+            return pivot
+        else:  # it is one of the middle two
+            other = _nearest(cells, pivot, -1.0 if first < below else 1.0)
+            return (pivot + other) / 2 if math.isfinite(pivot + other) else pivot / 2 + other / 2
+
+
+@kernel
+def _middle(cells: Floats, dice: int) -> float:
+    """The middle one of three cells that lie far apart."""
+    size = len(cells)
+    a, b, c = cells[dice % size], cells[(dice + size // 3) % size], cells[(dice - size // 3) % size]
+    return float(max(min(a, b), min(max(a, b), c)))
+
+
+@kernel
+def _keep(cells: Floats, pivot: float, side: float) -> None:
+    """Move those above `pivot`, or with a `side` of -1 those below it, to the front."""
+    count = 0
+    for row in range(len(cells)):
+        cells[np.uint64(count)] = cell = cells[row]
+        count += cell * side > pivot * side
+
+
+@kernel
+def _nearest(cells: Floats, pivot: float, side: float) -> float:
+    least = math.inf
+    for row in range(len(cells)):
+        cell = cells[row] * side
+        least = min(least, cell if cell > pivot * side else math.inf)
+    return least * side
