@@ -69,8 +69,8 @@ class Store:
     def fill(self, out: NDArray[Any], name: str, pieces: list[Piece]) -> None:
         """Write a column's numbers, or its codes, into `out`."""
         for part, rows, places in pieces:
-            cells = self._numbers(part, name)[rows]
-            out[places] = self._lookup(name)[part].take(cells) if name in self.coded else cells
+            cells = self.numbers(part, name)[rows]
+            out[places] = self.lookup(name)[part].take(cells) if name in self.coded else cells
 
     def texts(self, name: str, pieces: list[Piece], count: int) -> NDArray[np.object_]:
         out = np.empty(count, object)
@@ -81,9 +81,10 @@ class Store:
         return out
 
     def may_lack_numbers(self, name: str, pieces: list[Piece]) -> bool:
-        return any(self._numbers(part, name).dtype.kind == "f" for part, _, _ in pieces)
+        return any(self.numbers(part, name).dtype.kind == "f" for part, _, _ in pieces)
 
-    def _numbers(self, part: int, name: str) -> NDArray[Any]:
+    def numbers(self, part: int, name: str) -> NDArray[Any]:
+        """A part's column as it is stored. For text, `lookup` turns these into codes."""
         view = self._views.get((part, name))
         if view is None:
             if len(self._views) > self.kept_views:
@@ -106,7 +107,7 @@ class Store:
     def _order(self) -> Ints | None:
         return self._batch("order").column(0).to_numpy() if "order" in self.batches else None
 
-    def _lookup(self, name: str) -> list[Ints]:
+    def lookup(self, name: str) -> list[Ints]:
         if name not in self._lookups:
             lists = self._batch(f"lookup-{self.coded[name]}").column(0)
             self._lookups[name] = np.split(lists.values.to_numpy(), lists.offsets.to_numpy()[1:-1])

@@ -18,7 +18,7 @@ from hettui.flows.errors import InputError
 from hettui.flows.labels import NORMAL, Classes
 from hettui.flows.origin import Origin
 from hettui.flows.passes import LOCAL, Runner
-from hettui.flows.store import LINE, RAW_LABEL, Store
+from hettui.flows.store import LINE, RAW_LABEL, Piece, Store
 
 ALL = slice(None)
 
@@ -101,7 +101,7 @@ class Flows:
 
         Missing and infinite numbers are 0, unless `raw` keeps them as NaN and inf.
         """
-        pieces = self.store.pieces(self._stored(rows))
+        pieces = self.pieces(rows)
         matrix = np.empty((len(columns), self._count(rows)))
         for line, name in zip(matrix, columns, strict=True):
             self.store.fill(line, name, pieces)
@@ -139,7 +139,7 @@ class Flows:
     def frame(self, rows: Rows = ALL, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """Rows as they were written, indexed by input row. Missing cells stay missing."""
         names = [column.name for column in self.columns] if columns is None else columns
-        pieces, count = self.store.pieces(self._stored(rows)), self._count(rows)
+        pieces, count = self.pieces(rows), self._count(rows)
         cells: dict[str, NDArray[Any]] = {}
         for name in names:
             if self.column(name).kind is Kind.TEXT:
@@ -149,6 +149,10 @@ class Flows:
                 cells[name] = np.empty(count)
                 self.store.fill(cells[name], name, pieces)
         return pd.DataFrame(cells, index=pd.Index(self.input_rows(rows), name="row"))
+
+    def pieces(self, rows: Rows) -> list[Piece]:
+        """Where `rows` lie in the store."""
+        return self.store.pieces(self._stored(rows))
 
     def select(self, rows: Ints, how: str) -> Self:
         """Only these rows. Text keeps its codes and classes their numbers."""
@@ -171,7 +175,7 @@ class Flows:
 
     def _integers(self, rows: Rows, column: str, dtype: type[np.integer[Any]]) -> Ints:
         out = np.empty(self._count(rows), dtype)
-        self.store.fill(out, column, self.store.pieces(self._stored(rows)))
+        self.store.fill(out, column, self.pieces(rows))
         return out
 
 

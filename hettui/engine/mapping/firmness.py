@@ -9,7 +9,7 @@ import pandas as pd
 from hettui.engine.mapping.analysis import MapResult, map_attacks
 from hettui.engine.mapping.probes import AS_SET, FACTORS, VARIED, Probes, probe, scaled
 from hettui.engine.mapping.rule import passing_by_paper, scores_of
-from hettui.engine.mapping.settings import FirmnessSettings, MapSettings, PaperSettings, recast
+from hettui.engine.mapping.settings import FirmnessSettings, MapSettings, PaperSettings
 from hettui.engine.mapping.types import LENSES, type_name
 from hettui.flows.arrays import Bools, Floats
 from hettui.flows.progress import Progress, silent
@@ -36,7 +36,7 @@ def assess_firmness(
     mapping: MapResult | None = None,
 ) -> Firmness:
     """Two passes, after the two of the mapping if that is not handed in."""
-    paper = recast(MapSettings, recast(PaperSettings, settings))
+    paper = MapSettings.of(PaperSettings.of(settings))
     mapping = (mapping and mapping.remapped(paper)) or map_attacks(flows, paper, progress)
     probes = probe(flows, mapping.measures, settings, progress)
     sensitivity = _sensitivity(probes, mapping, settings)

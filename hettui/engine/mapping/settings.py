@@ -1,12 +1,10 @@
 """The mapping's constants. The defaults are the paper's."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from hettui.flows.errors import SettingError
 from hettui.flows.settings import Settings, setting
-
-S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -84,8 +82,8 @@ class MapSettings(PaperSettings):
     def for_passes(self) -> "MapSettings":
         """Equal for any two settings under which the passes over the data give the same."""
         if self.rule == "paper":
-            return recast(MapSettings, recast(ScoreSettings, self))
-        return recast(MapSettings, self, RuleSettings(), alpha=0.5)
+            return MapSettings.of(ScoreSettings.of(self))
+        return MapSettings.of(self, RuleSettings(), alpha=0.5)
 
     @property
     def critical_rank(self) -> int:
@@ -109,9 +107,3 @@ class BootstrapSettings(Settings):
 @dataclass(frozen=True)
 class FirmnessSettings(BootstrapSettings, PaperSettings):
     pass
-
-
-def recast(kind: type[S], *sources: Settings, **changes: object) -> S:
-    """Settings of another class, with the values that it shares with `sources`."""
-    values = {name: value for source in sources for name, value in vars(source).items()}
-    return kind.taken_from(values | changes)
