@@ -130,3 +130,10 @@ def test_a_browser_draws_it_in_the_readers_colours(file, tmp_path, scheme, dark)
     charted = pixels[..., 2] - pixels[..., 0] > 100
     assert charted.sum() > 10_000
     assert np.abs(pixels[charted].mean() - paper.mean()) > 100
+
+
+def test_a_report_drops_the_hints_of_info_and_keeps_its_other_notes(cli):
+    info, report = (cli(name, hettui.sample_file()).out for name in ("info", "report"))
+    assert "--format csv lists every column." in info
+    assert "lists every column" not in report
+    assert "best single split" in report

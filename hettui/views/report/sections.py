@@ -85,7 +85,7 @@ def _section(
 def _audit_view(result: AuditResult) -> View:
     """Without the notes that only make sense beside `hettui info`."""
     view = audit_view(result)
-    tables = (replace(one, note="") if "--format" in one.note else one for one in view.tables)
+    tables = (replace(one, note="") if one.note_is_hint else one for one in view.tables)
     return replace(view, tables=tuple(tables))
 
 
