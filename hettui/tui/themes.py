@@ -134,6 +134,7 @@ def read_theme(name: str) -> Skin:
 
 
 def _speaks_utf8() -> bool:
-    # Python moves a bare C locale to UTF-8 by itself, and marks that by turning on UTF-8 mode.
-    coerced = sys.flags.utf8_mode and "PYTHONUTF8" not in os.environ and sys.version_info < (3, 15)
+    # Python moves a bare C locale to UTF-8 by itself: it sets LC_CTYPE, and UTF-8 mode is on.
+    chosen = os.environ.get("LC_ALL") or "PYTHONUTF8" in os.environ
+    coerced = sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8" and not chosen
     return not coerced and codecs.lookup(locale.getencoding()).name == "utf-8"

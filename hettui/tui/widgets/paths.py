@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from rich.text import Text
@@ -97,7 +98,8 @@ class PathInput(Vertical):
         if self._menu.highlighted is not None:
             self._fill(self._names[self._menu.highlighted])
         elif names:
-            self._fill(os.path.commonprefix(names))  # noqa: RUF071
+            shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+            self._fill("".join(letters[0] for letters in shared))
 
     def _take(self, place: int) -> None:
         name = self._names[place]
