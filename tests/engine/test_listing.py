@@ -17,6 +17,7 @@ from hettui.flows.filters.fields import Numbers
 from hettui.flows.passes import Runner
 from hettui.flows.progress import silent
 from hettui.views import listing as views
+from tests.engine.blocks import in_blocks
 
 FRAME = pd.DataFrame(
     {
@@ -48,7 +49,8 @@ def file(tmp_path):
 def test_the_order_is_that_of_a_stable_sort(values, descending):
     numbers = np.array(values, float)
     field = Numbers(Column("x", Kind.NUMBER), numbers.__getitem__)
-    order = sort_order(field, len(numbers), descending, silent, Runner(block_rows=3))
+    rows = hettui.load(FRAME).select(np.zeros(len(numbers), int), "as many")
+    order = sort_order(in_blocks(rows, 3), field, descending, silent)
     assert order.tolist() == np.argsort(-numbers if descending else numbers, kind="stable").tolist()
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import hettui
 from hettui.flows.filters import FilterError, all_of, filtered, matching, quoted
 from hettui.flows.filters.syntax import MOST_DEPTH
-from hettui.flows.passes import Runner
+from tests.engine.blocks import in_blocks
 from tests.real_data import ARGUS, IOT23, UNSW
 
 NOON = datetime(2021, 3, 4, 12, tzinfo=UTC).timestamp()
@@ -216,8 +216,23 @@ def table():
 @given(CONDITIONS, st.sampled_from([7, 64, 1000]))
 def test_filters_agree_with_a_row_by_row_check(table, condition, block_rows):
     text, holds = condition
-    found = matching(table, text, runner=Runner(block_rows=block_rows))
+    found = matching(in_blocks(table, block_rows), text)
     assert found.tolist() == [row.Index for row in TABLE.itertuples() if holds(row)]
+
+
+@pytest.mark.parametrize("sign", ["<", "<=", "=", ">=", ">"])
+@pytest.mark.parametrize("bound", ["-inf", "-1", "0", "1.5", "2", "255", "256", "1e30", "inf"])
+def test_narrow_whole_numbers_compare_as_any_others(sign, bound):
+    frame = pd.DataFrame({"n": [0, 1, 2, 255]})
+    expected = frame.query(f"n {'==' if sign == '=' else sign} {bound}")
+    assert matching(hettui.load(frame), f"n{sign}{bound}").tolist() == expected.index.tolist()
+
+
+def test_a_column_that_is_worked_out_when_read_can_be_filtered():
+    flows = hettui.load(hettui.sample_file(), features="portable")
+    for name in flows.behaviour:
+        cells = flows.read(slice(None), [name], raw=True)[0]
+        assert matching(flows, f"{quoted(name)}>0").tolist() == np.flatnonzero(cells > 0).tolist()
 
 
 def test_a_quoted_value_matches_only_itself():

@@ -12,11 +12,11 @@ from hettui.engine.listing.sorting import sort_order
 from hettui.flows.arrays import Ints, Rows, position_type
 from hettui.flows.columns import Role
 from hettui.flows.errors import SettingError
-from hettui.flows.filters.conditions import any_of, field_test
+from hettui.flows.filters import passing
+from hettui.flows.filters.conditions import any_field
 from hettui.flows.filters.fields import CLASS, Field, Numbers, aliased, field_of, fields_named
 from hettui.flows.filters.quantities import number_of
 from hettui.flows.filters.syntax import Comparison, FilterError, Word
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
@@ -62,13 +62,11 @@ class Listing:
         return replace(self, fields=_listed_fields(self.flows, settings), settings=settings)
 
 
-def list_flows(
-    flows: Flows, settings: ListSettings, progress: Progress = silent, runner: Runner = LOCAL
-) -> Listing:
+def list_flows(flows: Flows, settings: ListSettings, progress: Progress = silent) -> Listing:
     fields, order = _listed_fields(flows, settings), None
     if settings.sort is not None:
         key, *_ = _named_fields(flows, [settings.sort]).values()
-        order = sort_order(key, len(flows), settings.descending, progress, runner)
+        order = sort_order(flows, key, settings.descending, progress)
         order = order.astype(position_type(len(flows)))
     elif settings.descending:
         raise SettingError("descending needs a column. Name one with --sort.")
@@ -83,16 +81,17 @@ def all_fields(flows: Flows) -> dict[str, Field]:
 
 def lines_holding(listing: Listing, text: str, progress: Progress = silent) -> Ints:
     """The lines with a listed cell that contains this text, or equals this number."""
-    word, tests = Word(text, 0, quoted=True), []
+    word = Word(text, 0, quoted=True)
+    comparisons: list[tuple[Field, Comparison]] = []
     for field in listing.fields.values():
         if not isinstance(field, Numbers):
-            tests.append(field_test(field, Comparison(word, "~", (word,))))
+            comparisons.append((field, Comparison(word, "~", (word,))))
         elif number_of(text, field) is not None:
-            tests.append(field_test(field, Comparison(word, "=", (word,))))
-    if not tests or not len(listing):
+            comparisons.append((field, Comparison(word, "=", (word,))))
+    if not comparisons:
         return np.empty(0, np.intp)
-    blocks = [(block,) for block in LOCAL.blocks(len(listing.flows), 1)]
-    found = np.concatenate(list(LOCAL.run(any_of(tests), blocks, "Searching", progress)))
+    found = np.zeros(len(listing.flows), bool)
+    found[passing(listing.flows, any_field(comparisons), "Searching", progress)] = True
     return np.flatnonzero(found[listing.positions(slice(None))])
 
 

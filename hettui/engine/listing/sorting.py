@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from hettui.flows.addresses import ipv4_numbers
 from hettui.flows.arrays import Floats, Ints
 from hettui.flows.filters.fields import Field, Numbers, Texts
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress
+from hettui.flows.table import Flows
 
 T = TypeVar("T")
 Keys = NDArray[np.uint64]
@@ -22,10 +22,9 @@ _SIGN = np.int64(-(2**63))
 _LAST = np.uint64(0xFFF8 << 48)  # just beyond infinity
 
 
-def sort_order(
-    field: Field, count: int, descending: bool, progress: Progress, runner: Runner = LOCAL
-) -> Ints:
-    """The positions of `count` rows, in the order of `field`."""
+def sort_order(flows: Flows, field: Field, descending: bool, progress: Progress) -> Ints:
+    """The positions of the rows, in the order of `field`."""
+    count, runner = len(flows), flows.runner.here
     blocks = [(block,) for block in runner.blocks(count, 1)]
 
     def each_block(function: Callable[[slice], T]) -> list[T]:

@@ -4,13 +4,13 @@ import numpy as np
 
 from hettui.flows.arrays import Ints, position_type
 from hettui.flows.errors import InputError
-from hettui.flows.filters.conditions import compiled
+from hettui.flows.filters.conditions import Test, compiled
+from hettui.flows.filters.stored import Block
 from hettui.flows.filters.syntax import FilterError, all_of, parse, quoted
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
-__all__ = ["FilterError", "all_of", "filtered", "matching", "quoted"]
+__all__ = ["FilterError", "all_of", "filtered", "matching", "passing", "quoted"]
 
 
 def filtered(flows: Flows, text: str, progress: Progress = silent) -> Flows:
@@ -24,12 +24,16 @@ def filtered(flows: Flows, text: str, progress: Progress = silent) -> Flows:
     return flows.select(rows, f"filtered by {text}")
 
 
-def matching(flows: Flows, text: str, progress: Progress = silent, runner: Runner = LOCAL) -> Ints:
+def matching(flows: Flows, text: str, progress: Progress = silent) -> Ints:
     """The positions of the flows that match, in order."""
-    test, kind = compiled(parse(text), flows), position_type(len(flows))
+    return passing(flows, compiled(parse(text), flows), "Filtering", progress)
 
-    def in_block(block: slice) -> Ints:
-        return np.arange(block.start, block.stop, dtype=kind)[test(block)]
 
-    jobs = [(block,) for block in runner.blocks(len(flows), 1)]
-    return np.concatenate([np.empty(0, kind), *runner.run(in_block, jobs, "Filtering", progress)])
+def passing(flows: Flows, test: Test, stage: str, progress: Progress) -> Ints:
+    """On one thread: each step is so short that threads would only wait for the interpreter."""
+    kind = position_type(len(flows))
+    found = [np.empty(0, kind)]
+    for rows in flows.runner.blocks(len(flows), 1):
+        progress(stage, rows.start, len(flows))
+        found.append(test(Block(flows, rows)).nonzero()[0].astype(kind) + kind(rows.start))
+    return np.concatenate(found)

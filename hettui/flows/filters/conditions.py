@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import reduce
+from operator import methodcaller
 from typing import TypeVar
 
 import numpy as np
@@ -12,15 +13,25 @@ import pyarrow as pa
 from hettui.flows.arrays import Bools, Floats
 from hettui.flows.columns import Column, Kind
 from hettui.flows.filters import texts
-from hettui.flows.filters.fields import CLASS, Coded, Field, Numbers, fields_named, suggestion
+from hettui.flows.filters.fields import (
+    CLASS,
+    Coded,
+    Field,
+    Numbers,
+    Texts,
+    fields_named,
+    suggestion,
+)
 from hettui.flows.filters.quantities import DAY, Span, number_of, span_of
+from hettui.flows.filters.stored import Block
 from hettui.flows.filters.syntax import Comparison, FilterError, Node, Range, Word
 from hettui.flows.table import Flows
 
 T = TypeVar("T")
-Test = Callable[[slice], Bools]
+Test = Callable[[Block], Bools]
 
 _FEW_SPANS = 8
+_WHOLE = 2.0**64  # beyond any stored whole number
 
 
 def compiled(node: Node, flows: Flows) -> Test:
@@ -31,25 +42,41 @@ def compiled(node: Node, flows: Flows) -> Test:
     if node.operator == "not":
         return lambda block: ~tests[0](block)
     if not tests:
-        return lambda block: np.ones(block.stop - block.start, bool)
+        return lambda block: np.ones(len(block), bool)
     if node.operator == "or":
         return any_of(tests)
     return lambda block: reduce(np.logical_and, (test(block) for test in tests))
 
 
 def any_of(tests: Sequence[Callable[[T], Bools]]) -> Callable[[T], Bools]:
+    if len(tests) == 1:
+        return tests[0]
     return lambda cells: reduce(np.logical_or, (test(cells) for test in tests))
 
 
-def field_test(field: Field, comparison: Comparison) -> Test:
-    if isinstance(field, Numbers):
-        on_numbers = _number_test(field, comparison)
-        return lambda block: on_numbers(field.read(block))
-    on_texts = _text_test(field.column, comparison)
-    if isinstance(field, Coded):
-        verdicts = on_texts(field.values)
-        return lambda block: verdicts.take(field.codes(block))
-    return lambda block: on_texts(field.read(block))
+def any_field(comparisons: Sequence[tuple[Field, Comparison]]) -> Test:
+    """Whether any of these comparisons holds for its field."""
+    tests: list[Test] = []
+    verdicts: dict[str, Bools] = {}  # a label and its class are one stored column
+    for field, comparison in comparisons:
+        if isinstance(field, Coded):
+            own = _text_test(field.column, comparison)(field.values)
+            own = own if field.of_stored is None else own[field.of_stored]
+            verdicts[field.stored_as] = own | verdicts.get(field.stored_as, False)
+        else:
+            tests.append(_cell_test(field, comparison))
+    tests += [methodcaller("texts_that", *column) for column in verdicts.items()]
+    return any_of(tests)
+
+
+def _cell_test(field: Numbers | Texts, comparison: Comparison) -> Test:
+    if isinstance(field, Texts):
+        on_texts = _text_test(field.column, comparison)
+        return lambda block: on_texts(field.read(block.rows))
+    on_numbers = _number_test(field, comparison)
+    if field.stored:
+        return lambda block: block.numbers_that(field.column.name, on_numbers)
+    return lambda block: on_numbers(field.read(block.rows))
 
 
 def _comparison(comparison: Comparison, flows: Flows) -> Test:
@@ -61,7 +88,7 @@ def _comparison(comparison: Comparison, flows: Flows) -> Test:
     fields = fields_named(comparison.name, flows)
     if operator == "=" and fields[-1].column is CLASS:
         _check_classes(comparison, fields, flows)
-    return any_of([field_test(field, comparison) for field in fields])
+    return any_field([(field, comparison) for field in fields])
 
 
 def _check_classes(comparison: Comparison, fields: list[Field], flows: Flows) -> None:
@@ -120,7 +147,7 @@ def _number_test(field: Numbers, comparison: Comparison) -> Callable[[Floats], B
         tests.append(_within(plain))
     if daily := [span for span in spans if span.daily]:
         in_hours = _within(daily)
-        tests.append(lambda times: in_hours(times % DAY))
+        tests.append(lambda times: in_hours(times % float(DAY)))
     return any_of(tests)
 
 
@@ -159,4 +186,19 @@ def _within(spans: list[Span]) -> Callable[[Floats], Bools]:
 
 
 def _inside(span: Span) -> Callable[[Floats], Bools]:
-    return lambda numbers: (numbers >= span.low) & (numbers <= span.high)
+    # Whole bounds let whole numbers be compared without being widened.
+    low, high = (
+        math.ceil(np.clip(span.low, -_WHOLE, _WHOLE)),
+        math.floor(np.clip(span.high, -_WHOLE, _WHOLE)),
+    )
+
+    def test(numbers: Floats) -> Bools:
+        if numbers.dtype.kind == "f":
+            return (numbers >= span.low) & (numbers <= span.high)
+        if low == high:
+            return numbers == low
+        if low == -_WHOLE:
+            return numbers <= high
+        return numbers >= low if high == _WHOLE else (numbers >= low) & (numbers <= high)
+
+    return test

@@ -11,7 +11,7 @@ import pyarrow as pa
 from hettui.flows.arrays import Floats, Ints, Rows
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.filters.syntax import FilterError, Word
-from hettui.flows.store import RAW_LABEL
+from hettui.flows.store import RAW_LABEL, Store
 from hettui.flows.table import Flows
 
 
@@ -21,6 +21,8 @@ class Numbers:
     read: Callable[[Rows], Floats]
     in_seconds: bool = False
     """Whether a plain number beside it means seconds, whatever the column's own unit."""
+    stored: bool = False
+    """Whether the store holds it under the column's name."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,14 @@ class Coded:
 
     column: Column
     values: pa.Array
-    codes: Callable[[Rows], Ints]
+    flows: Flows
+    stored_as: str
+    of_stored: Ints | None = None
+    """The place in `values` of each stored code, where the two differ."""
+
+    def codes(self, rows: Rows) -> Ints:
+        stored = self.flows.codes(rows, self.stored_as)
+        return stored if self.of_stored is None else self.of_stored.take(stored)
 
     def read(self, rows: Rows) -> pa.Array:
         return self.values.take(self.codes(rows))
@@ -87,10 +96,11 @@ def fields_named(name: Word, flows: Flows) -> list[Field]:
 def field_of(column: Column, flows: Flows, in_seconds: bool = False) -> Field:
     name = column.name
     if column.is_coded:
-        return Coded(column, flows.values(name), lambda rows: flows.codes(rows, name))
+        return Coded(column, flows.values(name), flows, name)
     if column.kind is Kind.TEXT:
         return Texts(column, lambda rows: _texts(flows, rows, name))
-    return Numbers(column, lambda rows: flows.read(rows, [name], raw=True)[0], in_seconds)
+    stored = type(flows.store) is Store  # others work some columns out as they are read
+    return Numbers(column, lambda rows: flows.read(rows, [name], raw=True)[0], in_seconds, stored)
 
 
 def aliases_in(flows: Flows) -> list[str]:
@@ -110,8 +120,8 @@ def aliased(alias: str, flows: Flows) -> list[Field]:
         return [Numbers(ROW, lambda rows: flows.input_rows(rows).astype(np.float64))]
     if alias == "label" and flows.labelled:
         return [
-            Coded(CLASS, pa.array(flows.classes.names), flows.labels),
-            Coded(CLASS, flows.values(RAW_LABEL), lambda rows: flows.codes(rows, RAW_LABEL)),
+            Coded(CLASS, pa.array(flows.classes.names), flows, RAW_LABEL, flows.classes.of_raw),
+            Coded(CLASS, flows.values(RAW_LABEL), flows, RAW_LABEL),
         ]
     if columns := _with_roles(flows, ROLES.get(alias, [])):
         return [field_of(column, flows, in_seconds=True) for column in columns]
