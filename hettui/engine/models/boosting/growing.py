@@ -1,4 +1,4 @@
-"""One round of boosting: a tree that grows by its best leaf first."""
+"""Rounds of boosting: each a tree that grows by its best leaf first."""
 
 import math
 from typing import Any, NamedTuple
@@ -17,13 +17,15 @@ from hettui.engine.models.boosting.histograms import (
     fill,
     newton_step,
     subtract,
+    total,
 )
 from hettui.engine.models.trees import Singles
 from hettui.flows.arrays import Bools, Floats
 from hettui.flows.kernels import kernel
 
 LEARNING_RATE = 0.07
-_NODE = np.dtype(
+Nodes = NDArray[Any]
+NODE = np.dtype(
     [(name, int) for name in ("start", "stop", "histogram", "feature", "last_bin", "left")]
     + [(name, float) for name in ("gradient", "curvature", "value", "gain")]
     + [(name, float) for name in ("left_gradient", "left_curvature")]
@@ -34,7 +36,6 @@ _NODE = np.dtype(
 class Space(NamedTuple):
     """What a tree is grown in. Every round reuses it."""
 
-    nodes: NDArray[Any]
     histograms: Floats
     slopes: Singles
     order: Positions
@@ -44,36 +45,44 @@ class Space(NamedTuple):
     def to_grow(cls, leaves: int, rows: int, features: int) -> "Space":
         histograms = np.zeros((leaves, features, WIDTH, len(SUMS)))
         slopes, orders = np.empty((rows, 2), np.float32), np.empty((2, rows), np.uint32)
-        return cls(np.zeros(2 * leaves - 1, _NODE), histograms, slopes, *orders)
-
-
-def grow(space: Space, data: Binned, y: Bools, odds: Floats, offers: Bools, least: int) -> int:
-    """Leave a tree in `space.nodes`, and add its answers to `odds`.
-
-    Each node that looks for a split takes the next line of `offers`. Gives the number taken.
-    """
-    _begin(space, data, y, odds)
-    space.nodes[:] = 0
-    root, sums = space.nodes[0], space.histograms[0, 0]
-    root["stop"] = len(y)
-    root["gradient"], root["curvature"] = sums[:, GRADIENT].sum(), sums[:, CURVATURE].sum()
-    return _grow(space, data, odds, offers, least)
+        return cls(histograms, slopes, *orders)
 
 
 @kernel
-def _begin(space: Space, data: Binned, y: Bools, odds: Floats) -> None:
-    """The slopes of the log loss at each row, and the root's histogram."""
+def grow(
+    trees: Nodes, space: Space, data: Binned, y: Bools, odds: Floats, offers: Bools, least: int
+) -> int:
+    """Fill each line of `trees`, which is zeroed, with a round's tree, and add it to `odds`.
+
+    Each node that looks for a split takes the next line of `offers`. Gives the number taken.
+    """
+    taken = 0
+    for nodes in trees:
+        _plant(nodes[0], space, data, y, odds)
+        taken += _branch(nodes, space, data, offers[taken:], least)
+        for node in nodes:
+            node["value"] = value = LEARNING_RATE * node["value"]
+            for row in space.order[node["start"] : 0 if node["left"] else node["stop"]]:
+                odds[row] += value
+    return taken
+
+
+@kernel
+def _plant(root: Any, space: Space, data: Binned, y: Bools, odds: Floats) -> None:
+    """Find the slopes of the log loss at each row, and sum them."""
     for row in range(len(y)):
         against = math.exp(min(-odds[row], 300.0))
         space.slopes[row, GRADIENT] = (-against if y[row] else 1.0) / (1 + against)
         space.slopes[row, CURVATURE] = against / (1 + against) ** 2
         space.order[row] = row
     fill(space.histograms[0], data, space.slopes, space.order, False)
+    sums, root["stop"] = space.histograms[0, 0], len(y)
+    root["gradient"], root["curvature"] = total(sums[:, GRADIENT]), total(sums[:, CURVATURE])
 
 
 @kernel
-def _grow(space: Space, data: Binned, odds: Floats, offers: Bools, least: int) -> int:
-    nodes, count, taken = space.nodes, 1, 0
+def _branch(nodes: Nodes, space: Space, data: Binned, offers: Bools, least: int) -> int:
+    count, taken = 1, 0
     new = range(1 if nodes[0]["curvature"] >= LEAST_CURVATURE else 0)
     while True:
         for place in new:
@@ -83,20 +92,15 @@ def _grow(space: Space, data: Binned, odds: Floats, offers: Bools, least: int) -
         best = 0
         for place in range(count):
             best = place if nodes[place]["gain"] > nodes[best]["gain"] else best
-        if nodes[best]["gain"] <= 0:
-            break
-        _divide(nodes[best], count, space, data)
+        parent = nodes[best]
+        if parent["gain"] <= 0:
+            return taken
+        left, right, parent["left"] = nodes[count], nodes[count + 1], count
+        _divide(parent, left, right, space, data)
         new, count = range(count, count + 2), count + 2
         if count == len(nodes):
-            break
-        _share_histogram(nodes[best], count // 2, space, data)
-    for node in nodes[:count]:
-        node["value"] *= LEARNING_RATE
-        if not node["left"]:
-            value = node["value"]
-            for row in space.order[node["start"] : node["stop"]]:
-                odds[row] += value
-    return taken
+            return taken
+        _share_histogram(parent, left, right, count // 2, space, data)
 
 
 @kernel
@@ -107,15 +111,15 @@ def _plan(node: Any, space: Space, data: Binned, offered: Bools, least: int) -> 
 
 
 @kernel
-def _divide(node: Any, free: int, space: Space, data: Binned) -> None:
-    """Give `node` the children that it planned, at `free` and the place after."""
+def _divide(node: Any, left: Any, right: Any, space: Space, data: Binned) -> None:
+    """Give `node` the children that it planned."""
     rows, cells = space.order[node["start"] : node["stop"]], data.by_feature[node["feature"]]
     middle = node["start"] + _partition(rows, cells, node["last_bin"], space.spare)
     gradient, curvature = node["left_gradient"], node["left_curvature"]
-    _describe(space.nodes[free], node["start"], middle, gradient, curvature)
+    _describe(left, node["start"], middle, gradient, curvature)
     gradient, curvature = node["gradient"] - gradient, node["curvature"] - curvature
-    _describe(space.nodes[free + 1], middle, node["stop"], gradient, curvature)
-    node["left"], node["gain"] = free, 0
+    _describe(right, middle, node["stop"], gradient, curvature)
+    node["gain"] = 0
 
 
 @kernel
@@ -141,11 +145,12 @@ def _partition(rows: Positions, cells: NDArray[np.uint8], last_bin: int, spare: 
 
 
 @kernel
-def _share_histogram(parent: Any, free: int, space: Space, data: Binned) -> None:
+def _share_histogram(
+    parent: Any, left: Any, right: Any, free: int, space: Space, data: Binned
+) -> None:
     """Only the smaller child is summed. The larger has what is left of their parent's."""
-    small, large = space.nodes[parent["left"]], space.nodes[parent["left"] + 1]
-    if small["stop"] - small["start"] >= large["stop"] - large["start"]:
-        small, large = large, small
+    fewer_left = left["stop"] - left["start"] < right["stop"] - right["start"]
+    small, large = (left, right) if fewer_left else (right, left)
     small["histogram"], large["histogram"] = free, parent["histogram"]
     rows = space.order[small["start"] : small["stop"]]
     fill(space.histograms[free], data, space.slopes, rows, True)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.engine.models.boosting.bins import Binned
+from hettui.engine.models.boosting.bins import WIDTH, Binned
 from hettui.engine.models.trees import Singles
 from hettui.flows.arrays import Bools, Floats
 from hettui.flows.kernels import kernel
@@ -59,6 +59,23 @@ def subtract(whole: Floats, part: Floats, data: Binned) -> None:
         for place in range(data.sizes[feature]):
             for which in range(len(SUMS)):
                 whole[feature, place, which] -= part[feature, place, which]
+
+
+@kernel
+def total(bins: Floats) -> float:
+    """Added in NumPy's order, since the last digit decides between splits that are equally good."""
+    result = 0.0
+    for half in (bins[: WIDTH // 2], bins[WIDTH // 2 :]):
+        result += _four_lanes(half) + _four_lanes(half[4:])
+    return result
+
+
+@kernel
+def _four_lanes(values: Floats) -> float:
+    a = b = c = d = 0.0
+    for at in range(0, len(values), 8):
+        a, b, c, d = a + values[at], b + values[at + 1], c + values[at + 2], d + values[at + 3]
+    return (a + b) + (c + d)
 
 
 @kernel

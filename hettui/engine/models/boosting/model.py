@@ -15,7 +15,6 @@ from hettui.flows.arrays import Bools, Floats
 from hettui.flows.passes import THREADS, thread_pool
 
 _FURTHER_LABEL_FROM = 0.6  # of the likeliest label's chance
-_ROUNDS_A_TURN = 10
 _WORKING_BYTES = 1 << 30
 
 
@@ -60,7 +59,7 @@ def _boost_each(x: Floats, labels: Bools, settings: ModelSettings, log: Log) -> 
     start[varied] = [first_odds(y) for y in labels.T[varied]]
     booster, trees = Booster(as_singles(x), settings.seed), []
     series = (
-        islice(booster.trees(labels[:, output].copy(), output), settings.rounds)
+        booster.trees(labels[:, output].copy(), output, settings.rounds)
         for output in np.flatnonzero(varied).tolist()
     )
     at_once = int(np.clip(_WORKING_BYTES // booster.bytes_a_label, 1, 2 * THREADS))
@@ -71,11 +70,11 @@ def _boost_each(x: Floats, labels: Bools, settings: ModelSettings, log: Log) -> 
     return Trees.of(sorted(trees, key=lambda tree: tree.output), x.shape[1], start)
 
 
-def _by_turns(series: Iterator[Iterator[Tree]], at_once: int) -> Iterator[list[Tree]]:
+def _by_turns(series: Iterator[Iterator[list[Tree]]], at_once: int) -> Iterator[list[Tree]]:
     """Advance several series at once. Short turns let a cancel, or another pass, in between."""
 
-    def turn(trees: Iterator[Tree]) -> tuple[Iterator[Tree], list[Tree]]:
-        return trees, list(islice(trees, _ROUNDS_A_TURN))
+    def turn(trees: Iterator[list[Tree]]) -> tuple[Iterator[list[Tree]], list[Tree]]:
+        return trees, next(trees, [])
 
     running = deque(thread_pool().submit(turn, one) for one in islice(series, at_once))
     try:

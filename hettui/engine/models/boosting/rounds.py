@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from hettui.engine.models.boosting.bins import WIDTH, Binned, binned
-from hettui.engine.models.boosting.growing import Space, grow
+from hettui.engine.models.boosting.growing import NODE, Nodes, Space, grow
 from hettui.engine.models.boosting.histograms import SUMS
 from hettui.engine.models.trees import Singles, Tree
 from hettui.flows.arrays import Bools, Ints
 
+_ROUNDS_A_TURN = 10
 _FEATURE_SHARE = 0.5
 _LEAVES, _LEAF_ROWS = 48, 5
 _RARE_BELOW, _RARE_LEAVES = 100, 16
@@ -29,11 +30,11 @@ class Booster:
     @property
     def bytes_a_label(self) -> int:
         """About the most that `trees` holds: a histogram a leaf, and a rare label's own bins."""
-        rows, features = self._x.shape
+        rows, features = map(int, self._x.shape)
         return _LEAVES * features * WIDTH * len(SUMS) * 8 + rows * (3 * features + 50)
 
-    def trees(self, y: Bools, output: int) -> Iterator[Tree]:
-        """A tree a round, without end. They add to `first_odds(y)`."""
+    def trees(self, y: Bools, output: int, rounds: int) -> Iterator[list[Tree]]:
+        """A tree a round, a few at a time. They add to `first_odds(y)`."""
         repeats = _repeats(y)
         if repeats is None:
             data, leaves = self._binned, _LEAVES
@@ -45,11 +46,12 @@ class Booster:
         random = np.random.default_rng(self._feature_seed)
         features = np.arange(self._x.shape[1]) < math.ceil(_FEATURE_SHARE * self._x.shape[1])
         offers = np.empty((0, len(features)), bool)
-        while True:
-            more = np.tile(features, (len(space.nodes) - len(offers), 1))
+        for done in range(0, rounds, _ROUNDS_A_TURN):
+            trees = np.zeros((min(_ROUNDS_A_TURN, rounds - done), 2 * leaves - 1), NODE)
+            more = np.tile(features, (max(trees.size - len(offers), 0), 1))
             offers = np.vstack([offers, random.permuted(more, axis=1)])
-            offers = offers[grow(space, data, y, odds, offers, least) :]
-            yield _exported(space, data, output)
+            offers = offers[grow(trees, space, data, y, odds, offers, least) :]
+            yield [_exported(nodes[nodes["stop"] > 0], data, output) for nodes in trees]
 
     @cached_property
     def _binned(self) -> Binned:
@@ -69,9 +71,7 @@ def _repeats(y: Bools) -> Ints | None:
     return np.where(y, int(np.clip(_RARE_SHARE / y.mean(), 1, _MOST_REPEATS)), 1)
 
 
-def _exported(space: Space, data: Binned, output: int) -> Tree:
-    last = space.nodes["left"].max()
-    nodes = space.nodes[: last + 2 if last else 1].copy()
+def _exported(nodes: Nodes, data: Binned, output: int) -> Tree:
     feature, left, values = nodes["feature"], nodes["left"], nodes["value"][:, None]
     threshold = data.edges[feature, nodes["last_bin"]]
     return Tree(left == 0, feature, threshold, left, left + 1, values, output)
