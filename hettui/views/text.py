@@ -46,9 +46,15 @@ def cell_text(value: object, decimals: int | None = None) -> str:
     return str(value)
 
 
+def steady(number: float) -> float:
+    """Without its last bits, which differ between processors and would decide a rounding tie."""
+    return float(f"{number:.12g}")
+
+
 def number_text(number: float, decimals: int | None = None) -> str:
     if math.isnan(number):
         return ""
+    number = steady(number)
     size = abs(number)
     if size >= 1e12 or 0 < size < 1e-3:
         return f"{number:.2e}"

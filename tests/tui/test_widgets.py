@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pandas as pd
 from hypothesis import given
@@ -8,12 +10,13 @@ from rich.segment import Segment
 from hettui.tui import look
 from hettui.tui.filters import AsciiOnly
 from hettui.tui.panel import Panel
+from hettui.tui.panels.mapping.cells import short
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import GAP, Col, share_out
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.rows import Sort, TableRows
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.text import printable
+from hettui.views.text import number_text, printable
 from tests.tui.driving import workbench
 
 shares = st.floats(0, 1)
@@ -109,3 +112,8 @@ def test_a_column_of_numbers_has_one_count_of_decimals():
     frame = pd.DataFrame({"eps": [0.95, 3, np.nan], "mcc": [0.314, 1, 1e-9]})
     lines = [TableRows(frame, None).line(row).plain.split() for row in range(3)]
     assert lines == [["0.95", "0.314"], ["3.00", "1.000"], ["1.00e-09"]]
+
+
+def test_the_last_bit_does_not_decide_a_rounding_tie():
+    near = [math.nextafter(1.695, 0), 1.695, math.nextafter(1.695, 2)]
+    assert (set(map(short, near)), set(map(number_text, near))) == ({"1.7"}, {"1.70"})

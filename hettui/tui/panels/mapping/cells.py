@@ -9,7 +9,7 @@ from hettui.engine.mapping.types import LENSES
 from hettui.tui import look
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
-from hettui.views.text import literal, share_text
+from hettui.views.text import literal, share_text, steady
 
 COLOURS = dict(zip(LENSES, (look.POINT, look.COLLECTIVE, look.CONTEXTUAL), strict=True))
 
@@ -49,6 +49,7 @@ def short_column(name: str, title: str, *, optional: bool = False) -> Col:
 
 def short(number: float) -> str:
     """Three figures at most, as in 0.05, 12.7 and 1.04M."""
+    number = steady(number)
     if 0 < abs(number) < 1:
         return f"{number:.0e}" if abs(number) < 0.001 else f"{round(number, 3):.2g}"
     for power, suffix in enumerate(["", "k", "M", "G", "T"]):
