@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from hettui.engine.models.boosting import bins
+from hettui.engine.models.boosting import bins, rounds
 from hettui.engine.models.boosting.model import fit_boosted
 from hettui.engine.models.contract import Examples, Log
 from hettui.engine.models.settings import ModelSettings
@@ -29,28 +29,34 @@ def fitted(x, y, seed=0, log=None):
     return fit_boosted(examples, ModelSettings(rounds=ROUNDS, seed=seed), log or Log()).log_odds
 
 
-def oracle(x, y, seed=0, leaves=48):
+@pytest.fixture
+def every_feature(monkeypatch):
+    """scikit-learn's versions differ in how they draw features, so both sides are offered all."""
+    monkeypatch.setattr(rounds, "_FEATURE_SHARE", 1)
+
+
+def oracle(x, y, leaves=48):
     return HistGradientBoostingClassifier(
         learning_rate=0.07,
         max_iter=ROUNDS,
         max_leaf_nodes=leaves,
         min_samples_leaf=5,
         l2_regularization=1,
-        max_features=0.5,
         early_stopping=False,
-        random_state=seed,
     ).fit(x, y)
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.usefixtures("every_feature")
 def test_each_class_equals_scikit_learn(seed):
     (x, y), (fresh, _) = noisy(seed), noisy(99)
     trees = fitted(x, y, seed)
-    expected = [oracle(x, y == label, seed).decision_function(fresh) for label in range(3)]
+    expected = [oracle(x, y == label).decision_function(fresh) for label in range(3)]
     assert len(trees.roots) == 3 * ROUNDS
     np.testing.assert_allclose(trees.sums(fresh).T, expected, atol=1e-6)
 
 
+@pytest.mark.usefixtures("every_feature")
 def test_a_rare_class_is_repeated_and_has_smaller_trees():
     x, _ = noisy(0)
     y = np.arange(len(x)) < 45
@@ -58,6 +64,14 @@ def test_a_rare_class_is_repeated_and_has_smaller_trees():
     expected = oracle(x.repeat(repeats, axis=0), y.repeat(repeats), leaves=16)
     sums = fitted(x, y.astype(int)).sums(x)[:, 0]
     np.testing.assert_allclose(sums, expected.decision_function(x), atol=1e-6)
+
+
+def test_each_split_is_offered_half_the_features_by_the_seed():
+    x, _ = noisy(0)
+    each = [fitted(x, (x[:, 0] > 100).astype(int), seed) for seed in range(8)]
+    on_the_telling_one = [tuple(trees.feature[trees.roots] == 0) for trees in each]
+    assert 0.4 < np.mean(on_the_telling_one) < 0.6
+    assert len(set(on_the_telling_one)) == len(each)
 
 
 def test_rows_that_cannot_be_told_apart_get_their_share():

@@ -1,4 +1,4 @@
-"""Boosting one yes-or-no label. It draws and adds as scikit-learn does, which tests compare."""
+"""Boosting one yes-or-no label."""
 
 import math
 from collections.abc import Iterator
