@@ -10,7 +10,7 @@ from mlxtend.frequent_patterns import apriori
 import hettui
 from hettui.engine.rare.itemsets import mine
 from hettui.engine.rare.patterns import Coded, find_patterns
-from hettui.engine.rare.ranking import Population
+from hettui.engine.rare.population import Population
 from tests.benchmarks.harness import best_of, compare
 from tests.benchmarks.peers.rare import LONGEST
 from tests.real_data import KDD, SHARED
