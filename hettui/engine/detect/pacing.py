@@ -4,7 +4,7 @@ This needs nothing from the rest of the score, so it can run a batch ahead on an
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,69 +35,83 @@ PACE = np.dtype(
 _NO_PEAKS = np.zeros(0, LEVEL)
 
 
+class _Rules(NamedTuple):
+    norm: Norm
+    recipe: Recipe
+    peaks: Table
+
+
 def paces_of(
     batch: Batch, memory: Memory, norm: Norm, recipe: Recipe, peaks: Table = _NO_PEAKS
 ) -> Table:
     """Count these flows. If `peaks` has any slots, it takes the highest level of each counter."""
     paces = np.zeros(len(batch.shape), PACE)
-    _pace(batch, memory, norm, recipe, peaks, paces)
+    _pace(batch, memory, _Rules(norm, recipe, peaks), paces)
     return paces
 
 
 @kernel
-def _pace(
-    batch: Batch, memory: Memory, norm: Norm, recipe: Recipe, peaks: Table, paces: Table
-) -> None:
+def _pace(batch: Batch, memory: Memory, rules: _Rules, paces: Table) -> None:
+    """A loop for each table lets the CPU overlap rows. Only `peaks` needs them one at a time."""
+    norm, recipe, peaks = rules
+    step = 1 if len(peaks) else len(paces) + 1
     # A short baseline never saw a counter fill.
     filled = -math.expm1(-norm.flows / recipe.repeat_flows) if norm.flows else 1.0
-    for row in range(len(paces)):
-        key, pace = joined(SHAPE, batch.shape[row]), paces[row]
-        counter = count(
-            memory.shapes, key, float(batch.first + row), recipe.repeat_flows, recipe.habit
-        )
-        usual = _usual(counter, norm, recipe, peaks) / filled
-        excess = (recipe.usual_repeats + counter["recent"] - 1) / (recipe.usual_repeats + usual)
-        pace["seen"], pace["repeats"] = counter["habit"], counter["recent"]
-        pace["repeat"], pace["usual_repeats"] = excess, usual
-        if batch.hosts:
-            _burst(batch, row, memory, norm, recipe, peaks, pace)
+    for start in range(0, len(paces), step):
+        stop = min(start + step, len(paces))
+        for row in range(start, stop):
+            key, now, pace = joined(SHAPE, batch.shape[row]), float(batch.first + row), paces[row]
+            counter = count(memory.shapes, key, now, recipe.repeat_flows, recipe.habit)
+            usual, allowed = _usual(counter, rules) * (1 / filled), recipe.usual_repeats
+            pace["seen"], pace["repeats"] = counter["habit"], counter["recent"]
+            pace["repeat"] = (allowed + counter["recent"] - 1) / (allowed + usual)
+            pace["usual_repeats"] = usual
+        if not batch.hosts:
+            continue
+        for row in range(start, stop):
+            hosts = joined(batch.source[row], batch.destination[row])
+            key = joined(joined(hosts, batch.service[row]), batch.unanswered[row])
+            _burst(memory.talks, key, batch.time[row], TALK, batch.usual[row], rules, paces[row])
+        for row in range(start, stop):
+            if paces[row]["run"] <= 1:  # only a new talk spreads
+                _spread(batch, row, memory.spreads, rules, paces[row])
+
+
+@kernel
+def _spread(batch: Batch, row: int, table: Table, rules: _Rules, pace: Any) -> None:
+    source, destination, service = batch.source[row], batch.destination[row], batch.service[row]
+    now, unanswered, recipe = batch.time[row], batch.unanswered[row], rules.recipe
+    key = joined(joined(joined(PORTS, source), destination), unanswered)
+    allowed = recipe.usual_closed_ports if unanswered else recipe.usual_open_ports
+    _burst(table, key, now, PORTS, allowed, rules, pace)
+    if unanswered:  # browsers reach many hosts and servers have many clients, but get answers
+        key = joined(joined(HOSTS, source), service)
+        _burst(table, key, now, HOSTS, recipe.usual_hosts, rules, pace)
+        key = joined(joined(SOURCES, destination), service)
+        _burst(table, key, now, SOURCES, recipe.usual_sources, rules, pace)
 
 
 @kernel
 def _burst(
-    batch: Batch, row: int, memory: Memory, norm: Norm, recipe: Recipe, peaks: Table, pace: Any
+    table: Table, key: int, now: float, kind: int, allowed: float, rules: _Rules, pace: Any
 ) -> None:
-    """Note the largest excess of this flow's talk or of the ways that it spreads."""
-    source, destination, service = batch.source[row], batch.destination[row], batch.service[row]
-    now, unanswered = batch.time[row], batch.unanswered[row]
-    keys = (
-        joined(joined(joined(source, destination), service), unanswered),
-        joined(joined(joined(PORTS, source), destination), unanswered),
-        joined(joined(HOSTS, source), service),
-        joined(joined(SOURCES, destination), service),
-    )
-    ports = recipe.usual_closed_ports if unanswered else recipe.usual_open_ports
-    allowed = (batch.usual[row], ports, recipe.usual_hosts, recipe.usual_sources)
-    # Browsers reach many hosts and servers have many clients, but those get answers.
-    for burst in range(SOURCES + 1 if unanswered else PORTS + 1):
-        table = memory.spreads if burst else memory.talks
-        counter = count(table, keys[burst], now, MINUTE, recipe.habit)
-        usual = _usual(counter, norm, recipe, peaks)
-        excess = (allowed[burst] + counter["recent"] - 1) / (allowed[burst] + usual)
-        if excess > pace["burst"]:
-            pace["burst"], pace["counter"] = excess, burst
-            own = 0.0 if norm.flows else counter["run"] / recipe.habit
-            pace["usual"] = allowed[burst] + max(usual - own, 0.0)
-            pace["run"], pace["span"] = counter["run"], counter["span"]
-        if burst == TALK and counter["run"] > 1:  # only a new talk spreads
-            break
+    """Count a flow, and note the counter if it stands highest so far."""
+    counter = count(table, key, now, MINUTE, rules.recipe.habit)
+    usual = _usual(counter, rules)
+    excess = (allowed + counter["recent"] - 1) / (allowed + usual)
+    if kind == TALK or excess > pace["burst"]:
+        own = 0.0 if rules.norm.flows else counter["run"] / rules.recipe.habit
+        pace["burst"], pace["counter"] = excess, kind
+        pace["usual"] = allowed + max(usual - own, 0.0)
+        pace["run"], pace["span"] = counter["run"], counter["span"]
 
 
 @kernel
-def _usual(counter: Any, norm: Norm, recipe: Recipe, peaks: Table) -> float:
+def _usual(counter: Any, rules: _Rules) -> float:
     """What the counter is expected to hold: its peak in the baseline, or else its own habit."""
+    norm, recipe, peaks = rules
     if len(peaks):
         raise_level(peaks, counter["key"], counter["recent"])
     if norm.flows:
         return level_of(norm.peaks, counter["key"])
-    return float(counter["habit"] - 1) / recipe.habit
+    return float(counter["habit"] - 1) * (1 / recipe.habit)

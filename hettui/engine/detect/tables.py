@@ -26,6 +26,9 @@ WAYS = 4
 _QUIET = 0.5
 _TOO_LATE = 5.0
 _FORGOTTEN = 35.0  # what is left of any float32 count is lost when 1 is added
+_AGES = 1e30  # so that a span stays finite
+_STEPS = 64
+_FADED = np.append(np.exp(-np.arange(_FORGOTTEN * _STEPS) / _STEPS), 0)
 
 
 @kernel
@@ -52,16 +55,17 @@ def count(table: Table, key: int, now: float, fade: float, habit: float) -> Any:
         counter["key"], counter["last"], counter["recent"], counter["habit"] = key | 1, now, 0, 0
     else:
         counter = table[slot]
-    gap = now - counter["last"]
+    gap = min(now - counter["last"], _AGES)
     if gap > 0:
-        counter["recent"] *= _faded(gap / fade)
-        counter["habit"] *= _faded(gap / (fade * habit))
+        counter["recent"] *= _faded(gap * (1 / fade))
+        counter["habit"] *= _faded(gap * (1 / (fade * habit)))
         counter["span"] += gap
         counter["last"] = now
     elif gap < -_TOO_LATE * fade:  # no part of the present burst, so the clock starts again
         counter["recent"], counter["last"] = 0, now
-    if counter["recent"] < _QUIET:
-        counter["run"], counter["span"] = 0, 0
+    going = np.float32(counter["recent"] >= _QUIET)  # a branch would often be guessed wrong
+    counter["run"] *= going
+    counter["span"] *= going
     counter["recent"] += 1
     counter["habit"] += 1
     counter["run"] += 1
@@ -116,7 +120,10 @@ def _weakest_counter(table: Table, key: int, now: float, fade: float) -> int:
 
 @kernel
 def _faded(spans: float) -> float:
-    """exp(-spans). Most gaps are short, and then three terms are exact to a float32."""
-    if spans > _FORGOTTEN:
-        return 0.0
-    return 1 - spans + spans * spans / 2 if spans < 0.005 else math.exp(-spans)
+    """exp(-spans) with no branch, from a table and a series for what is left."""
+    steps = min(spans, _FORGOTTEN) * _STEPS
+    x = (steps - int(steps)) / _STEPS
+    short, square = 1 - x + x * x / 2, x * x
+    rest = square * x * ((x * (1 / 24) - 1 / 6) + square * (x * (1 / 720) - 1 / 120))
+    # Most gaps are short, and then three terms are exact to a float32.
+    return float(_FADED[np.uint64(steps)] * (short + rest * (spans >= 0.005)))

@@ -25,7 +25,7 @@ from hettui.tui.sharing import ask_where_to_save
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
-from hettui.tui.widgets.layout import cautions, facts, titled
+from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -97,7 +97,7 @@ class OverlapPanel(Panel):
         if self.SETTINGS:
             yield SettingsBar(OverlapSettings, "tolerance")
         yield Static(id="facts")
-        yield Static(id="cautions")
+        yield Cautions()
         title = "No identical rows differ in label. With their numbers rounded:"
         yield titled(FrameTable(id="looser", empty="Rounding…"), title)
         with Container(id="lists"):
@@ -119,9 +119,7 @@ class OverlapPanel(Panel):
     def draw(self, result: OverlapResult, mixed: pd.DataFrame) -> None:
         self.result = result
         self.query_one("#facts", Static).update(facts(overlap_facts(result)))
-        warnings = self.query_one("#cautions", Static)
-        warnings.update(cautions(overlap_cautions(result)))
-        warnings.display = bool(overlap_cautions(result))
+        self.query_one(Cautions).show(overlap_cautions(result))
         looser, records, sets = self.query(FrameTable)
         records.display, looser.display = not mixed.empty, mixed.empty and not result.exact
         sets.set_class(records.display, "beside")

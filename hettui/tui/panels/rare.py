@@ -16,7 +16,7 @@ from hettui.flows.arrays import Ints
 from hettui.flows.settings import Settings
 from hettui.tui.panel import Panel, S
 from hettui.tui.widgets.columns import Col, Row
-from hettui.tui.widgets.layout import cautions, facts, titled
+from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views import rare as views
@@ -99,7 +99,7 @@ class RarePanel(Panel):
     def compose(self) -> ComposeResult:
         yield SettingsBar(RareSettings, "support", "max_length", "top", "categorical")
         yield Static(id="facts")
-        yield Static(id="cautions")
+        yield Cautions()
         yield titled(FrameTable(id="records"), "Rarest records")
         with Horizontal(id="reasons"):
             empty = "No number differs from its median."
@@ -112,7 +112,7 @@ class RarePanel(Panel):
     def draw(self, result: RareResult) -> None:
         self.result, labelled = result, self.flows.labelled
         self.query_one("#facts", Static).update(facts(views.rare_facts(result, 3)))
-        self.query_one("#cautions", Static).update(cautions(views.rare_cautions(result)))
+        self.query_one(Cautions).show(views.rare_cautions(result))
         columns = [column for column in _RECORDS if labelled or column is not _LABELS]
         self.query_one("#records", FrameTable).show(result.records.reset_index(), columns)
         classes = self.query_one("#classes", FrameTable)

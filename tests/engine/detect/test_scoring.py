@@ -4,6 +4,7 @@ import pytest
 import hettui
 from hettui.engine.detect.analysis import detect, scores_of
 from hettui.engine.detect.settings import DetectSettings
+from hettui.engine.detect.tables import _faded
 from hettui.engine.detect.tokens import number_token, token_range
 from tests.engine.blocks import in_blocks
 from tests.engine.detect import naive
@@ -81,3 +82,9 @@ def test_late_and_absurd_cells_give_finite_scores():
     table.iloc[:4, table.columns.get_loc("src_bytes")] = [np.inf, np.nan, -1e308, 1e-320]
     table.iloc[4:6, 0] = [np.nan, 4e9]
     assert np.isfinite(hettui.detect(table, threshold=0.1).scores["score"]).all()
+
+
+def test_counts_fade_exponentially():
+    for spans in np.geomspace(0.005, 34.99, 500).tolist():
+        assert _faded.function(spans) == pytest.approx(np.exp(-spans), rel=1e-14, abs=0)
+    assert _faded.function(1e30) == 0

@@ -21,7 +21,7 @@ from hettui.tui.panel import Panel
 from hettui.tui.panels.incidents.evidence import evidence, timeline
 from hettui.tui.panels.incidents.tables import DriftPanel
 from hettui.tui.widgets.columns import Col
-from hettui.tui.widgets.layout import Drawing, cautions, titled
+from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.detect import drift_text, status_text
@@ -100,7 +100,7 @@ class IncidentList(Panel):
     def compose(self) -> ComposeResult:
         yield SettingsBar(DetectSettings, "budget", "show", "threshold")
         yield Static(id="status")
-        yield Static(id="cautions")
+        yield Cautions()
         with Container(id="body"):
             yield titled(FrameTable(empty="No incident."), "Incidents")
             yield titled(Drawing(), "Evidence")
@@ -110,10 +110,8 @@ class IncidentList(Panel):
         kept = self.incident if self.findings and self.findings.book is findings.book else None
         self.findings, book, drift = findings, findings.book, findings.drift
         self.query_one("#status", Static).update(literal(status_text(book)))
-        warning = self.query_one("#cautions", Static)
-        warning.display = bool(drift and drift.drifted)
-        if drift and drift.drifted:
-            warning.update(cautions([f"{drift_text(drift)}. d shows it, r relearns."]))
+        moved = [f"{drift_text(drift)}. d shows it, r relearns."] if drift and drift.drifted else []
+        self.query_one(Cautions).show(moved)
         absent = set() if book.hosts else {"source", "destination"}
         columns = [c for c in _COLUMNS if c.name in findings.table and c.name not in absent]
         table = self.query_one(FrameTable)

@@ -57,6 +57,7 @@ class LivePanel(IncidentList):
             self.recent, self.findings, self.looking = RecentFlows(), None, False
             self.show_empty("Waiting for flows.")
         self.pacer.play()
+        self._look()
 
     def on_unmount(self) -> None:
         self.cancel()
