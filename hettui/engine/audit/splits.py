@@ -33,7 +33,7 @@ class Minority:
     @classmethod
     def of(cls, positive: Bools) -> "Minority":
         fewer = 2 * int(np.count_nonzero(positive)) <= len(positive)
-        rows = np.flatnonzero(positive == fewer).astype(position_type(len(positive)))
+        rows: Ints = np.flatnonzero(positive == fewer).astype(position_type(len(positive)))
         return cls(rows, fewer, len(positive))
 
     def mcc(self, own: Ints, picked: Ints) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import starmap
 from typing import NamedTuple
@@ -87,12 +88,12 @@ class Encoder:
 
     def batches(self, first: int = 0, most: int = BATCH_ROWS) -> Iterator[Batch]:
         """In order, as if after `first` other flows. Threads make them ahead of the caller."""
-        runner = self.flows.runner.here
+        runner = replace(self.flows.runner.here, workers=1)  # more would only wait in memory
         size = min(runner.rows_per_block(len(self.wanted)), most)
         jobs = [(slice(at, at + size), first) for at in range(0, len(self.flows), size)]
-        return starmap(self.batch, jobs) if len(jobs) == 1 else runner.stream(self.batch, jobs)
+        return starmap(self._batch, jobs) if len(jobs) == 1 else runner.stream(self._batch, jobs)
 
-    def batch(self, rows: slice, first: int = 0) -> Batch:
+    def _batch(self, rows: slice, first: int) -> Batch:
         cells = self.flows.read(rows, self.wanted, raw=True)
         batch = Batch.blank(cells.shape[1], len(self.columns), self.hosts, first + rows.start)
         lines = np.empty((len(self.layout.places), cells.shape[1]), np.uint16)

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from hettui.engine.confusion import Confusion, mcc_of
-from hettui.engine.detect.encoding import Encoder
+from hettui.engine.detect.encoding import roles_of
+from hettui.engine.detect.recipe import SECONDS_A_FLOW
 from hettui.engine.roc import Negatives, Scores
 from hettui.flows.arrays import Bools, Ints
+from hettui.flows.columns import Role
 from hettui.flows.labels import NORMAL
 from hettui.flows.passes import LOCAL
 from hettui.flows.table import Flows
@@ -71,9 +73,8 @@ class Curve:
 
 def _by_class(flows: Flows, flagged: Bools, gap: float) -> pd.DataFrame:
     """A true incident is one source's flows of one class, until a period of `gap` has none."""
-    encoder, runner = Encoder(flows, ()), flows.runner.here
-    jobs = [(encoder, rows, flagged[rows], gap) for rows in runner.blocks(len(flows), 8)]
-    parts = runner.stream(_cells, jobs)
+    jobs = [(flows, block, flagged, gap) for block in flows.runner.blocks(len(flows), 1)]
+    parts = flows.runner.here.stream(_cells, jobs)
     cells = pd.concat(parts).groupby(_EPISODE).sum().reset_index()
     before = cells.shift(fill_value=0)
     same = (cells["class"] == before["class"]) & (cells["source"] == before["source"])
@@ -92,14 +93,16 @@ def _by_class(flows: Flows, flagged: Bools, gap: float) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def _cells(encoder: Encoder, rows: slice, flagged: Bools, gap: float) -> pd.DataFrame:
-    batch, labels = encoder.batch(rows), encoder.flows.labels(rows)
-    at = np.flatnonzero(labels != NORMAL)
-    keys = [labels[at], batch.source[at] * batch.hosts, batch.time[at] // gap]
-    cells = pd.DataFrame(dict(zip(_EPISODE, keys, strict=True)))
-    return (
-        cells.assign(flagged=flagged[at].astype(int), flows=1).groupby(_EPISODE).sum().reset_index()
-    )
+def _cells(flows: Flows, block: slice, flagged: Bools, gap: float) -> pd.DataFrame:
+    labels, roles = flows.labels(block), roles_of(flows)
+    rows = block.start + np.flatnonzero(labels != NORMAL)
+    cells = pd.DataFrame({"class": labels[rows - block.start], "source": 0})
+    if Role.SOURCE in roles and Role.DESTINATION in roles:
+        cells["source"] = flows.read(rows, [roles[Role.SOURCE].name])[0]
+    clock = roles.get(Role.TIME)
+    times = flows.read(rows, [clock.name])[0] if clock else rows * SECONDS_A_FLOW
+    cells = cells.assign(period=times // gap, flagged=flagged[rows].astype(int), flows=1)
+    return cells.groupby(_EPISODE, sort=False).sum().reset_index()
 
 
 def evaluate(flows: Flows, scores: Scores, flagged: Bools, gap: float) -> Evaluation:

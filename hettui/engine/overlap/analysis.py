@@ -115,7 +115,7 @@ def _sets(records: Records) -> pd.DataFrame:
     np.add.at(rows, of_record, records.groups.sizes)
     columns = {
         "labels": records.set_names,
-        "records": np.bincount(of_record),
+        "records": records.labels.records,
         "rows": rows.astype(np.int64),
     }
     table = pd.DataFrame(columns)
@@ -124,14 +124,13 @@ def _sets(records: Records) -> pd.DataFrame:
 
 def _classes(records: Records) -> pd.DataFrame:
     tally, names = records.tally, records.flows.classes.names
-    shared = records.mixed[tally.records]
-    labels, rows = tally.labels[shared], tally.rows[shared]
+    shared = tally.only(records.mixed[tally.records])
     columns = {
         "label": names,
         "rows": records.flows.class_counts,
         "records": np.bincount(tally.labels, minlength=len(names)),
-        "shared_rows": np.bincount(labels, rows, len(names)).astype(np.int64),
-        "shared_records": np.bincount(labels, minlength=len(names)),
+        "shared_rows": np.bincount(shared.labels, shared.rows, len(names)).astype(np.int64),
+        "shared_records": np.bincount(shared.labels, minlength=len(names)),
     }
     return pd.DataFrame(columns)[records.flows.class_counts > 0].reset_index(drop=True)
 
@@ -139,9 +138,7 @@ def _classes(records: Records) -> pd.DataFrame:
 def _cooccurrence(records: Records) -> pd.DataFrame:
     present = np.flatnonzero(records.flows.class_counts)
     both = np.zeros((len(present), len(present)), np.int64)
-    for labels, count in zip(
-        records.labels.sets, np.bincount(records.labels.of_record), strict=True
-    ):
+    for labels, count in zip(records.labels.sets, records.labels.records, strict=True):
         places = present.searchsorted(labels)
         both[np.ix_(places, places)] += count
     names = [records.flows.classes.names[label] for label in present]

@@ -1,6 +1,7 @@
 """The labels of each distinct record."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -45,6 +46,11 @@ class LabelSets:
     sets: tuple[tuple[int, ...], ...]
     """In order of first appearance."""
     of_record: Ints
+
+    @cached_property
+    def records(self) -> Ints:
+        """How many have each set."""
+        return np.bincount(self.of_record)
 
 
 def tally_labels(groups: Groups, labels: Ints) -> Tally:

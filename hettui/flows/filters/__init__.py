@@ -35,5 +35,5 @@ def passing(flows: Flows, test: Test, stage: str, progress: Progress) -> Ints:
     found = [np.empty(0, kind)]
     for rows in flows.runner.blocks(len(flows), 1):
         progress(stage, rows.start, len(flows))
-        found.append(test(Block(flows, rows)).nonzero()[0].astype(kind) + kind(rows.start))
+        found.append(np.add(test(Block(flows, rows)).nonzero()[0], rows.start, dtype=kind))
     return np.concatenate(found)

@@ -1,10 +1,8 @@
 """A filter's tree as one function from a block of rows to its matches."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import methodcaller
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,16 +20,13 @@ from hettui.flows.filters.fields import (
     fields_named,
     suggestion,
 )
-from hettui.flows.filters.quantities import DAY, Span, number_of, span_of
-from hettui.flows.filters.stored import Block
+from hettui.flows.filters.numbers import number_test
+from hettui.flows.filters.quantities import number_of
+from hettui.flows.filters.stored import Block, any_of
 from hettui.flows.filters.syntax import Comparison, FilterError, Node, Range, Word
 from hettui.flows.table import Flows
 
-T = TypeVar("T")
 Test = Callable[[Block], Bools]
-
-_FEW_SPANS = 8
-_WHOLE = 2.0**64  # beyond any stored whole number
 
 
 def compiled(node: Node, flows: Flows) -> Test:
@@ -46,12 +41,6 @@ def compiled(node: Node, flows: Flows) -> Test:
     if node.operator == "or":
         return any_of(tests)
     return lambda block: reduce(np.logical_and, (test(block) for test in tests))
-
-
-def any_of(tests: Sequence[Callable[[T], Bools]]) -> Callable[[T], Bools]:
-    if len(tests) == 1:
-        return tests[0]
-    return lambda cells: reduce(np.logical_or, (test(cells) for test in tests))
 
 
 def any_field(comparisons: Sequence[tuple[Field, Comparison]]) -> Test:
@@ -73,7 +62,7 @@ def _cell_test(field: Numbers | Texts, comparison: Comparison) -> Test:
     if isinstance(field, Texts):
         on_texts = _text_test(field.column, comparison)
         return lambda block: on_texts(field.read(block.rows))
-    on_numbers = _number_test(field, comparison)
+    on_numbers = number_test(field, comparison)
     if field.stored:
         return lambda block: block.numbers_that(field.column.name, on_numbers)
     return lambda block: on_numbers(field.read(block.rows))
@@ -122,83 +111,9 @@ def _order_test(column: Column, comparison: Comparison, value: Word | Range) -> 
     if number_of(word.text, field) is None:
         cause = f"{column.name} holds text, which has no order. Use =, != or ~."
         raise FilterError(cause, word.position)
-    on_numbers = _number_test(field, Comparison(comparison.name, comparison.operator, (value,)))
+    on_numbers = number_test(field, Comparison(comparison.name, comparison.operator, (value,)))
     return lambda cells: on_numbers(_as_numbers(cells))
 
 
 def _as_numbers(cells: pa.Array) -> Floats:
     return np.asarray(pd.to_numeric(cells.to_numpy(zero_copy_only=False), errors="coerce"), float)
-
-
-def _number_test(field: Numbers, comparison: Comparison) -> Callable[[Floats], Bools]:
-    if comparison.operator == "~":
-        cause = f"~ looks inside text, and {field.column.name} holds numbers. Use = or a range."
-        raise FilterError(cause, comparison.name.position)
-    tests: list[Callable[[Floats], Bools]] = []
-    spans: list[Span] = []
-    for value in comparison.values:
-        if isinstance(value, Range):
-            spans += _range_spans(value, field)
-        elif value.text == "" and comparison.operator == "=":
-            tests.append(np.isnan)
-        else:
-            spans.append(_side(span_of(value, field), comparison.operator))
-    if plain := [span for span in spans if not span.daily]:
-        tests.append(_within(plain))
-    if daily := [span for span in spans if span.daily]:
-        in_hours = _within(daily)
-        tests.append(lambda times: in_hours(times % float(DAY)))
-    return any_of(tests)
-
-
-def _range_spans(ends: Range, field: Numbers) -> list[Span]:
-    first, last = span_of(ends.first, field), span_of(ends.last, field)
-    if last.daily and not first.daily:  # 2015-01-22T23:50..00:10 ends at the next such time
-        last = Span(0, last.high + first.low // DAY * DAY)
-        last = last if last.high >= first.low else Span(0, last.high + DAY)
-    if first.daily and not last.daily:
-        raise FilterError("a range that ends on a date must start on one.", ends.first.position)
-    if first.low <= last.high:
-        return [Span(first.low, last.high, first.daily)]
-    if first.daily:  # across midnight
-        return [Span(first.low, DAY, True), Span(0, last.high, True)]
-    raise FilterError("this range runs backwards.", ends.first.position)
-
-
-def _side(span: Span, operator: str) -> Span:
-    """The numbers that stand in this relation to `span`."""
-    low, high = {
-        "=": (span.low, span.high),
-        "<": (-math.inf, math.nextafter(span.low, -math.inf)),
-        "<=": (-math.inf, span.high),
-        ">": (math.nextafter(span.high, math.inf), math.inf),
-        ">=": (span.low, math.inf),
-    }[operator]
-    return Span(low, high, span.daily)
-
-
-def _within(spans: list[Span]) -> Callable[[Floats], Bools]:
-    if len(spans) <= _FEW_SPANS:
-        return any_of([_inside(span) for span in spans])
-    lows, highs, _ = np.array(sorted(spans), float).T
-    reach = np.r_[np.nan, np.maximum.accumulate(highs)]
-    return lambda numbers: numbers <= reach[np.searchsorted(lows, numbers, "right")]
-
-
-def _inside(span: Span) -> Callable[[Floats], Bools]:
-    # Whole bounds let whole numbers be compared without being widened.
-    low, high = (
-        math.ceil(np.clip(span.low, -_WHOLE, _WHOLE)),
-        math.floor(np.clip(span.high, -_WHOLE, _WHOLE)),
-    )
-
-    def test(numbers: Floats) -> Bools:
-        if numbers.dtype.kind == "f":
-            return (numbers >= span.low) & (numbers <= span.high)
-        if low == high:
-            return numbers == low
-        if low == -_WHOLE:
-            return numbers <= high
-        return numbers >= low if high == _WHOLE else (numbers >= low) & (numbers <= high)
-
-    return test

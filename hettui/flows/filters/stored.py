@@ -1,9 +1,9 @@
 """Judging cells as they are stored. Widening them first would cost more than the judging."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from hettui.flows.arrays import Bools
 from hettui.flows.store import Piece
 from hettui.flows.table import Flows
 
+T = TypeVar("T")
 Cells = NDArray[Any]
 
 _FEW_TEXTS = 8  # up to this many comparisons are quicker than a look-up
@@ -42,6 +43,12 @@ class Block:
         for part, rows, places in self.pieces:
             found[places] = _among(store.numbers(part, column)[rows], verdicts.take(lookup[part]))
         return found
+
+
+def any_of(tests: Sequence[Callable[[T], Bools]]) -> Callable[[T], Bools]:
+    if len(tests) == 1:
+        return tests[0]
+    return lambda cells: reduce(np.logical_or, (test(cells) for test in tests))
 
 
 def _among(cells: Cells, verdicts: Bools) -> Bools | bool:
