@@ -15,7 +15,7 @@ import hettui
 ROOT = Path(__file__).parent.parent
 MANUAL = (ROOT / "docs/architecture.md").read_text()
 NEW_FILE = re.compile(r"^```py\n# (\S+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-REGISTRATION = re.compile(r"^# (\S+), in (?:the )?(\w+)\n\+(.*\n)", re.MULTILINE)
+REGISTRATION = re.compile(r"^# (\S+), in (\w+)\n\+(.*\n)", re.MULTILINE)
 SAMPLE = hettui.sample_file()
 BUSIEST = pd.read_csv(SAMPLE)["src_ip"].value_counts()
 

@@ -1,33 +1,25 @@
 """Which format a file has. A format is a module with a function `recognise(head)`."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
+from typing import Any
 
 from hettui.readers import text
-from hettui.readers.formats import (
-    arff,
-    capture,
-    columnar,
-    delimited,
-    json_lines,
-    suricata,
-    workbook,
-    zeek,
-)
 from hettui.readers.profile import Profiles
 from hettui.readers.reader import HEAD_BYTES, Head, NotFlows, Reader, TextReader
 from hettui.readers.sources import Source
 
-BINARY: list[Callable[[Head], Reader | None]] = [
-    capture.recognise,
-    columnar.recognise,
-    workbook.recognise,
+# Asked in this order. Text that none of them knows is tried as a delimited table.
+BINARY = [
+    "capture",
+    "columnar",
+    "workbook",
 ]
-TEXT: list[Callable[[Head], TextReader | None]] = [
-    zeek.recognise,
-    suricata.recognise,
-    json_lines.recognise,
-    arff.recognise,
+TEXT = [
+    "zeek",
+    "suricata",
+    "json_lines",
+    "arff",
 ]
 _OTHER_FILES = {
     b"PK\x03\x04": "an archive inside an archive",
@@ -41,9 +33,9 @@ _STRAY_NULS = 8
 
 def open_reader(source: Source, profiles: Profiles) -> Reader:
     head = Head(source, profiles, source.head(HEAD_BYTES))
-    for recognise in BINARY:
-        if reader := recognise(head):
-            return reader
+    reader: Reader | None = _recognised(head, BINARY)
+    if reader:
+        return reader
     for magic, what in _OTHER_FILES.items():
         if head.data.startswith(magic):
             raise NotFlows(f"is {what}", "Unpack it first", source.name)
@@ -60,10 +52,13 @@ def open_reader(source: Source, profiles: Profiles) -> Reader:
 def text_reader(head: Head) -> TextReader:
     if not any(line.strip() for line in head.lines):
         raise NotFlows("is empty", "Check how it was exported", head.source.name)
-    for recognise in TEXT:
-        if reader := recognise(head):
-            return reader
-    return delimited.recognise(head)
+    reader: TextReader = _recognised(head, [*TEXT, "delimited"])
+    return reader
+
+
+def _recognised(head: Head, formats: list[str]) -> Any:
+    modules = (import_module(f"{__package__}.{name}") for name in formats)
+    return next(filter(None, (module.recognise(head) for module in modules)), None)
 
 
 def _first_lines(source: Source, encoding: str) -> list[str]:
