@@ -23,7 +23,7 @@ Rounding = Callable[[str, Floats], None]
 """Given a column's name and some of its cells, puts the numbers to compare in their place."""
 
 _PIECE = 50_000  # rows whose cells stay in the processor's cache between the steps of a hash
-_CELLS_AT_ONCE = 400_000
+_CELLS_AT_ONCE = 200_000
 _MOST_COMPARISONS = 24  # each may seek leaders in every part of the store, so they must be few
 
 
