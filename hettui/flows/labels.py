@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hettui.flows.arrays import Ints
+from hettui.flows.wording import first_few
 
 NORMAL = 0
 NORMAL_NAME = "normal"
@@ -27,7 +28,6 @@ class Classes:
     def has_normal(self) -> bool:
         return NORMAL in self.of_raw
 
-    def listed(self, most: int = 8) -> str:
+    def listed(self) -> str:
         """The first few attacks' names, for a message."""
-        attacks = self.names[1:]
-        return ", ".join(attacks[:most]) + (", ..." if len(attacks) > most else "")
+        return first_few(self.names[1:])

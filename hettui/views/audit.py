@@ -5,9 +5,10 @@ from pathlib import PurePath
 import pandas as pd
 
 from hettui.engine.audit.analysis import AuditResult
+from hettui.flows.wording import first_few
 from hettui.views.document import Figure, Table, View
 from hettui.views.order import order_cautions, order_text
-from hettui.views.text import counted, first_few
+from hettui.views.text import counted
 
 _LEAKS_SHOWN = 5
 _NAMES_SHOWN = 12

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from hettui.flows.wording import first_few
 from hettui.readers.cache_space import Entry
 from hettui.views.document import Table, View
-from hettui.views.text import counted, first_few, time_text
+from hettui.views.text import counted, time_text
 
 
 def cache_view(folder: Path, entries: Sequence[Entry], capacity: float) -> View:

@@ -6,10 +6,11 @@ import pandas as pd
 
 from hettui.engine.mapping.firmness import INTERVAL, Firmness
 from hettui.engine.mapping.types import LENSES
+from hettui.flows.wording import first_few
 from hettui.views.document import Figure, Table, View
 from hettui.views.evidence import percents
 from hettui.views.mapping import fragile_cautions, mapping_cautions, mapping_facts
-from hettui.views.text import counted, first_few, share_text
+from hettui.views.text import counted, share_text
 
 _FEW_BLOCKS = 5
 _MOST_NAMED = 5

@@ -8,9 +8,10 @@ import pandas as pd
 
 from hettui.engine.rare.analysis import RareResult
 from hettui.flows.progress import Progress
+from hettui.flows.wording import first_few
 from hettui.views.document import Figure, Table, View
 from hettui.views.streaming import save_csv
-from hettui.views.text import counted, exact_text, first_few
+from hettui.views.text import counted, exact_text
 
 _NUMBERS_IN_JSON, _NUMBERS_IN_TABLE = 5, 2
 _LISTED_ITEMSETS = 10

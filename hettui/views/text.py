@@ -3,7 +3,6 @@
 import math
 import numbers
 import re
-from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -100,9 +99,3 @@ def time_text(seconds: float) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 row`, `2,000 rows`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def first_few(names: Collection[str], most: int) -> str:
-    """`a, b and 3 more`."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(list(names)[:most]) + more

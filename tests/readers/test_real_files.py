@@ -51,6 +51,7 @@ def test_it_loads_with_no_options(shared, name):
 
 def test_the_wikipedia_capture_gives_zeeks_flows(shared):
     pytest.importorskip("nfstream")
+
     def summary(name):
         flows = hettui.load(shared / "data/pcap" / name)
         roles = [*ENDPOINTS, Role.SOURCE_PACKETS, Role.SOURCE_BYTES, Role.STATE]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hettui.engine.models.answers import answer
 from hettui.engine.models.contract import Log
-from hettui.engine.models.encoder import columns_in, listed
+from hettui.engine.models.encoder import columns_in
 from hettui.engine.models.exam import Exam
 from hettui.engine.models.families import require_kdd_attacks
 from hettui.engine.models.fitting import Trained, check_learnable, fit_model
@@ -26,6 +26,7 @@ from hettui.flows.arrays import Ints
 from hettui.flows.errors import InputError
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
+from hettui.flows.wording import first_few
 
 Watcher = Callable[[str, Log], object]
 """Told a model's name and its log as its training starts, to follow its losses."""
@@ -141,7 +142,7 @@ class _Trial:
         if self.exam is None or self.split.test:
             return []
         learnt, measured = self.targets.compact().classes, self.exam.truth.compact().classes
-        unmeasured = listed([name for name in learnt if name not in measured])
+        unmeasured = first_few([name for name in learnt if name not in measured])
         return [f"Too few distinct rows to hold any out: {unmeasured}."] if unmeasured else []
 
 

@@ -12,6 +12,7 @@ from hettui.flows.arrays import Floats, Ints, Rows
 from hettui.flows.columns import Kind, Role
 from hettui.flows.errors import InputError
 from hettui.flows.table import Flows
+from hettui.flows.wording import first_few
 
 MOST_CATEGORIES = 1000
 _LARGEST = 1e30  # sums of such numbers still fit in the float32 that trees and networks use
@@ -71,7 +72,7 @@ class Encoder:
     def cautions(self, flows: Flows) -> list[str]:
         """Name the text columns that `flows` fills in its own way, as with 6 for `tcp`."""
         x = self.reader(flows)(np.arange(0, len(flows), len(flows) // _ROWS_GLANCED_AT + 1))
-        strange = listed(
+        strange = first_few(
             [
                 feature.name
                 for feature, codes in zip(self.features, x.T, strict=True)
@@ -87,14 +88,10 @@ def columns_in(flows: Flows, wanted: Sequence[str]) -> list[str]:
     names |= {name: name for name in flows.features}
     found = {name: names.get(name) or names.get(name.strip().casefold()) for name in wanted}
     if missing := [name for name, own in found.items() if not own]:
-        cause = f"the model needs columns that are missing or excluded: {listed(missing)}"
+        cause = f"the model needs columns that are missing or excluded: {first_few(missing)}"
         fix = "Give data with the columns that it was trained on, or train with --exclude"
         raise InputError(cause, fix, flows.origin.files[0])
     return [own for own in found.values() if own]
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _feature(flows: Flows, rows: Ints, name: str) -> Feature:

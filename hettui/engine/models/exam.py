@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from hettui.engine.models.answers import Answers, answer
-from hettui.engine.models.encoder import listed
 from hettui.engine.models.enhanced import Enhanced
 from hettui.engine.models.fitting import Trained
 from hettui.engine.models.metrics import Evaluation, evaluate, places_to_score
@@ -17,6 +16,7 @@ from hettui.flows.arrays import Ints
 from hettui.flows.errors import InputError
 from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
+from hettui.flows.wording import first_few
 
 MOST_TRUE_CLASSES = 1000
 
@@ -60,7 +60,7 @@ class Exam:
 
     def cautions(self, evaluation: Evaluation) -> list[str]:
         lines = []
-        if unseen := listed(evaluation.unseen):
+        if unseen := first_few(evaluation.unseen):
             lines.append(f"Not seen in training, so always wrong: {unseen}.")
         if len(self._scored) < len(self.truth):
             lines.append(f"ROC areas come from {len(self._scored):,} rows, sampled by class.")
