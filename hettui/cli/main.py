@@ -20,7 +20,7 @@ from hettui.flows.errors import HettuiError, SettingError
 from hettui.version import VERSION
 
 # Python's own threshold has it collect again and again while modules load.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 _COMPLETING = "_HETTUI_COMPLETE"
 _OWN_OPTIONS = {"-h", "--help", "--version", "--install-completion", "--show-completion"}
 
@@ -29,6 +29,8 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)  # nor is there any use in collecting on the way out
+        # OpenBLAS's threads spin for a tenth of a second after NumPy loads, and after each product.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     words = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -16,7 +16,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(_CORES, 16)
-_BLOCK_CELLS = 1_500_000
+_BLOCK_CELLS = 1_000_000
 
 
 @cache

@@ -17,7 +17,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Ints, Rows
+from hettui.flows.arrays import Floats, Ints, Rows
+from hettui.flows.widening import Columns
 
 LINE = "\0line"
 """The hidden column of each row's line in its file."""
@@ -40,6 +41,7 @@ class Store:
         self.coded = {name: number for number, name in enumerate(coded)}
         self.starts = np.cumsum([0, *sizes])
         self._views: dict[tuple[int, str], NDArray[Any]] = {}
+        self._groups: dict[tuple[int, tuple[str, ...]], Columns] = {}
         self._opened: dict[str, pa.RecordBatch] = {}
         self._lookups: dict[str, list[Ints]] = {}
 
@@ -62,9 +64,14 @@ class Store:
         return rows if self._order is None else self._order[rows]
 
     def pieces(self, rows: Rows) -> list[Piece]:
-        """Find `rows` in the parts, once, for any number of calls to `fill` and `texts`."""
+        """Find `rows` in the parts, once, for any number of calls that take pieces."""
         wanted = self.input_rows(rows)
         return list(self._ranges(wanted) if isinstance(wanted, slice) else self._scattered(wanted))
+
+    def read(self, out: Floats, names: tuple[str, ...], pieces: list[Piece], finite: bool) -> None:
+        """Write a line for each column into `out`. With `finite`, any other number becomes 0."""
+        for part, rows, places in pieces:
+            self._group(part, names).copy(rows, out, places, finite)
 
     def fill(self, out: NDArray[Any], name: str, pieces: list[Piece]) -> None:
         """Write a column's numbers, or its codes, into `out`."""
@@ -94,6 +101,16 @@ class Store:
                 cells.indices if name in self.coded else cells
             ).to_numpy()
         return view
+
+    def _group(self, part: int, names: tuple[str, ...]) -> Columns:
+        group = self._groups.get((part, names))
+        if group is None:
+            if len(self._groups) * len(names) > self.kept_views:
+                self._groups.clear()
+            codes = {name: self.lookup(name)[part] for name in names if name in self.coded}
+            group = Columns([(self.numbers(part, name), codes.get(name)) for name in names])
+            self._groups[part, names] = group
+        return group
 
     def _cells(self, part: int, name: str) -> pa.Array:
         return self._batch(f"part-{part}").column(name)

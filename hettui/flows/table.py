@@ -101,12 +101,8 @@ class Flows:
 
         Missing and infinite numbers are 0, unless `raw` keeps them as NaN and inf.
         """
-        pieces = self.pieces(rows)
         matrix = np.empty((len(columns), self._count(rows)))
-        for line, name in zip(matrix, columns, strict=True):
-            self.store.fill(line, name, pieces)
-            if not raw and self.store.may_lack_numbers(name, pieces):
-                np.copyto(line, 0.0, where=~np.isfinite(line))
+        self.store.read(matrix, tuple(columns), self.pieces(rows), finite=not raw)
         return matrix
 
     def codes(self, rows: Rows, column: str) -> Ints:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from hettui.flows.kernels import bits, compiler, kernel
+from hettui.flows.kernels import compiler, kernel, primitives
 from hettui.flows.progress import stage_now
 
 MODULE = """
@@ -42,7 +42,7 @@ def apply(line, cells, out):
 @kernel
 def count_zeros(words, out):
     for at, word in enumerate(words):
-        out[at, 0], out[at, 1] = bits.leading_zeros(word), bits.trailing_zeros(word)
+        out[at, 0], out[at, 1] = primitives.leading_zeros(word), primitives.trailing_zeros(word)
 
 
 @pytest.fixture

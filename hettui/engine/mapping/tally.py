@@ -8,6 +8,8 @@ from hettui.flows.arrays import Floats, Ints
 from hettui.flows.kernels import kernel
 from hettui.flows.labels import NORMAL
 
+_CHILDREN = 8  # a shallow heap touches few cache lines
+
 
 class Tally:
     """Each scored class has a heap for each side and feature, of as many z values as it trims."""
@@ -60,12 +62,14 @@ def _push(block: Deviations, heaps: Floats, edges: Ints, floors: Floats, lower: 
 @kernel
 def _replace_least(heap: Floats, value: float) -> float:
     """Put `value` in place of the least, and return the new least."""
-    parent, child, last = 0, 1, len(heap) - 1
-    while child <= last:
-        left, right = heap[np.uint64(child)], heap[np.uint64(min(child + 1, last))]
-        if min(left, right) >= value:
+    parent = 0
+    while True:
+        least, child, first = value, parent, _CHILDREN * parent + 1
+        for other in range(first, min(first + _CHILDREN, len(heap))):
+            lesser = heap[np.uint64(other)] < least
+            least, child = min(least, heap[np.uint64(other)]), other if lesser else child
+        if child == parent:
             break
-        heap[np.uint64(parent)], parent = min(left, right), child + (right < left)
-        child = 2 * parent + 1
+        heap[np.uint64(parent)], parent = least, child
     heap[parent] = value
     return float(heap[0])

@@ -47,6 +47,13 @@ class PortableStore(Store):
     def __reduce__(self) -> tuple[Any, ...]:
         return PortableStore, (self.source, self.windows, self.counts)
 
+    def read(self, out: Floats, names: tuple[str, ...], pieces: list[Piece], finite: bool) -> None:
+        for line, name in zip(out, names, strict=True):
+            if name in self.formulas:
+                self.fill(line, name, pieces)
+            else:
+                super().read(line[None], (name,), pieces, finite)
+
     def fill(self, out: NDArray[Any], name: str, pieces: list[Piece]) -> None:
         if name not in self.formulas:
             return super().fill(out, name, pieces)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hettui.engine.moments import TIE
 from hettui.flows.arrays import Floats, Ints
 from hettui.flows.kernels import kernel, summing_kernel
-from hettui.flows.kernels.bits import leading_zeros, trailing_zeros
+from hettui.flows.kernels.primitives import leading_zeros, trailing_zeros
 
 Words = NDArray[np.uint64]
 

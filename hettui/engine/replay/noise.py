@@ -12,7 +12,7 @@ import numpy as np
 from hettui.engine.replay.neighbours import AFTER, BEFORE, Words
 from hettui.flows.arrays import Ints
 from hettui.flows.kernels import kernel
-from hettui.flows.kernels.bits import trailing_zeros
+from hettui.flows.kernels.primitives import trailing_zeros
 
 _FULL = ~np.uint64(0)
 

@@ -10,7 +10,7 @@ from numba import extending, types
 from numba.cpython.unsafe import numbers
 from numba.np.arrayobj import populate_array
 
-from hettui.flows.kernels import ArrayType, Kernel, TupleType, bits
+from hettui.flows.kernels import ArrayType, Kernel, TupleType, primitives
 
 _SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
 _OPTIONS = {
@@ -20,8 +20,22 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
 }
 
-extending.overload(bits.leading_zeros)(lambda word: lambda word: numbers.leading_zeros(word))
-extending.overload(bits.trailing_zeros)(lambda word: lambda word: numbers.trailing_zeros(word))
+
+@extending.intrinsic  # type: ignore[untyped-decorator]
+def _pointer(_: Any, address: Any, dtype: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(dtype.instance_type)(types.int64, dtype), build
+
+
+extending.overload(primitives.leading_zeros)(lambda word: lambda word: numbers.leading_zeros(word))
+extending.overload(primitives.trailing_zeros)(
+    lambda word: lambda word: numbers.trailing_zeros(word)
+)
+extending.overload(primitives.memory_at)(
+    lambda address, dtype: lambda address, dtype: _pointer(address, dtype)
+)
 
 
 def llvm_ir(kernel: Kernel, signature: TupleType) -> tuple[str, str]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hettui.flows.kernels import kernel
-from hettui.flows.kernels.bits import leading_zeros
+from hettui.flows.kernels.primitives import leading_zeros
 from hettui.readers.plain.letters import Text, last_bytes
 
 _POWERS = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly
