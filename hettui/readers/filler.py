@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.flows.errors import InputError
@@ -23,7 +24,7 @@ def without_filler(cells: Cells, header: Sequence[str], log: Log) -> Cells:
     if holds_numbers(columns[0]):
         rows = np.flatnonzero(columns[0].is_null())
     else:
-        rows = np.flatnonzero(among(columns[0], ("", *words, *_TOTALS)))
+        rows = _holding(columns[0], ("", *words, *_TOTALS))
     totals = rows[among(columns[0].take(rows), _TOTALS)] if len(rows) else rows
     log.add("row of totals, left out", cells.lines[totals])
     for column in columns:
@@ -48,6 +49,14 @@ def without_cut_row(cells: Cells, lines: Lines, log: Log) -> Cells:
         return cells
     log.add(CUT_SHORT, cells.lines[-1:])
     return cells.only(cells.lines != cells.lines[-1])
+
+
+def _holding(texts: pa.Array, words: tuple[str, ...]) -> np.ndarray:
+    """The rows that hold one of `words`. Times never repeat, so it pays to pass them over first."""
+    if texts.type != pa.string() or any(word[:1].isdigit() for word in words):
+        return np.flatnonzero(among(texts, words))
+    rows = np.flatnonzero(pc.or_(pc.less(texts, "0"), pc.greater(texts, ":")).fill_null(True))
+    return rows[among(texts.take(rows), words)]
 
 
 def _log_empty_and_headers(cells: Cells, rows: np.ndarray, words: Sequence[str], log: Log) -> None:

@@ -36,7 +36,8 @@ _SHOWS_NOTHING = re.compile(f"{TWO_WAY_NUMBER}|{ADDRESS}")
 
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
-    return np.asarray(pc.match_substring_regex(texts, pattern))
+    """Arrow compiles the pattern at each call, which takes longer than most searches."""
+    return np.asarray(pc.match_substring_regex(texts, pattern)) if len(texts) else np.zeros(0, bool)
 
 
 def decimal_mark(cells: Iterable[str]) -> str:

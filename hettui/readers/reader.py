@@ -18,7 +18,7 @@ from hettui.readers.sources import Source
 from hettui.readers.text import Lines
 
 HEAD_BYTES = 256 << 10
-PIECE_BYTES = 8 << 20
+PIECE_BYTES = 16 << 20
 _PIECE_BYTES_PER_COLUMN = 4 << 10
 
 

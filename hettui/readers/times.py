@@ -59,7 +59,7 @@ def read_times(texts: pa.Array, day_first: bool) -> tuple[Floats, set[Day]]:
     """Trimmed, lower-case texts as seconds or NaN, and the dates among them of open order."""
     seconds, stamped = np.full(len(texts), np.nan), matches(texts, _YEAR)
     open_days: set[Day] = set()
-    if stamped.any():  # Arrow compiles a pattern at each call, and these are long
+    if stamped.any():
         for pattern, usual in _RESPELLINGS.items():
             if matches(texts, pattern).any():
                 texts = pc.replace_substring_regex(texts, pattern, usual)

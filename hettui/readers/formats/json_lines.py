@@ -14,6 +14,7 @@ class JsonLines(TextReader):
 
     def __init__(self, head: Head, types: Types) -> None:
         super().__init__(head, "JSON Lines", list(dict.fromkeys(".".join(path) for path in types)))
+        self.piece_bytes //= 2  # a piece of sparse records can spread over many columns
         self.types = types
 
     def parse_lines(self, lines: Lines, log: Log) -> Cells:
