@@ -42,8 +42,7 @@ def watch(
     known = open_baseline(baseline, loading, progress)
     watcher = Watcher(Path(path), settings, loading, known, logging.getLogger("hettui").info)
     watcher.resume()
-    steps = (step for arrival in watcher.arrivals(progress) for step in arrival.steps)
-    return (change for step in steps for change in step.changes)
+    return (change for arrival in watcher.arrivals(progress) for change in arrival.changes)
 
 
 def open_baseline(

@@ -17,7 +17,7 @@ from hettui.api.options import LoadOptions
 from hettui.engine.detect import archive
 from hettui.engine.detect.analysis import lenses_of, score_table
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.monitor import Monitor, Step
+from hettui.engine.detect.monitor import Change, Monitor, Step
 from hettui.engine.detect.settings import AlertSettings, WatchSettings
 from hettui.flows.errors import InputError
 from hettui.flows.progress import Progress, silent
@@ -40,6 +40,7 @@ class Arrival(NamedTuple):
     flows: Flows | None
     rows_before: int
     steps: list[Step]
+    changes: list[Change]
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -93,9 +94,9 @@ class Watcher:
             return None
         before, flows = self.parser.rows, self.parser.parse(chunk)
         if not flows:
-            return Arrival(None, before, [])
+            return Arrival(None, before, [], [])
         self.monitor = self.monitor or Monitor.suited_to(flows, self.settings, self.baseline)
-        return Arrival(flows, before, self.monitor.feed(flows))
+        return Arrival(flows, before, *self.monitor.feed(flows))
 
     def arrivals(self, progress: Progress = silent) -> Iterator[Arrival]:
         """Until the log ends. State is saved only after the caller has dealt with an arrival."""

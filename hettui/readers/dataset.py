@@ -43,7 +43,7 @@ def build(
     known = {n.casefold() for one in readers for n in proper_names(one.names, plan.profile)}
     # One pass, unless later rows bring new columns or show the first rows to be misleading.
     for passes_left in (2, 1, 0):
-        _hint_numbers(readers, plan, sample)
+        hint_numbers(readers, plan, sample)
         tally = _read_all(readers, plan, draft, progress)
         late = [name for folded, name in tally.names.items() if folded not in known]
         if late and passes_left:
@@ -101,7 +101,7 @@ def join(
     return Flows(store, plan.columns, classes, origin, tuple(tally.files))
 
 
-def _hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
+def hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
     cells = by_name(sample, plan.profile)
     numeric = [column.name.casefold() for column in plan.columns if column.kind is not Kind.TEXT]
     types = {name: number_type(cells[name]) for name in numeric if name in cells}

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 8 << 20
 """The most that is read at once, and so the longest line."""
 _TAIL_BYTES = 1024
 _ZEEK_TOP = b"#separator"
@@ -142,5 +142,5 @@ def _whole_lines(data: bytes) -> int:
 
     An endless line goes as it is, to be counted as bad.
     """
-    next_log = data.find(b"\n" + _ZEEK_TOP) + 1
+    next_log = b"#" in data and data.find(b"\n" + _ZEEK_TOP) + 1
     return next_log or data.rfind(b"\n") + 1 or len(data) * (len(data) >= CHUNK_BYTES)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hettui.flows.errors import InputError
 from hettui.flows.table import Flows
-from hettui.readers.dataset import join, read_piece
+from hettui.readers.dataset import hint_numbers, join, read_piece
 from hettui.readers.drafts import MemoryDraft
 from hettui.readers.files import own_profiles
 from hettui.readers.formats.registry import text_reader
@@ -58,5 +58,8 @@ class LiveLog:
 
     def _plan_from(self, lines: Lines) -> Plan | None:
         sample = self._reader.parse(lines, Log(self._reader.name))
-        rows = len(sample.lines)
-        return make_plan(self._reader, self._names, sample, self.options) if rows else None
+        if not len(sample.lines):
+            return None
+        plan = make_plan(self._reader, self._names, sample, self.options)
+        hint_numbers([self._reader], plan, sample)
+        return plan

@@ -15,7 +15,14 @@ import warnings
 from functools import cache, partial
 
 import hettui
-from tests.benchmarks.harness import HETTUI, WORK, best_of, clear_dataset_cache, whole_command
+from tests.benchmarks.harness import (
+    FULL_UNSW_ROWS,
+    HETTUI,
+    WORK,
+    best_of,
+    clear_dataset_cache,
+    whole_command,
+)
 from tests.benchmarks.peers.tables import Data, timed
 from tests.benchmarks.wide.features import FEATURES, OUT
 from tests.benchmarks.wide.inputs import awkward_shapes, two_logs
@@ -24,14 +31,14 @@ from tests.benchmarks.wide.keys import key_seconds
 INTERFACES = ("First read, CSV", "First read, Parquet", "Cached", "Python call", "Key press")
 SHAPE_FEATURES = ("info", "map", "replay", "detect", "overlap")
 PEER_SCRIPT = [sys.executable, "-W", "ignore", "-m", "tests.benchmarks.peers"]
-SMALL_ROWS = 4_000
+SMALL_ROWS, SHAPE_ROWS = 4_000, 200_000
 LONG_SECONDS, LONG_PEER_SECONDS = 1.2, 3.0
 """Longer work is timed once. A peer may have to compile first, so it is given more."""
 
 peer_data = cache(Data.read)
 
 
-def run(only=None, parts=("small", "large", "shapes"), rows=1_000_000):
+def run(only=None, parts=("small", "large", "shapes"), rows=FULL_UNSW_ROWS):
     names = [feature.name for feature in FEATURES]
     if set(only or ()) - set(names):
         sys.exit(f"The features are {', '.join(names)}.")
@@ -43,7 +50,7 @@ def run(only=None, parts=("small", "large", "shapes"), rows=1_000_000):
         if part in parts:
             interfaces(features, size)
     if "shapes" in parts and (shaped := [f for f in features if f.name in SHAPE_FEATURES]):
-        shapes(shaped, rows // 5)
+        shapes(shaped, min(rows, SHAPE_ROWS))
 
 
 def warm_up(feature):

@@ -11,6 +11,7 @@ import hettui
 from hettui.api.options import LoadOptions
 from hettui.api.watching import Watcher
 from hettui.engine.detect.analysis import NO_BASELINE
+from hettui.engine.detect.detector import Detector
 from hettui.engine.detect.settings import WatchSettings
 from tests import real_data
 from tests.engine.detect import traffic as t
@@ -53,11 +54,11 @@ class Following:
         while arrival := self.watcher.read():
             for step in arrival.steps:
                 self.scores += step.scored.scores.tolist()
-                for change in step.changes:
-                    assert (change["event"] == "changed") == (change["id"] in self.incidents)
-                    self.incidents[change["id"]] = change
-                    for gone in change["absorbed"]:
-                        del self.incidents[gone]
+            for change in arrival.changes:
+                assert (change["event"] == "changed") == (change["id"] in self.incidents)
+                self.incidents[change["id"]] = change
+                for gone in change["absorbed"]:
+                    del self.incidents[gone]
 
     def check(self, expected):
         self.read()
@@ -167,6 +168,16 @@ def test_a_truncated_zeek_log_keeps_its_header_over_a_guess(shared, tmp_path):
     following.read()
     log.write_bytes(b"".join(lines[200:]))
     following.check(expected)
+
+
+def test_a_read_with_more_alerts_than_the_ledger_keeps_reports_as_it_goes(
+    log, expected, monkeypatch
+):
+    monkeypatch.setattr("hettui.engine.detect.monitor.RECENT_ALERTS", 50)
+    monkeypatch.setattr(Detector.scan, "__defaults__", (40,))
+    assert "changed" in {change["event"] for change in hettui.watch(log, once=True, fresh=True)}
+    log.rename(again := log.with_name("again.csv"))
+    Following(again).check(expected)
 
 
 def test_watch_resumes_after_a_kill(cli, log, tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import hettui
 from hettui.engine.listing.analysis import lines_holding, list_flows
 from hettui.engine.listing.settings import GLANCE, ListSettings
-from hettui.engine.listing.sorting import sort_order
+from hettui.engine.listing.sorting import first_in_order, sort_order
 from hettui.flows.columns import Column, Kind
 from hettui.flows.filters.fields import Numbers
 from hettui.flows.passes import Runner
@@ -52,6 +52,9 @@ def test_the_order_is_that_of_a_stable_sort(values, descending):
     rows = hettui.load(FRAME).select(np.zeros(len(numbers), int), "as many")
     order = sort_order(in_blocks(rows, 3), field, descending, silent)
     assert order.tolist() == np.argsort(-numbers if descending else numbers, kind="stable").tolist()
+    for count in (1, 2, 5) if len(numbers) else ():
+        first = first_in_order(in_blocks(rows, 3), field, descending, count, silent)
+        assert first.tolist() == order[:count].tolist()
 
 
 @pytest.mark.parametrize(

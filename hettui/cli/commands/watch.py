@@ -35,8 +35,7 @@ def command(path: Log, files: ScoreFiles, settings: WatchSettings, options: Load
         check_target(files.scores, [path, *files.baseline])
         _write_scores(files.scores, None, watcher)
     for arrival in watcher.arrivals():
-        for step in arrival.steps:
-            write_out(json_lines(step.changes))
+        write_out(json_lines(arrival.changes))
         if files.scores and arrival.steps:
             _write_scores(files.scores, arrival, watcher)
         drift = watcher.monitor.drift if watcher.monitor else None

@@ -11,9 +11,11 @@ from hettui.engine.detect.book import Book, Incident
 from hettui.engine.detect.detector import Detector, Scored
 from hettui.engine.detect.drift import Drift, DriftMeter
 from hettui.engine.detect.hashing import Hashes
-from hettui.engine.detect.ledger import CAPACITY
+from hettui.engine.detect.ledger import CAPACITY, RECENT_ALERTS
 from hettui.engine.detect.settings import AlertSettings
 from hettui.flows.table import Flows
+
+Change = dict[str, Any]
 
 _DRIFT_STRETCH = 1000
 
@@ -26,7 +28,6 @@ class Step:
     ids: Hashes
     """The incident of each of its alerts, at the time."""
     merges: Hashes
-    changes: list[dict[str, Any]]
 
 
 class Monitor:
@@ -65,31 +66,40 @@ class Monitor:
         self.detector.use(baseline)
         self.meter = baseline.learnt and DriftMeter(baseline.learnt, _DRIFT_STRETCH)
 
-    def feed(self, flows: Flows) -> list[Step]:
-        start = self.detector.flows
-        return [self._step(scored, flows, start) for scored in self.detector.scan(flows)]
+    def feed(self, flows: Flows) -> tuple[list[Step], list[Change]]:
+        """Score the flows, and tell what became of each incident that they touched."""
+        book, start = self.book, self.detector.flows
+        steps: list[Step] = []
+        changes: list[Change] = []
+        told, alerts, known = 0, book.alerts, book.opened
+        for scored in self.detector.scan(flows):
+            if book.alerts + len(scored.verdicts) - alerts > RECENT_ALERTS:  # or some might be lost
+                changes += self._changes(steps[told:], alerts, known, flows, start)
+                told, alerts, known = len(steps), book.alerts, book.opened
+            steps.append(Step(scored, *book.add(scored)))
+            if self.meter:
+                self.meter.add(scored)
+        return steps, changes + self._changes(steps[told:], alerts, known, flows, start)
 
-    def _step(self, scored: Scored, flows: Flows, start: int) -> Step:
+    def _changes(
+        self, steps: list[Step], alerts: int, known: int, flows: Flows, start: int
+    ) -> list[Change]:
+        """Since there were so many `alerts`, and so many incidents were `known`."""
         book = self.book
-        alerts, known = book.alerts, book.opened
-        ids, merges = book.add(scored)
-        if self.meter:
-            self.meter.add(scored)
-        if not len(ids):
-            return Step(scored, ids, merges, [])
+        if book.alerts == alerts:
+            return []
         lines, ranks = book.touched_since(alerts), np.zeros(CAPACITY, int)
         book.name(lines, flows, start)
         ranked = book.ranked()
         ranks[ranked] = range(1, len(ranked) + 1)
-        absorbed = _absorbed(merges, known)
-        changes = [
+        absorbed = _absorbed(np.concatenate([step.merges for step in steps]), known)
+        return [
             _change(incident, rank, known, absorbed.get(incident.id, []))
             for incident, rank in zip(book.incidents(lines), ranks[lines].tolist(), strict=True)
         ]
-        return Step(scored, ids, merges, changes)
 
 
-def _change(incident: Incident, rank: int, known: int, absorbed: list[int]) -> dict[str, Any]:
+def _change(incident: Incident, rank: int, known: int, absorbed: list[int]) -> Change:
     event = "changed" if incident.id <= known else "opened"
     return {"event": event, "rank": rank, **incident.facts, "absorbed": absorbed}
 

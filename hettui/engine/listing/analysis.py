@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hettui.engine.listing.settings import ListSettings
-from hettui.engine.listing.sorting import sort_order
+from hettui.engine.listing.sorting import first_in_order, sort_order
 from hettui.flows.arrays import Ints, Rows, position_type
 from hettui.flows.columns import Role
 from hettui.flows.errors import SettingError
@@ -66,7 +66,10 @@ def list_flows(flows: Flows, settings: ListSettings, progress: Progress = silent
     fields, order = _listed_fields(flows, settings), None
     if settings.sort is not None:
         key, *_ = _named_fields(flows, [settings.sort]).values()
-        order = sort_order(flows, key, settings.descending, progress)
+        if isinstance(key, Numbers) and settings.limit and 100 * settings.limit < len(flows):
+            order = first_in_order(flows, key, settings.descending, settings.limit, progress)
+        else:
+            order = sort_order(flows, key, settings.descending, progress)
         order = order.astype(position_type(len(flows)))
     elif settings.descending:
         raise SettingError("descending needs a column. Name one with --sort.")

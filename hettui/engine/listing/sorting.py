@@ -44,6 +44,26 @@ def sort_order(flows: Flows, field: Field, descending: bool, progress: Progress)
     return np.argsort(np.concatenate(keys), kind="stable")
 
 
+def first_in_order(
+    flows: Flows, field: Numbers, descending: bool, count: int, progress: Progress
+) -> Ints:
+    """The start of `sort_order`, without sorting the rest."""
+
+    def leaders(block: slice) -> tuple[Keys, Ints]:
+        keys = _ordered_bits(field.read(block), descending)
+        last = min(count, len(keys)) - 1
+        rows = np.flatnonzero(keys <= np.partition(keys, last)[last])
+        rows = rows[np.argsort(keys[rows], kind="stable")[:count]]
+        return keys[rows], block.start + rows
+
+    runner = flows.runner.here
+    blocks = [(block,) for block in runner.blocks(len(flows), 16)]
+    keys, rows = map(
+        np.concatenate, zip(*runner.run(leaders, blocks, "Sorting", progress), strict=True)
+    )
+    return np.asarray(rows[np.argsort(keys, kind="stable")[:count]])
+
+
 def _by_number(
     read: Callable[[slice], Floats],
     count: int,

@@ -73,8 +73,9 @@ def _schema(flows: Flows) -> pa.Schema:
 
 def _write_partition(flows: Flows, rows: slice, schema: pa.Schema, path: Path) -> None:
     step = min(_ROW_GROUP, _GROUP_CELLS // len(schema))
+    texts = [field.name for field in schema if field.type == pa.string()]
     with pyarrow.parquet.ParquetWriter(
-        path, schema, compression="zstd", write_page_checksum=True
+        path, schema, compression="zstd", use_dictionary=texts, write_page_checksum=True
     ) as writer:
         for start in range(rows.start, rows.stop, step):
             group = slice(start, min(start + step, rows.stop))

@@ -42,7 +42,7 @@ class LivePanel(IncidentList):
         super().__init__(knowledge, f"Watching {path.name}")
         self.path, self.recent = path, RecentFlows()
         self.watcher: Watcher | None = None
-        self.looking = False
+        self.looking = self.behind = False
         self.listed: DetectSettings | None = None
         self.notes: deque[str] = deque()
         self.pacer = Pacer(self, lambda _: self._look(), _LOOKS_A_SECOND)
@@ -71,10 +71,10 @@ class LivePanel(IncidentList):
         def work(progress: Progress) -> Findings | None:
             assert watcher
             until, rows = time.monotonic() + _SECONDS_A_LOOK, watcher.parser.rows
-            while time.monotonic() < until and (arrival := watcher.read()):
+            while not (late := time.monotonic() > until) and (arrival := watcher.read()):
                 if arrival.flows:
                     recent.add(arrival.flows, arrival.rows_before, arrival.steps)
-            monitor = watcher.monitor
+            monitor, self.behind = watcher.monitor, late
             if not monitor or (rows == watcher.parser.rows and not redraw):
                 return None
             book = monitor.book
@@ -93,6 +93,8 @@ class LivePanel(IncidentList):
             self.draw(findings)
         while self.notes:
             self.notify(self.notes.popleft())
+        if self.behind and self.pacer.playing:
+            self._look()
 
     def action_pause(self) -> None:
         going = self.pacer.playing
