@@ -8,7 +8,9 @@ import hettui
 from hettui.engine.mapping import analysis
 from hettui.paths import sample_file
 from hettui.tui.panel import Panel
+from hettui.tui.panels.flows.table import FlowTable
 from hettui.tui.panels.mapping.cells import short
+from hettui.tui.panels.mapping.panel import MappingPanel
 from tests.tui.driving import SIZES, workbench
 
 KINDS = ["Web Attack - Cross-site Scripting", "DoS slowloris", "Heartbleed", "x[/bold]", "Scan"]
@@ -66,6 +68,20 @@ async def test_each_view_looks_right(looks_right, size, theme):
         for name, keys in steps.items():
             await user.press(*keys)
             looks_right(user, f"{name}-{theme}")
+
+
+async def test_a_result_that_arrives_before_the_layout_is_drawn_the_same(monkeypatch):
+    async def screens():
+        async with workbench(size=SIZES[1]) as user:
+            await user.press("3")
+            mapping = user.text
+            await user.press("enter", "enter")
+            return mapping, user.text
+
+    usual = await screens()
+    for kind in (MappingPanel, FlowTable):
+        monkeypatch.setattr(kind, "call_after_refresh", lambda _, call, *given: call(*given))
+    assert await screens() == usual
 
 
 async def test_each_view_has_its_headless_command(cli, tmp_path):

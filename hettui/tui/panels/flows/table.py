@@ -55,6 +55,7 @@ class FlowTable(ScrollView, can_focus=True):
         self.marked = self.found = NO_LINES
         self.sought = ""
         self._in_sight: dict[str, int] = {}
+        self._jumped_from: int | None = None
 
     @property
     def count(self) -> int:
@@ -80,8 +81,8 @@ class FlowTable(ScrollView, can_focus=True):
     def jump(self, line: int) -> None:
         """Go to a line, with its neighbours on both sides in sight."""
         self.refresh()
-        before, self.line = self.line, max(min(line, self.count - 1), 0)
-        self.call_after_refresh(self._centre, self.line != before)
+        self._jumped_from, self.line = self.line, max(min(line, self.count - 1), 0)
+        self.call_after_refresh(self._centre)
         self.post_message(self.Moved())
 
     def action_move(self, lines: int) -> None:
@@ -114,6 +115,7 @@ class FlowTable(ScrollView, can_focus=True):
                 self.action_move(self.scroll_offset.y + offset.y - 1 - self.line)
 
     def on_resize(self) -> None:
+        self._centre()
         self._reveal_cursor()
 
     def render_lines(self, crop: Region) -> list[Strip]:
@@ -172,10 +174,14 @@ class FlowTable(ScrollView, can_focus=True):
         last_pinned = sheet.pinned and name == sheet.names[sheet.pinned - 1]
         return (" │", look.FAINT) if last_pinned else (" " * GAP, style)
 
-    def _centre(self, moved: bool) -> None:
-        margin = self.size.height // 4 if moved else 0
-        if not margin <= self.line - self.scroll_offset.y < self.size.height - 1 - margin:
-            self.scroll_to(y=self.line - self.size.height // 2 + 1, animate=False, immediate=True)
+    def _centre(self) -> None:
+        """Finish a jump. One that was made before the table had a size waits for that."""
+        height = self.size.height
+        if self._jumped_from is None or not height:
+            return
+        margin, self._jumped_from = height // 4 * (self.line != self._jumped_from), None
+        if not margin <= self.line - self.scroll_offset.y < height - 1 - margin:
+            self.scroll_to(y=self.line - height // 2 + 1, animate=False, immediate=True, force=True)
 
     def _reveal_cursor(self) -> None:
         if self.size.height:

@@ -6,6 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
+from textual.message import Message
 from textual.widgets import Static
 
 from hettui.engine.mapping.analysis import MapResult
@@ -30,6 +31,16 @@ from hettui.views.mapping import mapping_facts, margin_text, thresholds_text
 from hettui.views.text import literal
 
 _LEAST_TABLE_ROWS, _ROWS_FOR_CIRCLES = 6, 22
+
+
+class Body(Container):
+    """The room that the table and the diagram share. It is known only once laid out."""
+
+    class Resized(Message):
+        pass
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())
 
 
 class MappingPanel(MappedPanel):
@@ -94,7 +105,7 @@ class MappingPanel(MappedPanel):
     def compose(self) -> ComposeResult:
         yield SettingsBar(MapSettings, *(f"{lens}_threshold" for lens in LENSES))
         yield Cautions()
-        with Container(id="body"):
+        with Body(id="body"):
             with Container(id="listing"):
                 yield FrameTable()
                 yield Static(id="detail")
@@ -111,10 +122,10 @@ class MappingPanel(MappedPanel):
         table = titled(self.query_one(FrameTable), f"Thresholds: {thresholds_text(result)}")
         table.show(attacks_frame(result), columns)
         self.query_one("#note").display = bool(result.attacks["fragile"].any())
-        self.call_after_refresh(self._share_room)
+        self._share_room()
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._share_room)
+    def on_body_resized(self) -> None:
+        self._share_room()
 
     def on_frame_table_highlighted(self) -> None:
         result, place = self.result, self.query_one(FrameTable).position
@@ -163,9 +174,9 @@ class MappingPanel(MappedPanel):
 
     def _share_room(self) -> None:
         """The table can scroll and the diagram cannot, so the table gives way."""
-        if not self.result:
+        width, height = self.query_one(Body).size
+        if not self.result or not height:
             return
-        width, height = self.query_one("#body").size
         beside = self.has_class("-huge") and not self._enlarged
         self.set_class(beside, "-beside")
         wanted = height_for(regions_of(self.result, 0), width)
