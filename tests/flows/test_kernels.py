@@ -50,9 +50,9 @@ def run_script(tmp_path):
     (tmp_path / "loops.py").write_text(MODULE)
     (tmp_path / "constants.py").write_text("STEP = 1")
 
-    def run():
-        env = {**os.environ, "HETTUI_CACHE_DIR": str(tmp_path / "cache")}
-        words = [sys.executable, "-B", "-c", SCRIPT]
+    def run(script=SCRIPT, **variables):
+        env = {**os.environ, "HETTUI_CACHE_DIR": str(tmp_path / "cache"), **variables}
+        words = [sys.executable, "-B", "-c", script]
         return subprocess.check_output(words, cwd=tmp_path, env=env, text=True).split()
 
     return run
@@ -93,6 +93,30 @@ def test_a_second_process_needs_no_numba_until_something_changes(run_script, tmp
     (stored,) = tmp_path.glob("__pycache__/*.kernel")
     stored.write_bytes(stored.read_bytes()[:-20])
     assert run_script() == ["6", "True"]
+
+
+def test_an_upgrade_under_a_running_process_leaves_no_stale_code(run_script, tmp_path):
+    upgrade = f"open('loops.py', 'w').write({MODULE.replace('+', '-')!r})"
+    assert run_script(f"import loops; {upgrade}; {SCRIPT}") == ["2", "True"]
+    assert run_script() == ["0", "True"]
+
+
+def test_the_last_digit_of_a_constant_array_counts(run_script, tmp_path):
+    (tmp_path / "loops.py").write_text(MODULE.replace("+ STEP", "+ int(STEP[0])"))
+    for step in (10**15, 10**15 + 1):
+        (tmp_path / "constants.py").write_text(f"import numpy; STEP = numpy.array([{step}.0])")
+        assert run_script() == [str(1 + step), "True"]
+
+
+def test_bounds_checks_can_be_asked_for_and_are_not_kept(run_script, tmp_path):
+    (tmp_path / "loops.py").write_text(MODULE.replace("number + STEP", "int(number[STEP])"))
+    script = (
+        "import loops, numpy\n"
+        "try: print(loops.outer(numpy.arange(2)[:1]))\n"
+        "except RuntimeError: print('caught')"
+    )
+    found = [run_script(script, NUMBA_BOUNDSCHECK=on) for on in "10"]
+    assert found == [["caught"], ["1"]]
 
 
 def test_an_install_that_cannot_be_written_keeps_its_kernels_in_the_cache(run_script, tmp_path):

@@ -7,7 +7,7 @@ That code stands alone only if it needs nothing from numba's runtime, so a kerne
 - takes arrays, numbers, and tuples of those, and may call other kernels;
 - returns an int or nothing to Python, and anything to another kernel.
 
-Kernels run without the GIL and check no bounds.
+Kernels run without the GIL. They check no bounds, unless NUMBA_BOUNDSCHECK=1 is set for a test.
 """
 
 import ctypes

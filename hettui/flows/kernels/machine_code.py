@@ -1,14 +1,18 @@
 """Compiled kernels on disk: beside their source if that is writable, or else in the cache."""
 
 import ctypes
-from collections.abc import Iterator
+import os
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
+import llvmlite
 import llvmlite.binding as llvm
+import numpy as np
 import xxhash
 
 from hettui.flows.errors import InputError
@@ -18,19 +22,20 @@ from hettui.flows.saving import saving
 from hettui.paths import cache_dir
 
 _SEAL_BYTES = 16
+_LITERALS = (int, float, str, bytes, slice, frozenset, np.generic, np.dtype)
+_TOOLS = llvmlite.__version__.encode() + Path(__file__).with_name("compiler.py").read_bytes()
+"""Each release of numba needs its own release of llvmlite, whose number is quicker to ask for."""
 _engines: list[Any] = []
 """What owns the code behind each address that was handed out."""
 
 
 def address_of(kernel: Kernel, signature: TupleType) -> int:
     function = kernel.function
-    variant = xxhash.xxh3_64_hexdigest(
-        repr((signature, llvm.get_process_triple(), _cpu())).encode()
-    )
+    variant = xxhash.xxh3_64_hexdigest(repr((signature, _setting())).encode())
     name = f"{function.__module__}.{function.__name__}.{variant}"
     beside = Path(function.__code__.co_filename).with_name("__pycache__")
     files = [folder / f"{name}.kernel" for folder in (beside, cache_dir() / "kernels")]
-    sources = b"".join([*_sources(kernel, set()), _read(Path(__file__).with_name("compiler.py"))])
+    sources = b"".join([_TOOLS, *_sources(kernel, set())])
     for file in files:
         with suppress(OSError):
             content = file.read_bytes()
@@ -49,18 +54,32 @@ def address_of(kernel: Kernel, signature: TupleType) -> int:
     return _loaded(code, name)
 
 
-def _sources(kernel: Kernel, seen: set[Kernel]) -> Iterator[bytes]:
-    """All that is compiled into a kernel: its file, its constants, and the kernels it calls."""
-    seen.add(kernel)
-    code, known = kernel.function.__code__, kernel.function.__globals__
-    yield _read(Path(code.co_filename))
-    modules = [known[name] for name in code.co_names if isinstance(known.get(name), ModuleType)]
-    for space in (known, *map(vars, modules)):
-        for value in map(space.get, code.co_names):
-            if isinstance(value, Kernel) and value not in seen:
-                yield from _sources(value, seen)
-            elif isinstance(value, tuple) or hasattr(value, "__float__"):
-                yield repr(value).encode()
+def _sources(value: Any, seen: set[Kernel]) -> Iterator[bytes]:
+    """All that is compiled into a kernel: its code, its constants, and the kernels it calls.
+
+    They are taken from memory, since an upgrade may have replaced their files by now.
+    """
+    parts: Sequence[Any] = ()
+    if isinstance(value, Kernel) and value not in seen:
+        seen.add(value)
+        code, known = value.function.__code__, value.function.__globals__
+        modules = [one for one in map(known.get, code.co_names) if isinstance(one, ModuleType)]
+        named = [
+            space.get(name) for space in (known, *map(vars, modules)) for name in code.co_names
+        ]
+        parts = [code, value.function.__defaults__, *sorted(value.fastmath), *named]
+    elif isinstance(value, CodeType):
+        parts = [value.co_code, value.co_varnames, value.co_names, value.co_consts]
+    elif isinstance(value, np.ndarray):
+        parts = [str(value.dtype), value.shape, value.tobytes()]
+    elif isinstance(value, tuple):
+        parts = [len(value), *getattr(value, "_fields", ()), *value]
+    elif isinstance(value, _LITERALS):
+        yield f"{value!r},".encode()
+    else:  # a type, a module or a library's function
+        parts = [*filter(None, [getattr(value, name, None) for name in ("__name__", "_fields")])]
+    for part in parts:
+        yield from _sources(part, seen)
 
 
 def _seal(sources: bytes, code: bytes) -> bytes:
@@ -97,13 +116,14 @@ def _machine() -> Any:
     return target.create_target_machine(*_cpu(), opt=3, reloc=relocation, jit=True)
 
 
+def _setting() -> tuple[Any, ...]:
+    """What may differ between processes that share an install, so each needs its own files."""
+    options = [os.environ.get(name) for name in ("NUMBA_BOUNDSCHECK", "NUMBA_OPT")]
+    return sys.implementation.cache_tag, llvm.get_process_triple(), _cpu(), options
+
+
 @cache
 def _cpu() -> tuple[str, str]:
     with suppress(RuntimeError):  # LLVM cannot list the features on every system
         return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     return llvm.get_host_cpu_name(), ""
-
-
-@cache
-def _read(path: Path) -> bytes:
-    return path.read_bytes()
