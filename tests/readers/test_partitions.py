@@ -102,6 +102,18 @@ def test_one_flipped_bit_in_a_partition_is_noticed(tmp_path):
         open_partitions([tmp_path], LOCAL, silent).read(ALL, ["x"])
 
 
+@pytest.mark.parametrize(("rows", "texts"), [(10, 2), (100, 50)])
+def test_a_partition_that_is_replaced_once_open_is_refused(tmp_path, rows, texts):
+    for name, size, distinct in (("old", 100, 2), ("new", rows, texts)):
+        frame = pd.DataFrame({"x": range(size), "proto": [f"p{n % distinct}" for n in range(size)]})
+        hettui.convert(frame, tmp_path / name)
+    flows = open_partitions([tmp_path / "old"], LOCAL, silent)
+    for file in (tmp_path / "new").iterdir():
+        file.replace(tmp_path / "old" / file.name)
+    with pytest.raises(hettui.InputError, match="has changed"):
+        flows.read(ALL, ["x", "proto"])
+
+
 def test_a_full_disk_leaves_no_partitions(tmp_path):
     hettui.load(hettui.sample_file())
     limited = ["sh", "-c", 'ulimit -f 16 && exec "$@"', "sh", sys.executable, "-m", "hettui"]

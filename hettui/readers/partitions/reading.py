@@ -64,7 +64,14 @@ class PartitionStore(Store):
         return self.paths[0].exists()
 
     def _cells(self, part: int, name: str) -> pa.Array:
-        return self._column(self.groups[part], self.layout.label if name == RAW_LABEL else name)
+        group = self.groups[part]
+        cells = self._column(group, self.layout.label if name == RAW_LABEL else name)
+        # Kernels read these cells by their indexed sizes, and check no bounds.
+        other_texts = name in self.coded and len(cells.dictionary) != len(self.lookup(name)[part])
+        if len(cells) != group.rows or other_texts:
+            fix = "Run again, with the same files for every worker"
+            raise InputError("has changed since it was opened", fix, str(self.paths[group.file]))
+        return cells
 
     def _read(self, group: Group, name: str) -> pa.Array:
         if name == LINE:
