@@ -55,13 +55,10 @@ class Columns:
 def _widen(
     table: Ints, start: int, chosen: Ints, finite: bool, out: Floats, first: int, stop: int
 ) -> None:
+    """A line of `table` has a number from `_TYPES`, and the addresses of cells and any codes."""
     for column in range(len(table)):
-        kind, cells, codes, line = (
-            table[column, 0],
-            table[column, 1],
-            table[column, 2],
-            out[column, first:stop],
-        )
+        kind, cells, codes = table[column, 0], table[column, 1], table[column, 2]
+        line = out[column, first:stop]
         if kind == 0:
             _copy(memory_at(cells, np.float64), start, chosen, line)
             for at in range(len(line) if finite else 0):

@@ -75,8 +75,13 @@ class Separated:
         kinds = [_KINDS[numbers.get(name)] for name in self.names]
         dialect = Dialect.of(self.separator, self.quote if quotes else "", self.missing)
         columns = split_plain(lines, dialect, kinds, quotes)
-        failed = [name for name, one in zip(self.names, columns or (), strict=False) if one is None]
-        return self._plain(lines, self._without(numbers, failed), quotes) if failed else columns
+        failed = {name for name, one in zip(self.names, columns or (), strict=False) if one is None}
+        if not failed:
+            return columns
+        for name in failed:
+            self.numbers.pop(name, None)  # later pieces would fail there too
+        rest = {name: type_ for name, type_ in numbers.items() if name not in failed}
+        return self._plain(lines, rest, quotes)
 
     def _by_arrow(self, lines: Lines, numbers: Numbers) -> list[pa.Array] | None:
         if f"{self.separator} {self.quote}".encode() in lines.data:
@@ -105,15 +110,10 @@ class Separated:
             failed = re.match(r"In CSV column #(\d+)", str(error))
             if not failed or not numbers:
                 return None
-            self._without(numbers, [self.names[int(failed[1])]])
+            self.numbers.pop(self.names[int(failed[1])], None)
             return self._by_arrow(lines, {})
         whole = table.num_rows == len(lines)  # an unclosed quote runs lines together
         return table.combine_chunks().to_batches()[0].columns if whole else None
-
-    def _without(self, numbers: Numbers, names: Sequence[str]) -> Numbers:
-        for name in names:
-            self.numbers.pop(name, None)  # later pieces would fail there too
-        return {name: type_ for name, type_ in numbers.items() if name not in names}
 
     def _columns_one_by_one(self, lines: Lines) -> dict[str, pa.Array]:
         rows = [self.split(lines[at].decode()) for at in range(len(lines))]

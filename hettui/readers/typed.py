@@ -23,9 +23,8 @@ def plain(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
         cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     kind, types = cells.type, pa.types
     if types.is_dictionary(kind):
-        if kind.value_type in (pa.string(), pa.large_string()) and len(cells.dictionary) < len(
-            cells
-        ):
+        is_text = kind.value_type in (pa.string(), pa.large_string())
+        if is_text and len(cells.dictionary) < len(cells):
             return cells.cast(CODED)
         return plain(cells.dictionary_decode())
     if types.is_date(kind):

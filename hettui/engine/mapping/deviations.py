@@ -46,6 +46,23 @@ class Deviations(NamedTuple):
     """Where each of those belongs in `sums.z`, flattened."""
 
 
+class _Window(NamedTuple):
+    """By feature: the moments of the normal rows on one side of a row, and that row's z."""
+
+    origin: Floats
+    offset: Floats
+    std: Floats
+    z: Floats
+
+
+class _Work(NamedTuple):
+    held: Floats
+    """Normal rows, side by side, for as long as windows need them."""
+    values: Floats
+    prior: _Window
+    post: _Window
+
+
 def deviations_in(
     flows: Source,
     block: slice,
@@ -64,19 +81,20 @@ def deviations_of(
 ) -> Deviations:
     sums = Sums.zeros(len(rows.classes), width := len(rows.lines))
     with np.errstate(over="ignore"):  # a reach past the largest number is one that nothing meets
-        reach = lowest_reaching(settings.sigmas * normal.std)
+        reach = np.asarray(lowest_reaching(settings.sigmas * normal.std))
     if not settings.count_constant:
         reach = np.maximum(reach, np.finfo(float).smallest_subnormal)
     room = 0 if floors is None else 2 * width * len(rows.rows)
     z, cells = np.empty(room), np.empty(room, np.int32)
+    held = np.empty((_HELD_WINDOWS * settings.context_window, width))
+    windows = (_Window(*lines) for lines in np.empty((2, 4, width)))
     listed = _sum_rows(
         rows,
-        np.array([normal.origin, normal.offset, reach]),
+        (normal.origin, normal.offset, reach),
         settings.context_window,
         float(lowest_reaching(settings.context_sigmas)),
         np.full_like(sums.z, np.inf) if floors is None else floors,
-        np.empty((_HELD_WINDOWS * settings.context_window, width)),
-        np.empty((2, 5, width)),
+        _Work(held, np.empty(width), *windows),
         Deviations(rows.classes, sums, z, cells),
     )
     return Deviations(rows.classes, sums, z[:listed].copy(), cells[:listed].copy())
@@ -89,20 +107,16 @@ def lowest_reaching(level: Floats | float) -> Floats | float:
 @kernel
 def _sum_rows(
     block: AttackRows,
-    normal: Floats,
+    normal: tuple[Floats, Floats, Floats],
     context: int,
     least_z: float,
     floors: Floats,
-    held: Floats,
-    work: Floats,
+    work: _Work,
     found: Deviations,
 ) -> int:
-    """Fill `found`, and count the high z values.
-
-    `held` has the normal rows from `first` up to `last`, side by side, while windows need them.
-    """
+    """Fill `found`, and count the high z values. Normal rows `first` up to `last` are held."""
     normals = len(block.before) + len(block.normal_rows) + len(block.after)
-    prior, post, values = work[0], work[1], work[0, 4]
+    (origin, offset, reach), (held, values, prior, post) = normal, work
     passed = first = last = listed = 0
     for place, row in enumerate(block.rows):
         earlier, owner = passed, block.owners[place]
@@ -115,31 +129,31 @@ def _sum_rows(
                 first = last = start
             copy_normal_rows(block, last, stop, held[last - first :])
             last = stop
-            of_window(held[start - first : gap - first], prior[0], prior[1], prior[2])
-            of_window(held[gap - first : stop - first], post[0], post[1], post[2])
+            of_window(held[start - first : gap - first], prior.origin, prior.offset, prior.std)
+            of_window(held[gap - first : stop - first], post.origin, post.offset, post.std)
         copy_row(block.lines[:, row], values)
-        for side in range(2):
-            listed = _add_z(values, work[side], owner, side, floors[owner, side], found, listed)
+        for side, window in enumerate((prior, post)):
+            listed = _add_z(values, window, owner, side, floors[owner, side], found, listed)
         outlying, out_of_context = found.sums.outlying[owner], found.sums.out_of_context[owner]
         for at in range(len(values)):
-            outlying[at] += abs(values[at] - normal[0, at] - normal[1, at]) >= normal[2, at]
+            outlying[at] += abs(values[at] - origin[at] - offset[at]) >= reach[at]
         for at in range(len(values)):
-            out_of_context[at] += min(prior[3, at], post[3, at]) >= least_z
+            out_of_context[at] += min(prior.z[at], post.z[at]) >= least_z
     return listed
 
 
 @kernel
 def _add_z(
     values: Floats,
-    window: Floats,
+    window: _Window,
     owner: int,
     side: int,
     floor: Floats,
     found: Deviations,
     listed: int,
 ) -> int:
-    """`window` has a line for the origin, offset and deviation, and one that takes z."""
-    origin, offset, std, z = window[0], window[1], window[2], window[3]
+    """Add each z on one side to its sum, or list it after the `listed`. Gives their new count."""
+    origin, offset, std, z = window
     flat, total, high = found.sums.flat[owner, side], found.sums.z[owner, side], 0
     for at in range(len(z)):
         far = min(abs(values[at] - origin[at] - offset[at]) / std[at], _HIGHEST_Z)

@@ -53,10 +53,8 @@ def draw_null(
     measures.require_room(settings.permutations, "--permutations")
     random = np.random.default_rng(settings.seed)
     normal_rows, width = class_rows(flows, NORMAL, progress), len(flows.features)
-    blocks, empty = (
-        flows.runner.blocks(len(flows), width),
-        Tally(flows.class_counts, width, settings),
-    )
+    blocks = flows.runner.blocks(len(flows), width)
+    empty = Tally(flows.class_counts, width, settings)
     shared = (empty.is_scored, measures.normal, settings, empty.floors)
     jobs = [
         (StandIns(flows, normal_rows, shift), block, *shared)

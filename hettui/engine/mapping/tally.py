@@ -23,16 +23,18 @@ class Tally:
         self._trimmed = trimmed.astype(np.int64)
         self._edges = np.append(0, self._trimmed.repeat(2 * width).cumsum())
         self._heaps = np.zeros(self._edges[-1])
-        self.floors = np.zeros_like(self.sums.z)
-        """The least of each heap. They only rise, so a block may use them however old they are."""
+        self._least, self._pushed = np.zeros(self.sums.z.shape), 0
+        self.floors = np.zeros(self.sums.z.shape)
+        """A recent copy of each heap's least, for jobs to hold. These only rise, so any will do."""
 
     def add(self, block: Deviations | None) -> None:
         if block:
             for total, part in zip(self.sums, block.sums, strict=True):
                 total[block.classes] += part
-            floors = self.floors.copy()  # jobs under way hold the old ones
-            _push(block, self._heaps, self._edges, floors.ravel(), self.sums.z.ravel())
-            self.floors = floors
+            _push(block, self._heaps, self._edges, self._least.ravel(), self.sums.z.ravel())
+            self._pushed += len(block.high_z)
+            if self._pushed > self.floors.size:  # so the copies never cost more than the pushes
+                self.floors, self._pushed = self._least.copy(), 0
 
     def shares_and_means(self) -> tuple[Floats, Floats, Floats]:
         """By scored class: the share of rows that lie out, the mean z, and that once trimmed."""
@@ -48,15 +50,15 @@ class Tally:
 
 
 @kernel
-def _push(block: Deviations, heaps: Floats, edges: Ints, floors: Floats, lower: Floats) -> None:
+def _push(block: Deviations, heaps: Floats, edges: Ints, least: Floats, lower: Floats) -> None:
     """Offer each high z to its heap, and add to `lower` whichever value is left over."""
     cells = np.uint32(2 * block.sums.z.shape[2])
     for place, z in enumerate(block.high_z):
         owner, within = divmod(np.uint32(block.high_cells[place]), cells)
         cell = block.classes[owner] * cells + within
-        lower[cell] += min(z, floors[cell])
-        if z > floors[cell]:
-            floors[cell] = _replace_least(heaps[edges[cell] : edges[cell + 1]], z)
+        lower[cell] += min(z, least[cell])
+        if z > least[cell]:
+            least[cell] = _replace_least(heaps[edges[cell] : edges[cell + 1]], z)
 
 
 @kernel

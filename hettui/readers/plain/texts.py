@@ -26,11 +26,12 @@ class Texts(NamedTuple):
 
     @classmethod
     def empty(cls, columns: int, rows: int) -> "Texts":
+        slots = 1 << min((4 * rows).bit_length(), _SLOT_BITS)  # a very wide piece has few rows
         return cls(
             np.empty((columns, rows), np.int32),
             np.empty((columns, rows, 2), np.int32),
             np.zeros(columns, np.int64),
-            np.zeros((columns, 1 << _SLOT_BITS), np.int32),
+            np.zeros((columns, slots), np.int32),
         )
 
     def column(self, text: Text, missing: NDArray[np.uint8], place: int) -> pa.Array:
@@ -55,7 +56,7 @@ def add_texts(text: Text, spans: Ints, texts: Texts, place: int, first: int) -> 
     for row in range(len(spans)):
         start, stop = spans[row, 0], spans[row, 1]
         has_words = start >= 8
-        slot = _hash(text, start, stop) if has_words else np.uint64(0)
+        slot = _hash(text, start, stop) & np.uint64(len(recent) - 1) if has_words else np.uint64(0)
         code = recent[slot] - 1
         if code < 0 or not _same(text, start, stop, entries[code, 0], entries[code, 1]):
             code = texts.counts[place]
