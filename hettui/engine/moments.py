@@ -1,11 +1,13 @@
 """Means and population standard deviations that merge, and that survive extreme values."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from hettui.flows.arrays import Bools, Floats, Ints
+from hettui.flows.errors import InputError
 from hettui.flows.kernels import kernel, summing_kernel
 
 TIE = 1e-13
@@ -39,10 +41,11 @@ class Moments:
             return self if self.count else other
         count = self.count + other.count
         ours, theirs = self.count / count, other.count / count
-        apart = (other.origin - self.origin + other.offset) - self.offset
-        within = np.hypot(np.sqrt(ours) * self.std, np.sqrt(theirs) * other.std)
-        std = np.hypot(within, np.sqrt(ours * theirs) * apart)
-        return Moments(count, self.origin, self.offset + theirs * apart, std)
+        with np.errstate(over="ignore", invalid="ignore"):  # left to `require_measured`
+            apart = (other.origin - self.origin + other.offset) - self.offset
+            within = np.hypot(np.sqrt(ours) * self.std, np.sqrt(theirs) * other.std)
+            std = np.hypot(within, np.sqrt(ours * theirs) * apart)
+            return Moments(count, self.origin, self.offset + theirs * apart, std)
 
     @property
     def mean(self) -> Floats:
@@ -50,6 +53,14 @@ class Moments:
 
     def of_features(self, chosen: Ints) -> "Moments":
         return Moments(self.count, self.origin[chosen], self.offset[chosen], self.std[chosen])
+
+
+def require_measured(features: Sequence[str], *figures: Floats) -> None:
+    """Refuse a feature whose values' differences overflowed. Features run along the last axis."""
+    for figure in figures:
+        if len(lost := np.nonzero(~np.isfinite(figure))[-1]):
+            cause = f"{features[lost[0]]} has values over 1.8e308 apart, too far to measure"
+            raise InputError(cause, "Leave it out with --exclude, or scale it down")
 
 
 @summing_kernel

@@ -3,11 +3,13 @@ from functools import reduce
 from operator import add
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
+import hettui
 from hettui.engine.confusion import Confusion
 from hettui.engine.moments import Moments
 
@@ -37,3 +39,12 @@ def test_confusion_measures_equal_scikit_learns():
     assert ours.recall == pytest.approx(metrics.recall_score(actual, flagged))
     assert ours.accuracy == pytest.approx(metrics.accuracy_score(actual, flagged))
     assert ours.flag_nothing_accuracy == pytest.approx(1 - actual.mean())
+
+
+@pytest.mark.parametrize("analyse", [hettui.map, hettui.replay])
+def test_a_column_that_spans_more_than_a_float_is_refused_by_name(analyse):
+    frame = pd.DataFrame({"size": range(60), "rate": [np.inf, -np.inf, 0] * 20}).apply(
+        np.nan_to_num
+    )
+    with pytest.raises(hettui.InputError, match="rate has values over"):
+        analyse(frame.assign(label=["normal", "dos"] * 30))

@@ -9,7 +9,7 @@ from hettui.engine.mapping.published import Published, published_for
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.mapping.survey import merge_surveys, repetition_by_chance, survey_block
 from hettui.engine.mapping.tally import Tally
-from hettui.engine.moments import Moments
+from hettui.engine.moments import Moments, require_measured
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
 from hettui.flows.arrays import Bools, Floats, Ints
@@ -77,6 +77,7 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
     )
     for found in flows.runner.run(deviations_in, jobs, "Scoring attacks", progress, len(blocks)):
         tally.add(found)
+    require_measured(flows.features, survey.normal.std, tally.sums.z)
 
     scored, rows = np.flatnonzero(tally.is_scored), tally.rows
     skipped = np.flatnonzero((counts > 0) & ~tally.is_scored)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from hettui.engine.moments import TIE, Moments
+from hettui.engine.moments import TIE, Moments, require_measured
 from hettui.flows.arrays import Floats, Rows
 from hettui.flows.errors import InputError
 from hettui.flows.progress import Progress
@@ -35,6 +35,7 @@ def fit_space(flows: Flows, min_loading: float, progress: Progress) -> Space:
     blocks = runner.blocks(len(flows), len(flows.features))
     jobs = [(flows, block) for block in blocks]
     moments = reduce(add, runner.run(_block_moments, jobs, "Scaling features", progress))
+    require_measured(flows.features, moments.std)
     names = np.array(flows.features, object)
     varying = np.flatnonzero(moments.std > 0)
     if not len(varying):
