@@ -13,7 +13,7 @@ from hettui.engine.models.encoder import Feature
 from hettui.engine.models.registry import entry
 from hettui.engine.models.targets import Targets
 from hettui.engine.models.together import side_by_side
-from hettui.engine.roc import roc_area
+from hettui.engine.roc import Negatives, roc_area
 from hettui.engine.transfer.networks import CLASSES, Attacks, Part
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.arrays import Bools, Floats
@@ -61,9 +61,7 @@ def measure(detectors: Detectors, test: Part) -> Score:
 
 def ranks_among(known: Floats, values: Floats) -> Floats:
     """The share of `known` below each value, with ties as a half."""
-    ordered = np.sort(known)
-    below, through = ordered.searchsorted(values), ordered.searchsorted(values, "right")
-    return (below + through) / (2 * len(ordered))
+    return Negatives(np.sort(known)).beaten_by(values) / len(known)
 
 
 @dataclass(frozen=True)
