@@ -30,7 +30,7 @@ COMMANDS = {
     "overlap": Command("Find identical rows that carry different labels.", "overlap"),
     "rare": Command("Rank records by their rare attribute combinations.", "rare"),
     "train": Command("Train a classifier and measure it on held-out rows.", "train"),
-    "predict": Command("Label flows with a saved model.", "models"),
+    "predict": Command("Label other flows with a saved model, and judge it.", "models"),
     "compare": Command("Train several classifiers and compare them.", "models"),
     "transfer": Command("Test detectors across networks or across attacks.", "transfer"),
     "convert": Command("Write any input as partitioned Parquet.", "convert"),

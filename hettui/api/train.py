@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from hettui.engine.models.results import TrainResult
 
 train: "Analysis[TrainResult]" = Analysis(
-    "Train a classifier on distinct rows, and measure it on others that it has not seen.",
+    "Train a classifier on distinct rows, and measure it on others that it has not seen."
+    " To judge it on another file, --save it for `predict`, or use `compare --test`.",
     TrainSettings,
     "hettui.engine.models.analysis:train",
     "hettui.views.models:train_view",

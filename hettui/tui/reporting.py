@@ -26,4 +26,8 @@ def write_report(panel: Panel) -> None:
 
         write(panel, path, page)
 
-    ask_where_to_save(panel, "Write a report", "report.html", save, "End it in .html or .md")
+    note = (
+        "End it in .html or .md. It holds the data's audit, the mapping and the replay."
+        f" For incidents or models, {panel.workbench.key_of('app.export')} exports their panel."
+    )
+    ask_where_to_save(panel, "Write a report", "report.html", save, note)
