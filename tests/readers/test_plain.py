@@ -56,14 +56,14 @@ def test_texts_that_share_their_ends_or_their_hash_stay_apart():
     lead=st.sampled_from(["", "1234567890123456789"]),
 )
 def test_a_cell_is_read_exactly_or_not_at_all(cell, lead):
-    for text in {cell[:length] for length in range(1, len(cell) + 1)} - {"-"}:
+    for text in {cell[:length] for length in range(1, len(cell) + 1)}:
         found = split([f"{lead},{text}"], [TEXT, NUMBER])[1]
-        assert found is None or found == [float(text)]
+        assert found is None or found == [None if text.strip() in "-" else float(text)]
 
 
 @pytest.mark.parametrize(
     "cell",
-    [".", "1.2.3", "1..2", "1e", "1e+", "e5", "--1", "1-", "0x1F", "nan", " ", "1 2", "1e400",
+    [".", "1.2.3", "1..2", "1e", "1e+", "e5", "--1", "1-", "0x1F", "nan", "1 2", "1e400",
      "1/2", "1.345678.1234567", "0.1234567890123456789", "9007199254740993.0",
      "9007199254740993e1", "1" * 19, "1e23", "٣"],
 )  # fmt: skip
@@ -76,8 +76,8 @@ def test_where_a_point_may_be_for_thousands_only_digits_are_read():
 
 
 def test_missing_words_count_only_as_whole_cells():
-    cells = ["", "-", "(empty)", '""', "--", "(empty", "(empty))", "x-"]
-    assert split([f"1,{cell}" for cell in cells], [NUMBER, TEXT])[1] == [None] * 4 + cells[4:]
+    cells = ["", "-", "(empty)", '""', " -  ", "--", "(empty", "(empty))", "x-"]
+    assert split([f"1,{cell}" for cell in cells], [NUMBER, TEXT])[1] == [None] * 5 + cells[5:]
     assert math.copysign(1, split(["-0,1"], [NUMBER] * 2)[0][0]) == -1
 
 
@@ -95,5 +95,5 @@ def test_text_is_split_as_the_csv_module_does_or_declined(rows, repeats, quoted,
     found = split(lines, [TEXT, TEXT], end)
     assert found is not None or not plain
     if found is not None:
-        expected = [[cell or None for cell in row] for row in csv.reader(lines)]
+        expected = [[cell if cell.strip() else None for cell in row] for row in csv.reader(lines)]
         assert list(map(list, zip(*found, strict=True))) == expected

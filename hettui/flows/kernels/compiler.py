@@ -10,6 +10,7 @@ from numba import extending, types
 from numba.cpython.unsafe import numbers
 from numba.np.arrayobj import populate_array
 
+from hettui.flows.errors import InputError
 from hettui.flows.kernels import ArrayType, Kernel, TupleType, primitives
 
 _SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
@@ -40,6 +41,8 @@ extending.overload(primitives.memory_at)(
 
 def llvm_ir(kernel: Kernel, signature: TupleType) -> tuple[str, str]:
     """A module, and the name of its function that calls `kernel` with an array of words."""
+    if numba.config.DISABLE_JIT:
+        raise InputError("hettui must compile its loops once", "Unset NUMBA_DISABLE_JIT")
     arguments, body = _numba_type(signature), _dispatcher(kernel)
 
     @extending.intrinsic  # type: ignore[untyped-decorator]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hettui.flows.kernels import kernel
 
 _FULL = ~np.uint64(0)
-_LINE_FEED = ord("\n")
+_LINE_FEED, _SPACE = b"\n "
 
 
 class Text(NamedTuple):
@@ -31,7 +31,11 @@ def last_bytes(count: int) -> np.uint64:
 
 @kernel
 def is_missing(text: Text, start: int, stop: int, words: NDArray[np.uint8]) -> bool:
-    """Whether a cell is empty or one of `words`, each of which ends with a line feed."""
+    """Whether a cell is empty or, but for spaces, one of `words`. Each ends with a line feed."""
+    while len(words) and start < stop and text.letters[np.uint64(stop - 1)] == _SPACE:
+        stop -= 1
+    while len(words) and start < stop and text.letters[np.uint64(start)] == _SPACE:
+        start += 1
     at = start
     for letter in words:
         if letter == _LINE_FEED:
