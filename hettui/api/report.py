@@ -15,7 +15,7 @@ from hettui.views.report import report_text
 def report(
     data: Data, output: PathName | None = None, *, progress: Progress = silent, **options: Any
 ) -> Report:
-    """Audit, map and replay, and write the page to `output` (.html or .md) if that is given.
+    """Audit, map, replay and detect, and write the page to `output` (.html or .md) if given.
 
     `options` are those of `hettui report`.
     """

@@ -1,8 +1,10 @@
 """The key that writes a report, with the settings that are on screen."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from hettui.engine.audit.settings import AuditSettings
+from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.report.settings import report_format
@@ -15,6 +17,7 @@ def write_report(panel: Panel) -> None:
     flows, options = panel.flows, panel.dataset.source.options
     settings = panel.workbench.preferences.settings
     parts = settings(AuditSettings), settings(MapSettings), settings(ReplaySettings)
+    alerts = replace(settings(DetectSettings), false_alarms=None)  # that needs a baseline
 
     def save(path: Path) -> None:
         def page(progress: Progress) -> list[str]:
@@ -22,12 +25,14 @@ def write_report(panel: Panel) -> None:
             from hettui.views.report import report_text
 
             format = report_format(path)
-            return [report_text(build_report(flows, Plan(*parts, options), progress), format)]
+            return [
+                report_text(build_report(flows, Plan(*parts, alerts, options), progress), format)
+            ]
 
         write(panel, path, page)
 
     note = (
-        "End it in .html or .md. It holds the data's audit, the mapping and the replay."
-        f" For incidents or models, {panel.workbench.key_of('app.export')} exports their panel."
+        "End it in .html or .md. It holds the audit, mapping, replay and incidents (without"
+        f" baseline or mutes). {panel.workbench.key_of('app.export')} exports any one panel."
     )
     ask_where_to_save(panel, "Write a report", "report.html", save, note)

@@ -58,6 +58,14 @@ def test_its_figures_are_those_of_the_separate_commands(cli, file):
     assert report["replay"] == run("replay", "--eps=0.5", "--window=100")
 
 
+def test_it_holds_the_incidents_of_detect(cli):
+    words = hettui.sample_file(), "--budget=3", "--format=json"
+    ours = json.loads(cli("report", *words).out)["detect"]["incidents"]
+    assert len(ours) == 3
+    assert ours == json.loads(cli("detect", *words).out)["incidents"]
+    assert f"{ours[0]['flows']} flows" in cli("report", words[0]).out.partition("##")[0]
+
+
 def test_the_options_that_it_lists_repeat_it(cli, file):
     first = cli("report", file, "--where", "a>-2 or b>0", "--exclude", "b", "--min-pts=4").out
     texts = from_markdown(first).texts

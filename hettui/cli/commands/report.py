@@ -7,10 +7,9 @@ from hettui.flows.saving import save_text
 
 
 def command(paths: Paths, settings: ReportSettings, options: LoadOptions, output: Output) -> None:
-    """Write the audit, the mapping and the replay as one page, with settings and checksums.
+    """Write the audit, mapping, replay and incidents as one page, with settings and checksums.
 
-    Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout. For a page of
-    incidents, use `detect -o FILE.html`.
+    Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout.
     """
     from hettui.engine.report.analysis import Plan, build_report
     from hettui.views.report import report_text

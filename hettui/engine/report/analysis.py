@@ -8,6 +8,8 @@ import pandas as pd
 
 from hettui.engine.audit.analysis import AuditResult, audit
 from hettui.engine.audit.settings import AuditSettings
+from hettui.engine.detect.analysis import DetectResult, detect
+from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.mapping.analysis import MapResult, map_attacks
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.replay.analysis import replay
@@ -33,13 +35,18 @@ class Plan:
     audit: AuditSettings
     mapping: MapSettings
     replay: ReplaySettings
+    detect: DetectSettings
     loading: Settings | None = None
     """The options that the flows were read with, where they are known."""
 
     @classmethod
     def of(cls, given: ReportSettings, loading: Settings | None) -> "Plan":
         return cls(
-            AuditSettings.of(given), MapSettings.of(given), ReplaySettings.of(given), loading
+            AuditSettings.of(given),
+            MapSettings.of(given),
+            ReplaySettings.of(given),
+            DetectSettings.of(given),
+            loading,
         )
 
 
@@ -48,6 +55,7 @@ class Report:
     audit: AuditResult
     mapping: MapResult | LeftOut
     replay: ReplayResult | LeftOut
+    detect: DetectResult | LeftOut
     inputs: pd.DataFrame | LeftOut
     plan: Plan
 
@@ -58,6 +66,7 @@ def build_report(flows: Flows, plan: Plan, progress: Progress) -> Report:
         audit=audit(flows, plan.audit, progress),
         mapping=_unless_refused(lambda: map_attacks(flows, plan.mapping, progress)),
         replay=_unless_refused(lambda: replay(flows, plan.replay, progress)),
+        detect=_unless_refused(lambda: detect(flows, plan.detect, progress)),
         plan=plan,
     )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from hettui.engine.audit.settings import AuditSettings
+from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.flows.errors import SettingError
@@ -13,7 +14,7 @@ _FORMAT_OF = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json
 
 
 @dataclass(frozen=True)
-class ReportSettings(ReplaySettings, MapSettings, AuditSettings):
+class ReportSettings(DetectSettings, ReplaySettings, MapSettings, AuditSettings):
     seed: int = setting(0, "The seed for --sample and for the permutation rule.", least=0)
 
 

@@ -12,6 +12,7 @@ from hettui.engine.audit.analysis import AuditResult
 from hettui.engine.report.analysis import LeftOut, Plan, Report
 from hettui.flows.labels import NORMAL_NAME
 from hettui.views.audit import audit_view
+from hettui.views.detect import detect_view
 from hettui.views.document import Table, View
 from hettui.views.mapping import mapping_view, marked_types
 from hettui.views.replay import replay_view, shares_text
@@ -44,6 +45,9 @@ def summary_of(report: Report) -> View:
         facts["Types"] = "; ".join(f"{attack} is {kind}" for attack, kind in types)
     if not isinstance(replay, LeftOut):
         facts["DBSCAN flags"] = shares_text(replay)
+    if not isinstance(report.detect, LeftOut) and report.detect.shown:
+        top = report.detect.shown[0]
+        facts["Top incident"] = f"{top.name}, {counted(top.flows, 'flow')}"
     more = f" and {counted(len(others), 'more file')}" if others else ""
     return View(f"Report on {first}{more}", facts, (), {})
 
@@ -53,6 +57,7 @@ def sections_of(report: Report) -> list[Section]:
         _section("audit", "The dataset", report.audit, _audit_view, audit_charts),
         _section("mapping", "Anomaly types", report.mapping, mapping_view, mapping_charts),
         _section("replay", "Sliding-window DBSCAN", report.replay, replay_view, replay_charts),
+        _section("detect", "Incidents", report.detect, detect_view),
         _section("settings", "Settings", report.plan, _settings_view),
         _section("inputs", "Inputs", report.inputs, _inputs_view),
     ]
@@ -64,6 +69,8 @@ _LEADS = {
     "they come in runs, and contextual if they stand out only from their normal neighbours.",
     "replay": "A window slides along the flows, and DBSCAN flags those that join no cluster. "
     "Labels are used only to score the flags.",
+    "detect": "Each flow is scored against the flows before it, with no labels and no baseline. "
+    "Those that stand out are grouped into incidents, highest first.",
     "settings": "Give these options to hettui report to repeat it.",
     "inputs": "sha256sum gives the same checksum for the same file.",
 }
@@ -91,7 +98,8 @@ def _audit_view(result: AuditResult) -> View:
 
 def _settings_view(plan: Plan) -> View:
     groups = {"Reading": plan.loading, "Audit": plan.audit, "Mapping": plan.mapping}
-    known = {name: one for name, one in {**groups, "Replay": plan.replay}.items() if one}
+    groups |= {"Replay": plan.replay, "Detect": plan.detect}
+    known = {name: one for name, one in groups.items() if one}
     rows = [
         (name, spec.option, _value_text(getattr(settings, spec.name)), spec.help)
         for name, settings in known.items()
