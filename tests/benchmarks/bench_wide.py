@@ -32,8 +32,8 @@ INTERFACES = ("First read, CSV", "First read, Parquet", "Cached", "Python call",
 SHAPE_FEATURES = ("info", "map", "replay", "detect", "overlap")
 PEER_SCRIPT = [sys.executable, "-W", "ignore", "-m", "tests.benchmarks.peers"]
 SMALL_ROWS, SHAPE_ROWS = 4_000, 200_000
-LONG_SECONDS, LONG_PEER_SECONDS = 1.2, 3.0
-"""Longer work is timed once. A peer may have to compile first, so it is given more."""
+LONG_SECONDS = 3.5
+"""Longer work is timed once, on either side."""
 
 peer_data = cache(Data.read)
 
@@ -78,7 +78,7 @@ def interface_cells(feature, csv, parquet, both_formats):
         cells[0] = cell(first_read(feature, paths), script)
         cells[2] = cell(least(lambda: command_seconds(feature, paths)), script)
         # Warming up is a small part of long work, so the script's own clock serves for that.
-        if worked < LONG_PEER_SECONDS or feature.script_options:
+        if worked < LONG_SECONDS or feature.script_options:
             peer = peer_seconds(feature.peer, data(), feature.options | feature.peer_options)
         cells[3] = cell(call_seconds(feature, paths), peer)
     if feature.keys:
@@ -143,7 +143,7 @@ def script_seconds(feature, paths):
 
 
 def peer_seconds(name, data, options):
-    return least(lambda: sum(timed(name, data, options)), LONG_PEER_SECONDS)
+    return least(lambda: sum(timed(name, data, options)))
 
 
 def cell(ours, peer):

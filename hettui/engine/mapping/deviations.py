@@ -12,9 +12,10 @@ from hettui.engine.mapping.context import (
     copy_row,
     read_attack_rows,
 )
+from hettui.engine.mapping.heaps import Heaps
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.moments import TIE, Moments, of_window
-from hettui.flows.arrays import Bools, Floats, Ints
+from hettui.flows.arrays import Floats, Ints
 from hettui.flows.kernels import kernel
 
 # Far past any threshold, and low enough for every sum of z values to stay finite.
@@ -66,14 +67,27 @@ class _Work(NamedTuple):
 def deviations_in(
     flows: Source,
     block: slice,
-    is_scored: Bools,
+    trimmed: Ints,
     margin: Margin,
     normal: Moments,
     settings: ScoreSettings,
     floors: Floats,
 ) -> Deviations | None:
-    rows = read_attack_rows(flows, block, is_scored, margin)
-    return rows and deviations_of(rows, normal, settings, floors[rows.classes])
+    """`trimmed` is how many z values each class does without, and 0 if it is not scored."""
+    rows = read_attack_rows(flows, block, trimmed > 0, margin)
+    found = rows and deviations_of(rows, normal, settings, floors[rows.classes])
+    return found and _thinned(found, trimmed[found.classes])
+
+
+def _thinned(found: Deviations, trimmed: Ints) -> Deviations:
+    """Until the floors have risen, a block lists far more z values than can be the highest."""
+    width = found.sums.z.shape[2]
+    if len(found.high_z) <= 4 * width * trimmed.sum():
+        return found
+    heaps = Heaps(trimmed, width)
+    heaps.offer(found.high_z, found.high_cells, np.arange(len(trimmed)), found.sums.z)
+    cells = np.arange(len(heaps.sizes), dtype=np.int32).repeat(heaps.sizes)
+    return found._replace(high_z=heaps.values, high_cells=cells)
 
 
 def deviations_of(

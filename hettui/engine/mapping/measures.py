@@ -72,7 +72,7 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
     tally = Tally(counts, width, settings)
     # A generator, so that each job carries the floors of the blocks merged before it.
     jobs = (
-        (flows, block, tally.is_scored, margin, survey.normal, settings, tally.floors)
+        (flows, block, tally.trimmed, margin, survey.normal, settings, tally.floors)
         for block, margin in zip(blocks, survey.margins, strict=True)
     )
     for found in flows.runner.run(deviations_in, jobs, "Scoring attacks", progress, len(blocks)):

@@ -17,7 +17,7 @@ from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.mapping.survey import count_repeats, widened
 from hettui.engine.mapping.tally import Tally
 from hettui.engine.moments import Moments
-from hettui.flows.arrays import Bools, Floats, Ints, Rows
+from hettui.flows.arrays import Floats, Ints, Rows
 from hettui.flows.labels import NORMAL
 from hettui.flows.passes import LOCAL
 from hettui.flows.progress import Progress
@@ -55,7 +55,7 @@ def draw_null(
     normal_rows, width = class_rows(flows, NORMAL, progress), len(flows.features)
     blocks = flows.runner.blocks(len(flows), width)
     empty = Tally(flows.class_counts, width, settings)
-    shared = (empty.is_scored, measures.normal, settings, empty.floors)
+    shared = (empty.trimmed, measures.normal, settings, empty.floors)
     jobs = [
         (StandIns(flows, normal_rows, shift), block, *shared)
         for shift in random.integers(2 * len(normal_rows), size=settings.permutations).tolist()
@@ -76,7 +76,7 @@ def draw_null(
 def _score_stand_ins(
     source: StandIns,
     block: slice,
-    is_scored: Bools,
+    trimmed: Ints,
     normal: Moments,
     settings: MapSettings,
     floors: Floats,
@@ -85,7 +85,7 @@ def _score_stand_ins(
     first, last = np.searchsorted(rows, np.array([block.start, block.stop], rows.dtype))
     before = source.read(rows[max(first - context, 0) : first], source.features).T
     after = source.read(rows[last : last + context], source.features).T
-    return deviations_in(source, block, is_scored, (before, after), normal, settings, floors)
+    return deviations_in(source, block, trimmed, (before, after), normal, settings, floors)
 
 
 def _shuffled_repeats(
