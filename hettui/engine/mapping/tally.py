@@ -21,7 +21,7 @@ class Tally:
         self.trimmed = trimmed.astype(np.int64)
         """By class: at least 1 if it is scored, and otherwise 0."""
         self._heaps, self._pushed = Heaps(self.trimmed, width), 0
-        self.floors = np.zeros(self.sums.z.shape)
+        self.floors: Floats = np.zeros(self.sums.z.shape)
         """A recent copy of each heap's least, for jobs to hold. These only rise, so any will do."""
 
     def add(self, block: Deviations | None) -> None:
