@@ -37,10 +37,12 @@ class Separated:
     def parse(self, lines: Lines, log: Log) -> Cells:
         if self.comment:
             lines = lines.edited(lines.view[lines.starts] != ord(self.comment))
-        columns = self._columns(lines) if self._looks_whole(lines) else None
+        quotes = len(self._quotes(lines))
+        columns = self._columns(lines, quotes) if self._looks_whole(lines, quotes) else None
         if columns is None:
             lines = self._of_right_width(self._with_quotes_closed(lines, log), log)
-            columns = self._columns(lines) or self._columns_one_by_one(lines)
+            quotes = len(self._quotes(lines))
+            columns = self._columns(lines, quotes) or self._columns_one_by_one(lines)
         return Cells(columns, lines.numbers) if len(lines) else NO_CELLS
 
     def split(self, line: str) -> list[str]:
@@ -50,9 +52,9 @@ class Separated:
         dialect = {"quotechar": self.quote, "escapechar": self.escape or None}
         return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, **dialect))  # type: ignore[arg-type]
 
-    def _looks_whole(self, lines: Lines) -> bool:
+    def _looks_whole(self, lines: Lines, quotes: int) -> bool:
         # Arrow makes a full row of an empty line, so many of those would fill the memory.
-        return len(lines) * len(self.names) <= len(lines.data) and not len(self._quotes(lines)) % 2
+        return len(lines) * len(self.names) <= len(lines.data) and not quotes % 2
 
     def _quotes(self, lines: Lines) -> np.ndarray:
         if not self.quote or self.quote.encode() not in lines.data:
@@ -60,11 +62,11 @@ class Separated:
         found = np.flatnonzero(lines.view == ord(self.quote))
         return found[lines.view[found - 1] != ord(self.escape)] if self.escape else found
 
-    def _columns(self, lines: Lines) -> dict[str, pa.Array] | None:
+    def _columns(self, lines: Lines, quotes: int) -> dict[str, pa.Array] | None:
         """None if a line has another width, or if its quotes need a closer look."""
         if not len(lines):
             return None
-        numbers, quotes = {} if lines.unfinished else dict(self.numbers), len(self._quotes(lines))
+        numbers = {} if lines.unfinished else dict(self.numbers)
         escaped = bool(self.escape) and self.escape.encode() in lines.data
         columns = None if escaped else self._plain(lines, numbers, quotes)
         if columns is None and (quotes or escaped):
