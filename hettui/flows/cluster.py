@@ -20,6 +20,7 @@ from weakref import WeakKeyDictionary
 import dask
 import distributed
 
+from hettui.flows.cluster_tls import LocalSecurity
 from hettui.flows.errors import InputError
 from hettui.flows.passes import THREADS, Pending, Runner
 from hettui.flows.table import Flows
@@ -137,7 +138,7 @@ def _start_cluster() -> Any:
             n_workers=THREADS,
             threads_per_worker=1,
             host=LOOPBACK,
-            security=True,
+            security=LocalSecurity.temporary(),
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
             worker_dashboard_address=None,
