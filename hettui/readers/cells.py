@@ -124,7 +124,8 @@ def _renumber(entries: Ints, codes: Ints, places: Ints, order: Ints, out: Ints) 
 
 def first_places(codes: Ints) -> Ints:
     """Where each code is first found, if they are numbered in order of first appearance."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    highest = np.maximum.accumulate(codes)
+    return np.searchsorted(highest, np.arange(highest.max(initial=-1) + 1, dtype=codes.dtype))
 
 
 def among(texts: pa.Array, words: tuple[str, ...]) -> Bools:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.flows.arrays import Ints
+from hettui.flows.kernels import kernel
 from hettui.readers.cells import first_places
 
 
@@ -46,6 +47,14 @@ def _first_positions(
     first, start = np.full(count, len(positions), positions.dtype), 0
     for column, lookup in zip(columns, lookups, strict=True):
         here = positions[start : start + len(column)]
-        np.minimum.at(first, lookup[column.indices.to_numpy()], here)
+        _lower(first, lookup, column.indices.to_numpy().astype(np.int32), here)
         start += len(column)
     return first
+
+
+@kernel
+def _lower(first: Ints, lookup: Ints, entries: Ints, positions: Ints) -> None:
+    for row in range(len(entries)):
+        code = np.uint32(lookup[np.uint32(entries[row])])
+        if positions[row] < first[code]:
+            first[code] = positions[row]

@@ -24,7 +24,10 @@ class Log:
     def add(self, kind: str, lines: Ints | Sequence[int], column: str = "") -> None:
         """Count one repair on each of these ascending lines."""
         if len(lines):
-            self.repairs.append(Repair(kind, column, len(lines), self.file, int(lines[0])))
+            self.add_many(kind, len(lines), lines[0], column)
+
+    def add_many(self, kind: str, count: int, first_line: int, column: str) -> None:
+        self.repairs.append(Repair(kind, column, int(count), self.file, int(first_line)))
 
     def leave_out(self, file: str) -> None:
         self.repairs.append(Repair("file of another kind, left out", "", 1, file, 1))

@@ -34,6 +34,8 @@ from hettui.readers.profile import key
 from hettui.readers.reader import Cells
 from hettui.readers.times import epoch_seconds, lacks_pm
 
+_UNIT = "number with a unit, read as text"
+
 
 @dataclass(frozen=True)
 class Part:
@@ -85,11 +87,14 @@ def _only_flows(cells: Cells, plan: Plan, log: Log) -> Cells:
 
 def _text_votes(coded: pa.Array, name: str, style: Style, lines: Ints, log: Log) -> Votes:
     codes, measured = coded.indices.to_numpy(), measure(coded.dictionary, style)
+    counts = np.bincount(codes, minlength=len(coded.dictionary))
     if measured.found is not None:
-        log.add(WORD, lines[(measured.found == TEXT)[codes]], name)
         with_unit = matches(coded.dictionary, WITH_UNIT)
-        log.add("number with a unit, read as text", lines[with_unit[codes]], name)
-    return measured.votes(np.bincount(codes, minlength=len(coded.dictionary)))
+        for kind, texts in ((WORD, measured.found == TEXT), (_UNIT, with_unit)):
+            if texts.any():  # codes go by first appearance, so the lowest is on the first line
+                first = np.argmax(codes == int(texts.argmax()))
+                log.add_many(kind, counts[texts].sum(), lines[first], name)
+    return measured.votes(counts)
 
 
 def _numbers(measured: Measured, column: Column, plan: Plan, lines: Ints, log: Log) -> np.ndarray:

@@ -17,10 +17,10 @@ from hettui.flows.errors import InputError
 from hettui.readers import limits
 from hettui.readers.json_array import ObjectLines, starts_array
 from hettui.readers.log import Log
+from hettui.readers.plain.marks import places_of
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _LINES_IN_A_CELL = 100
-_STRETCH = 1 << 20
 _PIECE_LINES = 250_000
 
 
@@ -41,10 +41,10 @@ class Lines:
         unfinished = bool(data) and not data.endswith((b"\n", b"\r"))
         data = data + b"\n" if data and not data.endswith(b"\n") else data
         view = np.frombuffer(data, np.uint8)
-        ends = _places(view, 10)
-        if b"\r" in data and len(_places(view, 13)) > np.count_nonzero(view[ends - 1] == 13):
+        ends = places_of(view, 10)
+        if b"\r" in data and len(places_of(view, 13)) > np.count_nonzero(view[ends - 1] == 13):
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            ends = _places(np.frombuffer(data, np.uint8), 10)
+            ends = places_of(np.frombuffer(data, np.uint8), 10)
         return cls(data, ends, np.arange(first, first + len(ends)), unfinished)
 
     def __len__(self) -> int:
@@ -74,12 +74,7 @@ class Lines:
         return np.diff(np.searchsorted(positions, self.ends), prepend=0)
 
     def split(self, most: int) -> Iterator["Lines"]:
-        for first in range(0, len(self), most):
-            ends, numbers = self.ends[first : first + most], self.numbers[first : first + most]
-            start, last = self.starts[first], first + most >= len(self)
-            yield Lines(
-                self.data[start : ends[-1] + 1], ends - start, numbers, self.unfinished and last
-            )
+        return (self._run(first, first + most) for first in range(0, len(self), most))
 
     def rewritten(self, data: bytes) -> "Lines":
         """The same lines with other content."""
@@ -89,9 +84,12 @@ class Lines:
         """Only the lines to keep, some of them replaced."""
         if keep.all() and not changes:
             return self
+        kept = np.flatnonzero(keep)
         if changes:
-            kept = np.flatnonzero(keep).tolist()
-            data = b"".join((changes[at] if at in changes else self[at]) + b"\n" for at in kept)
+            lines = (changes[at] if at in changes else self[at] for at in kept.tolist())
+            data = b"".join(line + b"\n" for line in lines)
+        elif len(kept) and kept[-1] - kept[0] < len(kept):  # only a header or a footer goes
+            return self._run(kept[0], kept[-1] + 1)
         else:
             data = self.view[np.repeat(keep, self.ends + 1 - self.starts)].tobytes()
         unfinished = self.unfinished and bool(keep[-1])
@@ -114,6 +112,12 @@ class Lines:
         offsets = pa.py_buffer(np.append(0, self.ends + 1).astype(np.int32))
         return pa.StringArray.from_buffers(len(self), offsets, pa.py_buffer(self.data))
 
+    def _run(self, first: int, stop: int) -> "Lines":
+        ends, start = self.ends[first:stop], self.starts[first]
+        unfinished = self.unfinished and bool(stop >= len(self))
+        data = self.data[start : ends[-1] + 1]
+        return Lines(data, ends - start, self.numbers[first:stop], unfinished)
+
     def _has_mark(self) -> bool:
         return b"\xbb" in self.data and codecs.BOM_UTF8 in self.data  # one byte is quick to find
 
@@ -123,12 +127,6 @@ class Lines:
         except pa.ArrowInvalid:
             return False
         return True
-
-
-def _places(view: NDArray[np.uint8], byte: int) -> Ints:
-    """Where `byte` is. Comparing a stretch at a time stays within the processor's cache."""
-    starts = range(0, len(view) or 1, _STRETCH)
-    return np.concatenate([np.flatnonzero(view[at : at + _STRETCH] == byte) + at for at in starts])
 
 
 def encoding_of(head: bytes) -> str | None:
@@ -152,8 +150,8 @@ def pieces(
     if isinstance(stream, io.BufferedReader) and starts_array(stream.peek()):
         stream = io.BufferedReader(ObjectLines(stream))
     first = 1
-    while data := stream.read(size):
-        data += stream.readline(limits.LINE_BYTES + 1)
+    while data := stream.read(size + _to_line_end(stream, size)):
+        data += b"" if data.endswith(b"\n") else stream.readline(limits.LINE_BYTES + 1)
         if quoted and b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8) == 34) % 2:
             data += _rest_of_cell(stream)
         lines = Lines.of(data, first)
@@ -163,6 +161,17 @@ def pieces(
             raise InputError(cause, "Write one flow on each line", file, int(too_long[0]))
         first += len(lines)
         yield from lines.split(_PIECE_LINES)
+
+
+def _to_line_end(stream: IO[bytes], ahead: int) -> int:
+    """How far a line goes on from there, if that is cheap to see. Adding it later copies it all."""
+    if not (isinstance(getattr(stream, "raw", None), io.FileIO) and stream.seekable()):
+        return 0
+    start = stream.tell()
+    stream.seek(start + ahead)
+    rest = len(stream.readline(limits.LINE_BYTES + 1))
+    stream.seek(start)
+    return rest
 
 
 def _ends_lines_with_cr(stream: IO[bytes]) -> bool:

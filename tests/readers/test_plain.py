@@ -7,10 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hettui.readers.plain.marks import places_of
 from hettui.readers.plain.splitting import NUMBER, TEXT, WHOLE, Dialect, split_plain
 from hettui.readers.text import Lines
 
 DIALECT = Dialect.of(",", '"', ("", "-", "(empty)"))
+LEAD = "1234567890" * 6
+"""Cells at the very start of a piece are read in another way."""
 
 
 def split(lines, kinds, end="\n"):
@@ -46,14 +49,17 @@ def test_floats_written_in_full_come_back_the_same():
 
 def test_texts_that_share_their_ends_or_their_hash_stay_apart():
     draw = random.Random(0)
-    words = ["".join(draw.choices("ab", k=draw.randrange(1, 26))) for _ in range(6_000)]
+    words = [
+        "".join(draw.choices("ab", k=draw.randrange(1, 26))) + "c" * draw.choice([0, 0, 50])
+        for _ in range(6_000)
+    ]
     cells = draw.choices(words, k=60_000)
     assert split(cells, [TEXT]) == [cells]
 
 
 @given(
     cell=st.text("0123456789" * 2 + ".-+e E/:x_é", min_size=1, max_size=22),
-    lead=st.sampled_from(["", "1234567890123456789"]),
+    lead=st.sampled_from(["", LEAD]),
 )
 def test_a_cell_is_read_exactly_or_not_at_all(cell, lead):
     for text in {cell[:length] for length in range(1, len(cell) + 1)}:
@@ -64,15 +70,16 @@ def test_a_cell_is_read_exactly_or_not_at_all(cell, lead):
 @pytest.mark.parametrize(
     "cell",
     [".", "1.2.3", "1..2", "1e", "1e+", "e5", "--1", "1-", "0x1F", "nan", "1 2", "1e400",
-     "1/2", "1.345678.1234567", "0.1234567890123456789", "9007199254740993.0",
+     "1/2", "1.2345678.1234567", "1.345678.1234567", "0.1234567890123456789", "9007199254740993.0",
      "9007199254740993e1", "1" * 19, "1e23", "٣"],
 )  # fmt: skip
 def test_what_needs_a_closer_look_leaves_its_column_unread(cell):
-    assert split(["x" * 20 + ",1,1", f"x,{cell},2"], [TEXT, NUMBER, NUMBER])[1:] == [None, [1, 2]]
+    assert split([f"{LEAD},1,1", f"x,{cell},2"], [TEXT, NUMBER, NUMBER])[1:] == [None, [1, 2]]
 
 
 def test_where_a_point_may_be_for_thousands_only_digits_are_read():
-    assert split(["1,1.234,5", "20000000000,2,-"], [WHOLE] * 3) == [[1, 2e10], None, [5, None]]
+    found = split([f"{LEAD},1,1.234,5", "x,20000000000,2,-"], [TEXT, WHOLE, WHOLE, WHOLE])
+    assert found[1:] == [[1, 2e10], None, [5, None]]
 
 
 def test_missing_words_count_only_as_whole_cells():
@@ -97,3 +104,22 @@ def test_text_is_split_as_the_csv_module_does_or_declined(rows, repeats, quoted,
     if found is not None:
         expected = [[cell if cell.strip() else None for cell in row] for row in csv.reader(lines)]
         assert list(map(list, zip(*found, strict=True))) == expected
+
+
+@given(
+    data=st.lists(st.sampled_from([b"\n", b"\n" * 70, b"\xff", b"x" * 61])).map(b"".join),
+    skipped=st.integers(0, 9),
+)
+def test_every_line_end_is_found(data, skipped):
+    letters = np.frombuffer(data, np.uint8)[skipped:]
+    assert places_of(letters, 10).tolist() == np.flatnonzero(letters == 10).tolist()
+
+
+def test_a_line_too_long_does_not_make_up_for_one_too_short():
+    assert split(["1,2"] * 70 + ["1,2,3", "1"], [NUMBER] * 2) is None
+    assert split(["1,2", "," * 10_000], [NUMBER] * 2) is None
+
+
+def test_a_column_that_repeats_itself_only_later():
+    cells = [f"{n}{'.' * (n % 70)}" for n in range(20_000)] + ["a", "\0a", "b" * 99] * 100
+    assert split(cells, [TEXT]) == [cells]

@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba import extending, types
 from numba.cpython.unsafe import numbers
 from numba.np.arrayobj import populate_array
@@ -30,6 +31,27 @@ def _pointer(_: Any, address: Any, dtype: Any) -> Any:
     return types.CPointer(dtype.instance_type)(types.int64, dtype), build
 
 
+@extending.intrinsic  # type: ignore[untyped-decorator]
+def _ones(_: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@extending.intrinsic  # type: ignore[untyped-decorator]
+def _matching(_: Any, address: Any, byte: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        letters = builder.load(builder.inttoptr(values[0], vector.as_pointer()), align=1)
+        first = builder.insert_element(vector(None), values[1], ir.IntType(32)(0))
+        wanted = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)([0] * 64))
+        return builder.bitcast(builder.icmp_unsigned("==", letters, wanted), ir.IntType(64))
+
+    return types.uint64(types.int64, types.uint8), build
+
+
+extending.overload(primitives.ones)(lambda word: lambda word: _ones(word))
+extending.overload(primitives.matching_bytes)(
+    lambda letters, at, byte: lambda letters, at, byte: _matching(letters[at:].ctypes.data, byte)
+)
 extending.overload(primitives.leading_zeros)(lambda word: lambda word: numbers.leading_zeros(word))
 extending.overload(primitives.trailing_zeros)(
     lambda word: lambda word: numbers.trailing_zeros(word)

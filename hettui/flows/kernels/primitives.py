@@ -4,6 +4,7 @@ import ctypes
 from typing import Any, SupportsInt
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def memory_at(address: int, dtype: Any) -> Any:
@@ -17,3 +18,12 @@ def leading_zeros(word: SupportsInt) -> int:
 
 def trailing_zeros(word: SupportsInt) -> int:
     return (int(word) & -int(word)).bit_length() - 1 if word else 64
+
+
+def ones(word: SupportsInt) -> int:
+    return int(word).bit_count()
+
+
+def matching_bytes(letters: NDArray[np.uint8], at: int, byte: int) -> np.uint64:
+    """A bit for each of the 64 letters from `at` on, set where it is `byte`. All must exist."""
+    return np.uint64(np.packbits(letters[at : at + 64] == byte, bitorder="little").view("<u8")[0])

@@ -1,63 +1,90 @@
 """Kernels that read plainly written numbers, exactly as `float` would.
 
 Cells differ in length at random, so a loop over their letters is mostly mispredicted branches.
-Short numbers are instead read eight letters at a time, as the bytes of one word.
+They are instead read eight letters at a time, as the bytes of one word, in loops that have no
+branch and so take several cells at once.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.flows.arrays import Floats, Ints
 from hettui.flows.kernels import kernel
-from hettui.flows.kernels.primitives import leading_zeros
-from hettui.readers.plain.letters import Text, last_bytes
+from hettui.readers.plain.letters import Spans, Text, Words, last_bytes, longest
 
 _POWERS = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly
 _EXACT = 2**53
+_MOST_LETTERS, _MOST_WORDS = 18, 3
 _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E = b" +-.0e"
 _EACH_BYTE = 0x0101010101010101
-_ZEROS, _PAST_NINE, _TOP_BITS = (np.uint64(byte * _EACH_BYTE) for byte in (_ZERO, 0x76, 0x80))
+_ZEROS, _POINTS, _PAST_NINE, _TOP_BITS = (
+    np.uint64(byte * _EACH_BYTE) for byte in (_ZERO, _POINT ^ _ZERO, 0x76, 0x80)
+)
+_NONE, _ONE = np.uint64(0), np.uint64(1)
+
+
+class Partial(NamedTuple):
+    """Working space: what has been read of each cell."""
+
+    words: Words
+    digits: Ints
+    divisors: Ints
+    """0 before a point, and negative once a cell has shown itself not to be plain."""
+
+    @classmethod
+    def empty(cls, rows: int) -> "Partial":
+        return cls(np.empty(rows, np.uint64), np.empty(rows, np.int64), np.empty(rows, np.int64))
 
 
 @kernel
-def short_whole(text: Text, start: int, stop: int) -> int:
-    """The value of one to eight digits, or -1."""
-    if not 0 < stop - start <= 8 <= stop:
-        return -1
-    word = _last_digits(text, stop, stop - start)
-    return -1 if _others(word) else _value(word)
+def read_plain(text: Text, spans: Spans, points: bool, partial: Partial, numbers: Floats) -> int:
+    """Read the cells that are digits, with one point if `points`, and make the others NaN.
+
+    Gives the whole numbers ORed together, or -1 if any number has a point.
+    """
+    starts, stops = spans
+    if stops[0] < 8 * _MOST_WORDS:
+        numbers[:] = math.nan
+        return 0
+    most = longest(spans)
+    partial.digits[:] = partial.divisors[:] = 0
+    for after in range(min((most - 1) // 8, _MOST_WORDS - 1) * 8, -1, -8):
+        for row in range(len(numbers)):
+            partial.words[row] = text.words[np.uint64(stops[row] - after - 8)]
+        for row in range(len(numbers)):
+            word = (partial.words[row] ^ _ZEROS) & last_bytes(stops[row] - starts[row] - after)
+            _append(word, partial, row)
+    bits = 0
+    for row in range(len(numbers)):
+        digits, divisor, length = (
+            partial.digits[row],
+            partial.divisors[row],
+            stops[row] - starts[row],
+        )
+        plain = ((divisor == 0) | (divisor > 0) & points & (length > 1)) & (length > 0)
+        plain &= length <= _MOST_LETTERS
+        numbers[row] = digits / max(divisor, 1) if plain else math.nan
+        bits |= (-1 if divisor else digits) if plain else 0
+    for row in range(len(numbers) if most > 16 else 0):
+        digits, divisor = partial.digits[row], partial.divisors[row]
+        rounded_twice = (digits > _EXACT) & (divisor > 0) & (numbers[row] >= 0)
+        numbers[row] = _quotient(digits, float(divisor)) if rounded_twice else numbers[row]
+    return bits
 
 
 @kernel
-def read_number(text: Text, start: int, stop: int) -> tuple[float, int]:
-    """The number, or NaN, and the same as an int if it is nothing but digits, or else -1."""
-    length = stop - start
-    if 0 < length <= 16 <= stop:
-        high, low = _last_digits(text, stop - 8, length - 8), _last_digits(text, stop, length)
-        marks = _others(low) | _others(high) >> np.uint64(4)
-        point = marks != 0
-        decimals = (int(np.int64(leading_zeros(marks))) // 8 + 8 * (_others(low) == 0)) * point
-        alone = (marks & marks - np.uint64(1) == 0) & (length > point)
-        if alone & ((text.letters[np.uint64(stop - decimals - 1)] == _POINT) | (not point)):
-            # The letters before the point move up one place, and cover it.
-            staying = decimals if point else 16
-            low = _merged(low, _last_digits(text, stop - 1, length - 1), staying)
-            high = _merged(high, high << np.uint64(8), staying - 8)
-            whole = _value(high) * 10**8 + _value(low)
-            return whole / _POWERS[np.uint64(decimals)], -1 if point else whole
-    return _letter_by_letter(text.letters, start, stop)
-
-
-@kernel
-def _last_digits(text: Text, stop: int, count: int) -> np.uint64:
-    """Up to eight letters, each less "0", after leading zeros."""
-    return np.uint64((text.words[np.uint64(stop - 8)] ^ _ZEROS) & last_bytes(count))
-
-
-@kernel
-def _merged(last: np.uint64, first: np.uint64, count: int) -> np.uint64:
-    return last & last_bytes(count) | first & ~last_bytes(count)
+def _append(word: np.uint64, partial: Partial, row: int) -> None:
+    """Take in a cell's next eight letters, each less "0"."""
+    mark, divisor = _others(word) >> np.uint64(7), partial.divisors[row]
+    point, before = (mark << np.uint64(8)) - mark, mark - _ONE if mark else _NONE
+    odd = ((word ^ _POINTS) & point | mark & before != 0) | (mark != 0) & (divisor != 0)
+    # The letters before the point move up one place, and cover it.
+    word = (word & before) << np.uint64(8) | word & ~(before | point)
+    partial.digits[row] = partial.digits[row] * (10**7 if mark else 10**8) + _value(word)
+    partial.divisors[row] = -1 if odd | (divisor < 0) else divisor * 10**8 + _value(mark)
 
 
 @kernel
@@ -75,8 +102,11 @@ def _value(word: np.uint64) -> int:
 
 
 @kernel
-def _letter_by_letter(letters: NDArray[np.uint8], start: int, stop: int) -> tuple[float, int]:
-    """NaN also for a number that cannot be rounded with certainty here."""
+def read_number(letters: NDArray[np.uint8], start: int, stop: int) -> tuple[float, int]:
+    """One number, letter by letter, and the same as an int if it is just digits, or else -1.
+
+    NaN also for a number that cannot be rounded with certainty here.
+    """
     while start < stop and letters[start] == _SPACE:
         start += 1
     negative = start < stop and letters[start] == _MINUS

@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.flows.arrays import Ints
 from hettui.flows.kernels import kernel
+
+Words = NDArray[np.uint64]
 
 _FULL = ~np.uint64(0)
 _LINE_FEED, _SPACE = b"\n "
@@ -13,13 +16,28 @@ _LINE_FEED, _SPACE = b"\n "
 
 class Text(NamedTuple):
     letters: NDArray[np.uint8]
-    words: NDArray[np.uint64]
+    words: Words
     """The eight letters from each place on, the first in the lowest byte."""
 
     @classmethod
     def of(cls, data: bytes | NDArray[np.uint8]) -> "Text":
         letters = np.frombuffer(data, np.uint8)
         return cls(letters, np.ndarray(max(len(letters) - 7, 0), "<u8", letters, strides=(1,)))
+
+
+class Spans(NamedTuple):
+    """Where some cells lie, in ascending order."""
+
+    starts: Ints
+    stops: Ints
+
+
+@kernel
+def longest(spans: Spans) -> int:
+    most = 0
+    for row in range(len(spans.starts)):
+        most = max(most, spans.stops[row] - spans.starts[row])
+    return most
 
 
 @kernel

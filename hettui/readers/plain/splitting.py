@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from hettui.flows.arrays import Floats, Ints
 from hettui.flows.kernels import kernel
-from hettui.readers.plain.digits import read_number, short_whole
-from hettui.readers.plain.letters import Text, is_missing
+from hettui.readers.plain.digits import Partial, read_number, read_plain
+from hettui.readers.plain.letters import Spans, Text, is_missing
+from hettui.readers.plain.marks import SPARE, find_either
 from hettui.readers.plain.texts import Texts, add_texts
 from hettui.readers.text import Lines
 
 TEXT, WHOLE, NUMBER, _UNREAD = range(4)
 """What a column is read as. One that turns out not to hold such numbers becomes unread."""
-_RETURN = ord("\r")
+_RETURN, _LINE_FEED = b"\r\n"
 _TILE_ROWS = 64
 
 
@@ -46,7 +47,9 @@ class _Tile(NamedTuple):
     """Working space for a few lines, which stay in the processor's cache."""
 
     cuts: Ints
-    spans: Ints
+    """The place before the first cell, and the place after each."""
+    spans: Spans
+    partial: Partial
 
 
 def split_plain(
@@ -65,8 +68,8 @@ def split_plain(
         np.zeros(len(kinds), np.int64),
     )
     text = Text.of(lines.data)
-    cuts = np.empty(_TILE_ROWS * (len(kinds) + 1) + lines.longest, np.int32)
-    tile = _Tile(cuts, np.empty((_TILE_ROWS, 2), np.int32))
+    cuts = np.empty(1 + _TILE_ROWS * len(kinds) + SPARE, np.int32)
+    tile = _Tile(cuts, Spans(*np.empty((2, _TILE_ROWS), np.int64)), Partial.empty(_TILE_ROWS))
     if _split(text, lines.ends, dialect, tile, found) != quotes:
         return None
     return [_column(text, dialect, found, at) for at in range(len(kinds))]
@@ -86,67 +89,72 @@ def _column(text: Text, dialect: Dialect, found: _Found, at: int) -> pa.Array | 
 @kernel
 def _split(text: Text, ends: Ints, dialect: Dialect, tile: _Tile, found: _Found) -> int:
     """Fill `found`. Gives the number of enclosing quotes, or -1 at a line of another width."""
-    width, start, quotes = len(found.kinds), 0, 0
+    width, quotes = len(found.kinds), 0
     for first in range(0, len(ends), _TILE_ROWS):
         rows = slice(first, first + _TILE_ROWS)
-        for row, end in enumerate(ends[rows]):
-            if _cut(text.letters, start, end, dialect, tile.cuts[row * (width + 1) :]) != width:
-                return -1
-            start = end + 1
-        spans = tile.spans[: len(ends[rows])]
+        tile.cuts[0], count = ends[first - 1] if first else -1, len(ends[rows])
+        if not _cut(text.letters, ends[rows], dialect.separator, width, tile.cuts):
+            return -1
+        spans = Spans(tile.spans.starts[:count], tile.spans.stops[:count])
         for column in range(width):
             kind, place = found.kinds[column], found.places[column]
-            quotes += _locate(text.letters, tile.cuts[column:], width + 1, dialect.quote, spans)
+            _locate(text.letters, tile.cuts, column, width, spans)
+            quotes += _unquote(text.letters, dialect.quote, spans)
             if kind == TEXT:
-                add_texts(text, spans, found.texts, place, first)
+                add_texts(text, spans, found.texts, place, first, tile.partial.words)
             elif kind != _UNREAD:
-                _read_numbers(text, dialect, spans, found, column, found.numbers[place, rows])
+                numbers = found.numbers[place, rows]
+                found.bits[column] |= read_plain(text, spans, kind != WHOLE, tile.partial, numbers)
+                _read_the_rest(text, dialect, spans, found, column, numbers)
     return quotes
 
 
 @kernel
-def _locate(letters: NDArray[np.uint8], cuts: Ints, step: int, quote: int, spans: Ints) -> int:
-    """Write where each cell of a column lies, within its quotes, and count those."""
+def _cut(letters: NDArray[np.uint8], ends: Ints, separator: int, width: int, cuts: Ints) -> bool:
+    """Fill `cuts` from its second place on, and tell whether each line has `width` cells."""
+    cells = find_either(letters, cuts[0] + 1, ends[-1] + 1, separator, _LINE_FEED, cuts[1:])
+    fits = cells == width * len(ends)
+    for row in range(len(ends)):
+        fits &= cuts[(row + 1) * width] == ends[row]
+    return fits
+
+
+@kernel
+def _locate(letters: NDArray[np.uint8], cuts: Ints, column: int, width: int, spans: Spans) -> None:
+    starts, stops = spans
+    for row in range(len(starts)):
+        starts[row] = cuts[np.uint64(row * width + column)] + 1
+        stops[row] = cuts[np.uint64(row * width + column + 1)]
+    for row in range(len(starts) if column == width - 1 else 0):
+        stops[row] -= stops[row] > starts[row] and letters[stops[row] - 1] == _RETURN
+
+
+@kernel
+def _unquote(letters: NDArray[np.uint8], quote: int, spans: Spans) -> int:
+    """Narrow each span to what its quotes enclose, and count those."""
     quotes = 0
-    for row in range(len(spans)):
-        spans[row, 0] = cuts[np.uint64(row * step)] + 1
-        spans[row, 1] = cuts[np.uint64(row * step + 1)]
-    for row in range(len(spans) if quote >= 0 else 0):
-        start, stop = spans[row, 0], spans[row, 1]
+    for row in range(len(spans.starts) if quote >= 0 else 0):
+        start, stop = spans.starts[row], spans.stops[row]
         if stop - start > 1 and letters[start] == quote and letters[stop - 1] == quote:
-            spans[row, 0], spans[row, 1], quotes = start + 1, stop - 1, quotes + 2
+            spans.starts[row], spans.stops[row], quotes = start + 1, stop - 1, quotes + 2
     return quotes
 
 
 @kernel
-def _read_numbers(
-    text: Text, dialect: Dialect, spans: Ints, found: _Found, column: int, numbers: Floats
+def _read_the_rest(
+    text: Text, dialect: Dialect, spans: Spans, found: _Found, column: int, numbers: Floats
 ) -> None:
-    bits = 0
-    for row in range(len(spans)):
-        whole = short_whole(text, spans[row, 0], spans[row, 1])
-        numbers[row], bits = whole, bits | whole
-        if whole < 0:
-            break
-    if bits < 0:
-        bits = 0
-        for row in range(len(spans)):
-            start, stop = spans[row, 0], spans[row, 1]
-            number, whole = read_number(text, start, stop)
+    """The cells that are still NaN: signs, exponents, missing cells and words."""
+    left = 0
+    for row in range(len(numbers)):
+        left += np.isnan(numbers[row])
+    for row in range(len(numbers) if left else 0):
+        if np.isnan(numbers[row]):
+            start, stop = spans.starts[row], spans.stops[row]
+            number, whole = read_number(text.letters, start, stop)
             if np.isnan(number) or (found.kinds[column] == WHOLE and whole < 0):
                 number = np.nan
                 if not is_missing(text, start, stop, dialect.missing):
                     found.kinds[column] = _UNREAD
-            numbers[row], bits = number, bits | whole
-    found.bits[column] |= bits
-
-
-@kernel
-def _cut(letters: NDArray[np.uint8], start: int, end: int, dialect: Dialect, cuts: Ints) -> int:
-    """Count a line's cells, and note the places just before and just after each."""
-    last, cells = end - (end > start and letters[end - 1] == _RETURN), np.uint64(1)
-    for at in range(np.uint64(start), np.uint64(last)):  # no branch, so none is mispredicted
-        cuts[cells] = at
-        cells += np.uint64(letters[at] == dialect.separator)
-    cuts[0], cuts[cells] = start - 1, last
-    return int(np.int64(cells))
+            numbers[row] = number
+            found.bits[column] |= whole

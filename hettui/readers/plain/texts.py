@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 
 from hettui.flows.arrays import Ints
 from hettui.flows.kernels import kernel
-from hettui.readers.plain.letters import Text, is_missing, last_bytes
+from hettui.readers.plain.letters import Spans, Text, Words, is_missing, last_bytes, longest
 
 _SLOT_BITS = 12
+_HASHED_LETTERS = 48
+_TRIAL_ROWS = 2000
+"""After so many, a column that has hardly repeated itself is no longer searched."""
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -50,42 +53,54 @@ def _strings(text: Text, missing: NDArray[np.uint8], spans: Ints) -> pa.Array:
 
 
 @kernel
-def add_texts(text: Text, spans: Ints, texts: Texts, place: int, first: int) -> None:
+def add_texts(
+    text: Text, spans: Spans, texts: Texts, place: int, first: int, hashes: Words
+) -> None:
     """Code the cells at `spans`, as the rows from `first` on of one column."""
     codes, entries, recent = texts.codes[place, first:], texts.entries[place], texts.recent[place]
-    for row in range(len(spans)):
-        start, stop = spans[row, 0], spans[row, 1]
-        has_words = start >= 8
-        slot = _hash(text, start, stop) & np.uint64(len(recent) - 1) if has_words else np.uint64(0)
-        code = recent[slot] - 1
-        if code < 0 or not _same(text, start, stop, entries[code, 0], entries[code, 1]):
-            code = texts.counts[place]
+    (starts, stops), count = spans, texts.counts[place]
+    # Looking as far back in every cell costs less than guessing wrongly where each ends.
+    reach = min(longest(spans), _HASHED_LETTERS)
+    looks = starts[0] >= _HASHED_LETTERS + 8 and count < _TRIAL_ROWS + first * 3 // 4
+    if looks:
+        _hash(text, spans, reach, hashes)
+    for row in range(len(starts)):
+        start, stop = starts[row], stops[row]
+        slot = hashes[row] >> np.uint64(64 - _SLOT_BITS) & np.uint64(len(recent) - 1)
+        code = recent[slot] - 1 if looks else -1
+        if code < 0 or not _same(text, start, stop, entries[np.uint64(code)], reach):
+            code, count = count, count + 1
             entries[code, 0], entries[code, 1] = start, stop
-            texts.counts[place], recent[slot] = code + 1, (code + 1) * has_words
+            if looks:
+                recent[slot] = count
         codes[row] = code
+    texts.counts[place] = count
 
 
 @kernel
-def _hash(text: Text, start: int, stop: int) -> np.uint64:
-    mixed = np.uint64(0)
-    for end in range(stop, start, -8):
-        mixed = (mixed ^ text.words[np.uint64(end - 8)] & last_bytes(end - start)) * _ODD
-        mixed ^= mixed >> np.uint64(32)
-    return mixed * _ODD >> np.uint64(64 - _SLOT_BITS)
+def _hash(text: Text, spans: Spans, reach: int, hashes: Words) -> None:
+    """Of each cell's last letters. Words from before its start change nothing."""
+    starts, stops = spans
+    hashes[:] = 0
+    for after in range((reach - 1) // 8 * 8, -1, -8):
+        for row in range(len(starts)):
+            word = text.words[np.uint64(stops[row] - after - 8)]
+            mixed = hashes[row] ^ word & last_bytes(stops[row] - starts[row] - after)
+            hashes[row] = (mixed ^ mixed >> np.uint64(32)) * _ODD
 
 
 @kernel
-def _same(text: Text, start: int, stop: int, other_start: int, other_stop: int) -> bool:
-    if stop - start != other_stop - other_start:
+def _same(text: Text, start: int, stop: int, other: Ints, reach: int) -> bool:
+    if stop - start != other[1] - other[0]:
         return False
-    differs = np.uint64(0)
-    for end in range(stop, start, -8):
-        own, other = (
-            text.words[np.uint64(end - 8)],
-            text.words[np.uint64(end - 8 - stop + other_stop)],
+    for after in range(0, max(reach, stop - start), 8):
+        own, its = (
+            text.words[np.uint64(stop - after - 8)],
+            text.words[np.uint64(other[1] - after - 8)],
         )
-        differs |= (own ^ other) & last_bytes(end - start)
-    return not differs
+        if (own ^ its) & last_bytes(stop - start - after):
+            return False
+    return True
 
 
 @kernel
