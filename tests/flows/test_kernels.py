@@ -75,6 +75,18 @@ def test_bit_counts_agree_in_and_out_of_a_kernel():
         assert out.tolist() == [[64, 64], [63, 0], [58, 3], [0, 63]]
 
 
+def test_matching_bytes_agree_in_and_out_of_a_kernel():
+    @kernel
+    def match(letters, out):
+        out[0] = primitives.matching_bytes(letters, 1, 255)
+        out[1] = primitives.ones(out[0])
+
+    letters = np.isin(np.arange(66), [0, 1, 4, 64, 65]).astype(np.uint8) * 255
+    for function in (match, match.function):
+        function(letters, out := np.zeros(2, np.uint64))
+        assert out.tolist() == [1 + 8 + 2**63, 3]
+
+
 def test_a_failure_is_not_swallowed():
     @kernel
     def stride(step):

@@ -73,9 +73,18 @@ def _schema(flows: Flows) -> pa.Schema:
 
 def _write_partition(flows: Flows, rows: slice, schema: pa.Schema, path: Path) -> None:
     step = min(_ROW_GROUP, _GROUP_CELLS // len(schema))
-    texts = [field.name for field in schema if field.type == pa.string()]
+    texts, wholes, floats = (
+        [field.name for field in schema if field.type == type_]
+        for type_ in (pa.string(), pa.int64(), pa.float64())
+    )
     with pyarrow.parquet.ParquetWriter(
-        path, schema, compression="zstd", use_dictionary=texts, write_page_checksum=True
+        path,
+        schema,
+        compression="zstd",
+        use_dictionary=texts,
+        column_encoding=dict.fromkeys(wholes, "DELTA_BINARY_PACKED"),  # zstd is slow on plain ones
+        write_statistics=wholes + floats,
+        write_page_checksum=True,
     ) as writer:
         for start in range(rows.start, rows.stop, step):
             group = slice(start, min(start + step, rows.stop))
@@ -88,7 +97,10 @@ def _cells(flows: Flows, rows: slice, field: pa.Field) -> pa.Array:
         return pa.array(flows.classes.names).take(flows.labels(rows))
     if column.is_coded:
         texts = flows.values(column.name).take(flows.codes(rows, column.name))
-        return pc.if_else(pc.equal(texts, ""), None, texts)
+        blank = pc.equal(texts, "")
+        return pc.if_else(blank, None, texts) if blank.true_count else texts
     if column.kind is Kind.TEXT:
         return pa.array(flows.frame(rows, [column.name])[column.name], pa.string())
-    return pa.array(flows.read(rows, [column.name], raw=True)[0], from_pandas=True).cast(field.type)
+    numbers = flows.read(rows, [column.name], raw=True)[0]
+    whole = field.type == pa.int64()
+    return pa.array(numbers.astype("int64") if whole else numbers, from_pandas=True)
