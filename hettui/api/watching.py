@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from hettui.api.live_log import Parser
+from hettui.api.log_reads import Bookmark, LogReads
 from hettui.api.options import LoadOptions
 from hettui.engine.detect import archive
 from hettui.engine.detect.analysis import lenses_of, score_table
@@ -24,8 +24,6 @@ from hettui.flows.progress import Progress, silent
 from hettui.flows.saving import check_target
 from hettui.flows.table import Flows
 from hettui.paths import state_dir
-from hettui.readers.files import STDIN
-from hettui.readers.following import FileFollower, StreamFollower
 from hettui.readers.reading import naming_os_errors
 
 KIND = "watch"
@@ -61,17 +59,18 @@ class Watcher:
         note: Callable[[str], None],
     ) -> None:
         self.path, self.settings, self.baseline, self.note = path, settings, baseline, note
-        self.parser = Parser("standard input" if path == STDIN else str(path), options, note)
         alerts = AlertSettings.of(settings)
         self.terms = [*alerts.arguments(), *options.arguments(), baseline.digest]
         """What saved state must have in common with this watch."""
-        with naming_os_errors():
-            is_stream = path == STDIN or path.is_fifo()
-            self.follower = StreamFollower(path) if is_stream else FileFollower(path, note)
+        self.log = LogReads(path, options, note)
         self.monitor: Monitor | None = None
         self.kept: dict[str, Any] = {}
         """Whatever the caller wants saved with the state."""
         self.state: Path | None = None
+
+    @property
+    def rows(self) -> int:
+        return self.log.latest.rows
 
     def resume(self) -> None:
         """Keep state from now on, and take up any that is saved."""
@@ -84,15 +83,13 @@ class Watcher:
             raise InputError(cause, "Choose a new name", str(self.state))
         if self.state.exists() and not self.settings.fresh:
             self._restore(self.state)
-            self.note(f"resuming after {self.parser.rows:,} flows; --fresh starts again")
+            self.note(f"resuming after {self.rows:,} flows; --fresh starts again")
 
     def read(self) -> Arrival | None:
         """Score what has been written since the last call, or a few megabytes of it."""
-        with naming_os_errors():
-            chunk = self.follower.poll()
-        if chunk is None:
+        before, (size, flows, *_) = self.rows, self.log.next()
+        if not size:
             return None
-        before, flows = self.parser.rows, self.parser.parse(chunk)
         if not flows:
             return Arrival(None, before, [], [])
         self.monitor = self.monitor or Monitor.suited_to(flows, self.settings, self.baseline)
@@ -100,35 +97,35 @@ class Watcher:
 
     def arrivals(self, progress: Progress = silent) -> Iterator[Arrival]:
         """Until the log ends. State is saved only after the caller has dealt with an arrival."""
-        saved_rows, saved_at = self.parser.rows, -math.inf
-        with closing(self.follower):
+        saved_rows, saved_at = self.rows, -math.inf
+        with closing(self.log):
             while True:
-                progress("Watching", self.parser.rows, 0)
+                progress("Watching", self.rows, 0)
                 if arrival := self.read():
                     yield arrival
-                ends = not arrival and self.follower.ended
-                ends |= not arrival and self.settings.once and self.follower.place is not None
+                ends = not arrival and self.log.follower.ended
+                ends |= not arrival and self.settings.once and not self.log.is_stream
                 due = ends or time.monotonic() - saved_at > SAVE_SECONDS
-                if due and self.parser.rows != saved_rows:
+                if due and self.rows != saved_rows:
                     self.save()
-                    saved_rows, saved_at = self.parser.rows, time.monotonic()
+                    saved_rows, saved_at = self.rows, time.monotonic()
                 if ends:
                     break
                 if not arrival:
                     time.sleep(POLL_SECONDS)
             # A last line with no break may be half-written, so the saved state stops short of it.
-            self.follower.ended = True
+            self.log.follower.ended = True
             if arrival := self.read():
                 yield arrival
         self._finish()
 
     def save(self) -> None:
-        if self.state and self.monitor and not self.parser.held:
+        if self.state and self.monitor and (bookmark := self.log.latest.bookmark):
             note = {
                 "terms": self.terms,
-                "place": self.follower.place,
-                "head": self.parser.head.decode("latin-1"),
-                "rows": self.parser.rows,
+                "place": bookmark.place,
+                "head": bookmark.head.decode("latin-1"),
+                "rows": bookmark.rows,
                 "kept": self.kept,
             }
             archive.write(self.state, KIND, note | self.monitor.note, self.monitor.arrays)
@@ -138,14 +135,12 @@ class Watcher:
             if saved.note["terms"] != self.terms:
                 raise InputError("was saved with other settings or baseline", _FRESH, str(state))
             self.monitor = Monitor.restored(saved, self.settings, self.baseline)
-            self.parser.start_from(saved.note["head"].encode("latin-1"))
-            self.parser.columns = set(self.monitor.detector.columns)
-            self.parser.rows, self.kept = int(saved.note["rows"]), dict(saved.note["kept"])
-            if saved.note["place"] and isinstance(self.follower, FileFollower):
-                self.follower.go_to(saved.note["place"])
+            note, self.kept = saved.note, dict(saved.note["kept"])
+            bookmark = Bookmark(note["place"], note["head"].encode("latin-1"), int(note["rows"]))
+            self.log.go_to(bookmark, set(self.monitor.detector.columns))
 
     def _default_state(self) -> Path | None:
-        if isinstance(self.follower, StreamFollower):
+        if self.log.is_stream:
             return None
         name = hashlib.sha256(json.dumps([str(self.path.absolute()), self.terms]).encode())
         with naming_os_errors():
@@ -153,9 +148,10 @@ class Watcher:
         return state_dir() / KIND / f"{name.hexdigest()[:24]}.state"
 
     def _finish(self) -> None:
-        if self.parser.doubt:
-            raise self.parser.doubt
-        if not self.parser.rows:
-            self.note(f"{self.parser.name} held no flows")
-        for kind, count in self.parser.repairs.items():
+        parser = self.log.parser
+        if parser.doubt:
+            raise parser.doubt
+        if not self.rows:
+            self.note(f"{parser.name} held no flows")
+        for kind, count in parser.repairs.items():
             self.note(f"{kind}: {count:,}")

@@ -11,7 +11,6 @@ import hettui
 from hettui.api.options import LoadOptions
 from hettui.api.watching import Watcher
 from hettui.engine.detect.analysis import NO_BASELINE
-from hettui.engine.detect.detector import Detector
 from hettui.engine.detect.settings import WatchSettings
 from tests import real_data
 from tests.engine.detect import traffic as t
@@ -50,8 +49,8 @@ class Following:
         )
         self.watcher.resume()
 
-    def read(self):
-        while arrival := self.watcher.read():
+    def read(self, most=None):
+        for arrival in itertools.islice(iter(self.watcher.read, None), most):
             for step in arrival.steps:
                 self.scores += step.scored.scores.tolist()
             for change in arrival.changes:
@@ -62,7 +61,7 @@ class Following:
 
     def check(self, expected):
         self.read()
-        self.watcher.follower.close()
+        self.watcher.log.close()
         assert self.scores == expected.scores["score"].tolist()
         keys = "source", "destination", "service", "flows", "score", "type", "reasons"
         wanted = {one.id: [getattr(one, key) for key in keys] for one in expected.shown}
@@ -132,7 +131,7 @@ def test_no_flow_is_lost_in_rotation(log, expected, how, stopped):
         log.with_name("flows.csv.1").write_bytes(log.read_bytes())
     log.write_bytes(b"".join(rest))
     if stopped:
-        following.watcher.follower.close()
+        following.watcher.log.close()
         following.restart()
     following.check(expected)
 
@@ -144,7 +143,7 @@ def test_no_flow_is_lost_in_several_rotations_while_stopped(log, expected):
     following = Following(log)
     following.read()
     following.watcher.save()
-    following.watcher.follower.close()
+    following.watcher.log.close()
     later = {
         "flows.csv.3": LINES[:400],
         "flows.csv.2": LINES[400:500],
@@ -174,10 +173,23 @@ def test_a_read_with_more_alerts_than_the_ledger_keeps_reports_as_it_goes(
     log, expected, monkeypatch
 ):
     monkeypatch.setattr("hettui.engine.detect.monitor.RECENT_ALERTS", 50)
-    monkeypatch.setattr(Detector.scan, "__defaults__", (40,))
     assert "changed" in {change["event"] for change in hettui.watch(log, once=True, fresh=True)}
     log.rename(again := log.with_name("again.csv"))
     Following(again).check(expected)
+
+
+def test_state_saved_in_a_backlog_skips_nothing_that_was_read_ahead(log, expected, monkeypatch):
+    for module in ("readers.following", "api.log_reads"):
+        monkeypatch.setattr(f"hettui.{module}.CHUNK_BYTES", log.stat().st_size // 9)
+    following = Following(log)
+    for _ in range(3):
+        following.read(most=2)
+        watcher = following.watcher
+        watcher.log.close()  # which waits for the read ahead
+        assert watcher.rows < watcher.log.parser.rows
+        watcher.save()
+        following.restart()
+    following.check(expected)
 
 
 def test_watch_resumes_after_a_kill(cli, log, tmp_path):

@@ -11,7 +11,7 @@ from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import FACTS, Book, Incident, by_lens
 from hettui.engine.detect.detector import Detector, Scored
 from hettui.engine.detect.drift import STRETCHES, Drift, DriftMeter
-from hettui.engine.detect.encoding import BATCH_ROWS
+from hettui.engine.detect.encoding import BATCH_ROWS, LONG_BATCH_ROWS
 from hettui.engine.detect.evaluation import Evaluation, evaluate
 from hettui.engine.detect.recipe import ALONE
 from hettui.engine.detect.scoring import Terms
@@ -169,7 +169,8 @@ def incident_table(incidents: list[Incident]) -> pd.DataFrame:
 
 def _scan(detector: Detector, flows: Flows, progress: Progress) -> Iterator[tuple[slice, Scored]]:
     """Long batches cost less, and a short table needs several to keep two cores busy."""
-    for scored in detector.scan(flows, BATCH_ROWS * min(len(flows) // 100_000 + 1, 4)):
+    batch_rows = min(BATCH_ROWS * (len(flows) // 100_000 + 1), LONG_BATCH_ROWS)
+    for scored in detector.scan(flows, batch_rows):
         progress("Scoring flows", scored.first, len(flows))
         yield slice(scored.first, scored.first + len(scored.scores)), scored
 

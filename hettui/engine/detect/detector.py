@@ -1,6 +1,7 @@
 """`Detector`: scores flows in the order that they are given. Its memory is fixed."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,15 @@ class Scored(NamedTuple):
         marks = np.zeros(len(self.scores), bool)
         marks[self.verdicts["row"] - self.first] = True
         return marks
+
+    def parts(self, alerts: int) -> Iterator["Scored"]:
+        """Runs of these flows, each with at most so many alerts."""
+        cuts = [0, *(self.verdicts["row"][alerts::alerts] - self.first).tolist(), len(self.scores)]
+        for number, (start, stop) in enumerate(pairwise(cuts)):
+            rows, verdicts = slice(start, stop), self.verdicts[number * alerts :][:alerts]
+            yield Scored(
+                self.batch.part(start, stop), self.scores[rows], self.terms[rows], verdicts
+            )
 
 
 class Detector:

@@ -26,7 +26,8 @@ from hettui.flows.errors import InputError
 from hettui.flows.kernels import kernel
 from hettui.flows.table import Flows
 
-BATCH_ROWS = 8000  # fewer than the ledger's RECENT_ALERTS, so no change goes unreported
+BATCH_ROWS = 8000
+LONG_BATCH_ROWS = 4 * BATCH_ROWS
 _FIRST_UNASSIGNED_PORT = 1024
 _TCP, _UDP = 6.0, 17.0
 _ROLES = (

@@ -10,6 +10,7 @@ from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import Book, Incident
 from hettui.engine.detect.detector import Detector, Scored
 from hettui.engine.detect.drift import Drift, DriftMeter
+from hettui.engine.detect.encoding import LONG_BATCH_ROWS
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.ledger import CAPACITY, RECENT_ALERTS
 from hettui.engine.detect.settings import AlertSettings
@@ -72,7 +73,8 @@ class Monitor:
         steps: list[Step] = []
         changes: list[Change] = []
         told, alerts, known = 0, book.alerts, book.opened
-        for scored in self.detector.scan(flows):
+        batches = self.detector.scan(flows, LONG_BATCH_ROWS)
+        for scored in (part for batch in batches for part in batch.parts(RECENT_ALERTS)):
             if book.alerts + len(scored.verdicts) - alerts > RECENT_ALERTS:  # or some might be lost
                 changes += self._changes(steps[told:], alerts, known, flows, start)
                 told, alerts, known = len(steps), book.alerts, book.opened

@@ -1,7 +1,8 @@
 """An incident's evidence in plain words, strongest first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from hettui.engine.detect.recipe import NEIGHBOURS, SECONDS_A_FLOW, Recipe
@@ -27,17 +28,17 @@ class Wording:
         self, terms: Sequence[float], peak: Any, burst: Any, cells: Sequence[str]
     ) -> list[str]:
         """`terms` are the incident's means, and `cells` the blamed cells of its `peak` flow."""
-        said = [
-            (terms[KIND] + terms[SPIKE], self._rare(peak, cells)),
-            (terms[HOST], self._host(terms[HOST])),
-            (terms[PLACE], self._place(peak, cells[2])),
-            (terms[BURST], self._burst(burst)),
-            (terms[REPEAT], self._repeat(max(peak, burst, key=lambda one: one["repeats"]))),
-            (terms[FAILING], "connections that were refused or never answered"),
+        said: list[tuple[float, Callable[[], str]]] = [
+            (terms[KIND] + terms[SPIKE], lambda: self._rare(peak, cells)),
+            (terms[HOST], lambda: self._host(terms[HOST])),
+            (terms[PLACE], lambda: self._place(peak, cells[2])),
+            (terms[BURST], lambda: self._burst(burst)),
+            (terms[REPEAT], lambda: self._repeat(max(peak, burst, key=itemgetter("repeats")))),
+            (terms[FAILING], lambda: "connections that were refused or never answered"),
         ]
         said.sort(key=lambda reason: -reason[0])
         least = _WORTH_SAYING * sum(max(weight, 0) for weight, _ in said)
-        return [words for weight, words in said if weight >= least]
+        return [words() for weight, words in said if weight >= least]
 
     def span(self, seconds: float) -> str:
         if not self.timed:

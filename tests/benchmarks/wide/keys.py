@@ -49,5 +49,5 @@ async def _painted(user, key):
 def _working(user):
     """A live log is never done, so it counts as done once it has caught up."""
     deck, watcher = user.app.deck, getattr(user.panel, "watcher", None)
-    behind = watcher and watcher.parser.rows < len(user.panel.flows)
+    behind = watcher and watcher.rows < len(user.panel.flows)
     return behind or deck.shown is not deck.panel or any(panel.jobs for panel in deck.panels)

@@ -62,7 +62,7 @@ class LivePanel(IncidentList):
     def on_unmount(self) -> None:
         self.cancel()
         if self.watcher:
-            self.watcher.follower.close()
+            self.watcher.log.close()
 
     def _look(self) -> None:
         watcher, recent, settings = self.watcher, self.recent, self.alert_settings()
@@ -70,12 +70,12 @@ class LivePanel(IncidentList):
 
         def work(progress: Progress) -> Findings | None:
             assert watcher
-            until, rows = time.monotonic() + _SECONDS_A_LOOK, watcher.parser.rows
+            until, rows = time.monotonic() + _SECONDS_A_LOOK, watcher.rows
             while not (late := time.monotonic() > until) and (arrival := watcher.read()):
                 if arrival.flows:
                     recent.add(arrival.flows, arrival.rows_before, arrival.steps)
             monitor, self.behind = watcher.monitor, late
-            if not monitor or (rows == watcher.parser.rows and not redraw):
+            if not monitor or (rows == watcher.rows and not redraw):
                 return None
             book = monitor.book
             shown = book.incidents(book.ranked(settings.show)[: settings.budget])
