@@ -1,8 +1,10 @@
 """A dataset's findings as one page."""
 
+import os
 from pathlib import Path
 from typing import Any
 
+from hettui.api.detect import Known, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
 from hettui.engine.report.analysis import Plan, Report, build_report
 from hettui.engine.report.settings import ReportSettings, report_format
@@ -13,18 +15,26 @@ from hettui.views.report import report_text
 
 
 def report(
-    data: Data, output: PathName | None = None, *, progress: Progress = silent, **options: Any
+    data: Data,
+    output: PathName | None = None,
+    *,
+    baseline: Known = None,
+    progress: Progress = silent,
+    **options: Any,
 ) -> Report:
     """Audit, map, replay and detect, and write the page to `output` (.html or .md) if given.
 
-    `options` are those of `hettui report`.
+    `options` are those of `hettui report`, and `baseline` is as for `detect`.
     """
     settings, loading = sort_options(ReportSettings, options)
     file = None if output is None else Path(output)
     format, flows = report_format(file), open_flows(data, loading, progress)
+    given = baseline if isinstance(baseline, list | tuple) else [baseline]
+    files = [Path(one).expanduser() for one in given if isinstance(one, str | os.PathLike)]
     if file:
-        check_target(file, flows.origin.paths)
-    plan = Plan.of(settings, None if isinstance(data, Flows) else loading)
+        check_target(file, [*flows.origin.paths, *files])
+    known = open_baseline(baseline, loading, progress, flows)
+    plan = Plan.of(settings, None if isinstance(data, Flows) else loading, known, files)
     result = build_report(flows, plan, progress)
     if file:
         save_text(file, report_text(result, format), flows.origin.paths)

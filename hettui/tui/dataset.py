@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,6 +17,7 @@ from hettui.readers.files import STDIN
 
 if TYPE_CHECKING:
     from hettui.flows.table import Flows
+    from hettui.tui.knowledge import Knowledge
 
 S = TypeVar("S", bound=Hashable)
 R = TypeVar("R")
@@ -52,6 +54,12 @@ class Dataset:
         self.flows = flows
         self._results: dict[object, dict[Hashable, Any]] = {}
         self._turns: dict[object, threading.Lock] = {}
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        from hettui.tui.knowledge import Knowledge
+
+        return Knowledge()
 
     def result(
         self, analysis: Callable[[Flows, S, Progress], R], settings: S, progress: Progress

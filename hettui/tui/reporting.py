@@ -1,6 +1,5 @@
 """The key that writes a report, with the settings that are on screen."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from hettui.engine.audit.settings import AuditSettings
@@ -17,22 +16,22 @@ def write_report(panel: Panel) -> None:
     flows, options = panel.flows, panel.dataset.source.options
     settings = panel.workbench.preferences.settings
     parts = settings(AuditSettings), settings(MapSettings), settings(ReplaySettings)
-    alerts = replace(settings(DetectSettings), false_alarms=None)  # that needs a baseline
+    known = panel.dataset.knowledge
+    alerts = known.usable(settings(DetectSettings))
+    baseline, files = known.baseline, (known.saved_at,) if known.saved_at else ()
 
     def save(path: Path) -> None:
         def page(progress: Progress) -> list[str]:
             from hettui.engine.report.analysis import Plan, build_report
             from hettui.views.report import report_text
 
-            format = report_format(path)
-            return [
-                report_text(build_report(flows, Plan(*parts, alerts, options), progress), format)
-            ]
+            format, plan = report_format(path), Plan(*parts, alerts, options, baseline, files)
+            return [report_text(build_report(flows, plan, progress), format)]
 
         write(panel, path, page)
 
     note = (
-        "End it in .html or .md. It holds the audit, mapping, replay and incidents (without"
-        f" baseline or mutes). {panel.workbench.key_of('app.export')} exports any one panel."
+        "End it in .html or .md. It holds the audit, mapping, replay and incidents."
+        f" {panel.workbench.key_of('app.export')} exports any one panel."
     )
     ask_where_to_save(panel, "Write a report", "report.html", save, note)

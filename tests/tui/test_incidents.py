@@ -52,6 +52,12 @@ async def test_a_mute_rescores_is_saved_and_can_be_undone(log, tmp_path, cli):
         await user.press("enter")
         assert Baseline.load(tmp_path / "saved").mutes[0].name == "10.0.0.66 > 10.0.1.1 *"
         await user.check_command(cli)
+        await user.press("w")
+        await user.type(tmp_path / "report.md")
+        await user.press("enter")
+        report = (tmp_path / "report.md").read_text()
+        assert "Muted" in report
+        assert "baseline=saved" in report
         await user.press("m", "enter")
         assert user.panel.findings.shown[0].service == "*"
 

@@ -58,6 +58,23 @@ def test_its_figures_are_those_of_the_separate_commands(cli, file):
     assert report["replay"] == run("replay", "--eps=0.5", "--window=100")
 
 
+def test_incidents_are_scored_against_a_baseline(cli, file, tmp_path):
+    good = tmp_path / "good.csv"
+    pd.read_csv(file)[:200].to_csv(good, index=False)
+    words = file, "--baseline", good, "--false-alarms=0.01", "--format=json"
+    report, alone = (json.loads(cli(command, *words).out) for command in ("report", "detect"))
+    assert report["detect"]["baseline_flows"] == 200
+    assert report["detect"]["incidents"] == alone["incidents"]
+
+    named = hettui.report(file, baseline=good, false_alarms=0.01)
+    assert named.detect.threshold == alone["threshold"]
+    assert "--baseline=good.csv" in report_text(named, "html")
+    unsaved = hettui.report(file, baseline=named.detect.baseline)
+    assert "do not repeat the incidents" in report_text(unsaved, "html")
+    assert cli("report", file, "--baseline", good, "-o", good, "--format=html").code != 0
+    assert len(pd.read_csv(good)) == 200
+
+
 def test_it_holds_the_incidents_of_detect(cli):
     words = hettui.sample_file(), "--budget=3", "--format=json"
     ours = json.loads(cli("report", *words).out)["detect"]["incidents"]

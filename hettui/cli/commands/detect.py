@@ -10,10 +10,14 @@ from hettui.flows.settings import Settings, setting
 
 
 @dataclass(frozen=True)
-class ScoreFiles(Settings):
+class BaselineFiles(Settings):
     baseline: tuple[Path, ...] = setting(
         (), "Known-good traffic, or a saved baseline.", metavar="PATH"
     )
+
+
+@dataclass(frozen=True)
+class ScoreFiles(BaselineFiles):
     scores: Path | None = setting(None, "Write each flow's score as CSV.", metavar="FILE")
 
 

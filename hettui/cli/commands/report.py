@@ -1,4 +1,5 @@
 from hettui.api.options import LoadOptions
+from hettui.cli.commands.detect import BaselineFiles
 from hettui.cli.output import Output, terminal_progress, write_out
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
@@ -6,18 +7,26 @@ from hettui.engine.report.settings import ReportSettings, report_format
 from hettui.flows.saving import save_text
 
 
-def command(paths: Paths, settings: ReportSettings, options: LoadOptions, output: Output) -> None:
+def command(
+    paths: Paths,
+    files: BaselineFiles,
+    settings: ReportSettings,
+    options: LoadOptions,
+    output: Output,
+) -> None:
     """Write the audit, mapping, replay and incidents as one page, with settings and checksums.
 
     Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout.
     """
+    from hettui.api.detect import open_baseline
     from hettui.engine.report.analysis import Plan, build_report
     from hettui.views.report import report_text
 
     format = report_format(output.file, output.format)
-    flows = load(paths, options, [output.file])
+    flows = load(paths, options, [output.file], files.baseline)
     with terminal_progress() as progress:
-        result = build_report(flows, Plan.of(settings, options), progress)
+        baseline = open_baseline(files.baseline or None, options, progress, flows)
+        result = build_report(flows, Plan.of(settings, options, baseline, files.baseline), progress)
     if output.file:
         save_text(output.file, report_text(result, format), flows.origin.paths)
     else:

@@ -70,6 +70,10 @@ class Baseline:
         return cls(Learnt(tuple(encoder.columns), arrays))
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.learnt or self.mutes)
+
+    @property
     def flows(self) -> int:
         return int(self.learnt.norm.flows) if self.learnt else 0
 

@@ -1,14 +1,16 @@
 """Run what a report holds. A part that the data cannot give is replaced by the reason."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
 
 from hettui.engine.audit.analysis import AuditResult, audit
 from hettui.engine.audit.settings import AuditSettings
-from hettui.engine.detect.analysis import DetectResult, detect
+from hettui.engine.detect.analysis import NO_BASELINE, DetectResult, detect
+from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.mapping.analysis import MapResult, map_attacks
 from hettui.engine.mapping.settings import MapSettings
@@ -38,16 +40,20 @@ class Plan:
     detect: DetectSettings
     loading: Settings | None = None
     """The options that the flows were read with, where they are known."""
+    baseline: Baseline = NO_BASELINE
+    baseline_files: Sequence[Path] = ()
+    """Those that it can be read from, if any."""
 
     @classmethod
-    def of(cls, given: ReportSettings, loading: Settings | None) -> "Plan":
-        return cls(
-            AuditSettings.of(given),
-            MapSettings.of(given),
-            ReplaySettings.of(given),
-            DetectSettings.of(given),
-            loading,
-        )
+    def of(
+        cls,
+        given: ReportSettings,
+        loading: Settings | None,
+        baseline: Baseline,
+        baseline_files: Sequence[Path],
+    ) -> "Plan":
+        parts = AuditSettings.of(given), MapSettings.of(given), ReplaySettings.of(given)
+        return cls(*parts, DetectSettings.of(given), loading, baseline, baseline_files)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +68,12 @@ class Report:
 
 def build_report(flows: Flows, plan: Plan, progress: Progress) -> Report:
     return Report(
+        # First, so that a setting which needs a baseline is refused at once.
+        detect=_unless_refused(lambda: detect(flows, plan.detect, progress, plan.baseline)),
         inputs=_unless_refused(lambda: checksums(flows.origin, progress)),
         audit=audit(flows, plan.audit, progress),
         mapping=_unless_refused(lambda: map_attacks(flows, plan.mapping, progress)),
         replay=_unless_refused(lambda: replay(flows, plan.replay, progress)),
-        detect=_unless_refused(lambda: detect(flows, plan.detect, progress)),
         plan=plan,
     )
 

@@ -17,6 +17,7 @@ from hettui.engine.detect.drift import Drift
 from hettui.engine.detect.settings import DetectSettings
 from hettui.flows.progress import Progress
 from hettui.tui.dialogs.questions import Choose
+from hettui.tui.knowledge import Knowledge
 from hettui.tui.panel import Panel
 from hettui.tui.panels.incidents.evidence import evidence, timeline
 from hettui.tui.panels.incidents.tables import DriftPanel
@@ -40,22 +41,6 @@ _COLUMNS = (
     Col("timeline", cell=lambda row, _: timeline(row["timeline"]), optional=True),
     Col("lasted", right=True, optional=True),
 )
-
-
-@dataclass
-class Knowledge:
-    """The baseline in force, shared by the file's list and the live one."""
-
-    baseline: Baseline
-    saved_at: Path | None = None
-    """Where exactly this baseline can be read from."""
-
-    @property
-    def words(self) -> list[str] | None:
-        """Its command-line words, or None if no command can give it until it is saved."""
-        if self.saved_at:
-            return [f"--baseline={self.saved_at}"]
-        return None if self.baseline.learnt or self.baseline.mutes else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +78,9 @@ class IncidentList(Panel):
     """
     findings: Findings | None = None
 
-    def __init__(self, knowledge: Knowledge, title: str = "") -> None:
-        super().__init__(title)
-        self.knowledge = knowledge
+    @property
+    def knowledge(self) -> Knowledge:
+        return self.dataset.knowledge
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(DetectSettings, "budget", "show", "threshold")
@@ -188,9 +173,7 @@ class IncidentList(Panel):
         self.workbench.deck.outdate(DetectSettings)
 
     def alert_settings(self) -> DetectSettings:
-        """A remembered false-alarm share means nothing until there is a baseline again."""
-        settings = self.settings(DetectSettings)
-        return settings if self.knowledge.baseline.learnt else replace(settings, false_alarms=None)
+        return self.knowledge.usable(self.settings(DetectSettings))
 
     def open_flows(self, incident: Incident) -> None:
         raise NotImplementedError

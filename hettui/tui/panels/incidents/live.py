@@ -18,7 +18,7 @@ from hettui.engine.detect.settings import DetectSettings, WatchSettings
 from hettui.flows.progress import Progress
 from hettui.tui.dataset import Source
 from hettui.tui.pacing import Pacer
-from hettui.tui.panels.incidents.listing import Findings, IncidentList, Knowledge
+from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.tables import TablesPanel
 from hettui.views.detect import live_view
 from hettui.views.document import Table, View
@@ -38,8 +38,8 @@ class LivePanel(IncidentList):
         Binding("space", "pause", "pause", id="incidents.pause", tooltip="Pause or go on")
     ]
 
-    def __init__(self, knowledge: Knowledge, path: Path) -> None:
-        super().__init__(knowledge, f"Watching {path.name}")
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"Watching {path.name}")
         self.path, self.recent = path, RecentFlows()
         self.watcher: Watcher | None = None
         self.looking = self.behind = False

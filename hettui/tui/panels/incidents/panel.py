@@ -8,7 +8,7 @@ import numpy as np
 from textual.binding import Binding
 
 from hettui.api.detect import open_baseline
-from hettui.engine.detect.analysis import NO_BASELINE, DetectResult, detect, relearn
+from hettui.engine.detect.analysis import DetectResult, detect, relearn
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import Incident
 from hettui.engine.detect.evaluation import Evaluation
@@ -16,7 +16,7 @@ from hettui.flows.arrays import Ints
 from hettui.flows.filters import matching, quoted
 from hettui.flows.progress import Progress
 from hettui.tui.dialogs.questions import AskPath, Choose
-from hettui.tui.panels.incidents.listing import Findings, IncidentList, Knowledge
+from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.live import LivePanel
 from hettui.tui.panels.incidents.tables import StretchPanel, TablesPanel
 from hettui.tui.sharing import ask_where_to_save
@@ -43,9 +43,6 @@ class IncidentsPanel(IncidentList):
         ),
     ]
     result: DetectResult | None = None
-
-    def __init__(self) -> None:
-        super().__init__(Knowledge(NO_BASELINE))
 
     def compute(self) -> None:
         settings, baseline, old = self.alert_settings(), self.knowledge.baseline, self.result
@@ -96,7 +93,7 @@ class IncidentsPanel(IncidentList):
     def action_live(self) -> None:
         def follow(path: Path) -> None:
             if path.is_file():
-                self.push(LivePanel(self.knowledge, path))
+                self.push(LivePanel(path))
             else:
                 self.notify(f"{path} is not a file. `hettui watch` also follows pipes.")
 

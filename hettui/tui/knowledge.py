@@ -1,0 +1,26 @@
+"""The baseline and mutes in force, shared by the lists of incidents and the report."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hettui.engine.detect.analysis import NO_BASELINE
+from hettui.engine.detect.baseline import Baseline
+from hettui.engine.detect.settings import DetectSettings
+
+
+@dataclass
+class Knowledge:
+    baseline: Baseline = NO_BASELINE
+    saved_at: Path | None = None
+    """Where exactly this baseline can be read from."""
+
+    @property
+    def words(self) -> list[str] | None:
+        """Its command-line words, or None if no command can give it until it is saved."""
+        if self.saved_at:
+            return [f"--baseline={self.saved_at}"]
+        return [] if self.baseline.is_empty else None
+
+    def usable(self, settings: DetectSettings) -> DetectSettings:
+        """A remembered false-alarm share means nothing until there is a baseline again."""
+        return settings if self.baseline.learnt else replace(settings, false_alarms=None)
