@@ -44,7 +44,9 @@ class LogReads:
 
     def next(self) -> Read:
         coming, self._coming = self._coming, None
-        self.latest = coming.result() if coming else self._read()
+        ahead = coming.result() if coming else None
+        # More may have been written since a read ahead found nothing.
+        self.latest = ahead if ahead and ahead.size else self._read()
         if self.latest.size > CHUNK_BYTES // 2:
             self._coming = self._thread.submit(self._read)
         return self.latest

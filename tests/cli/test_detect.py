@@ -192,6 +192,17 @@ def test_state_saved_in_a_backlog_skips_nothing_that_was_read_ahead(log, expecte
     following.check(expected)
 
 
+def test_lines_written_while_a_backlog_is_scored_are_not_taken_for_its_end(log, monkeypatch):
+    monkeypatch.setattr("hettui.api.log_reads.CHUNK_BYTES", 1000)
+    log.write_bytes(HEADER + b"".join(LINES[:500]))
+    watcher = Following(log).watcher
+    watcher.read()
+    watcher.log._coming.result()
+    append(log, *LINES[500:600])
+    assert len(watcher.read().flows) == 100
+    watcher.log.close()
+
+
 def test_watch_resumes_after_a_kill(cli, log, tmp_path):
     state, scores = tmp_path / "state", tmp_path / "scores.csv"
     words = ["watch", log, "--state", state, "--scores", scores]
