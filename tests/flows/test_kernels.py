@@ -79,7 +79,7 @@ def test_matching_bytes_agree_in_and_out_of_a_kernel():
     @kernel
     def match(letters, out):
         out[0] = primitives.matching_bytes(letters, 1, 255)
-        out[1] = primitives.ones(out[0])
+        out[1] = primitives.bit_count(out[0])
 
     letters = np.isin(np.arange(66), [0, 1, 4, 64, 65]).astype(np.uint8) * 255
     for function in (match, match.function):

@@ -32,7 +32,7 @@ def _pointer(_: Any, address: Any, dtype: Any) -> Any:
 
 
 @extending.intrinsic  # type: ignore[untyped-decorator]
-def _ones(_: Any, word: Any) -> Any:
+def _bit_count(_: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
@@ -48,7 +48,7 @@ def _matching(_: Any, address: Any, byte: Any) -> Any:
     return types.uint64(types.int64, types.uint8), build
 
 
-extending.overload(primitives.ones)(lambda word: lambda word: _ones(word))
+extending.overload(primitives.bit_count)(lambda word: lambda word: _bit_count(word))
 extending.overload(primitives.matching_bytes)(
     lambda letters, at, byte: lambda letters, at, byte: _matching(letters[at:].ctypes.data, byte)
 )

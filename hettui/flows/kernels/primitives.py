@@ -20,10 +20,13 @@ def trailing_zeros(word: SupportsInt) -> int:
     return (int(word) & -int(word)).bit_length() - 1 if word else 64
 
 
-def ones(word: SupportsInt) -> int:
+def bit_count(word: SupportsInt) -> int:
     return int(word).bit_count()
 
 
 def matching_bytes(letters: NDArray[np.uint8], at: int, byte: int) -> np.uint64:
-    """A bit for each of the 64 letters from `at` on, set where it is `byte`. All must exist."""
+    """A bit for each of the 64 letters from `at` on, set where it is `byte`.
+
+    All must exist, which not even NUMBA_BOUNDSCHECK checks.
+    """
     return np.uint64(np.packbits(letters[at : at + 64] == byte, bitorder="little").view("<u8")[0])

@@ -26,7 +26,7 @@ _ZEROS, _POINTS, _PAST_NINE, _TOP_BITS = (
 _NONE, _ONE = np.uint64(0), np.uint64(1)
 
 
-class Partial(NamedTuple):
+class Reading(NamedTuple):
     """Working space: what has been read of each cell."""
 
     words: Words
@@ -35,12 +35,12 @@ class Partial(NamedTuple):
     """0 before a point, and negative once a cell has shown itself not to be plain."""
 
     @classmethod
-    def empty(cls, rows: int) -> "Partial":
+    def empty(cls, rows: int) -> "Reading":
         return cls(np.empty(rows, np.uint64), np.empty(rows, np.int64), np.empty(rows, np.int64))
 
 
 @kernel
-def read_plain(text: Text, spans: Spans, points: bool, partial: Partial, numbers: Floats) -> int:
+def read_plain(text: Text, spans: Spans, points: bool, reading: Reading, numbers: Floats) -> int:
     """Read the cells that are digits, with one point if `points`, and make the others NaN.
 
     Gives the whole numbers ORed together, or -1 if any number has a point.
@@ -50,18 +50,18 @@ def read_plain(text: Text, spans: Spans, points: bool, partial: Partial, numbers
         numbers[:] = math.nan
         return 0
     most = longest(spans)
-    partial.digits[:] = partial.divisors[:] = 0
+    reading.digits[:] = reading.divisors[:] = 0
     for after in range(min((most - 1) // 8, _MOST_WORDS - 1) * 8, -1, -8):
         for row in range(len(numbers)):
-            partial.words[row] = text.words[np.uint64(stops[row] - after - 8)]
+            reading.words[row] = text.words[np.uint64(stops[row] - after - 8)]
         for row in range(len(numbers)):
-            word = (partial.words[row] ^ _ZEROS) & last_bytes(stops[row] - starts[row] - after)
-            _append(word, partial, row)
+            word = (reading.words[row] ^ _ZEROS) & last_bytes(stops[row] - starts[row] - after)
+            _append(word, reading, row)
     bits = 0
     for row in range(len(numbers)):
         digits, divisor, length = (
-            partial.digits[row],
-            partial.divisors[row],
+            reading.digits[row],
+            reading.divisors[row],
             stops[row] - starts[row],
         )
         plain = ((divisor == 0) | (divisor > 0) & points & (length > 1)) & (length > 0)
@@ -69,22 +69,22 @@ def read_plain(text: Text, spans: Spans, points: bool, partial: Partial, numbers
         numbers[row] = digits / max(divisor, 1) if plain else math.nan
         bits |= (-1 if divisor else digits) if plain else 0
     for row in range(len(numbers) if most > 16 else 0):
-        digits, divisor = partial.digits[row], partial.divisors[row]
+        digits, divisor = reading.digits[row], reading.divisors[row]
         rounded_twice = (digits > _EXACT) & (divisor > 0) & (numbers[row] >= 0)
         numbers[row] = _quotient(digits, float(divisor)) if rounded_twice else numbers[row]
     return bits
 
 
 @kernel
-def _append(word: np.uint64, partial: Partial, row: int) -> None:
+def _append(word: np.uint64, reading: Reading, row: int) -> None:
     """Take in a cell's next eight letters, each less "0"."""
-    mark, divisor = _others(word) >> np.uint64(7), partial.divisors[row]
+    mark, divisor = _others(word) >> np.uint64(7), reading.divisors[row]
     point, before = (mark << np.uint64(8)) - mark, mark - _ONE if mark else _NONE
     odd = ((word ^ _POINTS) & point | mark & before != 0) | (mark != 0) & (divisor != 0)
     # The letters before the point move up one place, and cover it.
     word = (word & before) << np.uint64(8) | word & ~(before | point)
-    partial.digits[row] = partial.digits[row] * (10**7 if mark else 10**8) + _value(word)
-    partial.divisors[row] = -1 if odd | (divisor < 0) else divisor * 10**8 + _value(mark)
+    reading.digits[row] = reading.digits[row] * (10**7 if mark else 10**8) + _value(word)
+    reading.divisors[row] = -1 if odd | (divisor < 0) else divisor * 10**8 + _value(mark)
 
 
 @kernel

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from hettui.flows.arrays import Ints
 from hettui.flows.kernels import kernel
-from hettui.flows.kernels.primitives import matching_bytes, ones, trailing_zeros
+from hettui.flows.kernels.primitives import bit_count, matching_bytes, trailing_zeros
 
 SPARE = 64
 """How many places `find_either` may write beyond those that it counts."""
@@ -30,7 +30,7 @@ def find_either(
     count = 0
     for at in range(start, stop - 63, 64):
         marks = matching_bytes(letters, at, one) | matching_bytes(letters, at, other)
-        first, count = count, count + int(np.int64(ones(marks)))
+        first, count = count, count + int(np.int64(bit_count(marks)))
         if count > len(places) - SPARE:
             return -1
         # Writing a few too many is cheaper than guessing wrongly where they end.

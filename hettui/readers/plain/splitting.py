@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from hettui.flows.arrays import Floats, Ints
 from hettui.flows.kernels import kernel
-from hettui.readers.plain.digits import Partial, read_number, read_plain
-from hettui.readers.plain.letters import Spans, Text, is_missing
+from hettui.readers.plain.digits import Reading, read_number, read_plain
+from hettui.readers.plain.letters import Spans, Text, Words, is_missing
 from hettui.readers.plain.marks import SPARE, find_either
 from hettui.readers.plain.texts import Texts, add_texts
 from hettui.readers.text import Lines
@@ -49,7 +49,8 @@ class _Tile(NamedTuple):
     cuts: Ints
     """The place before the first cell, and the place after each."""
     spans: Spans
-    partial: Partial
+    reading: Reading
+    hashes: Words
 
 
 def split_plain(
@@ -69,7 +70,8 @@ def split_plain(
     )
     text = Text.of(lines.data)
     cuts = np.empty(1 + _TILE_ROWS * len(kinds) + SPARE, np.int32)
-    tile = _Tile(cuts, Spans(*np.empty((2, _TILE_ROWS), np.int64)), Partial.empty(_TILE_ROWS))
+    spans = Spans(*np.empty((2, _TILE_ROWS), np.int64))
+    tile = _Tile(cuts, spans, Reading.empty(_TILE_ROWS), np.empty(_TILE_ROWS, np.uint64))
     if _split(text, lines.ends, dialect, tile, found) != quotes:
         return None
     return [_column(text, dialect, found, at) for at in range(len(kinds))]
@@ -101,10 +103,10 @@ def _split(text: Text, ends: Ints, dialect: Dialect, tile: _Tile, found: _Found)
             _locate(text.letters, tile.cuts, column, width, spans)
             quotes += _unquote(text.letters, dialect.quote, spans)
             if kind == TEXT:
-                add_texts(text, spans, found.texts, place, first, tile.partial.words)
+                add_texts(text, spans, found.texts, place, first, tile.hashes)
             elif kind != _UNREAD:
                 numbers = found.numbers[place, rows]
-                found.bits[column] |= read_plain(text, spans, kind != WHOLE, tile.partial, numbers)
+                found.bits[column] |= read_plain(text, spans, kind != WHOLE, tile.reading, numbers)
                 _read_the_rest(text, dialect, spans, found, column, numbers)
     return quotes
 
