@@ -14,8 +14,11 @@ from hettui.engine.detect.analysis import NO_BASELINE, DetectResult
 from hettui.engine.detect.baseline import KIND, Baseline
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
 from hettui.flows.errors import InputError
+from hettui.flows.origin import Stamps
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
+from hettui.readers.files import list_files, stamps_of
+from hettui.readers.reading import naming_os_errors
 
 Known = Data | Baseline | None
 
@@ -51,9 +54,12 @@ def open_baseline(
     """Load a saved baseline, or learn one on the columns that it shares with `scored`."""
     if source is None or isinstance(source, Baseline):
         return source or NO_BASELINE
-    only = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
-    if isinstance(only, str | os.PathLike) and archive.holds(Path(only), KIND):
-        return Baseline.load(Path(only))
+    paths = _paths(source)
+    if len(paths) == 1 and archive.holds(paths[0], KIND):
+        saved = Baseline.load(paths[0])
+        if scored:
+            saved.check_columns(scored)
+        return saved
     # Known-good traffic need not have the label column, or the columns that are left out.
     reading = replace(options, where=None, exclude=(), label=None, normal=())
     flows = source if isinstance(source, Flows) else open_flows(source, reading, progress)
@@ -65,6 +71,18 @@ def open_baseline(
     unwanted = {name.casefold() for name in left_out}
     flows = flows.exclude(c.name for c in flows.columns if c.name.casefold() in unwanted)
     return Baseline.of(flows, progress, _shared(flows, scored) if scored else ())
+
+
+def baseline_stamps(source: Known) -> Stamps:
+    """Of the files that give this baseline again. Empty if there are none that do."""
+    with naming_os_errors():
+        files = list_files(paths) if (paths := _paths(source)) else []
+        return {} if any(file.is_stream for file in files) else stamps_of(files)
+
+
+def _paths(source: Known) -> list[Path]:
+    given = source if isinstance(source, list | tuple) else [source]
+    return [Path(one) for one in given if isinstance(one, str | os.PathLike)]
 
 
 def _shared(known: Flows, scored: Flows) -> Sequence[str]:

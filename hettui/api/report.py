@@ -1,10 +1,9 @@
 """A dataset's findings as one page."""
 
-import os
 from pathlib import Path
 from typing import Any
 
-from hettui.api.detect import Known, open_baseline
+from hettui.api.detect import Known, baseline_stamps, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
 from hettui.engine.report.analysis import Plan, Report, build_report
 from hettui.engine.report.settings import ReportSettings, report_format
@@ -29,12 +28,11 @@ def report(
     settings, loading = sort_options(ReportSettings, options)
     file = None if output is None else Path(output)
     format, flows = report_format(file), open_flows(data, loading, progress)
-    given = baseline if isinstance(baseline, list | tuple) else [baseline]
-    files = [Path(one).expanduser() for one in given if isinstance(one, str | os.PathLike)]
+    stamps = baseline_stamps(baseline)
     if file:
-        check_target(file, [*flows.origin.paths, *files])
+        check_target(file, [*flows.origin.paths, *stamps])
     known = open_baseline(baseline, loading, progress, flows)
-    plan = Plan.of(settings, None if isinstance(data, Flows) else loading, known, files)
+    plan = Plan.of(settings, None if isinstance(data, Flows) else loading, known, stamps)
     result = build_report(flows, plan, progress)
     if file:
         save_text(file, report_text(result, format), flows.origin.paths)

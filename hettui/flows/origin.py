@@ -1,6 +1,10 @@
 """Where a table came from, and what was mended on the way."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+Stamps = Mapping[str, tuple[int, int]]
+"""By path, a file's size and `st_mtime_ns`, which tell whether it has changed since."""
 
 
 @dataclass(frozen=True)

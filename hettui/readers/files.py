@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hettui.flows.errors import InputError
+from hettui.flows.origin import Stamps
 from hettui.paths import config_dir
 
 STDIN = Path("-")
@@ -38,6 +39,11 @@ def list_files(paths: Sequence[Path]) -> list[File]:
         for file in _files_at(path.expanduser() if str(path).startswith("~/") else path):
             found.setdefault(file.path.resolve(), file)
     return sorted(found.values(), key=lambda file: natural_key(file.name))
+
+
+def stamps_of(files: Sequence[File]) -> Stamps:
+    stats = {str(file.path.resolve()): file.path.stat() for file in files if not file.is_stream}
+    return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
 
 
 def own_profiles() -> list[Path]:

@@ -17,7 +17,7 @@ from hettui.flows.table import Flows
 from hettui.readers import cache
 from hettui.readers.cache_space import scratch_folder
 from hettui.readers.drafts import Draft, FolderDraft, MemoryDraft
-from hettui.readers.files import File, list_files, own_profiles
+from hettui.readers.files import File, list_files, own_profiles, stamps_of
 from hettui.readers.options import ReadOptions
 from hettui.readers.partitions.names import check_complete
 
@@ -57,12 +57,12 @@ def _parse(
     from hettui.readers.sources import sources_in
 
     profiles = Profiles.load(own_profiles(), options.profile)
-    stats = {str(file.path.resolve()): file.path.stat() for file in files if not file.is_stream}
-    stamps = tuple((stat.st_size, stat.st_mtime_ns) for stat in stats.values())
+    stamps = stamps_of(files)
     with ExitStack() as stack:
         sources = [source for file in files for source in sources_in(file, stack)]
         flows = build(choose_readers(sources, profiles, progress, where), options, draft, progress)
-    return replace(flows, origin=replace(flows.origin, paths=tuple(stats), stamps=stamps))
+    origin = replace(flows.origin, paths=tuple(stamps), stamps=tuple(stamps.values()))
+    return replace(flows, origin=origin)
 
 
 @contextmanager

@@ -1,11 +1,15 @@
 """The baseline and mutes in force, shared by the lists of incidents and the report."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from hettui.api.detect import baseline_stamps
 from hettui.engine.detect.analysis import NO_BASELINE
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.settings import DetectSettings
+from hettui.flows.errors import InputError
+from hettui.flows.origin import Stamps
 
 
 @dataclass
@@ -13,6 +17,12 @@ class Knowledge:
     baseline: Baseline = NO_BASELINE
     saved_at: Path | None = None
     """Where exactly this baseline can be read from."""
+    stamps: Stamps = field(default_factory=dict)
+
+    def use(self, baseline: Baseline, saved_at: Path | None) -> None:
+        self.baseline, self.saved_at, self.stamps = baseline, saved_at, {}
+        with suppress(InputError):  # it may be gone already
+            self.stamps = baseline_stamps(saved_at)
 
     @property
     def words(self) -> list[str] | None:

@@ -18,7 +18,7 @@ def write_report(panel: Panel) -> None:
     parts = settings(AuditSettings), settings(MapSettings), settings(ReplaySettings)
     known = panel.dataset.knowledge
     alerts = known.usable(settings(DetectSettings))
-    baseline, files = known.baseline, (known.saved_at,) if known.saved_at else ()
+    baseline, files = known.baseline, known.stamps
 
     def save(path: Path) -> None:
         def page(progress: Progress) -> list[str]:

@@ -75,6 +75,23 @@ def test_incidents_are_scored_against_a_baseline(cli, file, tmp_path):
     assert len(pd.read_csv(good)) == 200
 
 
+def test_baseline_files_are_told_apart_and_summed(cli, file, tmp_path):
+    for day in ("mon", "tue"):
+        (tmp_path / "good" / day).mkdir(parents=True)
+        shutil.copy(file, tmp_path / "good" / day / "flows.csv")
+    report = json.loads(cli("report", file, "--baseline", tmp_path / "good", "--format=json").out)
+    assert report["settings"]["baseline"] == ["mon/flows.csv", "tue/flows.csv"]
+    summed = hashlib.sha256(file.read_bytes()).hexdigest()
+    uses = [(one["use"], one["sha256"]) for one in report["inputs"]["files"]]
+    assert uses == [("flows", summed), ("baseline", summed), ("baseline", summed)]
+
+
+def test_a_saved_baseline_of_other_columns_is_refused(cli, file, tmp_path):
+    cli("detect", hettui.sample_file(), "--save-baseline", tmp_path / "other")
+    done = cli("report", file, "--baseline", tmp_path / "other")
+    assert (done.code, "the baseline has columns that these flows lack" in done.err) == (1, True)
+
+
 def test_it_holds_the_incidents_of_detect(cli):
     words = hettui.sample_file(), "--budget=3", "--format=json"
     ours = json.loads(cli("report", *words).out)["detect"]["incidents"]

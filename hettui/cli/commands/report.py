@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from hettui.api.options import LoadOptions
 from hettui.cli.commands.detect import BaselineFiles
 from hettui.cli.output import Output, terminal_progress, write_out
@@ -18,15 +20,16 @@ def command(
 
     Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout.
     """
-    from hettui.api.detect import open_baseline
+    from hettui.api.detect import baseline_stamps, open_baseline
     from hettui.engine.report.analysis import Plan, build_report
     from hettui.views.report import report_text
 
     format = report_format(output.file, output.format)
-    flows = load(paths, options, [output.file], files.baseline)
+    stamps = baseline_stamps(files.baseline)
+    flows = load(paths, options, [output.file], [Path(path) for path in stamps])
     with terminal_progress() as progress:
         baseline = open_baseline(files.baseline or None, options, progress, flows)
-        result = build_report(flows, Plan.of(settings, options, baseline, files.baseline), progress)
+        result = build_report(flows, Plan.of(settings, options, baseline, stamps), progress)
     if output.file:
         save_text(output.file, report_text(result, format), flows.origin.paths)
     else:

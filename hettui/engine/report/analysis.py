@@ -1,8 +1,7 @@
 """Run what a report holds. A part that the data cannot give is replaced by the reason."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import pandas as pd
@@ -20,6 +19,7 @@ from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.report.checksums import checksums
 from hettui.engine.report.settings import ReportSettings
 from hettui.flows.errors import InputError
+from hettui.flows.origin import Stamps
 from hettui.flows.progress import Progress
 from hettui.flows.settings import Settings
 from hettui.flows.table import Flows
@@ -41,7 +41,7 @@ class Plan:
     loading: Settings | None = None
     """The options that the flows were read with, where they are known."""
     baseline: Baseline = NO_BASELINE
-    baseline_files: Sequence[Path] = ()
+    baseline_files: Stamps = field(default_factory=dict)
     """Those that it can be read from, if any."""
 
     @classmethod
@@ -50,7 +50,7 @@ class Plan:
         given: ReportSettings,
         loading: Settings | None,
         baseline: Baseline,
-        baseline_files: Sequence[Path],
+        baseline_files: Stamps,
     ) -> "Plan":
         parts = AuditSettings.of(given), MapSettings.of(given), ReplaySettings.of(given)
         return cls(*parts, DetectSettings.of(given), loading, baseline, baseline_files)
@@ -70,12 +70,20 @@ def build_report(flows: Flows, plan: Plan, progress: Progress) -> Report:
     return Report(
         # First, so that a setting which needs a baseline is refused at once.
         detect=_unless_refused(lambda: detect(flows, plan.detect, progress, plan.baseline)),
-        inputs=_unless_refused(lambda: checksums(flows.origin, progress)),
+        inputs=_unless_refused(lambda: _inputs(flows, plan, progress)),
         audit=audit(flows, plan.audit, progress),
         mapping=_unless_refused(lambda: map_attacks(flows, plan.mapping, progress)),
         replay=_unless_refused(lambda: replay(flows, plan.replay, progress)),
         plan=plan,
     )
+
+
+def _inputs(flows: Flows, plan: Plan, progress: Progress) -> pd.DataFrame:
+    sums = checksums(dict(zip(flows.origin.paths, flows.origin.stamps, strict=True)), progress)
+    if not plan.baseline_files:
+        return sums
+    known = checksums(plan.baseline_files, progress).assign(use="baseline")
+    return pd.concat([sums.assign(use="flows"), known], ignore_index=True)
 
 
 def _unless_refused(work: Callable[[], T]) -> T | LeftOut:

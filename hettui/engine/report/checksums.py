@@ -2,28 +2,33 @@
 
 import hashlib
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
 from hettui.flows.errors import InputError
-from hettui.flows.origin import Origin
+from hettui.flows.origin import Stamps
 from hettui.flows.progress import Progress
 
 _CHUNK = 1 << 22
 
 
-def checksums(origin: Origin, progress: Progress) -> pd.DataFrame:
-    """`file`, `bytes` and `sha256`. Names leave out the folder that the files share."""
-    paths = [Path(path) for path in origin.paths]
-    if not paths:
+def checksums(stamps: Stamps, progress: Progress) -> pd.DataFrame:
+    """`file`, `bytes` and `sha256`."""
+    if not stamps:
         raise InputError("the flows came from a stream or a DataFrame, so there is no file to sum")
-    shared = os.path.commonpath([path.parent for path in paths])
     rows = [
-        (str(path.relative_to(shared)), stamp[0], _summed(path, stamp, progress))
-        for path, stamp in zip(paths, origin.stamps, strict=True)
+        (name, stamp[0], _summed(Path(path), stamp, progress))
+        for name, (path, stamp) in zip(short_names(stamps), stamps.items(), strict=True)
     ]
     return pd.DataFrame(rows, columns=["file", "bytes", "sha256"])
+
+
+def short_names(paths: Collection[str]) -> list[str]:
+    """Without the folder that the files share."""
+    shared = os.path.commonpath([Path(path).parent for path in paths]) if paths else ""
+    return [str(Path(path).relative_to(shared)) for path in paths]
 
 
 def _summed(path: Path, stamp: tuple[int, int], progress: Progress) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from hettui.engine.audit.analysis import AuditResult
 from hettui.engine.report.analysis import LeftOut, Plan, Report
+from hettui.engine.report.checksums import short_names
 from hettui.flows.labels import NORMAL_NAME
 from hettui.views.audit import audit_view
 from hettui.views.detect import detect_view
@@ -69,8 +70,8 @@ _LEADS = {
     "they come in runs, and contextual if they stand out only from their normal neighbours.",
     "replay": "A window slides along the flows, and DBSCAN flags those that join no cluster. "
     "Labels are used only to score the flags.",
-    "detect": "Each flow is scored against the flows before it, or against a baseline, with no "
-    "labels. Those that stand out are grouped into incidents, highest first.",
+    "detect": "Each flow is scored with no labels, from the flows before it and any baseline. "
+    "Those that stand out are grouped into incidents, highest first.",
     "settings": "Give these options to hettui report to repeat it.",
     "inputs": "sha256sum gives the same checksum for the same file.",
 }
@@ -107,11 +108,11 @@ def _settings_view(plan: Plan) -> View:
         if name != "Reading" or getattr(settings, spec.name) != spec.default
     ]
     changed = dict.fromkeys(word for settings in known.values() for word in settings.arguments())
-    baselines = [file.absolute().name for file in plan.baseline_files]
+    baselines = short_names(plan.baseline_files)
     words = [*changed, *(f"--baseline={name}" for name in baselines)]
     facts = {"Not the defaults": shlex.join(words) or "none"}
     if not (baselines or plan.baseline.is_empty):
-        facts["Baseline"] = "not from a file, so these options do not repeat the incidents"
+        facts["Baseline and mutes"] = "not saved, so these options do not repeat the incidents"
     if plan.loading is None:
         facts["Reading"] = "not recorded; the flows were already read"
     table = Table("", pd.DataFrame(rows, columns=["part", "option", "value", "meaning"]))

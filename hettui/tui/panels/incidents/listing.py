@@ -169,7 +169,7 @@ class IncidentList(Panel):
         self.run(work, partial(self.adopt, saved_at=source), slot="baseline")
 
     def adopt(self, baseline: Baseline, saved_at: Path | None = None) -> None:
-        self.knowledge.baseline, self.knowledge.saved_at = baseline, saved_at
+        self.knowledge.use(baseline, saved_at)
         self.workbench.deck.outdate(DetectSettings)
 
     def alert_settings(self) -> DetectSettings:

@@ -138,7 +138,6 @@ class IncidentsPanel(IncidentList):
         def read(path: Path) -> None:
             def work(progress: Progress) -> Baseline:
                 baseline = open_baseline(path, options, progress, flows)
-                baseline.check_columns(flows)
                 return baseline.with_mutes([*baseline.mutes, *mutes])
 
             self.learn(work, None if mutes else path)
@@ -151,7 +150,7 @@ class IncidentsPanel(IncidentList):
         def save(path: Path) -> None:
             def saved(_: None) -> None:
                 if self.knowledge.baseline is baseline:
-                    self.knowledge.saved_at = path
+                    self.knowledge.use(baseline, path)
                 self.notify(f"Saved {path}")
 
             self.run(lambda _: baseline.save(path, inputs), saved, slot="save")
