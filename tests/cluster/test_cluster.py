@@ -83,6 +83,12 @@ def test_other_options_and_commands(cli, cluster, flooded, tmp_path):
         assert json.loads(spread.out) == close_to(json.loads(alone.out)), spread.err
 
 
+def test_a_report_sums_the_partitions(cluster, flooded, tmp_path):
+    hettui.convert(flooded, tmp_path, partition_rows=1_000)
+    spread = hettui.report(tmp_path, scheduler=cluster.scheduler_address)
+    assert spread.inputs.equals(hettui.report(tmp_path).inputs)
+
+
 def test_a_result_that_is_slow_to_travel(cluster):
     class Slow:
         def __reduce__(self):

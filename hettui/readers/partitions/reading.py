@@ -20,7 +20,7 @@ from hettui.flows.progress import Progress
 from hettui.flows.store import LINE, RAW_LABEL, Store
 from hettui.flows.table import Flows
 from hettui.readers.coding import code_batches
-from hettui.readers.files import File, list_files
+from hettui.readers.files import File, list_files, stamps_of
 from hettui.readers.partitions.layout import Layout, layout_of
 from hettui.readers.partitions.names import check_complete
 from hettui.readers.reading import naming_os_errors
@@ -89,6 +89,7 @@ def open_partitions(paths: Sequence[Path], runner: Runner, progress: Progress) -
     with naming_os_errors():
         files = list_files(paths)
         check_complete(files)
+        stamps = stamps_of(files)
     layout = _first_layout(files)
     if layout is None:
         return None
@@ -109,7 +110,11 @@ def open_partitions(paths: Sequence[Path], runner: Runner, progress: Progress) -
         columns=layout.columns,
         classes=Classes.from_names(store.values(RAW_LABEL).to_pylist() if layout.label else []),
         origin=Origin(
-            layout.format, tuple(f.name for f in files), tuple(map(str, places)), layout.label
+            layout.format,
+            tuple(file.name for file in files),
+            tuple(stamps),
+            layout.label,
+            stamps=tuple(stamps.values()),
         ),
         part_files=tuple(group.file for group in groups),
         runner=replace(runner, block_rows=min(partition_rows, _BLOCK_CELLS // len(layout.columns))),
