@@ -59,11 +59,8 @@ def read_plain(text: Text, spans: Spans, points: bool, reading: Reading, numbers
             _append(word, reading, row)
     bits = 0
     for row in range(len(numbers)):
-        digits, divisor, length = (
-            reading.digits[row],
-            reading.divisors[row],
-            stops[row] - starts[row],
-        )
+        digits, divisor = reading.digits[row], reading.divisors[row]
+        length = stops[row] - starts[row]
         plain = ((divisor == 0) | (divisor > 0) & points & (length > 1)) & (length > 0)
         plain &= length <= _MOST_LETTERS
         numbers[row] = digits / max(divisor, 1) if plain else math.nan
