@@ -1,7 +1,7 @@
 """Where a table came from, and what was mended on the way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Stamps = Mapping[str, tuple[int, int]]
 """By path, a file's size and `st_mtime_ns`, which tell whether it has changed since."""
@@ -23,11 +23,14 @@ class Origin:
     format: str
     files: tuple[str, ...]
     """The names of what was read, in order. An archive's member is `archive:member`."""
-    paths: tuple[str, ...] = ()
-    """The files on disk behind them, which no output may overwrite."""
+    stamps: Stamps = field(default_factory=dict)
+    """The files on disk behind them, as they were just before they were read."""
     label: str | None = None
     """The column that the classes come from."""
     repairs: tuple[Repair, ...] = ()
     sorted_by_time: bool = False
-    stamps: tuple[tuple[int, int], ...] = ()
-    """The size and `st_mtime_ns` of each of `paths` just before it was read."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """What no output may overwrite."""
+        return tuple(self.stamps)

@@ -90,6 +90,7 @@ def _manifest(flows: Flows, draft: FolderDraft) -> dict[str, Any]:
         "classes": flows.classes.names,
         "of_raw": flows.classes.of_raw.tolist(),
         "origin": asdict(flows.origin),
+        "paths": flows.origin.paths,
         "part_files": flows.part_files,
     }
 
@@ -99,7 +100,7 @@ def _flows(manifest: dict[str, Any], shelf: Shelf) -> Flows:
         k: tuple(v) if isinstance(v, list) else v for k, v in manifest["origin"].items()
     }
     origin["repairs"] = tuple(Repair(**repair) for repair in origin["repairs"])
-    origin["stamps"] = tuple(map(tuple, origin["stamps"]))
+    origin["stamps"] = {path: tuple(stamp) for path, stamp in origin["stamps"].items()}
     return Flows(
         Store(shelf, manifest["sizes"], manifest["coded"]),
         tuple(

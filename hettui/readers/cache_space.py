@@ -30,7 +30,7 @@ class Entry:
         """The files that it was read from, and its rows. Nothing if damaged."""
         with suppress(OSError, ValueError, KeyError):
             manifest = json.loads((self.folder / MANIFEST).read_bytes().partition(b"\n")[2])
-            return manifest["origin"]["paths"], sum(manifest["sizes"])
+            return manifest["paths"], sum(manifest["sizes"])
         return [], 0
 
     def remove(self) -> None:

@@ -97,7 +97,7 @@ def join(
     classes = Classes.from_names([class_of[raw] for raw in raw_labels])
     told = [repair for repair in tally.repairs if repair.kind != WORD]
     files, repairs = tuple(reader.name for reader in readers), merged(told + merges)
-    origin = Origin(readers[0].format, files, (), label, repairs, by_time)
+    origin = Origin(readers[0].format, files, {}, label, repairs, by_time)
     return Flows(store, plan.columns, classes, origin, tuple(tally.files))
 
 

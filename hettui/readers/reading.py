@@ -61,8 +61,7 @@ def _parse(
     with ExitStack() as stack:
         sources = [source for file in files for source in sources_in(file, stack)]
         flows = build(choose_readers(sources, profiles, progress, where), options, draft, progress)
-    origin = replace(flows.origin, paths=tuple(stamps), stamps=tuple(stamps.values()))
-    return replace(flows, origin=origin)
+    return replace(flows, origin=replace(flows.origin, stamps=stamps))
 
 
 @contextmanager

@@ -79,7 +79,7 @@ def build_report(flows: Flows, plan: Plan, progress: Progress) -> Report:
 
 
 def _inputs(flows: Flows, plan: Plan, progress: Progress) -> pd.DataFrame:
-    sums = checksums(dict(zip(flows.origin.paths, flows.origin.stamps, strict=True)), progress)
+    sums = checksums(flows.origin.stamps, progress)
     if not plan.baseline_files:
         return sums
     known = checksums(plan.baseline_files, progress).assign(use="baseline")

@@ -109,13 +109,7 @@ def open_partitions(paths: Sequence[Path], runner: Runner, progress: Progress) -
         store=store,
         columns=layout.columns,
         classes=Classes.from_names(store.values(RAW_LABEL).to_pylist() if layout.label else []),
-        origin=Origin(
-            layout.format,
-            tuple(file.name for file in files),
-            tuple(stamps),
-            layout.label,
-            stamps=tuple(stamps.values()),
-        ),
+        origin=Origin(layout.format, tuple(file.name for file in files), stamps, layout.label),
         part_files=tuple(group.file for group in groups),
         runner=replace(runner, block_rows=min(partition_rows, _BLOCK_CELLS // len(layout.columns))),
     )
