@@ -12,6 +12,7 @@ import pyarrow.csv
 from hettui.flows.arrays import Bools
 from hettui.readers import limits
 from hettui.readers.log import CUT_SHORT, EMPTY_ROW, WRONG_WIDTH, Log
+from hettui.readers.plain.marks import places_of
 from hettui.readers.plain.splitting import NUMBER, TEXT, WHOLE, Dialect, split_plain
 from hettui.readers.reader import NO_CELLS, Cells
 from hettui.readers.text import Lines
@@ -59,7 +60,7 @@ class Separated:
     def _quotes(self, lines: Lines) -> np.ndarray:
         if not self.quote or self.quote.encode() not in lines.data:
             return np.zeros(0, np.int64)
-        found = np.flatnonzero(lines.view == ord(self.quote))
+        found = places_of(lines.view, ord(self.quote))
         return found[lines.view[found - 1] != ord(self.escape)] if self.escape else found
 
     def _columns(self, lines: Lines, quotes: int) -> dict[str, pa.Array] | None:
@@ -161,7 +162,7 @@ class Separated:
 
     def _of_right_width(self, lines: Lines, log: Log) -> Lines:
         width = len(self.names)
-        counts = lines.count(np.flatnonzero(lines.view == ord(self.separator))) + 1
+        counts = lines.count(places_of(lines.view, ord(self.separator))) + 1
         keep, changes = counts == width, {}
         doubtful = (counts > width) | (keep & (lines.count(self._quotes(lines)) > 0))
         for at in np.flatnonzero(doubtful).tolist():

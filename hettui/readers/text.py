@@ -102,8 +102,8 @@ class Lines:
         data = self.data.replace(codecs.BOM_UTF8, b"").decode(errors="replace").encode()
         lines = self.rewritten(data)
         if data.count("\ufffd".encode()) > self.data.count("\ufffd".encode()):
-            marks = lines.count(np.flatnonzero(lines.view == 0xEF))
-            before = self.count(np.flatnonzero(self.view == 0xEF))
+            marks = lines.count(places_of(lines.view, 0xEF))
+            before = self.count(places_of(self.view, 0xEF))
             log.add("line with a stray byte, replaced", lines.numbers[marks > before])
         return lines
 
