@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hettui.engine.detect.detector import Detector, Scored
-from hettui.engine.detect.encoding import roles_of
+from hettui.engine.detect.encoding import has_hosts, roles_of
 from hettui.engine.detect.grouping import group
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.ledger import WORD_BYTES, Ledger, rank_scores
@@ -75,7 +75,7 @@ class Book:
     @classmethod
     def suited_to(cls, detector: Detector, flows: Flows) -> "Book":
         roles = roles_of(flows)
-        return cls(detector, Role.TIME in roles, {Role.SOURCE, Role.DESTINATION} <= set(roles))
+        return cls(detector, Role.TIME in roles, has_hosts(roles))
 
     @property
     def opened(self) -> int:

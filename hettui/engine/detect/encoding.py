@@ -1,7 +1,7 @@
 """From a table's cells to a `Batch`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import starmap
@@ -69,7 +69,7 @@ class Encoder:
     def __init__(self, flows: Flows, columns: Sequence[str]) -> None:
         self.flows, self.columns = flows, list(columns)
         named, roles = {column.name: column for column in flows.columns}, roles_of(flows)
-        self.hosts = Role.SOURCE in roles and Role.DESTINATION in roles
+        self.hosts = has_hosts(roles)
         numeric = {role for role, column in roles.items() if not column.is_coded}
         reply = next((way for way in _REPLY if numeric.issuperset(way)), ())
         cast = [roles.get(role) for role in (*_ROLES, *reply)] + [None] * (2 - len(reply))
@@ -106,6 +106,10 @@ def roles_of(flows: Flows) -> dict[Role, Column]:
     """The first column of each role, leaving out those that the user excluded."""
     kept = [c for c in reversed(flows.columns) if c.name not in flows.excluded]
     return {column.role: column for column in kept if column.role}
+
+
+def has_hosts(roles: Container[Role]) -> bool:
+    return Role.SOURCE in roles and Role.DESTINATION in roles
 
 
 def scored_columns(flows: Flows) -> tuple[str, ...]:

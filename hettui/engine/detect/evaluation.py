@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hettui.engine.confusion import Confusion, mcc_of
-from hettui.engine.detect.encoding import roles_of
+from hettui.engine.detect.encoding import has_hosts, roles_of
 from hettui.engine.detect.recipe import SECONDS_A_FLOW
 from hettui.engine.roc import Negatives, Scores
 from hettui.flows.arrays import Bools, Ints
@@ -97,7 +97,7 @@ def _cells(flows: Flows, block: slice, flagged: Bools, gap: float) -> pd.DataFra
     labels, roles = flows.labels(block), roles_of(flows)
     rows = block.start + np.flatnonzero(labels != NORMAL)
     cells = pd.DataFrame({"class": labels[rows - block.start], "source": 0})
-    if Role.SOURCE in roles and Role.DESTINATION in roles:
+    if has_hosts(roles):
         cells["source"] = flows.read(rows, [roles[Role.SOURCE].name])[0]
     clock = roles.get(Role.TIME)
     times = flows.read(rows, [clock.name])[0] if clock else rows * SECONDS_A_FLOW

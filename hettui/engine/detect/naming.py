@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hettui.engine.detect.encoding import roles_of
+from hettui.engine.detect.encoding import has_hosts, roles_of
 from hettui.engine.detect.tables import Table
 from hettui.engine.detect.tokens import token_range
 from hettui.flows.arrays import Ints
@@ -49,7 +49,7 @@ def _who(cell: Mapping[Role, str]) -> list[str]:
     protocol = cell.get(Role.PROTOCOL, "").lower()
     port = cell.get(Role.DESTINATION_PORT, cell.get(Role.SERVICE, ""))
     service = "/".join(filter(None, [_PROTOCOLS.get(protocol, protocol), port])) or "flows"
-    if Role.SOURCE in cell and Role.DESTINATION in cell:
+    if has_hosts(cell):
         return [cell[Role.SOURCE], cell[Role.DESTINATION], service]
     return [cell.get(Role.STATE, ""), "", service]
 
