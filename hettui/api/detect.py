@@ -17,7 +17,7 @@ from hettui.flows.errors import InputError
 from hettui.flows.origin import Stamps
 from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
-from hettui.readers.files import list_files, stamps_of
+from hettui.readers.files import File, list_files, stamps_of
 from hettui.readers.reading import naming_os_errors
 
 Known = Data | Baseline | None
@@ -73,10 +73,14 @@ def open_baseline(
     return Baseline.of(flows, progress, _shared(flows, scored) if scored else ())
 
 
-def baseline_stamps(source: Known) -> Stamps:
-    """Of the files that give this baseline again. Empty if there are none that do."""
+def baseline_files(source: Known) -> list[File]:
     with naming_os_errors():
-        files = list_files(paths) if (paths := _paths(source)) else []
+        return list_files(paths) if (paths := _paths(source)) else []
+
+
+def baseline_stamps(files: Sequence[File]) -> Stamps:
+    """Empty unless these files can give the baseline again."""
+    with naming_os_errors():
         return {} if any(file.is_stream for file in files) else stamps_of(files)
 
 

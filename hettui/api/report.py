@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from hettui.api.detect import Known, baseline_stamps, open_baseline
+from hettui.api.detect import Known, baseline_files, baseline_stamps, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
 from hettui.engine.report.analysis import Plan, Report, build_report
 from hettui.engine.report.settings import ReportSettings, report_format
@@ -28,9 +28,10 @@ def report(
     settings, loading = sort_options(ReportSettings, options)
     file = None if output is None else Path(output)
     format, flows = report_format(file), open_flows(data, loading, progress)
-    stamps = baseline_stamps(baseline)
+    known_files = baseline_files(baseline)
+    stamps = baseline_stamps(known_files)
     if file:
-        check_target(file, [*flows.origin.paths, *stamps])
+        check_target(file, [*flows.origin.paths, *(one.path for one in known_files)])
     known = open_baseline(baseline, loading, progress, flows)
     plan = Plan.of(settings, None if isinstance(data, Flows) else loading, known, stamps)
     result = build_report(flows, plan, progress)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hettui.api.detect import baseline_stamps
+from hettui.api.detect import baseline_files, baseline_stamps
 from hettui.engine.detect.analysis import NO_BASELINE
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.settings import DetectSettings
@@ -22,7 +22,7 @@ class Knowledge:
     def use(self, baseline: Baseline, saved_at: Path | None) -> None:
         self.baseline, self.saved_at, self.stamps = baseline, saved_at, {}
         with suppress(InputError):  # it may be gone already
-            self.stamps = baseline_stamps(saved_at)
+            self.stamps = baseline_stamps(baseline_files(saved_at))
 
     @property
     def words(self) -> list[str] | None:

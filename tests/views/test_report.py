@@ -86,6 +86,15 @@ def test_baseline_files_are_told_apart_and_summed(cli, file, tmp_path):
     assert uses == [("flows", summed), ("baseline", summed), ("baseline", summed)]
 
 
+def test_a_baseline_file_beside_a_stream_is_not_overwritten(cli, file, tmp_path):
+    good = shutil.copy(file, tmp_path / "good.md")
+    done = cli("report", file, "--baseline", good, "--baseline", os.devnull, "-o", good)
+    assert (done.code, "input" in done.err) == (1, True)
+    with pytest.raises(hettui.InputError, match="input"):
+        hettui.report(file, good, baseline=[good, os.devnull])
+    assert good.read_bytes() == file.read_bytes()
+
+
 def test_a_saved_baseline_of_other_columns_is_refused(cli, file, tmp_path):
     cli("detect", hettui.sample_file(), "--save-baseline", tmp_path / "other")
     done = cli("report", file, "--baseline", tmp_path / "other")

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from hettui.api.options import LoadOptions
 from hettui.cli.commands.detect import BaselineFiles
 from hettui.cli.output import Output, terminal_progress, write_out
@@ -20,13 +18,14 @@ def command(
 
     Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout.
     """
-    from hettui.api.detect import baseline_stamps, open_baseline
+    from hettui.api.detect import baseline_files, baseline_stamps, open_baseline
     from hettui.engine.report.analysis import Plan, build_report
     from hettui.views.report import report_text
 
     format = report_format(output.file, output.format)
-    stamps = baseline_stamps(files.baseline)
-    flows = load(paths, options, [output.file], [Path(path) for path in stamps])
+    known_files = baseline_files(files.baseline)
+    stamps = baseline_stamps(known_files)
+    flows = load(paths, options, [output.file], [file.path for file in known_files])
     with terminal_progress() as progress:
         baseline = open_baseline(files.baseline or None, options, progress, flows)
         result = build_report(flows, Plan.of(settings, options, baseline, stamps), progress)
