@@ -11,6 +11,8 @@ from hettui.readers.options import ReadOptions
 
 @dataclass(frozen=True)
 class LoadOptions(Windows, ReadOptions):
+    SECTION = "load"
+
     features: Literal["own", "portable"] = setting(
         "own", "The file's own columns, or portable ones that are the same for any log."
     )

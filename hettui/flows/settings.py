@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 from hettui.flows.errors import SettingError
 
@@ -114,6 +114,9 @@ _NOUNS = {
 @dataclass(frozen=True)
 class Settings:
     """The base of every settings class. An instance is always valid."""
+
+    SECTION: ClassVar[str]
+    """Its name in the config and in the remembered state, if the workbench edits it."""
 
     def __post_init__(self) -> None:
         for spec in self.specs():

@@ -21,11 +21,6 @@ _VERSION = 1
 _MOST_RECENT = 10
 
 
-def section(kind: type[Settings]) -> str:
-    """The name of a settings class in the config and the state: `map` for `MapSettings`."""
-    return kind.__name__.removesuffix("Settings").removesuffix("Options").lower()
-
-
 class Preferences:
     """Remembered state is a convenience: what cannot be read or written is done without."""
 
@@ -37,23 +32,23 @@ class Preferences:
 
     def defaults(self, kind: type[S]) -> S:
         try:
-            return _changed(kind(), self.config.defaults.get(section(kind), {}))
+            return _changed(kind(), self.config.defaults.get(kind.SECTION, {}))
         except SettingError as error:
-            self._warn(f"{config_file().name}: [defaults.{section(kind)}] is ignored. {error}")
+            self._warn(f"{config_file().name}: [defaults.{kind.SECTION}] is ignored. {error}")
             return kind()
 
     def settings(self, kind: type[S]) -> S:
         if kind not in self._settings:
             self._settings[kind] = self.defaults(kind)
             with suppress(SettingError, AttributeError):
-                remembered = self._state.get(f"settings.{section(kind)}", {})
+                remembered = self._state.get(f"settings.{kind.SECTION}", {})
                 self._settings[kind] = _changed(self._settings[kind], remembered)
         return cast(S, self._settings[kind])
 
     def change(self, settings: Settings) -> None:
         kind = type(settings)
         self._settings[kind] = settings
-        self._remember(f"settings.{section(kind)}", _differences(settings, self.defaults(kind)))
+        self._remember(f"settings.{kind.SECTION}", _differences(settings, self.defaults(kind)))
 
     def completed(self, source: Source) -> Source:
         """`source`, with the config's loading options wherever it gives none."""

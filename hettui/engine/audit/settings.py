@@ -7,6 +7,8 @@ from hettui.flows.settings import Settings, setting
 
 @dataclass(frozen=True)
 class AuditSettings(Settings):
+    SECTION = "audit"
+
     leak_mcc: float = setting(
         0.8, "Mark a column as a leak if one split of it reaches this MCC.", above=0, most=1
     )

@@ -30,6 +30,8 @@ class AlertSettings(Settings):
 
 @dataclass(frozen=True)
 class DetectSettings(AlertSettings):
+    SECTION = "detect"
+
     budget: int = setting(
         20, "How many incidents to show. It changes no score and no flag.", least=1, most=4000
     )

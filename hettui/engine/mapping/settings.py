@@ -55,6 +55,8 @@ class PaperSettings(RuleSettings, ScoreSettings):
 
 @dataclass(frozen=True)
 class MapSettings(PaperSettings):
+    SECTION = "map"
+
     rule: Literal["paper", "permutation"] = setting(
         "paper", "Set thresholds as the paper does, or by a permutation test for each attack."
     )
@@ -99,6 +101,8 @@ class ExplainSettings(MapSettings):
 
 @dataclass(frozen=True)
 class BootstrapSettings(Settings):
+    SECTION = "bootstrap"
+
     resamples: int = setting(200, "Bootstrap resamples to draw.", least=1, most=5_000)
     blocks: int = setting(100, "Blocks of consecutive rows to resample.", least=2, most=1_000)
     seed: int = setting(0, "The seed of the resamples.", least=0)

@@ -85,4 +85,4 @@ class TrainSettings(PipelineSettings, _OneModel):
 
 @dataclass(frozen=True)
 class CompareSettings(PipelineSettings, _SomeModels):
-    pass
+    SECTION = "compare"

@@ -5,6 +5,8 @@ from hettui.flows.settings import Settings, setting
 
 @dataclass(frozen=True)
 class OverlapSettings(Settings):
+    SECTION = "overlap"
+
     tolerance: float = setting(
         0.0,
         "Merge near-duplicates too: round each number to this share of its column's range.",

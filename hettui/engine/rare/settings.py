@@ -8,6 +8,8 @@ LONGEST = 16
 
 @dataclass(frozen=True)
 class RareSettings(Settings):
+    SECTION = "rare"
+
     support: float = setting(
         0.3,
         "An itemset in at most this share of the distinct records is infrequent.",

@@ -47,6 +47,8 @@ class WindowSettings(Settings):
 
 @dataclass(frozen=True)
 class ReplaySettings(WindowSettings):
+    SECTION = "replay"
+
     eps: float = setting(3.0, "DBSCAN's radius, inclusive.", above=0, most=_MOST_EPS)
     min_pts: int = setting(
         10, "DBSCAN's minPts, counting the flow itself.", least=1, most=_MOST_MIN_PTS
@@ -59,6 +61,8 @@ class ReplaySettings(WindowSettings):
 
 @dataclass(frozen=True)
 class SweepSettings(WindowSettings):
+    SECTION = "sweep"
+
     eps: tuple[float, ...] = setting((), "A radius to try.", above=0, most=_MOST_EPS)
     min_pts: tuple[int, ...] = setting((), "A minPts to try.", least=1, most=_MOST_MIN_PTS)
 

@@ -13,6 +13,8 @@ MOST_NETWORKS = 24
 
 @dataclass(frozen=True)
 class TransferSettings(ModelSettings):
+    SECTION = "transfer"
+
     max_rows: int = setting(50_000, "Above this many rows a network, sample by class.", least=100)
     across: Literal["networks", "attacks"] = setting(
         "networks", "Train on each network, or on each attack, and test on each."
