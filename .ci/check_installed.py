@@ -18,9 +18,9 @@ def headless(*words):
 
 
 async def open_workbench_in_each_theme(sample, themes):
-    from hettui.tui.app import Workbench
-    from hettui.tui.config import read_config
-    from hettui.tui.dataset import Source
+    from hettui.tui.shell.app import Workbench
+    from hettui.tui.state.config import read_config
+    from hettui.tui.state.dataset import Source
 
     for theme in themes:
         app = Workbench(Source((sample,)), read_config(), theme)
@@ -31,7 +31,7 @@ async def open_workbench_in_each_theme(sample, themes):
 
 def main():
     import hettui
-    from hettui.paths import bundled
+    from hettui.core.paths import bundled
 
     sample = hettui.sample_file()
     assert sample.is_relative_to(sys.prefix), f"{sample} is not the installed copy"

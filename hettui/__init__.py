@@ -12,8 +12,8 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 from hettui import api
-from hettui.flows.errors import Cancelled, HettuiError, InputError, SettingError
-from hettui.paths import sample_file
+from hettui.core.errors import Cancelled, HettuiError, InputError, SettingError
+from hettui.core.paths import sample_file
 from hettui.version import VERSION as __version__
 
 # Arrow's allocator would reserve a gigabyte at once, and a memory limit counts that.

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from hettui.api.options import LoadOptions
-from hettui.flows.errors import SettingError
-from hettui.flows.progress import Progress, silent
-from hettui.flows.saving import check_target
-from hettui.flows.settings import Settings, setting
+from hettui.core.errors import SettingError
+from hettui.core.progress import Progress, silent
+from hettui.core.saving import check_target
+from hettui.core.settings import Settings, setting
 
 if TYPE_CHECKING:
     from hettui.api.loading import Data

@@ -12,5 +12,5 @@ info: "Analysis[AuditResult]" = Analysis(
     "Describe a dataset: its classes and columns, what was repaired, and what leaks the label.",
     AuditSettings,
     "hettui.engine.audit.analysis:audit",
-    "hettui.views.audit:audit_view",
+    "hettui.views.results.audit:audit_view",
 )

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from hettui.api.loading import Data, open_flows, sort_options
+from hettui.core.errors import SettingError
+from hettui.core.progress import Progress, silent
 from hettui.engine.mapping.comparison import Comparison, compare_datasets, dataset_names, for_each
 from hettui.engine.mapping.settings import MapSettings
-from hettui.flows.errors import SettingError
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 

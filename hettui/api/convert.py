@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from hettui.api.loading import Data, PathName, prepare
-from hettui.flows.progress import Progress, silent
+from hettui.core.progress import Progress, silent
 from hettui.readers.partitions.settings import ConvertSettings
 from hettui.readers.partitions.writing import write_partitions
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from hettui.api.loading import Data, PathName, open_flows, prepare, sort_options
 from hettui.api.options import LoadOptions
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 from hettui.engine.detect import analysis, archive
 from hettui.engine.detect.analysis import NO_BASELINE, DetectResult
 from hettui.engine.detect.baseline import KIND, Baseline
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
-from hettui.flows.errors import InputError
 from hettui.flows.origin import Stamps
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
-from hettui.readers.files import File, list_files, stamps_of
+from hettui.readers.io.files import File, list_files, stamps_of
 from hettui.readers.reading import naming_os_errors
 
 Known = Data | Baseline | None
@@ -39,7 +39,7 @@ def watch(
     path: PathName, *, baseline: Known = None, progress: Progress = silent, **options: Any
 ) -> Iterator[dict[str, Any]]:
     """Follow a log, and yield each incident as it opens or changes, as `hettui watch` does."""
-    from hettui.api.watching import Watcher
+    from hettui.api.watch.watcher import Watcher
 
     settings, loading = sort_options(WatchSettings, options)
     known = open_baseline(baseline, loading, progress)

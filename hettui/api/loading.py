@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from hettui.api.options import LoadOptions
-from hettui.flows.errors import SettingError
-from hettui.flows.extras import missing_extra
-from hettui.flows.progress import Progress, silent
-from hettui.flows.settings import Settings
+from hettui.core.errors import SettingError
+from hettui.core.extras import missing_extra
+from hettui.core.progress import Progress, silent
+from hettui.core.settings import Settings
 from hettui.flows.table import Flows
 from hettui.readers.options import ReadOptions
 from hettui.readers.reading import read_frame, read_paths
@@ -51,7 +51,7 @@ def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) ->
     else:
         flows = _read(data, reading, progress)
     if options.features == "portable":
-        from hettui.engine.portable.derive import portable
+        from hettui.engine.features.portable.derive import portable
 
         flows = portable(flows, progress, options.windows)
     if options.where:
@@ -77,7 +77,7 @@ def _read_for_cluster(
 ) -> Flows:
     """Workers read what `convert` wrote themselves. Other input they map from the cache."""
     try:
-        from hettui.flows.cluster import connect
+        from hettui.core.cluster import connect
     except ModuleNotFoundError as error:
         raise missing_extra("--scheduler", "cluster") from error
     from hettui.readers.partitions.reading import open_partitions

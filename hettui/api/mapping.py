@@ -14,18 +14,18 @@ map: "Analysis[MapResult]" = Analysis(
     "Score each attack's point, collective and contextual association, and name its type.",
     MapSettings,
     "hettui.engine.mapping.analysis:map_attacks",
-    "hettui.views.mapping:mapping_view",
+    "hettui.views.results.mapping:mapping_view",
 )
 explain: "Analysis[Evidence]" = Analysis(
     "Show the evidence behind one attack's type: each feature, its distributions, and the runs.",
     ExplainSettings,
     "hettui.engine.mapping.evidence:explain_attack",
-    "hettui.views.evidence:evidence_view",
+    "hettui.views.results.evidence:evidence_view",
     positional=["attack"],
 )
 firmness: "Analysis[Firmness]" = Analysis(
     "Show how often each type survives a block bootstrap, and other values of the settings.",
     FirmnessSettings,
     "hettui.engine.mapping.firmness:assess_firmness",
-    "hettui.views.firmness:firmness_view",
+    "hettui.views.results.firmness:firmness_view",
 )

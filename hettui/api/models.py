@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from hettui.api.loading import Data, PathName, open_flows, prepare, sort_options
+from hettui.core.progress import Progress, silent
+from hettui.core.settings import Settings
 from hettui.engine.models import analysis
 from hettui.engine.models.fitting import Trained
 from hettui.engine.models.results import CompareResult, PredictResult
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.models.storage import load_model
-from hettui.flows.progress import Progress, silent
-from hettui.flows.settings import Settings
 
 
 def predict(

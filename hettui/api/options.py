@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hettui.engine.portable.settings import Windows
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import setting
+from hettui.core.errors import SettingError
+from hettui.core.settings import setting
+from hettui.engine.features.portable.settings import Windows
 from hettui.readers.options import ReadOptions
 
 

@@ -12,12 +12,12 @@ overlap: "Analysis[OverlapResult]" = Analysis(
     "Find identical rows with different labels, and the accuracy ceiling that they set.",
     OverlapSettings,
     "hettui.engine.overlap.analysis:find_overlap",
-    "hettui.views.overlap:overlap_view",
+    "hettui.views.results.overlap:overlap_view",
     files=[
         File(
             "export",
             "Write the multi-label dataset as CSV, a line per distinct record.",
-            "hettui.views.overlap:save_dataset",
+            "hettui.views.results.overlap:save_dataset",
         )
     ],
 )

@@ -12,12 +12,12 @@ rare: "Analysis[RareResult]" = Analysis(
     "Rank records by their rarest combination of categories and by their numbers.",
     RareSettings,
     "hettui.engine.rare.analysis:find_rare",
-    "hettui.views.rare:rare_view",
+    "hettui.views.results.rare:rare_view",
     files=[
         File(
             "rarity",
             "Write every row's scores as CSV. A low score is rare.",
-            "hettui.views.rare:save_scores",
+            "hettui.views.results.rare:save_scores",
         )
     ],
 )

@@ -13,11 +13,11 @@ replay: "Analysis[ReplayResult]" = Analysis(
     "Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses.",
     ReplaySettings,
     "hettui.engine.replay.analysis:replay",
-    "hettui.views.replay:replay_view",
+    "hettui.views.results.replay:replay_view",
 )
 sweep: "Analysis[SweepResult]" = Analysis(
     "Replay every pair of --eps and --min-pts. With neither, replay the paper's four settings.",
     SweepSettings,
     "hettui.engine.replay.sweep:sweep",
-    "hettui.views.replay:sweep_view",
+    "hettui.views.results.replay:sweep_view",
 )

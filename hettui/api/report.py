@@ -5,10 +5,10 @@ from typing import Any
 
 from hettui.api.detect import Known, baseline_files, baseline_stamps, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
+from hettui.core.progress import Progress, silent
+from hettui.core.saving import check_target, save_text
 from hettui.engine.report.analysis import Plan, Report, build_report
 from hettui.engine.report.settings import ReportSettings, report_format
-from hettui.flows.progress import Progress, silent
-from hettui.flows.saving import check_target, save_text
 from hettui.flows.table import Flows
 from hettui.views.report import report_text
 

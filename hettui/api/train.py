@@ -13,7 +13,7 @@ train: "Analysis[TrainResult]" = Analysis(
     " To judge it on another file, --save it for `predict`, or use `compare --test`.",
     TrainSettings,
     "hettui.engine.models.analysis:train",
-    "hettui.views.models:train_view",
+    "hettui.views.results.models:train_view",
     files=[
         File("save", "Write the model here, for `predict`.", lambda run, path, _: run.save(path))
     ],

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from hettui.api.loading import Data, open_flows, sort_options
+from hettui.core.progress import Progress, silent
 from hettui.engine.mapping.comparison import dataset_names
 from hettui.engine.transfer.analysis import TransferResult, run_transfer
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 

@@ -16,7 +16,7 @@ from typer.core import TyperGroup
 
 from hettui.api import COMMANDS, declared, python_name
 from hettui.cli.parameters import with_settings_as_options
-from hettui.flows.errors import HettuiError, SettingError
+from hettui.core.errors import HettuiError, SettingError
 from hettui.version import VERSION
 
 # Python's own threshold has it collect again and again while modules load.

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent, stage_now
-from hettui.flows.saving import save_text
-from hettui.flows.settings import Settings, setting
-from hettui.views.formats import FORMATS, format_of, render
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent, stage_now
+from hettui.core.saving import save_text
+from hettui.core.settings import Settings, setting
+from hettui.views.formats.registry import FORMATS, format_of, render
 
 if TYPE_CHECKING:
     from hettui.views.document import View
@@ -94,6 +94,6 @@ def terminal_progress() -> Iterator[Progress]:
 def _print_in_colour(view: View) -> None:
     from rich.console import Console
 
-    from hettui.views.terminal import rich_view
+    from hettui.views.formats.terminal import rich_view
 
     Console().print(rich_view(view))

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from hettui.flows.settings import Settings, Spec
+from hettui.core.settings import Settings, Spec
 
 Paths = Annotated[
     list[Path],

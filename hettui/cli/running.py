@@ -35,7 +35,7 @@ def load(
 ) -> "Flows":
     """Load with progress, say what was repaired, and refuse `targets` that cannot be written."""
     from hettui.api.loading import open_flows
-    from hettui.views.repairs import repair_notes
+    from hettui.views.results.repairs import repair_notes
 
     with terminal_progress() as progress:
         flows = open_flows(paths, options, progress)

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Floats, Ints, Rows, position_type
-from hettui.flows.passes import Runner
-from hettui.flows.progress import Progress, silent
+from hettui.core.arrays import Floats, Ints, Rows, position_type
+from hettui.core.progress import Progress, silent
+from hettui.core.runners import Runner
 from hettui.flows.table import Flows
 
 Hashes = NDArray[np.uint64]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.errors import InputError
-from hettui.flows.kernels import kernel, summing_kernel
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.errors import InputError
+from hettui.core.kernels import kernel, summing_kernel
 
 TIE = 1e-13
 """Values this close, relatively, are equal but for rounding. Ties then fall as on paper."""

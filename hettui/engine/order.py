@@ -5,9 +5,9 @@ from enum import StrEnum
 
 import numpy as np
 
+from hettui.core.progress import Progress, silent
 from hettui.flows.columns import Role
 from hettui.flows.labels import NORMAL
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 _SHUFFLED_FROM = 0.9

@@ -1,1 +1,1 @@
-"""The Flows table, and what every layer above it shares: settings, progress and errors."""
+"""The Flows table: its columns, labels, store and filters."""

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hettui.flows.arrays import Bools, Ints
+from hettui.core.arrays import Bools, Ints
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hettui.flows.arrays import Ints
-from hettui.flows.wording import first_few
+from hettui.core.arrays import Ints
+from hettui.core.wording import first_few
 
 NORMAL = 0
 NORMAL_NAME = "normal"

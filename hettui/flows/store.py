@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Floats, Ints, Rows
+from hettui.core.arrays import Floats, Ints, Rows
 from hettui.flows.widening import Columns
 
 LINE = "\0line"

@@ -12,19 +12,19 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Floats, Ints, Rows
+from hettui.core.arrays import Floats, Ints, Rows
+from hettui.core.errors import InputError
+from hettui.core.runners import LOCAL, Broadcast, Runner
 from hettui.flows.columns import Column, Kind, Role
-from hettui.flows.errors import InputError
 from hettui.flows.labels import NORMAL, Classes
 from hettui.flows.origin import Origin
-from hettui.flows.passes import LOCAL, Runner
 from hettui.flows.store import LINE, RAW_LABEL, Piece, Store
 
 ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Flows:
+class Flows(Broadcast):
     """Rows in analysis order. Every `rows` argument holds positions in that order, from 0."""
 
     store: Store

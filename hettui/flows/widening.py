@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Floats, Ints, Rows
-from hettui.flows.kernels import kernel
-from hettui.flows.kernels.primitives import memory_at
+from hettui.core.arrays import Floats, Ints, Rows
+from hettui.core.kernels import kernel
+from hettui.core.kernels.primitives import memory_at
 
 _TYPES = {
     np.dtype(name): number

@@ -1,6 +1,6 @@
 """The most that the readers take. Each is far above any real dataset."""
 
-from hettui.flows.errors import InputError
+from hettui.core.errors import InputError
 
 LINE_BYTES = 4 << 20
 COLUMNS = 20_000

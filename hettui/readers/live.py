@@ -3,20 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hettui.flows.errors import InputError
+from hettui.core.errors import InputError
 from hettui.flows.table import Flows
-from hettui.readers.dataset import hint_numbers, join, read_piece
-from hettui.readers.drafts import MemoryDraft
-from hettui.readers.files import own_profiles
+from hettui.readers.assembly.dataset import hint_numbers, join, read_piece
+from hettui.readers.cache.writers import MemoryDraft
+from hettui.readers.formats.reader import NO_CELLS, Head
 from hettui.readers.formats.registry import text_reader
-from hettui.readers.log import Log
+from hettui.readers.io.files import own_profiles
+from hettui.readers.io.sources import Source
+from hettui.readers.io.text import Lines
 from hettui.readers.options import ReadOptions
-from hettui.readers.plan import Plan, make_plan
-from hettui.readers.profile import Profiles
-from hettui.readers.reader import NO_CELLS, Head
-from hettui.readers.selection import shared_names
-from hettui.readers.sources import Source
-from hettui.readers.text import Lines
+from hettui.readers.profiles.profile import Profiles
+from hettui.readers.repairs import RepairLog
+from hettui.readers.schema.plan import Plan, make_plan
+from hettui.readers.schema.selection import shared_names
 
 
 class LiveLog:
@@ -57,7 +57,7 @@ class LiveLog:
         )
 
     def _plan_from(self, lines: Lines) -> Plan | None:
-        sample = self._reader.parse(lines, Log(self._reader.name))
+        sample = self._reader.parse(lines, RepairLog(self._reader.name))
         if not len(sample.lines):
             return None
         plan = make_plan(self._reader, self._names, sample, self.options)

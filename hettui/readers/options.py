@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from hettui.flows.settings import Settings, setting
+from hettui.core.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
 from hettui.flows.table import Flows
-from hettui.readers import cache
-from hettui.readers.cache_space import scratch_folder
-from hettui.readers.drafts import Draft, FolderDraft, MemoryDraft
-from hettui.readers.files import File, list_files, own_profiles, stamps_of
+from hettui.readers.cache import entries
+from hettui.readers.cache.space import scratch_folder
+from hettui.readers.cache.writers import CacheWriter, FolderDraft, MemoryDraft
+from hettui.readers.io.files import File, list_files, own_profiles, stamps_of
 from hettui.readers.options import ReadOptions
 from hettui.readers.partitions.names import check_complete
 
@@ -28,20 +28,20 @@ def read_paths(paths: Sequence[Path], options: ReadOptions, progress: Progress) 
         check_complete(files)
         profiles = [*own_profiles(), *filter(None, [options.profile])]
         once = options.no_cache or any(file.is_stream for file in files)
-        entry = None if once else cache.entry_for(files, options, profiles)
-        if entry and (flows := cache.open_entry(entry)) is not None:
+        entry = None if once else entries.entry_for(files, options, profiles)
+        if entry and (flows := entries.open_entry(entry)) is not None:
             return flows
         with scratch_folder(in_cache=not once) as folder:
             draft = FolderDraft(folder)
             flows = _parse(files, options, draft, progress, str(paths[0]))
-            unchanged = entry and entry == cache.entry_for(files, options, profiles)
-            return cache.keep(flows, draft, entry) if entry and unchanged else flows
+            unchanged = entry and entry == entries.entry_for(files, options, profiles)
+            return entries.keep(flows, draft, entry) if entry and unchanged else flows
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions, progress: Progress) -> Flows:
-    from hettui.readers.dataset import build
+    from hettui.readers.assembly.dataset import build
     from hettui.readers.formats.frame import Frame
-    from hettui.readers.profile import Profiles
+    from hettui.readers.profiles.profile import Profiles
 
     with naming_os_errors():
         profiles = Profiles.load(own_profiles(), options.profile)
@@ -49,12 +49,12 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions, progress: Progress) ->
 
 
 def _parse(
-    files: Sequence[File], options: ReadOptions, draft: Draft, progress: Progress, where: str
+    files: Sequence[File], options: ReadOptions, draft: CacheWriter, progress: Progress, where: str
 ) -> Flows:
-    from hettui.readers.dataset import build
-    from hettui.readers.profile import Profiles
-    from hettui.readers.selection import choose_readers
-    from hettui.readers.sources import sources_in
+    from hettui.readers.assembly.dataset import build
+    from hettui.readers.io.sources import sources_in
+    from hettui.readers.profiles.profile import Profiles
+    from hettui.readers.schema.selection import choose_readers
 
     profiles = Profiles.load(own_profiles(), options.profile)
     stamps = stamps_of(files)

@@ -12,10 +12,10 @@ from rich.terminal_theme import TerminalTheme
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
-from hettui.flows.errors import InputError, SettingError
-from hettui.paths import bundled, config_dir
+from hettui.core.errors import InputError, SettingError
+from hettui.core.paths import bundled, config_dir
 from hettui.tui import look
-from hettui.tui.config import read_toml
+from hettui.tui.state.config import read_toml
 
 DEFAULT, SIXTEEN_COLOURS = "dark", "16-colour"
 

@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 import hettui
-from hettui.engine.confusion import Confusion
 from hettui.engine.detect.analysis import NO_BASELINE, scores_of
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.detector import Detector
 from hettui.engine.detect.evaluation import Curve
 from hettui.engine.detect.recipe import ALONE, WITH_BASELINE
 from hettui.engine.detect.settings import AlertSettings
+from hettui.engine.evaluation.confusion import Confusion
 from tests import real_data
 from tests.benchmarks import detect_sets as sets
 from tests.real_data import SHARED

@@ -12,12 +12,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 import hettui
+from hettui.core.progress import silent
 from hettui.engine.models.lm_network.inputs import paper_inputs
 from hettui.engine.models.scaling import UnitScale
 from hettui.engine.transfer.networks import prepare_networks
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.engine.transfer.trials import Lesson, Score, Trainer
-from hettui.flows.progress import silent
 from tests.benchmarks.harness import best_of, compare
 from tests.real_data import IOT23, NSL_TRAIN, SHARED, UNSW
 

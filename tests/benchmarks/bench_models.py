@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 import hettui
+from hettui.engine.features.encoder import Encoder
 from hettui.engine.models.contract import Log
-from hettui.engine.models.encoder import Encoder
 from hettui.engine.models.fitting import fit_model
 from hettui.engine.models.forests import exported
 from hettui.engine.models.records import distinct_records

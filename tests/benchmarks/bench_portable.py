@@ -7,9 +7,9 @@ loaded data and end with every column as numbers, and their answers are compared
 import numpy as np
 
 import hettui
-from hettui.engine.portable.derive import portable
+from hettui.core.runners import LOCAL
+from hettui.engine.features.portable.derive import portable
 from hettui.flows.columns import Role
-from hettui.flows.passes import LOCAL
 from tests.benchmarks.harness import FULL_UNSW_ROWS, best_of, compare
 from tests.benchmarks.peers.portable import COUNTS, portable_features
 from tests.real_data import SHARED, UNSW

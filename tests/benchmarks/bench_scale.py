@@ -13,8 +13,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import hettui
-from hettui.flows.passes import LOCAL, Runner
-from hettui.flows.progress import silent
+from hettui.core.progress import silent
+from hettui.core.runners import LOCAL, Runner
 from hettui.readers.partitions.reading import open_partitions
 from tests.benchmarks.harness import HETTUI, WORK, clear_dataset_cache, varied_unsw
 

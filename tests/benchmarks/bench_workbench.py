@@ -14,7 +14,7 @@ import hettui
 from hettui.engine.listing.analysis import list_flows
 from hettui.engine.listing.settings import ListSettings
 from hettui.flows.filters import matching
-from hettui.views.listing import listing_chunks
+from hettui.views.results.listing import listing_chunks
 from tests.benchmarks.harness import FULL_UNSW_ROWS, best_of, compare, repeated_unsw
 from tests.tui.driving import workbench
 

@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from hettui.readers.cache_space import entries_folder
+from hettui.readers.cache.space import entries_folder
 from tests.real_data import SHARED, UNSW
 
 FULL_UNSW_ROWS = 2_540_000

@@ -9,7 +9,7 @@ import pytest
 
 import hettui
 from hettui.api.options import LoadOptions
-from hettui.api.watching import Watcher
+from hettui.api.watch.watcher import Watcher
 from hettui.engine.detect.analysis import NO_BASELINE
 from hettui.engine.detect.settings import WatchSettings
 from tests import real_data
@@ -193,7 +193,7 @@ def test_state_saved_in_a_backlog_skips_nothing_that_was_read_ahead(log, expecte
 
 
 def test_lines_written_while_a_backlog_is_scored_are_not_taken_for_its_end(log, monkeypatch):
-    monkeypatch.setattr("hettui.api.log_reads.CHUNK_BYTES", 1000)
+    monkeypatch.setattr("hettui.api.watch.log_reads.CHUNK_BYTES", 1000)
     log.write_bytes(HEADER + b"".join(LINES[:500]))
     watcher = Following(log).watcher
     watcher.read()

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import hettui
-from hettui.flows.errors import SettingError
-from hettui.views.formats import FORMATS
+from hettui.core.errors import SettingError
+from hettui.views.formats.registry import FORMATS
 from tests.real_data import ARGUS, NSL_TEST, UNSW, UNSW_PARTITION
 
 AWKWARD = "x[/bold]:a:b:\x1b[31m"

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import hettui
-from hettui.views.json import jsonable
+from hettui.views.formats.json import jsonable
 from tests.tui.driving import workbench
 
 distributed = pytest.importorskip("distributed")
@@ -133,14 +133,14 @@ def test_a_worker_killed_mid_run(cluster, flooded, tmp_path):
 
 @pytest.mark.parametrize(("lost", "said"), [("worker", "no workers"), ("scheduler", "stopped")])
 def test_a_cluster_lost_mid_run(monkeypatch, lost, said):
-    from hettui.flows.cluster import connect
+    from hettui.core.cluster import connect
 
     def jobs():
         yield (0,)
         doomed.sync((doomed.workers[0] if lost == "worker" else doomed.scheduler).close)
         yield (0,)
 
-    monkeypatch.setattr("hettui.flows.cluster._WORKERLESS_SECONDS", 0.5)
+    monkeypatch.setattr("hettui.core.cluster._WORKERLESS_SECONDS", 0.5)
     impatient = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "1s"})
     with impatient, start(n_workers=1, processes=False, protocol="tcp") as doomed:
         runner = connect(doomed.scheduler_address)

@@ -26,7 +26,7 @@ def connection(security):
     "use", [lambda end: end.recv(1), lambda end: end.send(b"x")], ids=["read", "write"]
 )
 def test_a_broken_connection_leaves_the_others_working(side, use):
-    from hettui.flows.cluster_tls import LocalSecurity
+    from hettui.core.cluster_tls import LocalSecurity
 
     security = LocalSecurity.temporary()
     with connection(security) as broken, connection(security) as healthy:

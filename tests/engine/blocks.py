@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from hettui.flows.passes import Runner
+from hettui.core.runners import Runner
 
 
 def in_blocks(flows, rows):

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hettui
+from hettui.core.errors import Cancelled
 from hettui.engine import duplicates
 from hettui.engine.duplicates import group_rows
-from hettui.flows.errors import Cancelled
 from tests.engine.blocks import in_blocks
 
 NUMBERS = st.sampled_from([0.0, -0.0, 1.0, 1 + 2**-52, -1.0, 1e300, 5e-324, np.nan, np.inf])

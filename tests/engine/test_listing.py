@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hettui
+from hettui.core.progress import silent
+from hettui.core.runners import Runner
 from hettui.engine.listing.analysis import lines_holding, list_flows
 from hettui.engine.listing.settings import GLANCE, ListSettings
 from hettui.engine.listing.sorting import first_in_order, sort_order
 from hettui.flows.columns import Column, Kind
 from hettui.flows.filters.fields import Numbers
-from hettui.flows.passes import Runner
-from hettui.flows.progress import silent
-from hettui.views import listing as views
+from hettui.views.results import listing as views
 from tests.engine.blocks import in_blocks
 
 FRAME = pd.DataFrame(
@@ -116,7 +116,7 @@ def test_only_a_table_is_cut_short_by_default(cli, tmp_path):
 def test_csv_in_blocks_is_the_whole_table(monkeypatch):
     listing = list_flows(hettui.load(FRAME), ListSettings(sort="dport"))
     [whole] = views.listing_chunks(listing, "csv")
-    monkeypatch.setattr("hettui.views.csv.LOCAL", Runner(block_rows=2))
+    monkeypatch.setattr("hettui.views.formats.csv.LOCAL", Runner(block_rows=2))
     chunks = list(views.listing_chunks(listing, "csv"))
     assert (len(chunks), "".join(chunks)) == (3, whole)
     assert pd.read_csv(io.StringIO(whole))["proto"].tolist()[:3] == ["tcp", "udp", "'=udp"]

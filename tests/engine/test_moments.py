@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import hettui
-from hettui.engine.confusion import Confusion
+from hettui.engine.evaluation.confusion import Confusion
 from hettui.engine.moments import Moments
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from hettui.flows.kernels import compiler, kernel, primitives
-from hettui.flows.progress import stage_now
+from hettui.core.kernels import compiler, kernel, primitives
+from hettui.core.progress import stage_now
 
 MODULE = """
-from hettui.flows.kernels import kernel
+from hettui.core.kernels import kernel
 from constants import STEP
 
 @kernel

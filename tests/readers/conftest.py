@@ -22,5 +22,5 @@ def load(write):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Cut every file into pieces of a few lines."""
-    monkeypatch.setattr("hettui.readers.reader.PIECE_BYTES", 150)
-    monkeypatch.setattr("hettui.readers.reader._PIECE_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr("hettui.readers.formats.reader.PIECE_BYTES", 150)
+    monkeypatch.setattr("hettui.readers.formats.reader._PIECE_BYTES_PER_COLUMN", 0)

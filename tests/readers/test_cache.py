@@ -78,7 +78,7 @@ def test_nothing_is_left_by_no_cache_a_cancel_or_a_full_disk(write, entries, mon
     assert content(hettui.load(path, no_cache=True)) == clean()
     with pytest.raises(Cancelled):
         hettui.load(path, progress=cancel)
-    monkeypatch.setattr("hettui.readers.drafts.as_file", full)
+    monkeypatch.setattr("hettui.readers.cache.writers.as_file", full)
     with pytest.raises(InputError, match="no room"):
         hettui.load(path)
     assert not entries()

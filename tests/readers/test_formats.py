@@ -9,7 +9,7 @@ import pytest
 import hettui
 from hettui import InputError
 from hettui.flows.columns import Role
-from hettui.readers.json_array import ObjectLines
+from hettui.readers.io.json_array import ObjectLines
 from hettui.readers.live import LiveLog
 from tests.readers import samples
 from tests.readers.samples import ROWS, START, clean, content, json_lines, repairs, table, zeek
@@ -111,7 +111,7 @@ def test_suricata_keeps_flow_events(load):
 
 @pytest.mark.usefixtures("small_pieces")
 def test_json_keys_may_be_nested_or_come_late(load, monkeypatch):
-    monkeypatch.setattr("hettui.readers.records._HEAD_RECORDS", 5)
+    monkeypatch.setattr("hettui.readers.formats.json_records._HEAD_RECORDS", 5)
     records = [{"a": {"b": n}, "tags": ["x", "y"]} for n in range(30)] + [{"late": 2.5}]
     frame = load(json_lines(records)).frame()
     assert frame.iloc[-2].tolist()[:2] == [29, "x,y"]

@@ -56,7 +56,7 @@ def test_a_type_column_that_is_no_label_stays_a_feature(load):
 
 
 def test_a_category_is_found_when_the_first_rows_are_all_attacks(load, monkeypatch):
-    monkeypatch.setattr("hettui.readers.plan._SAMPLE_ROWS", 1)
+    monkeypatch.setattr("hettui.readers.schema.plan._SAMPLE_ROWS", 1)
     flows = load("n,attack,category,subcategory\n1,1,DoS,TCP\n2,0,Other,Other\n")
     assert (flows.features, labels(flows)) == (("n",), ["DoS", "normal"])
 

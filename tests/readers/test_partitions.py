@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import hettui
-from hettui.flows.passes import LOCAL
-from hettui.flows.progress import silent
+from hettui.core.progress import silent
+from hettui.core.runners import LOCAL
 from hettui.flows.table import ALL
-from hettui.readers import sorting
+from hettui.readers.assembly import sorting
 from hettui.readers.partitions.reading import open_partitions
 from tests import real_data
 
@@ -129,7 +129,7 @@ def test_a_full_disk_leaves_no_partitions(tmp_path):
 def test_a_full_disk_while_sorting_is_one_line(tmp_path):
     script = """
 import resource, hettui, numpy, pandas
-from hettui.readers import sorting
+from hettui.readers.assembly import sorting
 sorting.IN_MEMORY_ROWS, sorting._CONFIG["memory_limit"] = 10, "32MB"
 frame = pandas.DataFrame({"time": numpy.random.default_rng(0).random(3_000_000) + 1.7e9})
 resource.setrlimit(resource.RLIMIT_FSIZE, (9_000, 9_000))

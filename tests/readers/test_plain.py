@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hettui.readers.io.text import Lines
 from hettui.readers.plain.marks import places_of
 from hettui.readers.plain.splitting import NUMBER, TEXT, WHOLE, Dialect, split_plain
-from hettui.readers.text import Lines
 
 DIALECT = Dialect.of(",", '"', ("", "-", "(empty)"))
 LEAD = "1234567890" * 6

@@ -7,9 +7,9 @@ import pytest
 
 import hettui
 from hettui import InputError
+from hettui.core.paths import config_dir
 from hettui.flows.columns import Role
-from hettui.paths import config_dir
-from hettui.readers.files import natural_key
+from hettui.readers.io.files import natural_key
 from tests.readers import samples
 from tests.readers.samples import START, clean, content, csv, repairs, table, zeek, zeek_records
 

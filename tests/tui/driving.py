@@ -21,12 +21,12 @@ from textual import events
 from textual.keys import _character_to_key, key_to_character
 
 from hettui.api.options import LoadOptions
-from hettui.paths import sample_file
-from hettui.tui.app import Workbench
-from hettui.tui.config import read_config
-from hettui.tui.dataset import Source
+from hettui.core.paths import sample_file
+from hettui.tui.shell.app import Workbench
+from hettui.tui.state.config import read_config
+from hettui.tui.state.dataset import Source
 from hettui.tui.widgets.paths import PathInput
-from hettui.views.formats import render
+from hettui.views.formats.registry import render
 
 SIZES = [(80, 24), (120, 40)]
 _PATIENCE = 180

@@ -1,6 +1,6 @@
 import pytest
 
-from hettui.paths import sample_file
+from hettui.core.paths import sample_file
 from tests.real_data import UNSW
 from tests.tui.driving import SIZES, workbench
 

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 import hettui
-from hettui.tui.deck import Arriving
-from hettui.tui.jobs import Job
-from hettui.tui.keys import active_keys
 from hettui.tui.panels import TABS
+from hettui.tui.shell.deck import Arriving
+from hettui.tui.shell.keys import active_keys
+from hettui.tui.state.jobs import Job
 from tests.tui.driving import workbench
 
 HOSTILE = "x[/bold]\x1b[31m"

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hettui.paths import sample_file
+from hettui.core.paths import sample_file
 from hettui.tui.panels.flows import FlowsPanel
 from tests.tui.driving import SIZES, workbench
 

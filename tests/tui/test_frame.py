@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from textual import events
 from textual.widgets import Static
 
-from hettui.flows.errors import InputError
-from hettui.flows.settings import Settings, setting
-from hettui.tui.panel import Panel
+from hettui.core.errors import InputError
+from hettui.core.settings import Settings, setting
 from hettui.tui.panels import TABS
+from hettui.tui.panels.base import Panel
 from hettui.tui.widgets.settings_bar import SettingsBar
 from tests.tui.driving import SIZES, workbench
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import hettui
+from hettui.core.paths import sample_file
 from hettui.engine.mapping import analysis
-from hettui.paths import sample_file
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.flows.table import FlowTable
 from hettui.tui.panels.mapping.cells import short
 from hettui.tui.panels.mapping.panel import MappingPanel

@@ -28,7 +28,7 @@ def opened(monkeypatch):
     def show_flows(panel, rows, title, marked=None):
         calls.append((rows.tolist(), marked.tolist()))
 
-    monkeypatch.setattr("hettui.tui.panel.Panel.show_flows", show_flows)
+    monkeypatch.setattr("hettui.tui.panels.base.Panel.show_flows", show_flows)
     return calls
 
 

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from hettui.api.options import LoadOptions
+from hettui.core.errors import InputError
+from hettui.core.paths import config_dir, sample_file, state_dir
 from hettui.engine.audit.settings import AuditSettings
-from hettui.flows.errors import InputError
-from hettui.paths import config_dir, sample_file, state_dir
-from hettui.tui.config import Config, read_config
-from hettui.tui.preferences import Preferences
+from hettui.tui.state.config import Config, read_config
+from hettui.tui.state.preferences import Preferences
 from hettui.tui.themes import read_theme, theme_files
 from tests.tui.driving import workbench
 

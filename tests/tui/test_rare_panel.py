@@ -36,7 +36,8 @@ async def test_the_numbers_follow_the_cursor_and_the_command_agrees(small, cli):
 async def test_records_classes_and_itemsets_open_their_rows(small, monkeypatch):
     opened = []
     monkeypatch.setattr(
-        "hettui.tui.panel.Panel.show_flows", lambda _, rows, title: opened.append(rows.tolist())
+        "hettui.tui.panels.base.Panel.show_flows",
+        lambda _, rows, title: opened.append(rows.tolist()),
     )
     async with workbench(small) as user:
         await user.press("8", "enter", "tab", "tab", "down", "enter", "i", "enter")

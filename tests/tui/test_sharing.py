@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from hettui.api.options import LoadOptions
-from hettui.paths import sample_file
-from hettui.tui.dataset import Source
+from hettui.core.paths import sample_file
+from hettui.tui.state.dataset import Source
 from tests.tui.driving import workbench
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from hettui.paths import sample_file
+from hettui.core.paths import sample_file
 from tests.tui.terminal import Terminal
 
 HETTUI = [sys.executable, "-m", "hettui"]
@@ -14,9 +14,9 @@ _STYLES = re.compile(rb"\x1b\[([0-9;]*)m")
 _WITH_A_PANEL = """
 import time
 from hettui.cli.main import main
-from hettui.flows.passes import thread_pool
-from hettui.tui import start
-from hettui.tui.pacing import Pacer
+from hettui.core.runners import thread_pool
+from hettui.tui.shell import start
+from hettui.tui.panels.pacing import Pacer
 
 class Probe(start.Panel):
     frames = 0
@@ -31,8 +31,8 @@ class Probe(start.Panel):
     def compute(self):
         %s
 
-import hettui.tui.deck
-hettui.tui.deck.Welcome = Probe
+import hettui.tui.shell.deck
+hettui.tui.shell.deck.Welcome = Probe
 main([])
 """
 

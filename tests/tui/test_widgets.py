@@ -8,9 +8,9 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from hettui.tui import look
-from hettui.tui.filters import AsciiOnly
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.cells import short
+from hettui.tui.shell.filters import AsciiOnly
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import GAP, Col, share_out
 from hettui.tui.widgets.heatmap import HeatMap

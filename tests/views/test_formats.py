@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from hettui.views.csv import frame_as_csv
 from hettui.views.document import Figure, Table, View
-from hettui.views.formats import FORMATS, render
-from hettui.views.terminal import rich_view
+from hettui.views.formats.csv import frame_as_csv
+from hettui.views.formats.registry import FORMATS, render
+from hettui.views.formats.terminal import rich_view
 
 AWKWARD = [
     "<script>alert(1)</script>",

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 import typer
 
 from hettui.cli.output import Output, note
-from hettui.readers.cache_space import capacity, entries, entries_folder, remove_abandoned
+from hettui.readers.cache.space import capacity, entries, entries_folder, remove_abandoned
 
 Action = Annotated[
     Literal["show", "clear"], typer.Argument(metavar="[show|clear]", help="What to do.")
@@ -13,7 +13,7 @@ Clear = Annotated[bool, typer.Option("--clear", help="The same as `hettui cache 
 
 def command(output: Output, action: Action = "show", clear: Clear = False) -> None:
     """Show or clear the cache. HETTUI_CACHE_DIR moves it, and HETTUI_CACHE_GB caps it."""
-    from hettui.views.cache import cache_view
+    from hettui.views.results.cache import cache_view
     from hettui.views.text import counted
 
     remove_abandoned()

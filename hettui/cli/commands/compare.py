@@ -5,8 +5,8 @@ from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
+from hettui.core.settings import Settings, setting
 from hettui.engine.models.settings import CompareSettings
-from hettui.flows.settings import Settings, setting
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Train several classifiers on the same rows, and measure them on the same others."""
     from hettui.engine.models.analysis import compare
-    from hettui.views.models import compare_view
+    from hettui.views.results.models import compare_view
 
     flows = load(paths, options, [output.file])
     test = load(files.test, options, [output.file]) if files.test else None

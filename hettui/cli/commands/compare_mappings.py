@@ -2,8 +2,8 @@ from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
+from hettui.core.errors import SettingError
 from hettui.engine.mapping.settings import MapSettings
-from hettui.flows.errors import SettingError
 
 
 def command(paths: Paths, settings: MapSettings, options: LoadOptions, output: Output) -> None:
@@ -11,7 +11,7 @@ def command(paths: Paths, settings: MapSettings, options: LoadOptions, output: O
     if len(paths) < 2:
         raise SettingError("Give at least two paths. Each file or folder is one dataset.")
     from hettui.engine.mapping.comparison import compare_datasets, dataset_names, for_each
-    from hettui.views.mapping_comparison import comparison_view
+    from hettui.views.results.mapping_comparison import comparison_view
 
     named = dict(zip(dataset_names(paths), paths, strict=True))
     loaded = for_each(named, lambda path: load(path, options, [output.file]))

@@ -5,8 +5,8 @@ from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
+from hettui.core.settings import Settings, setting
 from hettui.engine.detect.settings import DetectSettings
-from hettui.flows.settings import Settings, setting
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ def command(
     from hettui.api.detect import open_baseline
     from hettui.engine.detect.analysis import detect
     from hettui.engine.detect.baseline import Baseline
-    from hettui.views.detect import detect_view
-    from hettui.views.streaming import save_csv
+    from hettui.views.formats.streaming import save_csv
+    from hettui.views.results.detect import detect_view
 
     flows = load(paths, options, [output.file, files.scores, files.save_baseline], files.baseline)
     with terminal_progress() as progress:

@@ -4,14 +4,14 @@ from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, terminal_progress, write_out
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
+from hettui.core.saving import saving
 from hettui.engine.listing.settings import GLANCE, ListSettings
-from hettui.flows.saving import saving
 
 
 def command(paths: Paths, settings: ListSettings, options: LoadOptions, output: Output) -> None:
     """List flows, filtered by --where and sorted. CSV is streamed, so it can be any size."""
     from hettui.engine.listing.analysis import list_flows
-    from hettui.views.listing import listing_chunks, listing_view
+    from hettui.views.results.listing import listing_chunks, listing_view
 
     format = output.chosen_format
     if format == "table" and settings.limit is None:

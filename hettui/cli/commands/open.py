@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from hettui.api.options import LoadOptions
-from hettui.flows.errors import SettingError
-from hettui.paths import sample_file
+from hettui.core.errors import SettingError
+from hettui.core.paths import sample_file
 
 
 def command(
@@ -24,6 +24,6 @@ def command(
     """Open the workbench. Press ? there for help."""
     if demo and paths:
         raise SettingError("Give --demo or a path, not both.")
-    from hettui.tui.launch import launch
+    from hettui.tui.shell.launch import launch
 
     launch([sample_file()] if demo else paths or [], options, theme)

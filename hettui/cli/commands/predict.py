@@ -5,8 +5,8 @@ from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import Settings, setting
+from hettui.core.errors import SettingError
+from hettui.core.settings import Settings, setting
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ def command(paths: Paths, files: Files, options: LoadOptions, output: Output) ->
         raise SettingError("Name the model with --load FILE. `hettui train --save FILE` makes one.")
     from hettui.engine.models.analysis import predict
     from hettui.engine.models.storage import load_model
-    from hettui.views.models import predict_view
-    from hettui.views.streaming import save_csv
+    from hettui.views.formats.streaming import save_csv
+    from hettui.views.results.models import predict_view
 
     trained = load_model(files.load)
     flows = load(paths, options, [output.file, files.predictions], [files.load])

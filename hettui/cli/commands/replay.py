@@ -5,10 +5,10 @@ from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
+from hettui.core.errors import SettingError
+from hettui.core.saving import save_text
+from hettui.core.settings import Settings, setting
 from hettui.engine.replay.settings import ReplaySettings
-from hettui.flows.errors import SettingError
-from hettui.flows.saving import save_text
-from hettui.flows.settings import Settings, setting
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ def command(
     """Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses."""
     from hettui.engine.replay.analysis import replay
     from hettui.engine.replay.window import open_window, why_noise
-    from hettui.views.csv import frame_as_csv
-    from hettui.views.replay import replay_view, why_view, window_view
+    from hettui.views.formats.csv import frame_as_csv
+    from hettui.views.results.replay import replay_view, why_view, window_view
 
     flows = load(paths, options, [output.file, detail.windows])
     with terminal_progress() as progress:

@@ -3,8 +3,8 @@ from hettui.cli.commands.detect import BaselineFiles
 from hettui.cli.output import Output, terminal_progress, write_out
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
+from hettui.core.saving import save_text
 from hettui.engine.report.settings import ReportSettings, report_format
-from hettui.flows.saving import save_text
 
 
 def command(

@@ -3,9 +3,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hettui.cli.output import terminal_progress
+from hettui.core.saving import saving
+from hettui.core.settings import Settings, setting
 from hettui.engine.synthetic.settings import SyntheticSettings
-from hettui.flows.saving import saving
-from hettui.flows.settings import Settings, setting
 
 
 @dataclass(frozen=True)

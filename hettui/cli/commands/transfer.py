@@ -13,7 +13,7 @@ def command(paths: Paths, settings: TransferSettings, options: LoadOptions, outp
     """
     from hettui.api.transfer import networks
     from hettui.engine.transfer.analysis import run_transfer
-    from hettui.views.transfer import transfer_view
+    from hettui.views.results.transfer import transfer_view
 
     named = networks(paths, settings)
     settings.check_count(len(named))

@@ -8,12 +8,12 @@ import typer
 from hettui.api.options import LoadOptions
 from hettui.cli.commands.detect import ScoreFiles
 from hettui.cli.output import note, terminal_progress, write_out
+from hettui.core.errors import InputError
+from hettui.core.saving import check_target
 from hettui.engine.detect.settings import WatchSettings
-from hettui.flows.errors import InputError
-from hettui.flows.saving import check_target
 
 if TYPE_CHECKING:
-    from hettui.api.watching import Arrival, Watcher
+    from hettui.api.watch.watcher import Arrival, Watcher
 
 Log = Annotated[
     Path, typer.Argument(metavar="PATH", help="A log, or - for standard input.", readable=False)
@@ -23,8 +23,8 @@ Log = Annotated[
 def command(path: Log, files: ScoreFiles, settings: WatchSettings, options: LoadOptions) -> None:
     """Follow a growing log, and print a JSON line for each incident as it opens or changes."""
     from hettui.api.detect import open_baseline
-    from hettui.api.watching import Watcher
-    from hettui.views.detect import drift_text, json_lines
+    from hettui.api.watch.watcher import Watcher
+    from hettui.views.results.detect import drift_text, json_lines
 
     with terminal_progress() as progress:
         baseline = open_baseline(files.baseline or None, options, progress)
@@ -46,7 +46,7 @@ def command(path: Log, files: ScoreFiles, settings: WatchSettings, options: Load
 
 def _write_scores(path: Path, arrival: Arrival | None, watcher: Watcher) -> None:
     """Go on from where the saved state left the file, so that each flow is there once."""
-    from hettui.views.csv import frame_as_csv
+    from hettui.views.formats.csv import frame_as_csv
 
     key = str(path.resolve())
     written = min(watcher.kept.get(key, 0), path.stat().st_size if path.exists() else 0)

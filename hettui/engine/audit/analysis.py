@@ -5,14 +5,14 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress, silent
 from hettui.engine.audit.settings import AuditSettings
 from hettui.engine.audit.splits import Minority, survey_column
 from hettui.engine.duplicates import group_rows
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Ints
 from hettui.flows.labels import NORMAL
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 BINS = 200

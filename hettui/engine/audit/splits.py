@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hettui.engine.confusion import mcc_of
-from hettui.flows.arrays import Bools, Floats, Ints, position_type
+from hettui.core.arrays import Bools, Floats, Ints, position_type
+from hettui.engine.evaluation.confusion import mcc_of
 from hettui.flows.columns import Kind
 from hettui.flows.table import ALL, Flows
 

@@ -7,6 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools, Ints
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import FACTS, Book, Incident, by_lens
 from hettui.engine.detect.detector import Detector, Scored
@@ -17,10 +20,7 @@ from hettui.engine.detect.recipe import ALONE
 from hettui.engine.detect.scoring import Terms
 from hettui.engine.detect.settings import AlertSettings, DetectSettings
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Bools, Ints
-from hettui.flows.errors import InputError
 from hettui.flows.labels import NORMAL
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 NO_BASELINE = Baseline()

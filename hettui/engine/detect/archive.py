@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.flows.errors import InputError
-from hettui.flows.saving import saving
+from hettui.core.errors import InputError
+from hettui.core.saving import saving
 
 VERSION = 1
 _MOST_NOTE_BYTES = 64 << 20

@@ -10,6 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 from hettui.engine.detect import archive
 from hettui.engine.detect.encoding import Encoder, scored_columns
 from hettui.engine.detect.learning import FOLDS, PEAK_SLOTS, learn, norm_of
@@ -17,8 +19,6 @@ from hettui.engine.detect.memory import Norm
 from hettui.engine.detect.mutes import Mute
 from hettui.engine.detect.tables import LEVEL
 from hettui.engine.detect.tokens import TOKENS
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 KIND = "baseline"

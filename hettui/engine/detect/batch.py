@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.tokens import Tokens
-from hettui.flows.arrays import Bools, Floats
 
 
 class Batch(NamedTuple):

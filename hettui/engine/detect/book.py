@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.detect.detector import Detector, Scored
 from hettui.engine.detect.encoding import has_hosts, roles_of
 from hettui.engine.detect.grouping import group
@@ -16,7 +17,6 @@ from hettui.engine.detect.naming import names_of
 from hettui.engine.detect.reasons import Wording
 from hettui.engine.detect.recipe import SECONDS_A_FLOW
 from hettui.engine.mapping.types import anomaly_type
-from hettui.flows.arrays import Bools, Floats, Ints
 from hettui.flows.columns import Role
 from hettui.flows.table import Flows
 

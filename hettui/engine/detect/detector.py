@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Bools
+from hettui.core.errors import SettingError
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.encoding import BATCH_ROWS, Encoder, scored_columns
@@ -16,8 +18,6 @@ from hettui.engine.detect.recipe import ALONE, WITH_BASELINE
 from hettui.engine.detect.scoring import Terms, score
 from hettui.engine.detect.settings import AlertSettings
 from hettui.engine.detect.tables import Table
-from hettui.flows.arrays import Bools
-from hettui.flows.errors import SettingError
 from hettui.flows.table import Flows
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Floats
 from hettui.engine.detect.baseline import Learnt
 from hettui.engine.detect.detector import Scored
 from hettui.engine.detect.learning import Tally, add_tokens
 from hettui.engine.detect.scoring import BURST
-from hettui.flows.arrays import Floats
 
 STRETCHES = 24
 DRIFTED = 0.25

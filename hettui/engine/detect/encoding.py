@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Floats, Ints
+from hettui.core.errors import InputError
+from hettui.core.kernels import kernel
 from hettui.engine.detect import hashing
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.hashing import Hashes, bits_of, joined
@@ -20,10 +23,7 @@ from hettui.engine.detect.recipe import (
     USUAL_LOGINS,
 )
 from hettui.engine.detect.tokens import Tokens, number_token, power_of_two, text_token
-from hettui.flows.arrays import Floats, Ints
 from hettui.flows.columns import Column, Role
-from hettui.flows.errors import InputError
-from hettui.flows.kernels import kernel
 from hettui.flows.table import Flows
 
 BATCH_ROWS = 8000

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hettui.engine.confusion import Confusion, mcc_of
+from hettui.core.arrays import Bools, Ints
+from hettui.core.runners import LOCAL
 from hettui.engine.detect.encoding import has_hosts, roles_of
 from hettui.engine.detect.recipe import SECONDS_A_FLOW
-from hettui.engine.roc import Negatives, Scores
-from hettui.flows.arrays import Bools, Ints
+from hettui.engine.evaluation.confusion import Confusion, mcc_of
+from hettui.engine.evaluation.roc import Negatives, Scores
 from hettui.flows.columns import Role
 from hettui.flows.labels import NORMAL
-from hettui.flows.passes import LOCAL
 from hettui.flows.table import Flows
 
 COLUMN_SAMPLE = 50_000

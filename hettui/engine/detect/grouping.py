@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from hettui.core.kernels import kernel
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.ledger import (
@@ -22,7 +23,6 @@ from hettui.engine.detect.ledger import (
 )
 from hettui.engine.detect.pacing import HOSTS, PORTS, SOURCES, TALK
 from hettui.engine.detect.tables import WAYS, Table, bucket, find
-from hettui.flows.kernels import kernel
 
 _EVERYTHING = 4
 _FEW_FLOWS = 10

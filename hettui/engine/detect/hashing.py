@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.flows.kernels import kernel
+from hettui.core.kernels import kernel
 
 Hashes = NDArray[np.int64]
 

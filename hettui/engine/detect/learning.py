@@ -7,6 +7,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.arrays import Floats
+from hettui.core.kernels import kernel
+from hettui.core.progress import Progress
 from hettui.engine.detect import rarity, tables
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.encoding import Encoder
@@ -16,9 +19,6 @@ from hettui.engine.detect.recipe import WITH_BASELINE
 from hettui.engine.detect.scoring import Terms, score
 from hettui.engine.detect.tables import LEVEL, Table
 from hettui.engine.detect.tokens import TOKENS, Tokens
-from hettui.flows.arrays import Floats
-from hettui.flows.kernels import kernel
-from hettui.flows.progress import Progress
 
 Tally = NDArray[np.int64]
 """Flows by column and token."""

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.recipe import MINUTE, Weights
 from hettui.engine.detect.scoring import BURST, REPEAT, VERDICT
 from hettui.engine.detect.tables import Table
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.kernels import kernel
 
 CAPACITY = 1 << 14
 RECENT_ALERTS = CAPACITY // 2

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Bools
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.scoring import BURST, Terms
-from hettui.flows.arrays import Bools
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from hettui.core.arrays import Ints
 from hettui.engine.detect.encoding import has_hosts, roles_of
 from hettui.engine.detect.tables import Table
 from hettui.engine.detect.tokens import token_range
-from hettui.flows.arrays import Ints
 from hettui.flows.columns import Kind, Role
 from hettui.flows.table import Flows
 

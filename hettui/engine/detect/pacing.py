@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hettui.core.kernels import kernel
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.memory import Memory, Norm
 from hettui.engine.detect.recipe import MINUTE, Recipe
 from hettui.engine.detect.tables import LEVEL, Table, count, level_of, raise_level
-from hettui.flows.kernels import kernel
 
 TALK, PORTS, HOSTS, SOURCES, SHAPE = range(5)
 """What a counter counts: flows of one talk, its three kinds of spread, or flows of one shape."""

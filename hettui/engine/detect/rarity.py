@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.kernels import kernel
 from hettui.engine.detect.memory import Counts, Memory, Norm
 from hettui.engine.detect.recipe import NEIGHBOURS
 from hettui.engine.detect.tokens import TOKENS, Tokens
-from hettui.flows.kernels import kernel
 
 UNITS_A_BIT = 4096
 MOST_SHAPES = 1 << 15

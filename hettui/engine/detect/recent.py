@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.monitor import Step
-from hettui.flows.arrays import Bools
 from hettui.flows.table import Flows
 
 MOST_FLOWS = 100_000

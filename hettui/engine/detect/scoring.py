@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.kernels import kernel
 from hettui.engine.detect import rarity
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.hashing import joined
@@ -13,7 +14,6 @@ from hettui.engine.detect.memory import Counts, Memory, Norm
 from hettui.engine.detect.pacing import TALK
 from hettui.engine.detect.recipe import NEIGHBOURS, Recipe, Weights
 from hettui.engine.detect.tables import Table, average, find
-from hettui.flows.kernels import kernel
 
 Terms = NDArray[np.float32]
 

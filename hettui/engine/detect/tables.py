@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.flows.kernels import kernel
+from hettui.core.kernels import kernel
 
 Table = NDArray[Any]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.kernels import kernel
 from hettui.engine.detect.hashing import bits_of
-from hettui.flows.kernels import kernel
 
 Tokens = NDArray[np.uint16]
 

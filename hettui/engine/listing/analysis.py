@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Ints, Rows, position_type
+from hettui.core.errors import SettingError
+from hettui.core.progress import Progress, silent
 from hettui.engine.listing.settings import ListSettings
 from hettui.engine.listing.sorting import first_in_order, sort_order
-from hettui.flows.arrays import Ints, Rows, position_type
 from hettui.flows.columns import Role
-from hettui.flows.errors import SettingError
 from hettui.flows.filters import passing
 from hettui.flows.filters.conditions import any_field
 from hettui.flows.filters.fields import CLASS, Field, Numbers, aliased, field_of, fields_named
 from hettui.flows.filters.quantities import number_of
 from hettui.flows.filters.syntax import Comparison, FilterError, Word
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 _FIRST = (

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from hettui.core.arrays import Floats, Ints
+from hettui.core.progress import Progress
 from hettui.flows.addresses import ipv4_numbers
-from hettui.flows.arrays import Floats, Ints
 from hettui.flows.filters.fields import Field, Numbers, Texts
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 T = TypeVar("T")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools, Floats
+from hettui.core.progress import Progress, silent
 from hettui.engine.mapping import rule
 from hettui.engine.mapping.measures import Measures, Traits, measure
 from hettui.engine.mapping.permutation import draw_null
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.mapping.types import LENSES, anomaly_type, type_name
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.moments import TIE, Moments
-from hettui.flows.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import pandas as pd
 
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
 from hettui.engine.mapping.analysis import MapResult, map_attacks
 from hettui.engine.mapping.settings import MapSettings
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ def compare_datasets(
 ) -> Comparison:
     """Map each alone; if their features are `portable`, on just those that all of them have."""
     if portable:
-        from hettui.engine.portable.derive import made_equal  # which starts numba
+        from hettui.engine.features.portable.derive import made_equal  # which starts numba
 
         datasets = dict(zip(datasets, made_equal(list(datasets.values())), strict=True))
     mappings = for_each(datasets, lambda flows: map_attacks(flows, settings, progress))

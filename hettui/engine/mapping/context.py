@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.kernels import kernel
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.kernels import kernel
 from hettui.flows.labels import NORMAL
 
 Margin = tuple[Floats, Floats]

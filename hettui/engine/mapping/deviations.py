@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel
 from hettui.engine.mapping.context import (
     AttackRows,
     Margin,
@@ -15,8 +17,6 @@ from hettui.engine.mapping.context import (
 from hettui.engine.mapping.heaps import Heaps
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.moments import TIE, Moments, of_window
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.kernels import kernel
 
 # Far past any threshold, and low enough for every sum of z values to stay finite.
 _HIGHEST_Z = 1e290

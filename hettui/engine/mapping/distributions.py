@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hettui.flows.arrays import Floats, Ints
+from hettui.core.arrays import Floats, Ints
+from hettui.core.progress import Progress
+from hettui.core.runners import LOCAL
 from hettui.flows.columns import Kind
-from hettui.flows.passes import LOCAL
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 _SAMPLE_ROWS = 2_000

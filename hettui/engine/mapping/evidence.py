@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Ints
+from hettui.core.errors import InputError, SettingError
+from hettui.core.progress import Progress, silent
 from hettui.engine.mapping.analysis import MapResult, map_attacks
 from hettui.engine.mapping.distributions import (
     Bins,
@@ -20,10 +23,7 @@ from hettui.engine.mapping.positions import class_rows, run_lengths
 from hettui.engine.mapping.rule import counting_features
 from hettui.engine.mapping.settings import ExplainSettings
 from hettui.engine.moments import Moments
-from hettui.flows.arrays import Ints
-from hettui.flows.errors import InputError, SettingError
 from hettui.flows.labels import NORMAL
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools, Floats
+from hettui.core.progress import Progress, silent
 from hettui.engine.mapping.analysis import MapResult, map_attacks
 from hettui.engine.mapping.probes import AS_SET, FACTORS, VARIED, Probes, probe, scaled
 from hettui.engine.mapping.rule import passing_by_paper, scores_of
 from hettui.engine.mapping.settings import FirmnessSettings, MapSettings, PaperSettings
 from hettui.engine.mapping.types import LENSES, type_name
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 INTERVAL = 90

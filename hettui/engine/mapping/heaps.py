@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.kernels import kernel
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel
 
 _CHILDREN = 8  # a shallow heap touches few cache lines
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 from hettui.engine.mapping.deviations import deviations_in
 from hettui.engine.mapping.published import Published, published_for
 from hettui.engine.mapping.settings import ScoreSettings
@@ -12,11 +15,8 @@ from hettui.engine.mapping.tally import Tally
 from hettui.engine.moments import Moments, require_measured
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Bools, Floats, Ints
 from hettui.flows.columns import Kind
-from hettui.flows.errors import InputError
 from hettui.flows.labels import NORMAL
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 _MOST_DRAWN_CELLS = 10_000_000

@@ -10,6 +10,9 @@ from itertools import islice
 
 import numpy as np
 
+from hettui.core.arrays import Floats, Ints, Rows
+from hettui.core.progress import Progress
+from hettui.core.runners import LOCAL
 from hettui.engine.mapping.deviations import Deviations, deviations_in
 from hettui.engine.mapping.measures import Measures, Traits
 from hettui.engine.mapping.positions import class_rows
@@ -17,10 +20,7 @@ from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.mapping.survey import count_repeats, widened
 from hettui.engine.mapping.tally import Tally
 from hettui.engine.moments import Moments
-from hettui.flows.arrays import Floats, Ints, Rows
 from hettui.flows.labels import NORMAL
-from hettui.flows.passes import LOCAL
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hettui.flows.arrays import Ints, position_type
+from hettui.core.arrays import Ints, position_type
+from hettui.core.progress import Progress, silent
+from hettui.core.runners import LOCAL
 from hettui.flows.labels import NORMAL
-from hettui.flows.passes import LOCAL
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 

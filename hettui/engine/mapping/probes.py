@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.progress import Progress
 from hettui.engine.mapping.bootstrap import Limits, draw_weights, resampled_limits
 from hettui.engine.mapping.context import Margin, read_attack_rows
 from hettui.engine.mapping.deviations import deviations_of
@@ -14,8 +16,6 @@ from hettui.engine.mapping.measures import Measures
 from hettui.engine.mapping.settings import FirmnessSettings, ScoreSettings
 from hettui.engine.mapping.survey import block_repeats, merge_surveys, survey_block
 from hettui.engine.moments import Moments
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 FACTORS = (0.5, 0.75, 1.0, 1.5, 2.0)

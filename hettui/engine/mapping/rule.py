@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats
 from hettui.engine.mapping.deviations import lowest_reaching
 from hettui.engine.mapping.settings import PaperSettings, RuleSettings
 from hettui.engine.moments import TIE
-from hettui.flows.arrays import Bools, Floats
 
 
 def counting_features(outlying: Floats, z: Floats, settings: PaperSettings) -> tuple[Bools, Bools]:

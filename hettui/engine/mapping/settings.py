@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import Settings, setting
+from hettui.core.errors import SettingError
+from hettui.core.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from itertools import accumulate
 
 import numpy as np
 
+from hettui.core.arrays import Floats, Ints
 from hettui.engine.mapping.context import Margin
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.moments import Moments
-from hettui.flows.arrays import Floats, Ints
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
 

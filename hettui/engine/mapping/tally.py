@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from hettui.core.arrays import Floats, Ints
 from hettui.engine.mapping.deviations import Deviations, Sums
 from hettui.engine.mapping.heaps import Heaps
 from hettui.engine.mapping.settings import ScoreSettings
-from hettui.flows.arrays import Floats, Ints
 from hettui.flows.labels import NORMAL
 
 

@@ -7,9 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Ints
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
+from hettui.core.wording import first_few
+from hettui.engine.features.encoder import columns_in
+from hettui.engine.features.portable.derive import supplying
 from hettui.engine.models.answers import answer
 from hettui.engine.models.contract import Log
-from hettui.engine.models.encoder import columns_in
 from hettui.engine.models.exam import Exam
 from hettui.engine.models.families import require_kdd_attacks
 from hettui.engine.models.fitting import Trained, check_learnable, fit_model
@@ -20,13 +25,8 @@ from hettui.engine.models.results import CompareResult, PredictResult, Run, Spli
 from hettui.engine.models.sampling import sample, split
 from hettui.engine.models.settings import CompareSettings, PipelineSettings, TrainSettings
 from hettui.engine.models.targets import Targets
-from hettui.engine.portable.derive import supplying
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Ints
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
-from hettui.flows.wording import first_few
 
 Watcher = Callable[[str, Log], object]
 """Told a model's name and its log as its training starts, to follow its losses."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools, Floats, Ints, Rows
+from hettui.core.progress import Progress
 from hettui.engine.models.fitting import Trained
-from hettui.flows.arrays import Bools, Floats, Ints, Rows
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 _NO_PLACES = np.zeros(0, int)

@@ -6,11 +6,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from hettui.engine.models.encoder import Feature
+from hettui.core.arrays import Bools, Floats
+from hettui.core.progress import Progress, silent
+from hettui.engine.features.encoder import Feature
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.progress import Progress, silent
 
 BLOCK_ROWS = 8192
 """The rows predicted at once: so few that the slowest model still answers a cancel soon."""

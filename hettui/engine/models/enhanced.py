@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats
+from hettui.core.progress import Progress
+from hettui.engine.features.encoder import Feature
 from hettui.engine.models.contract import Examples, Log, Prediction
-from hettui.engine.models.encoder import Feature
 from hettui.engine.models.forests import Voters, fit_adaboost, fit_forest
 from hettui.engine.models.scaling import UnitScale
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.together import side_by_side
 from hettui.engine.rare.scorer import Scorer
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)

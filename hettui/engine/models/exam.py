@@ -6,17 +6,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Ints
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
+from hettui.core.wording import first_few
 from hettui.engine.models.answers import Answers, answer
 from hettui.engine.models.enhanced import Enhanced
 from hettui.engine.models.fitting import Trained
 from hettui.engine.models.metrics import Evaluation, evaluate, places_to_score
 from hettui.engine.models.records import distinct_records
 from hettui.engine.models.targets import Targets
-from hettui.flows.arrays import Ints
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
-from hettui.flows.wording import first_few
 
 MOST_TRUE_CLASSES = 1000
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hettui.flows.errors import InputError
+from hettui.core.errors import InputError
 
 _MEMBERS = {
     "DoS": "back land neptune pod smurf teardrop apache2 mailbomb processtable udpstorm",

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from hettui.core.arrays import Ints
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
+from hettui.engine.features.encoder import Encoder
+from hettui.engine.features.portable.derive import supplying
 from hettui.engine.models.contract import BLOCK_ROWS, Examples, Log, Model, Prediction
-from hettui.engine.models.encoder import Encoder
 from hettui.engine.models.registry import entry
 from hettui.engine.models.sampling import sample
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
-from hettui.engine.portable.derive import supplying
-from hettui.flows.arrays import Ints
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 MOST_CLASSES = 250

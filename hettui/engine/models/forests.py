@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.runners import THREADS
 from hettui.engine.models.contract import Examples, Log, Prediction
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.trees import Singles, Tree, Trees, as_singles
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.passes import THREADS
 
 _TREES_AT_ONCE = 10  # fixed, so that the number of cores changes no result
 

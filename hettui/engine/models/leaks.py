@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.engine.models.encoder import Encoder
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.progress import Progress
+from hettui.core.arrays import Floats, Ints
+from hettui.core.progress import Progress
+from hettui.engine.features.encoder import Encoder
 from hettui.flows.table import Flows
 
 

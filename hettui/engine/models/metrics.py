@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hettui.engine.confusion import Confusion
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.engine.evaluation.confusion import Confusion
+from hettui.engine.evaluation.roc import roc_area
 from hettui.engine.models.answers import Answers
 from hettui.engine.models.sampling import sample
 from hettui.engine.models.targets import Targets
-from hettui.engine.roc import roc_area
-from hettui.flows.arrays import Bools, Floats, Ints
 
 MOST_SCORED_ROWS = 200_000
 _BLOCK_ROWS = 1 << 20

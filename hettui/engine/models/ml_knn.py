@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.runners import LOCAL
 from hettui.engine.models.contract import Examples, Log, Prediction
 from hettui.engine.models.scaling import Scaler
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.trees import Singles
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.passes import LOCAL
 
 _SMOOTHING = 1.0
 _QUERY_ROWS = 1024

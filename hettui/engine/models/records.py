@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress, silent
 from hettui.engine.duplicates import group_rows
 from hettui.engine.models.families import family_of
 from hettui.engine.models.targets import Targets
 from hettui.engine.overlap.labelling import label_sets, tally_labels
-from hettui.flows.arrays import Ints
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 

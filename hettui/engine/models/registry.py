@@ -7,12 +7,12 @@ import typing
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hettui.flows.errors import SettingError
-from hettui.flows.extras import missing_extra
+from hettui.core.errors import SettingError
+from hettui.core.extras import missing_extra
 
 if TYPE_CHECKING:
+    from hettui.core.progress import Progress
     from hettui.engine.models.contract import Fit, Model
-    from hettui.flows.progress import Progress
     from hettui.flows.table import Flows
 
 DEFAULT_MODEL = "boosted"

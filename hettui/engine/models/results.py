@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Ints
 from hettui.engine.models.answers import Answers
 from hettui.engine.models.fitting import Trained
 from hettui.engine.models.metrics import Evaluation
 from hettui.engine.models.settings import CompareSettings, TrainSettings
 from hettui.engine.models.storage import save_model
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)

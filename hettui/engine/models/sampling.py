@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hettui.flows.arrays import Ints
+from hettui.core.arrays import Ints
 
 _RESERVED_SHARE = 0.2
 

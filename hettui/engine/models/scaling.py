@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Floats
 from hettui.engine.models.contract import Examples, require
 from hettui.engine.models.trees import Singles
-from hettui.flows.arrays import Floats
 
 _KNOTS = 256
 _MOST_INDICATORS = 32

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from hettui.core.errors import SettingError
+from hettui.core.settings import Settings, setting
 from hettui.engine.models.registry import DEFAULT_MODEL, MODELS
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import Settings, setting
 
 if TYPE_CHECKING:
     ModelName = str

@@ -18,11 +18,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.errors import InputError
+from hettui.core.saving import saving
 from hettui.engine.models.contract import require
 from hettui.engine.models.fitting import Trained
 from hettui.engine.models.registry import MODELS
-from hettui.flows.errors import InputError
-from hettui.flows.saving import saving
 from hettui.version import VERSION
 
 FORMAT, FORMAT_VERSION = "hettui-model", 1

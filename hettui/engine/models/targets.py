@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hettui.flows.arrays import Bools, Ints, Rows
+from hettui.core.arrays import Bools, Ints, Rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
-from hettui.flows.errors import Cancelled
-from hettui.flows.passes import THREADS
-from hettui.flows.progress import Progress
+from hettui.core.errors import Cancelled
+from hettui.core.progress import Progress
+from hettui.core.runners import THREADS
 
 T = TypeVar("T")
 

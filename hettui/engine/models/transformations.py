@@ -5,12 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.errors import InputError
 from hettui.engine.models.contract import Examples, Log, Prediction
 from hettui.engine.models.forests import exported, grow
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.trees import Singles, Tree, Trees, as_singles
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.errors import InputError
 
 MOST_RANKED_CLASSES = 50
 

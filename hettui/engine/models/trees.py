@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.kernels import kernel
 from hettui.engine.models.contract import require
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.kernels import kernel
 
 Singles = NDArray[np.float32]
 _TILE = 256

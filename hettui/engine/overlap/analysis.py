@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 from hettui.engine.duplicates import Groups, group_rows
 from hettui.engine.overlap.near import merged_near
 from hettui.engine.overlap.records import Records
 from hettui.engine.overlap.settings import OverlapSettings
 from hettui.engine.scope import Scope
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 MOST_CLASSES = 2_000

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from hettui.core.arrays import Bools, Ints
 from hettui.engine.duplicates import Groups
-from hettui.flows.arrays import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Floats
+from hettui.core.kernels import kernel
+from hettui.core.progress import Progress
 from hettui.engine.duplicates import Groups, group_rows
-from hettui.flows.arrays import Floats
 from hettui.flows.columns import Kind
-from hettui.flows.kernels import kernel
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 Extents = dict[str, tuple[float, float]]

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools, Ints, Rows
 from hettui.engine.duplicates import Groups
 from hettui.engine.overlap.labelling import LabelSets, Tally, label_sets, tally_labels
-from hettui.flows.arrays import Bools, Ints, Rows
 from hettui.flows.table import ALL, Flows
 
 

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from hettui.flows.settings import Settings, setting
+from hettui.core.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Ints, Rows
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 from hettui.engine.duplicates import group_rows
 from hettui.engine.overlap.records import Records
 from hettui.engine.rare import odmad
@@ -17,9 +20,6 @@ from hettui.engine.rare.population import Population
 from hettui.engine.rare.ranking import Ranking, rankings
 from hettui.engine.rare.settings import RareSettings
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Ints, Rows
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import ALL, Flows
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.kernels import kernel
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel
 
 
 def gaps(numbers: Floats, medians: Floats, places: Ints) -> Floats:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools, Floats, Ints, Rows
+from hettui.core.progress import Progress
+from hettui.engine.evaluation.roc import Negatives
 from hettui.engine.models.families import family_of
 from hettui.engine.overlap.records import Records
-from hettui.engine.roc import Negatives
-from hettui.flows.arrays import Bools, Floats, Ints, Rows
 from hettui.flows.labels import NORMAL
-from hettui.flows.progress import Progress
 
 ALL_ATTACKS = "all attacks"
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hettui.core.errors import InputError
 from hettui.engine.rare.settings import RareSettings
 from hettui.flows.columns import Kind, Role
-from hettui.flows.errors import InputError
 from hettui.flows.table import Flows
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Floats, Ints
 from hettui.engine.rare.canberra import gaps
 from hettui.engine.rare.itemsets import NONE, Itemsets
 from hettui.engine.rare.population import Population
 from hettui.engine.rare.ranking import Ranking
-from hettui.flows.arrays import Floats, Ints
 from hettui.flows.columns import Kind
 from hettui.flows.table import Flows
 

@@ -11,9 +11,9 @@ from itertools import combinations
 
 import numpy as np
 
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 
 NONE = -1
 """In place of an itemset's number, where there is no itemset."""

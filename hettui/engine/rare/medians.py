@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.kernels import kernel
 from hettui.engine.rare.itemsets import NONE, Itemsets
 from hettui.engine.rare.patterns import Patterns
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)

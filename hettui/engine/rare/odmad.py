@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Floats, Ints, Rows
+from hettui.core.kernels import kernel, summing_kernel
+from hettui.core.progress import Progress
 from hettui.engine.overlap.near import scaled
 from hettui.engine.rare.itemsets import Itemsets
 from hettui.engine.rare.patterns import Patterns
 from hettui.engine.rare.population import Population
-from hettui.flows.arrays import Floats, Ints, Rows
-from hettui.flows.kernels import kernel, summing_kernel
-from hettui.flows.progress import Progress
 
 
 class Totals(NamedTuple):

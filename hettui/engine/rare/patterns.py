@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.kernels import kernel
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel
 
 _DENSE = 1 << 16  # up to this many possible keys, a table of them all beats hashing
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from hettui.core.arrays import Floats, Rows
+from hettui.core.progress import Progress, silent
 from hettui.engine.rare.columns import Attributes
 from hettui.engine.rare.itemsets import Itemsets, mine
 from hettui.engine.rare.patterns import Coded, Patterns, find_patterns
-from hettui.flows.arrays import Floats, Rows
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import ALL, Flows
 
 T = TypeVar("T")

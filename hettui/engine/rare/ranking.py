@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints, Rows
+from hettui.core.progress import Progress
 from hettui.engine.rare import odmad
 from hettui.engine.rare.canberra import likeness
 from hettui.engine.rare.itemsets import NONE, Itemsets
 from hettui.engine.rare.medians import Holders
 from hettui.engine.rare.patterns import Patterns
 from hettui.engine.rare.population import Population
-from hettui.flows.arrays import Bools, Floats, Ints, Rows
-from hettui.flows.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)

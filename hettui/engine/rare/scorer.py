@@ -13,13 +13,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.arrays import Floats, Ints
+from hettui.core.progress import Progress, silent
 from hettui.engine.rare.canberra import likeness
 from hettui.engine.rare.itemsets import NONE, mine
 from hettui.engine.rare.medians import Holders
 from hettui.engine.rare.patterns import Coded, Patterns, find_patterns
 from hettui.engine.rare.settings import LONGEST, RareSettings
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.progress import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import Settings, setting
+from hettui.core.errors import SettingError
+from hettui.core.settings import Settings, setting
 
 LONGEST = 16
 

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hettui.core.arrays import Bools
+from hettui.core.progress import Progress, silent
+from hettui.core.runners import Runner
 from hettui.engine.order import check_order
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.settings import Density, ReplaySettings, WindowSettings, replay_at
@@ -11,9 +14,6 @@ from hettui.engine.replay.sliding import Counts, count_batches, replay_block
 from hettui.engine.replay.space import Space, fit_space
 from hettui.engine.replay.strict import strict_noise
 from hettui.engine.replay.windows import Windows
-from hettui.flows.arrays import Bools
-from hettui.flows.passes import Runner
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 

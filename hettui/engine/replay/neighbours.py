@@ -8,10 +8,10 @@ cells, each cell has a bitset of the rows near it, and ANDing a flow's bitsets r
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel, summing_kernel
+from hettui.core.kernels.primitives import leading_zeros, trailing_zeros
 from hettui.engine.moments import TIE
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.kernels import kernel, summing_kernel
-from hettui.flows.kernels.primitives import leading_zeros, trailing_zeros
 
 Words = NDArray[np.uint64]
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Ints
+from hettui.core.kernels import kernel
+from hettui.core.kernels.primitives import trailing_zeros
 from hettui.engine.replay.neighbours import AFTER, BEFORE, Words
-from hettui.flows.arrays import Ints
-from hettui.flows.kernels import kernel
-from hettui.flows.kernels.primitives import trailing_zeros
 
 _FULL = ~np.uint64(0)
 

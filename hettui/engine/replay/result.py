@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hettui.engine.confusion import Confusion
+from hettui.core.arrays import Bools, Ints
+from hettui.engine.evaluation.confusion import Confusion
 from hettui.engine.order import OrderCheck
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.replay.sliding import Counts
 from hettui.engine.replay.space import Space
 from hettui.engine.replay.windows import Windows
 from hettui.engine.scope import Scope
-from hettui.flows.arrays import Bools, Ints
 from hettui.flows.table import Flows
 
 CELLS = ("tp", "fp", "tn", "fn")

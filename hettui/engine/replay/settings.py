@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal, NamedTuple
 
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import Settings, setting
+from hettui.core.errors import SettingError
+from hettui.core.settings import Settings, setting
 
 
 class Density(NamedTuple):

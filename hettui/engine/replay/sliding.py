@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.replay.neighbours import nearest_in_position, packed
 from hettui.engine.replay.noise import NoiseRuns, noise_runs
 from hettui.engine.replay.settings import Density
 from hettui.engine.replay.space import Space
 from hettui.engine.replay.windows import Windows
-from hettui.flows.arrays import Bools, Floats, Ints
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from hettui.core.arrays import Floats, Rows
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
 from hettui.engine.moments import TIE, Moments, require_measured
-from hettui.flows.arrays import Floats, Rows
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.kernels import kernel
+from hettui.core.progress import Progress
 from hettui.engine.replay.neighbours import squared_radius
 from hettui.engine.replay.settings import Density
 from hettui.engine.replay.sliding import window_noise
 from hettui.engine.replay.space import Space
 from hettui.engine.replay.windows import Windows
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.kernels import kernel
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 _PAIRS_PER_CALL = 20_000_000

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Floats
+from hettui.core.progress import Progress, silent
 from hettui.engine.replay.analysis import replay_each
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.settings import SweepSettings
-from hettui.flows.arrays import Floats
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 _SAMPLED_WINDOWS = 20

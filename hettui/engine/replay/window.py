@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.errors import InputError
 from hettui.engine.replay.neighbours import squared_radius
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.sliding import window_noise
-from hettui.flows.arrays import Bools, Floats, Ints
-from hettui.flows.errors import InputError
 
 _MOST_CLUSTERED = 5_000  # scikit-learn's memory grows with the square of the window
 _NEIGHBOURS_SHOWN = 10

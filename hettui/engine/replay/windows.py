@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Ints
+from hettui.core.arrays import Ints
 
 
 @dataclass(frozen=True)

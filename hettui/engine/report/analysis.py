@@ -6,6 +6,9 @@ from typing import TypeVar
 
 import pandas as pd
 
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
+from hettui.core.settings import Settings
 from hettui.engine.audit.analysis import AuditResult, audit
 from hettui.engine.audit.settings import AuditSettings
 from hettui.engine.detect.analysis import NO_BASELINE, DetectResult, detect
@@ -18,10 +21,7 @@ from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.report.checksums import checksums
 from hettui.engine.report.settings import ReportSettings
-from hettui.flows.errors import InputError
 from hettui.flows.origin import Stamps
-from hettui.flows.progress import Progress
-from hettui.flows.settings import Settings
 from hettui.flows.table import Flows
 
 T = TypeVar("T")

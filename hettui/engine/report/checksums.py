@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from hettui.flows.errors import InputError
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
 from hettui.flows.origin import Stamps
-from hettui.flows.progress import Progress
 
 _CHUNK = 1 << 22
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from hettui.core.errors import SettingError
+from hettui.core.settings import setting
 from hettui.engine.audit.settings import AuditSettings
 from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.replay.settings import ReplaySettings
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import setting
 
 _FORMAT_OF = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json"}
 

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.random import Generator
 
+from hettui.core.progress import Progress, silent
 from hettui.engine.synthetic.attacks import ATTACKS
 from hettui.engine.synthetic.settings import ROWS_PER_DAY, SyntheticSettings
 from hettui.engine.synthetic.traffic import Fields, browsing, heartbeats
 from hettui.flows.labels import NORMAL_NAME
-from hettui.flows.progress import Progress, silent
 
 _COLUMNS = (
     *("time", "src_ip", "src_port", "dst_ip", "dst_port", "proto", "service", "state"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hettui.flows.settings import Settings, setting
+from hettui.core.settings import Settings, setting
 
 ROWS_PER_DAY = 4_000
 

@@ -1,9 +1,9 @@
 """The entry to both transfer tests."""
 
+from hettui.core.progress import Progress, silent
 from hettui.engine.transfer.attacks import AttackTransfer, across_attacks
 from hettui.engine.transfer.scenarios import NetworkTransfer, across_networks
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 TransferResult = NetworkTransfer | AttackTransfer

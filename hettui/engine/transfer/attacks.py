@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 from hettui.engine.mapping.analysis import map_attacks
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.order import OrderCheck
@@ -12,8 +14,6 @@ from hettui.engine.transfer.networks import Network, prepare_networks, sampling_
 from hettui.engine.transfer.permutation import TypeTest, compare_types
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.engine.transfer.trials import Lesson, Score, Trainer
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 MOST_ATTACKS = 100

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hettui.engine.models.encoder import Feature
+from hettui.core.arrays import Floats
+from hettui.engine.features.encoder import Feature
 from hettui.engine.transfer.networks import Network
-from hettui.flows.arrays import Floats
 
 
 def drift(source: Network, target: Network, features: Sequence[Feature]) -> pd.DataFrame:

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
 from hettui.engine.duplicates import group_rows
-from hettui.engine.models.encoder import Encoder, Feature
+from hettui.engine.features.encoder import Encoder, Feature
+from hettui.engine.features.portable.derive import portable
 from hettui.engine.models.fitting import check_learnable
 from hettui.engine.models.registry import entry
 from hettui.engine.models.sampling import sample, split
-from hettui.engine.portable.derive import portable
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.flows.arrays import Bools, Floats, Ints
 from hettui.flows.columns import Role
-from hettui.flows.errors import InputError
 from hettui.flows.labels import NORMAL
-from hettui.flows.progress import Progress
 from hettui.flows.table import ALL, Flows
 
 CLASSES = ("normal", "attack")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hettui.flows.arrays import Floats
-from hettui.flows.progress import Progress, silent
+from hettui.core.arrays import Floats
+from hettui.core.progress import Progress, silent
 
 SIGNIFICANCE = 0.05
 _CELLS_AT_ONCE = 1 << 20

@@ -7,13 +7,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from hettui.core.arrays import Floats
 from hettui.engine.detect.analysis import scores_of
 from hettui.engine.detect.recipe import ALONE
+from hettui.engine.evaluation.roc import roc_area
 from hettui.engine.models.sampling import sample
-from hettui.engine.roc import roc_area
 from hettui.engine.transfer.networks import Attacks, Network, Part
 from hettui.engine.transfer.trials import Detectors, Lesson, Score, Trainer, measure, ranks_among
-from hettui.flows.arrays import Floats
 
 REMEDY_COLUMNS = ["train", "test", "remedy", "local_labels", "mse", "auc", "gap_closed"]
 RETRAINING = "retraining"

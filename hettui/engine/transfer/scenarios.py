@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from hettui.engine.portable.derive import is_portable
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
+from hettui.engine.features.portable.derive import is_portable
 from hettui.engine.scope import Scope
 from hettui.engine.transfer.drift import drift
 from hettui.engine.transfer.networks import (
@@ -17,8 +19,6 @@ from hettui.engine.transfer.networks import (
 from hettui.engine.transfer.remedies import REMEDY_COLUMNS, Move
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.engine.transfer.trials import Detectors, Score, Trainer, measure
-from hettui.flows.errors import InputError
-from hettui.flows.progress import Progress, silent
 from hettui.flows.table import Flows
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from hettui.core.errors import SettingError
+from hettui.core.settings import setting
 from hettui.engine.models.registry import DEFAULT_MODEL, MODELS
 from hettui.engine.models.settings import ModelName, ModelSettings
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import setting
 
 MOST_NETWORKS = 24
 

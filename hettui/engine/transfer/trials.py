@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats
+from hettui.core.progress import Progress
+from hettui.core.runners import LOCAL
+from hettui.engine.evaluation.roc import Negatives, roc_area
+from hettui.engine.features.encoder import Feature
 from hettui.engine.models.contract import BLOCK_ROWS, Examples, Log, Model
-from hettui.engine.models.encoder import Feature
 from hettui.engine.models.registry import entry
 from hettui.engine.models.targets import Targets
 from hettui.engine.models.together import side_by_side
-from hettui.engine.roc import Negatives, roc_area
 from hettui.engine.transfer.networks import CLASSES, Attacks, Part
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.passes import LOCAL
-from hettui.flows.progress import Progress
 
 Detector = Callable[[Floats], Floats]
 """From rows to the chance that each is an attack."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hettui.flows.arrays import Bools, Floats
+from hettui.core.arrays import Bools, Floats
 from hettui.flows.columns import Column, Kind
 from hettui.flows.filters import texts
 from hettui.flows.filters.fields import (

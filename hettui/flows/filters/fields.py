@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from hettui.flows.arrays import Floats, Ints, Rows
+from hettui.core.arrays import Floats, Ints, Rows
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.filters.syntax import FilterError, Word
 from hettui.flows.store import RAW_LABEL, Store

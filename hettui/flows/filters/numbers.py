@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hettui.flows.arrays import Bools, Floats
+from hettui.core.arrays import Bools, Floats
 from hettui.flows.filters.fields import Numbers
 from hettui.flows.filters.quantities import DAY, Span, span_of
 from hettui.flows.filters.stored import any_of

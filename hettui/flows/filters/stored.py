@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Bools
+from hettui.core.arrays import Bools
 from hettui.flows.store import Piece
 from hettui.flows.table import Flows
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from hettui.flows.arrays import Ints
-from hettui.flows.errors import SettingError
+from hettui.core.arrays import Ints
+from hettui.core.errors import SettingError
 
 MOST_DEPTH = 50
 MOST_CHARACTERS = 100_000

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hettui.core.arrays import Bools
 from hettui.flows.addresses import address_of, within
-from hettui.flows.arrays import Bools
 from hettui.flows.columns import Column, Role
 from hettui.flows.filters.quantities import PROTOCOLS
 from hettui.flows.filters.syntax import FilterError, Range, Word

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hettui.core.errors import InputError
 from hettui.flows.columns import Kind
-from hettui.flows.errors import InputError
-from hettui.readers import limits, text
-from hettui.readers.filler import without_cut_row, without_filler
-from hettui.readers.header import is_number
-from hettui.readers.log import UNREADABLE_ROW, Log
-from hettui.readers.numbers import matches
-from hettui.readers.profile import common, keys
-from hettui.readers.reader import HEAD_BYTES, Cells, Head, TextReader
-from hettui.readers.separated import Separated
-from hettui.readers.text import Lines
+from hettui.readers import limits
+from hettui.readers.formats.filler import without_cut_row, without_filler
+from hettui.readers.formats.header import is_number
+from hettui.readers.formats.reader import HEAD_BYTES, Cells, Head, TextReader
+from hettui.readers.formats.separated import Separated
+from hettui.readers.io import text
+from hettui.readers.io.text import Lines
+from hettui.readers.profiles.profile import common, keys
+from hettui.readers.repairs import UNREADABLE_ROW, RepairLog
+from hettui.readers.values.numbers import matches
 
 _QUOTED = "|".join(rf"{quote}(?:[^{quote}\\\n]|\\.)*+{quote}?" for quote in "'\"")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -66,7 +67,7 @@ class Arff(TextReader):
             label = nominal[-1:] if by_place else ()
             self.profile = replace(self.profile, categorical=nominal, label=label)
 
-    def parse_lines(self, lines: Lines, log: Log) -> Cells:
+    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         lines = self._dense(_without_remarks(lines, log), log)
         if b'"' in lines.data:  # either quote may enclose a value
             lines = lines.rewritten(re.sub(_QUOTED.encode(), _single_quoted, lines.data))
@@ -75,7 +76,7 @@ class Arff(TextReader):
         table = Separated(self.names, ",", "'", "\\", missing=("", "?"), numbers=self.numbers)
         return without_cut_row(without_filler(table.parse(lines, log), self.names, log), lines, log)
 
-    def _dense(self, lines: Lines, log: Log) -> Lines:
+    def _dense(self, lines: Lines, log: RepairLog) -> Lines:
         keep, rows = np.ones(len(lines), bool), {}
         sparse = np.flatnonzero(lines.view[lines.starts] == ord("{")).tolist()
         limits.check_cells(len(sparse) // 10, len(self.names), self.name)
@@ -112,7 +113,7 @@ def _attribute(found: re.Match[str], file: str, line: int) -> Attribute:
     return Attribute(_unquoted(found[1]), type_.lower(), tuple(one.strip() for one in values))
 
 
-def _without_remarks(lines: Lines, log: Log) -> Lines:
+def _without_remarks(lines: Lines, log: RepairLog) -> Lines:
     """Without comments, the weights of rows, and the indent of a sparse row."""
     if b"%" not in lines.data and b"{" not in lines.data:
         return lines

@@ -12,14 +12,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from hettui.core.errors import InputError
+from hettui.core.extras import missing_extra
 from hettui.flows.columns import Kind
-from hettui.flows.errors import InputError
-from hettui.flows.extras import missing_extra
 from hettui.readers.formats import meter
-from hettui.readers.log import Log
-from hettui.readers.reader import NO_CELLS, PIECE_BYTES, Cells, Head, Reader
-from hettui.readers.separated import Separated
-from hettui.readers.text import Lines
+from hettui.readers.formats.reader import NO_CELLS, PIECE_BYTES, Cells, Head, Reader
+from hettui.readers.formats.separated import Separated
+from hettui.readers.io.text import Lines
+from hettui.readers.repairs import RepairLog
 
 _PCAP_MAGICS = (0xA1B2C3D4, 0xA1B23C4D)  # microseconds, nanoseconds
 _SECTION = b"\x0a\x0d\x0d\x0a"
@@ -45,7 +45,7 @@ class Capture(Reader):
                 yield from self._checked(file, path.stat().st_size)
             yield from self._metered(path)
 
-    def parse(self, piece: Lines, log: Log) -> Cells:
+    def parse(self, piece: Lines, log: RepairLog) -> Cells:
         return Separated(self.names, "\t", quote="").parse(piece, log)
 
     def _checked(self, file: IO[bytes], size: int) -> Iterator[None]:

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.readers import limits
-from hettui.readers.log import Log
+from hettui.readers.formats.reader import Cells, Head, Reader
+from hettui.readers.io.sources import Source, damaged
 from hettui.readers.partitions.layout import layout_of
-from hettui.readers.reader import Cells, Head, Reader
-from hettui.readers.sources import Source, damaged
-from hettui.readers.typed import plain_columns, rows_per_piece
+from hettui.readers.repairs import RepairLog
+from hettui.readers.values.typed import plain_columns, rows_per_piece
 
 _PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
@@ -41,7 +41,7 @@ class Columnar(Reader):
                 yield start, table
                 start += table.num_rows
 
-    def parse(self, piece: tuple[int, pa.Table], log: Log) -> Cells:
+    def parse(self, piece: tuple[int, pa.Table], log: RepairLog) -> Cells:
         start, table = piece
         rows = np.arange(start + 1, start + table.num_rows + 1)
         return Cells(plain_columns(self.names, _flat(table).columns), rows)

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from hettui.readers import limits
-from hettui.readers.filler import without_cut_row, without_filler
-from hettui.readers.header import TRIAL_ROWS, Row, find_header
-from hettui.readers.log import TWO_WAYS, Log
-from hettui.readers.numbers import TWO_WAY_NUMBER, decimal_mark
-from hettui.readers.ports import with_port_numbers
-from hettui.readers.reader import Cells, Head, NotFlows, TextReader
-from hettui.readers.separated import Separated
-from hettui.readers.text import Lines
+from hettui.readers.formats.filler import without_cut_row, without_filler
+from hettui.readers.formats.header import TRIAL_ROWS, Row, find_header
+from hettui.readers.formats.ports import with_port_numbers
+from hettui.readers.formats.reader import Cells, Head, NotFlows, TextReader
+from hettui.readers.formats.separated import Separated
+from hettui.readers.io.text import Lines
+from hettui.readers.repairs import TWO_WAYS, RepairLog
+from hettui.readers.values.numbers import TWO_WAY_NUMBER, decimal_mark
 
 _SEPARATORS = "\t;|,"
 _FOOTER_LINES = 4
@@ -24,7 +24,7 @@ class Delimited(TextReader):
     quoted = True
 
     def __init__(self, head: Head, separator: str, rows: Sequence[Row]) -> None:
-        log = Log(head.source.name)
+        log = RepairLog(head.source.name)
         self.header = find_header(rows, head.profiles, log)
         super().__init__(head, "TSV" if separator == "\t" else "CSV", self.header.names)
         self.log, self.start = log, self.header.start
@@ -35,7 +35,7 @@ class Delimited(TextReader):
         if separator == ";" and not self.decimal:
             self._doubt_points(rows)
 
-    def parse_lines(self, lines: Lines, log: Log) -> Cells:
+    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         if self.table.separator == " ":
             lines = lines.rewritten(re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", lines.data))
         cells = self.table.parse(self._without_footer(lines), log)

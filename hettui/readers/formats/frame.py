@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hettui.readers.log import Log
-from hettui.readers.profile import Profiles
-from hettui.readers.reader import Cells, Reader
-from hettui.readers.typed import plain_columns, rows_per_piece
+from hettui.readers.formats.reader import Cells, Reader
+from hettui.readers.profiles.profile import Profiles
+from hettui.readers.repairs import RepairLog
+from hettui.readers.values.typed import plain_columns, rows_per_piece
 
 
 class Frame(Reader):
@@ -27,7 +27,7 @@ class Frame(Reader):
             rows = self.frame.iloc[start : start + step]
             yield start, [_array(column) for _, column in rows.items()]
 
-    def parse(self, piece: tuple[int, list[pa.Array]], log: Log) -> Cells:
+    def parse(self, piece: tuple[int, list[pa.Array]], log: RepairLog) -> Cells:
         start, arrays = piece
         count = len(arrays[0]) if arrays else 0
         return Cells(plain_columns(self.names, arrays), np.arange(start + 1, start + count + 1))

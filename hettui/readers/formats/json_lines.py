@@ -2,10 +2,10 @@
 
 import re
 
-from hettui.readers.log import Log
-from hettui.readers.reader import Cells, Head, NotFlows, TextReader
-from hettui.readers.records import Record, Types, head_records, parse_records, types_of
-from hettui.readers.text import Lines
+from hettui.readers.formats.json_records import Record, Types, head_records, parse_records, types_of
+from hettui.readers.formats.reader import Cells, Head, NotFlows, TextReader
+from hettui.readers.io.text import Lines
+from hettui.readers.repairs import RepairLog
 
 
 class JsonLines(TextReader):
@@ -17,7 +17,7 @@ class JsonLines(TextReader):
         self.piece_bytes //= 2  # a piece of sparse records can spread over many columns
         self.types = types
 
-    def parse_lines(self, lines: Lines, log: Log) -> Cells:
+    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         return parse_records(lines, self.types, log, only_these=not self.open_ended)
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from hettui.readers import text
-from hettui.readers.profile import Profiles
-from hettui.readers.reader import HEAD_BYTES, Head, NotFlows, Reader, TextReader
-from hettui.readers.sources import Source
+from hettui.readers.formats.reader import HEAD_BYTES, Head, NotFlows, Reader, TextReader
+from hettui.readers.io import text
+from hettui.readers.io.sources import Source
+from hettui.readers.profiles.profile import Profiles
 
 # Asked in this order. Text that none of them knows is tried as a delimited table.
 BINARY = [

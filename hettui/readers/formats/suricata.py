@@ -3,14 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
-from hettui.readers.cells import Style, measure
 from hettui.readers.formats.json_lines import JsonLines
-from hettui.readers.log import NOT_A_FLOW, Log
-from hettui.readers.numbers import matches
-from hettui.readers.profile import common, key, keys
-from hettui.readers.reader import Cells, Head
-from hettui.readers.records import Types, head_records, types_of
-from hettui.readers.text import Lines
+from hettui.readers.formats.json_records import Types, head_records, types_of
+from hettui.readers.formats.reader import Cells, Head
+from hettui.readers.io.text import Lines
+from hettui.readers.profiles.profile import common, key, keys
+from hettui.readers.repairs import NOT_A_FLOW, RepairLog
+from hettui.readers.values.cells import Style, measure
+from hettui.readers.values.numbers import matches
 
 _TEXT, _NUMBER = pa.string(), pa.float64()
 _FIELDS = {
@@ -44,7 +44,7 @@ _EVENT = r'"event_type"\s*:\s*"'
 class Suricata(JsonLines):
     open_ended = False
 
-    def parse_lines(self, lines: Lines, log: Log) -> Cells:
+    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         texts = lines.strings()
         other = ~matches(texts, f'{_EVENT}flow"')
         other[other] = matches(texts.filter(other), rf'{_EVENT}\w+"')

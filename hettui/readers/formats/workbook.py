@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from hettui.flows.errors import InputError
+from hettui.core.errors import InputError
 from hettui.readers import limits
-from hettui.readers.filler import without_filler
-from hettui.readers.header import TRIAL_ROWS, find_header
-from hettui.readers.log import Log
-from hettui.readers.numbers import decimal_mark
-from hettui.readers.reader import Cells, Head, NotFlows, Reader
-from hettui.readers.sources import WORKBOOK_MEMBER, damaged, naming_damage
-from hettui.readers.typed import rows_per_piece
+from hettui.readers.formats.filler import without_filler
+from hettui.readers.formats.header import TRIAL_ROWS, find_header
+from hettui.readers.formats.reader import Cells, Head, NotFlows, Reader
+from hettui.readers.io.sources import WORKBOOK_MEMBER, damaged, naming_damage
+from hettui.readers.repairs import RepairLog
+from hettui.readers.values.numbers import decimal_mark
+from hettui.readers.values.typed import rows_per_piece
 
 Rows = list[tuple[int, list[Any]]]
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]+)(\d{1,12})"')
@@ -26,7 +26,7 @@ _CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]+)(\d{1,12})"')
 
 class Workbook(Reader):
     def __init__(self, head: Head, sheets: list[Any]) -> None:
-        name, log = head.source.name, Log(head.source.name)
+        name, log = head.source.name, RepairLog(head.source.name)
         self.sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         for sheet in sheets:
             if sheet is not self.sheet:
@@ -41,7 +41,7 @@ class Workbook(Reader):
         while piece := list(islice(rows, rows_per_piece(len(self.names)) // 10)):
             yield piece
 
-    def parse(self, piece: Rows, log: Log) -> Cells:
+    def parse(self, piece: Rows, log: RepairLog) -> Cells:
         lines, width = np.array([line for line, _ in piece]), len(self.names)
         columns = [
             _array(column) for column in zip(*(row[:width] for _, row in piece), strict=True)

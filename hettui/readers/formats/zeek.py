@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hettui.core.errors import InputError
 from hettui.flows.columns import Kind
-from hettui.flows.errors import InputError
-from hettui.readers.filler import without_cut_row, without_filler
+from hettui.readers.formats.filler import without_cut_row, without_filler
 from hettui.readers.formats.json_lines import JsonLines
-from hettui.readers.log import NOT_A_FLOW, Log
-from hettui.readers.profile import key, keys
-from hettui.readers.reader import Cells, Head, NotFlows, TextReader
-from hettui.readers.records import head_records, types_of
-from hettui.readers.separated import Separated
-from hettui.readers.text import Lines
+from hettui.readers.formats.json_records import head_records, types_of
+from hettui.readers.formats.reader import Cells, Head, NotFlows, TextReader
+from hettui.readers.formats.separated import Separated
+from hettui.readers.io.text import Lines
+from hettui.readers.profiles.profile import key, keys
+from hettui.readers.repairs import NOT_A_FLOW, RepairLog
 
 _KINDS = dict.fromkeys(["count", "int", "double", "interval", "port"], Kind.NUMBER)
 _KINDS["time"] = Kind.TIME
@@ -52,7 +52,7 @@ class ZeekTable(TextReader):
             self.names, separator, quote="", comment="#", missing=missing, numbers=self.numbers
         )
 
-    def parse_lines(self, lines: Lines, log: Log) -> Cells:
+    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         for at in (lines.view[lines.starts] == ord("#")).nonzero()[0].tolist():
             line = lines[at].decode()
             if line.startswith("#fields") and key(line) != key(f"fields{self.fields}"):
@@ -65,7 +65,7 @@ class ZeekTable(TextReader):
 
 
 class ZeekJson(JsonLines):
-    def parse_lines(self, lines: Lines, log: Log) -> Cells:
+    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         cells = self._only_connections(super().parse_lines(lines, log), log)
         flags = {
             name: pc.utf8_upper(pc.utf8_slice_codeunits(column.cast(pa.string()), 0, 1))
@@ -74,7 +74,7 @@ class ZeekJson(JsonLines):
         }
         return Cells({**cells.columns, **flags}, cells.lines)
 
-    def _only_connections(self, cells: Cells, log: Log) -> Cells:
+    def _only_connections(self, cells: Cells, log: RepairLog) -> Cells:
         """Several logs may share one stream, and only a connection has a state."""
         state = next((name for name in self.names if key(name) == _STATE), None)
         if not state or (state in cells.columns and not cells.columns[state].null_count):

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 
 import pyarrow as pa
 
+from hettui.core.errors import InputError
 from hettui.flows.columns import Column, Kind, Role
-from hettui.flows.errors import InputError
 from hettui.flows.labels import NORMAL_NAME
-from hettui.readers.profile import Profile
+from hettui.readers.profiles.profile import Profile
 
 KEY = b"hettui"
 _VERSION = 1

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from hettui.flows.errors import InputError
-from hettui.readers.files import File
+from hettui.core.errors import InputError
+from hettui.readers.io.files import File
 
 MOST_FILES = 99_999
 _NAME = re.compile(r"part-[0-9]{5}-of-([0-9]{5})\.parquet")

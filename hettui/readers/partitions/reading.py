@@ -12,15 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from hettui.flows.errors import InputError
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
+from hettui.core.runners import Runner
 from hettui.flows.labels import Classes
 from hettui.flows.origin import Origin
-from hettui.flows.passes import Runner
-from hettui.flows.progress import Progress
 from hettui.flows.store import LINE, RAW_LABEL, Store
 from hettui.flows.table import Flows
-from hettui.readers.coding import code_batches
-from hettui.readers.files import File, list_files, stamps_of
+from hettui.readers.assembly.coding import code_batches
+from hettui.readers.io.files import File, list_files, stamps_of
 from hettui.readers.partitions.layout import Layout, layout_of
 from hettui.readers.partitions.names import check_complete
 from hettui.readers.reading import naming_os_errors

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
+from hettui.core.runners import LOCAL, Runner
 from hettui.flows.columns import Column, Kind
-from hettui.flows.errors import InputError
-from hettui.flows.passes import LOCAL, Runner
-from hettui.flows.progress import Progress, silent
 from hettui.flows.store import Store
 from hettui.flows.table import ALL, Flows
 from hettui.readers.partitions.layout import Layout

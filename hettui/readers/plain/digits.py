@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.kernels import kernel
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel
 from hettui.readers.plain.letters import Spans, Text, Words, last_bytes, longest
 
 _POWERS = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Ints
-from hettui.flows.kernels import kernel
+from hettui.core.arrays import Ints
+from hettui.core.kernels import kernel
 
 Words = NDArray[np.uint64]
 

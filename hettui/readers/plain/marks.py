@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Ints
-from hettui.flows.kernels import kernel
-from hettui.flows.kernels.primitives import bit_count, matching_bytes, trailing_zeros
+from hettui.core.arrays import Ints
+from hettui.core.kernels import kernel
+from hettui.core.kernels.primitives import bit_count, matching_bytes, trailing_zeros
 
 SPARE = 64
 """How many places `find_either` may write beyond those that it counts."""

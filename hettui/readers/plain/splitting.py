@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Floats, Ints
-from hettui.flows.kernels import kernel
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel
+from hettui.readers.io.text import Lines
 from hettui.readers.plain.digits import Reading, read_number, read_plain
 from hettui.readers.plain.letters import Spans, Text, Words, is_missing
 from hettui.readers.plain.marks import SPARE, find_either
 from hettui.readers.plain.texts import Texts, add_texts
-from hettui.readers.text import Lines
 
 TEXT, WHOLE, NUMBER, _UNREAD = range(4)
 """What a column is read as. One that turns out not to hold such numbers becomes unread."""

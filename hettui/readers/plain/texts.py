@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.flows.arrays import Ints
-from hettui.flows.kernels import kernel
+from hettui.core.arrays import Ints
+from hettui.core.kernels import kernel
 from hettui.readers.plain.letters import Spans, Text, Words, is_missing, last_bytes, longest
 
 _SLOT_BITS = 12

@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from hettui.tui import look
 from hettui.tui.dialogs.base import Dialog
-from hettui.tui.keys import Key, explanation
+from hettui.tui.shell.keys import Key, explanation
 from hettui.views.text import literal
 
 

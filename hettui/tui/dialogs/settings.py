@@ -11,15 +11,15 @@ from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Label, Static
 
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import Settings
+from hettui.core.errors import SettingError
+from hettui.core.settings import Settings
 from hettui.tui import look
 from hettui.tui.dialogs.base import Dialog
 from hettui.tui.widgets.fields import Field, edited, field_for
 from hettui.views.text import literal
 
 if TYPE_CHECKING:
-    from hettui.tui.app import Workbench
+    from hettui.tui.shell.app import Workbench
 
 
 class SettingsForm(Dialog[list[Settings]]):

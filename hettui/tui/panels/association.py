@@ -24,7 +24,7 @@ from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.mapping import fragile_cautions, mapping_facts
+from hettui.views.results.mapping import fragile_cautions, mapping_facts
 from hettui.views.text import literal, share_text
 
 _HEADROOM = 1.25  # a threshold that no score reaches still has track beyond it

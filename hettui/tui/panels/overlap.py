@@ -13,15 +13,15 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.widgets import Static
 
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress
+from hettui.core.settings import Settings
 from hettui.engine.overlap.analysis import OverlapResult, find_overlap, loosened
 from hettui.engine.overlap.records import Records
 from hettui.engine.overlap.settings import OverlapSettings
-from hettui.flows.arrays import Ints
-from hettui.flows.progress import Progress
-from hettui.flows.settings import Settings
 from hettui.tui import look
-from hettui.tui.panel import Panel
-from hettui.tui.sharing import ask_where_to_save
+from hettui.tui.panels.base import Panel
+from hettui.tui.shell.sharing import ask_where_to_save
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
@@ -29,7 +29,7 @@ from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.overlap import (
+from hettui.views.results.overlap import (
     ceiling_text,
     labels_text,
     overlap_cautions,

@@ -10,17 +10,17 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Static
 
+from hettui.core.arrays import Ints
+from hettui.core.settings import Settings
 from hettui.engine.rare.analysis import RareResult, find_rare
 from hettui.engine.rare.settings import RareSettings
-from hettui.flows.arrays import Ints
-from hettui.flows.settings import Settings
-from hettui.tui.panel import Panel, S
+from hettui.tui.panels.base import Panel, S
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
-from hettui.views import rare as views
 from hettui.views.document import Table, View
+from hettui.views.results import rare as views
 
 
 def _figure(name: str, write: Callable[[float], str], title: str | None = None) -> Col:

@@ -11,7 +11,7 @@ from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import Input
 
-from hettui.flows.settings import Settings, Spec
+from hettui.core.settings import Settings, Spec
 from hettui.views.text import printable
 
 S = TypeVar("S", bound=Settings)

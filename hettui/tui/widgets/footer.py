@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from hettui.tui import look
-from hettui.tui.keys import active_keys
+from hettui.tui.shell.keys import active_keys
 from hettui.tui.widgets.readout import Readout, hint
 from hettui.views.text import literal
 

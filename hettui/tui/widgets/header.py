@@ -15,7 +15,7 @@ from hettui.tui.widgets.readout import Readout
 from hettui.views.text import counted, literal
 
 if TYPE_CHECKING:
-    from hettui.tui.app import Workbench
+    from hettui.tui.shell.app import Workbench
 
 
 class Tabs(Readout):

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, cast
 from rich.text import Text
 
 from hettui.tui import look
-from hettui.tui.jobs import Job
+from hettui.tui.state.jobs import Job
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.readout import Readout, hint
 from hettui.views.text import literal
 
 if TYPE_CHECKING:
-    from hettui.tui.panel import Panel
+    from hettui.tui.panels.base import Panel
 
 
 class State(Enum):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 from textual.widget import Widget
 
 if TYPE_CHECKING:
-    from hettui.tui.app import Workbench
+    from hettui.tui.shell.app import Workbench
 
 
 class Part(Widget):

@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.widgets import Input, OptionList
 
 from hettui.tui import look
-from hettui.tui.jobs import Job
+from hettui.tui.state.jobs import Job
 from hettui.tui.widgets.fields import LineInput
 from hettui.tui.widgets.layout import Menu
 from hettui.views.text import literal, printable

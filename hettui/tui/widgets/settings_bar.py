@@ -7,10 +7,10 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Label
 
-from hettui.flows.errors import SettingError
-from hettui.flows.settings import Settings
+from hettui.core.errors import SettingError
+from hettui.core.settings import Settings
 from hettui.tui import look
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.widgets.fields import edited, field_for
 
 

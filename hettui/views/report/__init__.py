@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from hettui.engine.report.analysis import Report
 from hettui.version import VERSION
-from hettui.views import html, markdown
 from hettui.views.document import View
-from hettui.views.json import as_json
+from hettui.views.formats import html, markdown
+from hettui.views.formats.json import as_json
 from hettui.views.report.charts import Chart, chart_lines
 from hettui.views.report.sections import Section, sections_of, summary_of
 from hettui.views.report.svg import html_chart

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 
-from hettui.flows.arrays import Floats
+from hettui.core.arrays import Floats
 from hettui.views.text import cell_text, printable
 
 _LABEL_WIDTH = 24

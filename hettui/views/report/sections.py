@@ -12,13 +12,13 @@ from hettui.engine.audit.analysis import AuditResult
 from hettui.engine.report.analysis import LeftOut, Plan, Report
 from hettui.engine.report.checksums import short_names
 from hettui.flows.labels import NORMAL_NAME
-from hettui.views.audit import audit_view
-from hettui.views.detect import detect_view
 from hettui.views.document import Table, View
-from hettui.views.mapping import mapping_view, marked_types
-from hettui.views.replay import replay_view, shares_text
 from hettui.views.report.charts import Chart
 from hettui.views.report.figures import audit_charts, mapping_charts, replay_charts
+from hettui.views.results.audit import audit_view
+from hettui.views.results.detect import detect_view
+from hettui.views.results.mapping import mapping_view, marked_types
+from hettui.views.results.replay import replay_view, shares_text
 from hettui.views.text import cell_text, counted
 
 R = TypeVar("R")

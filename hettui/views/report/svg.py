@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from hettui.views.html import escaped, tag
+from hettui.views.formats.html import escaped, tag
 from hettui.views.report.charts import Bars, Chart, Series, Strips, shares, short_label
 
 _WIDTH = 960

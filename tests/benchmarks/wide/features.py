@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import hettui
+from hettui.core.settings import Settings
 from hettui.engine.listing.analysis import list_flows
 from hettui.engine.listing.settings import ListSettings
 from hettui.engine.models.settings import CompareSettings
-from hettui.flows.settings import Settings
 from tests.benchmarks.harness import WORK
 from tests.benchmarks.peers.tables import Data
 from tests.benchmarks.wide.inputs import MODEL_SEED, synthetic_log

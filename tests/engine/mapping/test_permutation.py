@@ -5,9 +5,9 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 import hettui
+from hettui.core.errors import SettingError
 from hettui.engine.mapping.analysis import map_attacks
 from hettui.engine.mapping.settings import MapSettings
-from hettui.flows.errors import SettingError
 from tests.engine.blocks import in_blocks
 from tests.engine.mapping.naive import Naive, flows_of, tables
 

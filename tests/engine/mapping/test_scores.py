@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hettui
+from hettui.core.errors import Cancelled, InputError
 from hettui.engine.mapping.analysis import map_attacks
 from hettui.engine.mapping.settings import MapSettings
-from hettui.flows.errors import Cancelled, InputError
 from tests.engine.blocks import in_blocks
 from tests.engine.mapping.naive import Naive, flows_of, tables
 from tests.real_data import IOT23, KDD, UNSW

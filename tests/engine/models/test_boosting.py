@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from hettui.core.errors import Cancelled
 from hettui.engine.models.boosting import bins, rounds
 from hettui.engine.models.boosting.model import fit_boosted
 from hettui.engine.models.contract import Examples, Log
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
 from hettui.engine.models.trees import as_singles
-from hettui.flows.errors import Cancelled
 
 ROUNDS = 25
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import hettui
+from hettui.core.runners import Runner
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.storage import load_model
-from hettui.flows.passes import Runner
 from tests.engine.models.made_up import QUICK, overlapping, probabilities, table
 
 SINGLE_LABEL = {"single-label", "enhanced-adaboost", "adaboost", "forest", "lm-network"}

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import hettui
+from hettui.engine.features.encoder import Feature
 from hettui.engine.models.contract import Examples, Log
-from hettui.engine.models.encoder import Feature
 from hettui.engine.models.ml_knn import fit_ml_knn
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets

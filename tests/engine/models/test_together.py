@@ -3,8 +3,8 @@ from functools import partial
 
 import pytest
 
+from hettui.core.errors import Cancelled
 from hettui.engine.models.together import side_by_side
-from hettui.flows.errors import Cancelled
 
 
 def test_results_and_reports_come_in_order_on_the_callers_thread():

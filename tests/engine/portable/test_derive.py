@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hettui
-from hettui.engine.portable.derive import made_equal, portable, supplying
-from hettui.engine.portable.settings import Windows
-from hettui.engine.portable.windows import _spans
+from hettui.core.runners import Runner
+from hettui.engine.features.portable.derive import made_equal, portable, supplying
+from hettui.engine.features.portable.settings import Windows
+from hettui.engine.features.portable.windows import _spans
 from hettui.flows.columns import Role
-from hettui.flows.passes import Runner
 from tests import real_data
 from tests.engine.portable.logs import random_log, write_zeek
 from tests.engine.portable.naive import naive_features

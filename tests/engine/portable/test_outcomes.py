@@ -1,6 +1,6 @@
 import pytest
 
-from hettui.engine.portable.outcomes import (
+from hettui.engine.features.portable.outcomes import (
     ACKNOWLEDGED,
     HALF_OPEN,
     REJECTED,

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hettui.engine.features.encoder import Feature
 from hettui.engine.models.contract import Examples, Log
-from hettui.engine.models.encoder import Feature
 from hettui.engine.models.lm_network import inputs, marquardt
 from hettui.engine.models.lm_network.marquardt import Rows
 from hettui.engine.models.lm_network.model import _merged, _parted, fit_lm_network

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import hettui
+from hettui.core.progress import silent
 from hettui.engine.transfer.networks import prepare_networks
 from hettui.engine.transfer.remedies import Move
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.engine.transfer.trials import Score, Trainer
-from hettui.flows.progress import silent
 from tests import real_data
 from tests.engine.portable.logs import random_log
 from tests.engine.transfer.networks import network

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.arrays import Floats, Ints
 from hettui.engine.models.trees import Singles
-from hettui.flows.arrays import Floats, Ints
 
 WIDTH = 256
 _MOST_BINS = 255

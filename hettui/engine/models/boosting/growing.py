@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.arrays import Bools, Floats
+from hettui.core.kernels import kernel
 from hettui.engine.models.boosting.bins import WIDTH, Binned
 from hettui.engine.models.boosting.histograms import (
     CURVATURE,
@@ -20,8 +22,6 @@ from hettui.engine.models.boosting.histograms import (
     total,
 )
 from hettui.engine.models.trees import Singles
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.kernels import kernel
 
 LEARNING_RATE = 0.07
 Nodes = NDArray[Any]

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.arrays import Bools, Floats
+from hettui.core.kernels import kernel
 from hettui.engine.models.boosting.bins import WIDTH, Binned
 from hettui.engine.models.trees import Singles
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.kernels import kernel
 
 GRADIENT, CURVATURE, ROWS = SUMS = 0, 1, 2
 """The last axis of a histogram. Each row's slopes are the first two."""

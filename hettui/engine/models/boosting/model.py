@@ -7,12 +7,12 @@ from itertools import islice
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats
+from hettui.core.runners import THREADS, thread_pool
 from hettui.engine.models.boosting.rounds import Booster, first_odds
 from hettui.engine.models.contract import Examples, Log, Prediction
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.trees import Tree, Trees, as_singles
-from hettui.flows.arrays import Bools, Floats
-from hettui.flows.passes import THREADS, thread_pool
 
 _FURTHER_LABEL_FROM = 0.6  # of the likeliest label's chance
 _WORKING_BYTES = 1 << 30

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Ints
 from hettui.engine.models.boosting.bins import WIDTH, Binned, binned
 from hettui.engine.models.boosting.growing import NODE, Nodes, Space, grow
 from hettui.engine.models.boosting.histograms import SUMS
 from hettui.engine.models.trees import Singles, Tree
-from hettui.flows.arrays import Bools, Ints
 
 _ROUNDS_A_TURN = 10
 _FEATURE_SHARE = 0.5

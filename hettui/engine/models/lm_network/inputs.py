@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hettui.engine.portable.derive import portable
-from hettui.flows.arrays import Floats, Ints
+from hettui.core.arrays import Floats, Ints
+from hettui.core.progress import Progress
+from hettui.engine.features.portable.derive import portable
 from hettui.flows.columns import Role
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 
 # The paper's inputs: the portable column, then the nearest in KDD and in UNSW-NB15's partitions.

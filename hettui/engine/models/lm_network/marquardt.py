@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hettui.flows.arrays import Floats
+from hettui.core.arrays import Floats
 
 _DAMPING_AT_FIRST, _DAMPING_STEP, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 10.0, 1e-9, 1e10
 _PATIENCE = 6  # epochs without a better validation error

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.models.contract import Examples, Log, Prediction, require
 from hettui.engine.models.lm_network import inputs, marquardt
 from hettui.engine.models.lm_network.inputs import PAPER_INPUTS
@@ -12,7 +13,6 @@ from hettui.engine.models.lm_network.marquardt import Rows
 from hettui.engine.models.sampling import split
 from hettui.engine.models.scaling import UnitScale, signed_log
 from hettui.engine.models.settings import ModelSettings
-from hettui.flows.arrays import Bools, Floats, Ints
 from hettui.flows.labels import NORMAL_NAME
 
 _VALIDATION = 1 / 3  # of the 75% that is not held out: the paper's 50/25/25

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from hettui.core.arrays import Bools
 from hettui.engine.models.contract import Log
 from hettui.engine.models.mld.layers import Array, Layers, forward, new_layers
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.trees import Singles
-from hettui.flows.arrays import Bools
 
 _NOISE = 16
 _HIDDEN = (64, 64)

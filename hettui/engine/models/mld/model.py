@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.arrays import Bools, Floats
 from hettui.engine.models.contract import Examples, Log, Prediction
 from hettui.engine.models.mld.layers import forward, new_layers
 from hettui.engine.models.scaling import Scaler
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.trees import Singles
-from hettui.flows.arrays import Bools, Floats
 from hettui.flows.labels import NORMAL_NAME
 
 ENCODER = (256, 128, 64)

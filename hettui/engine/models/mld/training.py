@@ -10,11 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from hettui.core.arrays import Ints
 from hettui.engine.models.contract import Log
 from hettui.engine.models.mld.layers import Array, Layers, forward
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.trees import Singles
-from hettui.flows.arrays import Ints
 
 Loss = Callable[[Layers, Array, Array], Array]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hettui.flows.arrays import Ints
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress
+from hettui.core.runners import LOCAL
 from hettui.flows.filters import quoted
-from hettui.flows.passes import LOCAL
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 from hettui.tui.widgets.columns import Row
 

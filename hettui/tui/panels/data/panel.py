@@ -11,25 +11,25 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 from hettui.api.options import LoadOptions
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress
+from hettui.core.settings import Settings
 from hettui.engine.audit.analysis import AuditResult, audit
 from hettui.engine.audit.settings import AuditSettings
-from hettui.flows.arrays import Ints
 from hettui.flows.filters import quoted
 from hettui.flows.labels import NORMAL_NAME
-from hettui.flows.progress import Progress
-from hettui.flows.settings import Settings
 from hettui.tui import look
-from hettui.tui.dataset import Source
 from hettui.tui.dialogs.questions import Choose
 from hettui.tui.dialogs.settings import SettingsForm
-from hettui.tui.panel import MAIN, Panel
+from hettui.tui.panels.base import MAIN, Panel
 from hettui.tui.panels.data import tables
 from hettui.tui.panels.data.evidence import rows_near, split_filter
 from hettui.tui.panels.data.summary import summary
+from hettui.tui.state.dataset import Source
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.audit import audit_view
 from hettui.views.document import View
+from hettui.views.results.audit import audit_view
 
 _SECTIONS = ("classes", "columns", "leaks", "repairs")
 

@@ -6,7 +6,7 @@ from rich.text import Text
 from hettui.engine.audit.analysis import AuditResult
 from hettui.engine.order import Order
 from hettui.tui import look
-from hettui.views.audit import audit_facts
+from hettui.views.results.audit import audit_facts
 from hettui.views.text import counted, literal
 
 _SIGNS = {None: ("", ""), True: (look.TICK, look.GOOD), False: (look.CAUTION, look.WARNING)}

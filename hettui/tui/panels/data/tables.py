@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from rich.text import Text
 
+from hettui.core.arrays import Floats
 from hettui.engine.audit.analysis import BINS, AuditResult
-from hettui.flows.arrays import Floats
 from hettui.flows.columns import Kind
 from hettui.flows.labels import NORMAL_NAME
 from hettui.flows.table import Flows

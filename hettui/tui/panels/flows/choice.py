@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress
+from hettui.core.runners import LOCAL
 from hettui.engine.listing.analysis import Listing, list_flows
 from hettui.engine.listing.settings import ListSettings
-from hettui.flows.arrays import Ints
 from hettui.flows.filters import all_of, matching, quoted
 from hettui.flows.filters.fields import ALIASES, CLASS, ROW, Numbers
 from hettui.flows.filters.syntax import MOST_CHARACTERS, runs
-from hettui.flows.passes import LOCAL
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
-from hettui.tui.dataset import Source
+from hettui.tui.state.dataset import Source
 
 
 @dataclass(frozen=True, eq=False)

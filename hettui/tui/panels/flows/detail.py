@@ -10,12 +10,12 @@ from textual.widgets import Static
 from hettui.engine.listing.analysis import Listing
 from hettui.flows.columns import Role
 from hettui.flows.filters.fields import ROLES
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.flows.choice import Choice
 from hettui.tui.widgets.layout import facts
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.listing import cell_texts, listing_view
+from hettui.views.results.listing import cell_texts, listing_view
 
 _ALIAS_OF: dict[Role | None, str] = {
     roles[0]: alias for alias, roles in ROLES.items() if len(roles) == 1

@@ -6,13 +6,13 @@ from functools import partial
 
 from textual.app import ComposeResult
 
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress
 from hettui.engine.listing.analysis import Listing, all_fields, lines_holding
-from hettui.flows.arrays import Ints
 from hettui.flows.filters import FilterError, all_of
 from hettui.flows.filters.fields import aliases_in
-from hettui.flows.progress import Progress
 from hettui.tui.dialogs.questions import Choose
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.flows import keys
 from hettui.tui.panels.flows.choice import Choice, Listed, condition, listed
 from hettui.tui.panels.flows.detail import FlowPanel
@@ -21,7 +21,7 @@ from hettui.tui.panels.flows.status import status_line
 from hettui.tui.panels.flows.table import NO_LINES, FlowTable
 from hettui.tui.widgets.layout import Drawing
 from hettui.views.document import View
-from hettui.views.listing import listing_chunks, listing_view
+from hettui.views.results.listing import listing_chunks, listing_view
 
 _EXAMPLE = "proto=tcp dport<1024 src=10.0.0.0/8 label!=normal"
 _VIEWED_CELLS = 100_000

@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from hettui.engine.listing.analysis import Listing
 from hettui.flows.columns import Kind
 from hettui.tui import look
-from hettui.views.listing import cell_texts
+from hettui.views.results.listing import cell_texts
 from hettui.views.text import printable
 
 GAP = 2

@@ -13,8 +13,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from hettui.core.arrays import Ints
 from hettui.engine.listing.analysis import Listing
-from hettui.flows.arrays import Ints
 from hettui.flows.filters.fields import CLASS
 from hettui.flows.labels import NORMAL_NAME
 from hettui.tui import look

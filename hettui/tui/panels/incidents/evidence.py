@@ -7,7 +7,7 @@ from rich.text import Text
 from hettui.engine.detect.book import Book, Incident
 from hettui.tui import look
 from hettui.tui.widgets.bars import bar, sparkline
-from hettui.views.detect import when_text
+from hettui.views.results.detect import when_text
 from hettui.views.text import literal
 
 _LENSES = {"point": look.POINT, "contextual": look.CONTEXTUAL, "collective": look.COLLECTIVE}

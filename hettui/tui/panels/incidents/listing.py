@@ -11,21 +11,21 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.widgets import Static
 
+from hettui.core.progress import Progress
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import Book, Incident
 from hettui.engine.detect.drift import Drift
 from hettui.engine.detect.settings import DetectSettings
-from hettui.flows.progress import Progress
 from hettui.tui.dialogs.questions import Choose
-from hettui.tui.knowledge import Knowledge
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.incidents.evidence import evidence, timeline
 from hettui.tui.panels.incidents.tables import DriftPanel
+from hettui.tui.state.active_baseline import ActiveBaseline
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.detect import drift_text, status_text
+from hettui.views.results.detect import drift_text, status_text
 from hettui.views.text import literal
 
 _SHOWS = ("all", "rare", "repeated")
@@ -79,8 +79,8 @@ class IncidentList(Panel):
     findings: Findings | None = None
 
     @property
-    def knowledge(self) -> Knowledge:
-        return self.dataset.knowledge
+    def active_baseline(self) -> ActiveBaseline:
+        return self.dataset.active_baseline
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(DetectSettings, "budget", "show", "threshold")
@@ -136,12 +136,12 @@ class IncidentList(Panel):
 
     def action_normal(self) -> None:
         if incident := self.incident:
-            baseline = self.knowledge.baseline
+            baseline = self.active_baseline.baseline
             self.adopt(baseline.with_mutes([*baseline.mutes, incident.mute]))
             self.notify(f"Muted {incident.name}. m undoes it.")
 
     def action_mutes(self) -> None:
-        baseline = self.knowledge.baseline
+        baseline = self.active_baseline.baseline
 
         def undo(place: int) -> None:
             self.adopt(baseline.with_mutes(baseline.mutes[:place] + baseline.mutes[place + 1 :]))
@@ -169,11 +169,11 @@ class IncidentList(Panel):
         self.run(work, partial(self.adopt, saved_at=source), slot="baseline")
 
     def adopt(self, baseline: Baseline, saved_at: Path | None = None) -> None:
-        self.knowledge.use(baseline, saved_at)
+        self.active_baseline.use(baseline, saved_at)
         self.workbench.deck.outdate(DetectSettings)
 
     def alert_settings(self) -> DetectSettings:
-        return self.knowledge.usable(self.settings(DetectSettings))
+        return self.active_baseline.usable(self.settings(DetectSettings))
 
     def open_flows(self, incident: Incident) -> None:
         raise NotImplementedError

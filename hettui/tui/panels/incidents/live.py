@@ -9,19 +9,19 @@ import pandas as pd
 from textual.binding import Binding
 
 from hettui.api.loading import open_flows
-from hettui.api.watching import Watcher
+from hettui.api.watch.watcher import Watcher
+from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import incident_table, relearn
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import Incident
 from hettui.engine.detect.recent import RecentFlows
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
-from hettui.flows.progress import Progress
-from hettui.tui.dataset import Source
-from hettui.tui.pacing import Pacer
 from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.tables import TablesPanel
-from hettui.views.detect import live_view
+from hettui.tui.panels.pacing import Pacer
+from hettui.tui.state.dataset import Source
 from hettui.views.document import Table, View
+from hettui.views.results.detect import live_view
 from hettui.views.text import exact_text
 
 _LOOKS_A_SECOND = 2
@@ -48,7 +48,7 @@ class LivePanel(IncidentList):
         self.pacer = Pacer(self, lambda _: self._look(), _LOOKS_A_SECOND)
 
     def compute(self) -> None:
-        wanted, baseline, old = self._watch_settings(), self.knowledge.baseline, self.watcher
+        wanted, baseline, old = self._watch_settings(), self.active_baseline.baseline, self.watcher
         stuck = self.looking and "look" not in self.jobs
         if stuck or not (old and old.baseline is baseline and old.settings == wanted):
             self.on_unmount()
@@ -109,14 +109,17 @@ class LivePanel(IncidentList):
 
     def relearnt(self, progress: Progress) -> Baseline:
         flows = open_flows(self.path, self.dataset.source.options, progress)
-        return relearn(flows, self.knowledge.baseline, progress)
+        return relearn(flows, self.active_baseline.baseline, progress)
 
     def view(self) -> View | None:
         found = self.findings
         return live_view(found.shown, found.book, found.drift) if found else None
 
     def command(self) -> list[str] | None:
-        source, words = Source((self.path,), self.dataset.source.options), self.knowledge.words
+        source, words = (
+            Source((self.path,), self.dataset.source.options),
+            self.active_baseline.words,
+        )
         return None if words is None else source.command("watch", self._watch_settings(), *words)
 
     def _watch_settings(self) -> WatchSettings:

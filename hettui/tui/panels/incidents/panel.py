@@ -8,20 +8,20 @@ import numpy as np
 from textual.binding import Binding
 
 from hettui.api.detect import open_baseline
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import DetectResult, detect, relearn
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import Incident
 from hettui.engine.detect.evaluation import Evaluation
-from hettui.flows.arrays import Ints
 from hettui.flows.filters import matching, quoted
-from hettui.flows.progress import Progress
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.live import LivePanel
 from hettui.tui.panels.incidents.tables import StretchPanel, TablesPanel
-from hettui.tui.sharing import ask_where_to_save
-from hettui.views.detect import detect_view, evaluation_tables
+from hettui.tui.shell.sharing import ask_where_to_save
 from hettui.views.document import View
+from hettui.views.results.detect import detect_view, evaluation_tables
 
 
 class IncidentsPanel(IncidentList):
@@ -45,7 +45,7 @@ class IncidentsPanel(IncidentList):
     result: DetectResult | None = None
 
     def compute(self) -> None:
-        settings, baseline, old = self.alert_settings(), self.knowledge.baseline, self.result
+        settings, baseline, old = self.alert_settings(), self.active_baseline.baseline, self.result
         flows = self.flows
 
         def work(progress: Progress) -> tuple[DetectResult, Findings]:
@@ -75,10 +75,10 @@ class IncidentsPanel(IncidentList):
         self.run(lambda _: matching(flows, f"host={quoted(host)}"), show, slot="open")
 
     def relearnt(self, progress: Progress) -> Baseline:
-        return relearn(self.flows, self.knowledge.baseline, progress)
+        return relearn(self.flows, self.active_baseline.baseline, progress)
 
     def action_baseline(self) -> None:
-        known = self.knowledge.baseline
+        known = self.active_baseline.baseline
         wishes: dict[str, Callable[[], None]] = {
             "Mark a stretch of this file as known-good": self._mark,
             "Read known-good traffic or a saved baseline": self._ask_for_file,
@@ -115,11 +115,11 @@ class IncidentsPanel(IncidentList):
         return detect_view(self.result) if self.result else None
 
     def command(self) -> list[str] | None:
-        words = self.knowledge.words
+        words = self.active_baseline.words
         return None if words is None else self.headless("detect", self.alert_settings(), *words)
 
     def _mark(self) -> None:
-        flows, mutes = self.flows, self.knowledge.baseline.mutes
+        flows, mutes = self.flows, self.active_baseline.baseline.mutes
 
         def learn(rows: slice) -> None:
             good = flows.select(np.arange(rows.start, rows.stop), "a stretch")
@@ -132,7 +132,7 @@ class IncidentsPanel(IncidentList):
         flows, options, mutes = (
             self.flows,
             self.dataset.source.options,
-            self.knowledge.baseline.mutes,
+            self.active_baseline.baseline.mutes,
         )
 
         def read(path: Path) -> None:
@@ -145,12 +145,12 @@ class IncidentsPanel(IncidentList):
         AskPath("Known-good traffic or a saved baseline").ask(read)
 
     def _save(self) -> None:
-        baseline, inputs = self.knowledge.baseline, self.flows.origin.paths
+        baseline, inputs = self.active_baseline.baseline, self.flows.origin.paths
 
         def save(path: Path) -> None:
             def saved(_: None) -> None:
-                if self.knowledge.baseline is baseline:
-                    self.knowledge.use(baseline, path)
+                if self.active_baseline.baseline is baseline:
+                    self.active_baseline.use(baseline, path)
                 self.notify(f"Saved {path}")
 
             self.run(lambda _: baseline.save(path, inputs), saved, slot="save")

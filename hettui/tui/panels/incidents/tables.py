@@ -13,13 +13,13 @@ from hettui.engine.detect.analysis import DetectResult
 from hettui.engine.detect.book import Book
 from hettui.engine.detect.drift import Drift
 from hettui.tui import look
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.widgets.bars import bar, sparkline
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.detect import drift_table, stretch_table
 from hettui.views.document import Table, View
+from hettui.views.results.detect import drift_table, stretch_table
 from hettui.views.text import literal
 
 

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
+from hettui.core.progress import Progress
 from hettui.engine.mapping.analysis import MapResult, decide, map_attacks
 from hettui.engine.mapping.settings import MapSettings
-from hettui.flows.progress import Progress
-from hettui.tui.dataset import Dataset
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
+from hettui.tui.state.dataset import Dataset
 from hettui.tui.widgets.layout import Cautions
 from hettui.views.document import View
-from hettui.views.mapping import mapping_cautions, mapping_view
+from hettui.views.results.mapping import mapping_cautions, mapping_view
 
 
 def mapping_of(dataset: Dataset, settings: MapSettings, progress: Progress) -> MapResult:

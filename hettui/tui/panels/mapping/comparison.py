@@ -7,22 +7,26 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 
+from hettui.core.progress import Progress
 from hettui.engine.mapping.comparison import Comparison, compare_datasets, dataset_names, for_each
 from hettui.engine.mapping.settings import MapSettings
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 from hettui.tui import look
-from hettui.tui.dataset import Source
 from hettui.tui.dialogs.questions import AskPath
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.cells import COLOURS, name_column, rows_of, type_cell
 from hettui.tui.panels.mapping.evidence import EvidencePanel
+from hettui.tui.state.dataset import Source
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.mapping_comparison import comparison_cautions, comparison_view, datasets_frame
-from hettui.views.repairs import repair_notes
+from hettui.views.results.mapping_comparison import (
+    comparison_cautions,
+    comparison_view,
+    datasets_frame,
+)
+from hettui.views.results.repairs import repair_notes
 
 
 def ask_for_dataset(then: Callable[[Path], object]) -> None:

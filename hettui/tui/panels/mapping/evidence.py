@@ -7,20 +7,20 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
 
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress
 from hettui.engine.mapping.distributions import rows_in_bin
 from hettui.engine.mapping.evidence import Evidence, explain_attack
 from hettui.engine.mapping.positions import class_rows, in_runs_of, with_neighbours
 from hettui.engine.mapping.settings import ExplainSettings, MapSettings
-from hettui.flows.arrays import Ints
 from hettui.flows.labels import NORMAL
-from hettui.flows.progress import Progress
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping import evidence_cells
 from hettui.tui.panels.mapping.base import mapping_of
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.evidence import (
+from hettui.views.results.evidence import (
     bin_shares,
     bin_text,
     evidence_cautions,

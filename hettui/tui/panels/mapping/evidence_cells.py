@@ -8,7 +8,7 @@ from hettui.tui import look
 from hettui.tui.panels.mapping import cells
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
-from hettui.views.evidence import (
+from hettui.views.results.evidence import (
     bin_text,
     runs_text,
 )

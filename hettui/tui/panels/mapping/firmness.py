@@ -6,13 +6,13 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
 
+from hettui.core.progress import Progress
 from hettui.engine.mapping.firmness import INTERVAL, Firmness, assess_firmness
 from hettui.engine.mapping.probes import VARIED, scaled
 from hettui.engine.mapping.settings import BootstrapSettings, FirmnessSettings, MapSettings
 from hettui.engine.mapping.types import LENSES
-from hettui.flows.progress import Progress
 from hettui.tui import look
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.base import mapping_of, nothing_scored
 from hettui.tui.panels.mapping.cells import name_column, rows_of, share_bar, type_cell
 from hettui.tui.panels.mapping.evidence import EvidencePanel
@@ -21,7 +21,7 @@ from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.firmness import firmness_cautions, firmness_view, others_text, range_text
+from hettui.views.results.firmness import firmness_cautions, firmness_view, others_text, range_text
 
 _SHORT_NAMES = dict(zip(VARIED, ("sigmas", "reach", "context"), strict=True))
 

@@ -9,10 +9,10 @@ from textual.containers import Container
 from textual.message import Message
 from textual.widgets import Static
 
+from hettui.core.errors import SettingError
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.settings import MapSettings, RuleSettings
 from hettui.engine.mapping.types import LENSES
-from hettui.flows.errors import SettingError
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel, attacks_frame
 from hettui.tui.panels.mapping.cells import COLOURS, name_column, type_cell, verdict
@@ -26,8 +26,8 @@ from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, Drawing, facts, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.evidence import attack_facts
-from hettui.views.mapping import mapping_facts, margin_text, thresholds_text
+from hettui.views.results.evidence import attack_facts
+from hettui.views.results.mapping import mapping_facts, margin_text, thresholds_text
 from hettui.views.text import literal
 
 _LEAST_TABLE_ROWS, _ROWS_FOR_CIRCLES = 6, 22

@@ -12,8 +12,8 @@ from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.mapping import mapping_cautions
-from hettui.views.published import beside_published, published_note
+from hettui.views.results.mapping import mapping_cautions
+from hettui.views.results.published import beside_published, published_note
 
 
 class PublishedPanel(MappedPanel):

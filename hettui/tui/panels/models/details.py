@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from textual.app import ComposeResult
 
 from hettui.engine.models.results import Run
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.models.losses import Losses
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, measure_column
@@ -13,7 +13,7 @@ from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.part import Part
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.models import HEADINGS
+from hettui.views.results.models import HEADINGS
 
 _PARTS = ("classes", "confusion", "losses")
 _RATES = ("tpr", "fpr", "precision", "recall", "f_measure")

@@ -9,8 +9,8 @@ from textual.containers import Horizontal
 from textual.message import Message
 from textual.widget import Widget
 
+from hettui.core.progress import Progress
 from hettui.engine.models.contract import Log
-from hettui.flows.progress import Progress
 from hettui.tui.panels.models.plot import Plot
 from hettui.tui.widgets.layout import titled
 from hettui.views.text import number_text

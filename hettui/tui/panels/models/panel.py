@@ -10,25 +10,25 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
 
+from hettui.core.progress import Progress
 from hettui.engine.models.analysis import compare
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.results import CompareResult, Run
 from hettui.engine.models.settings import CompareSettings
-from hettui.flows.progress import Progress
 from hettui.flows.table import Flows
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath, Choose
-from hettui.tui.panel import MAIN, WRITING, Panel
+from hettui.tui.panels.base import MAIN, WRITING, Panel
 from hettui.tui.panels.models.details import ModelDetails
 from hettui.tui.panels.models.losses import Follower, Learning
 from hettui.tui.panels.models.transfer import TransferView
-from hettui.tui.sharing import ask_where_to_save
+from hettui.tui.shell.sharing import ask_where_to_save
 from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.models import HEADINGS, compare_view, split_facts
+from hettui.views.results.models import HEADINGS, compare_view, split_facts
 from hettui.views.text import counted, literal
 
 _MAIN_MEASURES = ("accuracy", "macro_f1", "example_f1")

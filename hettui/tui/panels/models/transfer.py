@@ -10,26 +10,26 @@ from textual.containers import Horizontal
 from textual.widgets import Static
 
 from hettui.api.transfer import networks
+from hettui.core.progress import Progress
 from hettui.engine.transfer.analysis import TransferResult, run_transfer
 from hettui.engine.transfer.attacks import AttackTransfer
 from hettui.engine.transfer.networks import period_rows
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.filters import quoted
-from hettui.flows.progress import Progress
-from hettui.tui.dataset import Source
 from hettui.tui.dialogs.questions import AskPath
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.models.transfer_details import (
     AttackDetails,
     NetworkDetails,
     OwnAgainstExternal,
 )
+from hettui.tui.state.dataset import Source
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import cautions, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.views.document import View
+from hettui.views.results.transfer import MEASURES, Measure, harm, matrix, transfer_view
 from hettui.views.text import measure_text
-from hettui.views.transfer import MEASURES, Measure, harm, matrix, transfer_view
 
 _PERIODS = 4
 _INVITATION = (

@@ -20,8 +20,8 @@ from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.layout import Drawing, titled
 from hettui.tui.widgets.table import FrameTable
+from hettui.views.results.transfer import HEADINGS, verdict
 from hettui.views.text import literal, measure_text, share_text
-from hettui.views.transfer import HEADINGS, verdict
 
 
 def _bar(name: str, most: float, colour: str = look.ACCENT) -> Col:

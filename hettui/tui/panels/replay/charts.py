@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from rich.text import Text
 
+from hettui.core.arrays import Floats, Ints
 from hettui.engine.replay.result import ReplayResult
-from hettui.flows.arrays import Floats, Ints
 from hettui.tui import look
 from hettui.tui.widgets.bars import sparkline
 

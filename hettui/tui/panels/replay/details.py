@@ -11,7 +11,7 @@ from hettui.engine.replay.window import Window, why_noise
 from hettui.flows.filters import quoted
 from hettui.flows.labels import NORMAL_NAME
 from hettui.tui import look
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.replay.playback import Playback
 from hettui.tui.panels.replay.scores import running_means
 from hettui.tui.widgets.bars import bar
@@ -19,7 +19,7 @@ from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.replay import replay_view, shares_text, why_text, why_view
+from hettui.views.results.replay import replay_view, shares_text, why_text, why_view
 from hettui.views.text import literal
 
 

@@ -9,11 +9,11 @@ from textual.binding import Binding
 from textual.containers import Container, Horizontal, Vertical
 from textual.widgets import Static
 
+from hettui.core.arrays import Ints
+from hettui.core.progress import Progress
 from hettui.engine.replay.analysis import replay
 from hettui.engine.replay.settings import ReplaySettings
-from hettui.flows.arrays import Ints
 from hettui.flows.labels import NORMAL_NAME
-from hettui.flows.progress import Progress
 from hettui.tui import look
 from hettui.tui.panels.replay import scores
 from hettui.tui.panels.replay.charts import timeline
@@ -28,7 +28,7 @@ from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.replay import replay_cautions, window_view
+from hettui.views.results.replay import replay_cautions, window_view
 from hettui.views.text import counted, exact_text, literal
 
 

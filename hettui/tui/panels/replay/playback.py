@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hettui.engine.confusion import Confusion
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.engine.evaluation.confusion import Confusion
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.window import Window, open_window
-from hettui.flows.arrays import Bools, Floats, Ints
 from hettui.flows.columns import Role
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows

@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 from rich.text import Text
 
-from hettui.flows.arrays import Ints
+from hettui.core.arrays import Ints
 from hettui.tui import look
 from hettui.tui.panels.replay.playback import Frame
 

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 from rich.text import Text
 
-from hettui.engine.confusion import Confusion
+from hettui.engine.evaluation.confusion import Confusion
 from hettui.tui import look
 
 ATTACK, NORMAL, FLAGGED, PASSED = "attack", "normal", "flagged", "passed"

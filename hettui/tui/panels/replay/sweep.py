@@ -12,7 +12,7 @@ from textual.containers import Horizontal
 from hettui.engine.replay.settings import ReplaySettings, SweepSettings
 from hettui.engine.replay.sweep import SweepResult, sweep
 from hettui.tui import look
-from hettui.tui.panel import Panel
+from hettui.tui.panels.base import Panel
 from hettui.tui.panels.replay.charts import k_distance_plot
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
@@ -20,7 +20,7 @@ from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.replay import HEADINGS, replay_cautions, shown_measures, sweep_view
+from hettui.views.results.replay import HEADINGS, replay_cautions, shown_measures, sweep_view
 
 _SHADED = ("mcc", "caught_share", "flagged_share", "accuracy")
 

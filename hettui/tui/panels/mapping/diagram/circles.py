@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.text import Text
 
-from hettui.flows.arrays import Bools, Ints
+from hettui.core.arrays import Bools, Ints
 from hettui.tui.panels.mapping.cells import COLOURS
 from hettui.tui.panels.mapping.diagram.canvas import Canvas
 from hettui.tui.panels.mapping.diagram.regions import OUTSIDE, REGIONS, Regions, Sets

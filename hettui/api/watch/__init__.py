@@ -1,0 +1,1 @@
+"""Following a live log and scoring its flows as they arrive."""

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, progress, settings, runners, kernels and saving files."""

@@ -1,0 +1,69 @@
+"""The measures that follow from a two-class confusion matrix."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hettui.core.arrays import Bools, Floats, Ints
+
+Counts = float | Ints
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Counts, or means of counts. A measure with nothing to divide by is NaN; MCC is then 0."""
+
+    tp: float
+    fp: float
+    tn: float
+    fn: float
+
+    @classmethod
+    def of(cls, actual: Bools, flagged: Bools) -> "Confusion":
+        tn, fp, fn, tp = np.bincount(2 * actual + flagged, minlength=4).tolist()
+        return cls(tp, fp, tn, fn)
+
+    @property
+    def total(self) -> float:
+        return self.tp + self.fp + self.tn + self.fn
+
+    @property
+    def accuracy(self) -> float:
+        return _share(self.tp + self.tn, self.total)
+
+    @property
+    def flag_nothing_accuracy(self) -> float:
+        return _share(self.tn + self.fp, self.total)
+
+    @property
+    def precision(self) -> float:
+        return _share(self.tp, self.tp + self.fp)
+
+    @property
+    def recall(self) -> float:
+        return _share(self.tp, self.tp + self.fn)
+
+    @property
+    def false_alarm_rate(self) -> float:
+        return _share(self.fp, self.fp + self.tn)
+
+    @property
+    def f1(self) -> float:
+        return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    @property
+    def mcc(self) -> float:
+        return float(mcc_of(self.tp, self.fp, self.tp + self.fn, self.fp + self.tn))
+
+
+def mcc_of(caught: Counts, false_alarms: Counts, positives: float, negatives: float) -> Floats:
+    """The MCC of one rule or of many, which flag so many of the positives and of the negatives."""
+    flagged = np.add(caught, false_alarms, dtype=float)
+    spread = np.sqrt(flagged * (positives + negatives - flagged).clip(0) * positives * negatives)
+    lead = caught * float(negatives) - false_alarms * float(positives)
+    return np.asarray(lead / np.where(spread > 0, spread, np.inf))
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan

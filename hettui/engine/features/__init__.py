@@ -1,0 +1,1 @@
+"""The inputs of detectors and models, derived from any table of flows."""

@@ -1,0 +1,150 @@
+"""What a single flow says, in the same terms whatever its format."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hettui.core.arrays import Bools, Floats
+from hettui.engine.features.portable import outcomes
+from hettui.engine.features.portable.outcomes import Bits, States
+from hettui.flows.columns import Column, Role
+from hettui.flows.store import Piece
+from hettui.flows.table import Flows
+
+# Zeek counts bytes twice. The count with headers is the one that other sensors share.
+_WITH_HEADERS = {Role.SOURCE_BYTES: "orig_ip_bytes", Role.DESTINATION_BYTES: "resp_ip_bytes"}
+_PAYLOAD_ONLY = ("orig_bytes", "total length of fwd", "totlen")
+_WHOLE_FRAMES = ("srcbytes", "bytes_toserver", "flow.bytes_toserver", "src2dst_bytes")
+_ETHERNET, _IP_AND_TCP, _IP_AND_UDP = 14, 40, 28
+_RESENT = (("sloss", "dloss"), ("RETRANSMITTED_IN_PKTS", "RETRANSMITTED_OUT_PKTS"))
+_TOTALS = {
+    Role.DESTINATION_BYTES: (Role.BYTES, Role.SOURCE_BYTES),
+    Role.DESTINATION_PACKETS: (Role.PACKETS, Role.SOURCE_PACKETS),
+}
+_TCP = 6
+_PACKETS_OF_A_REFUSED_SOURCE = 2
+
+
+class Layout:
+    """Where a format keeps the facts that portable features are made of."""
+
+    def __init__(self, flows: Flows) -> None:
+        self.store = flows.store
+        named = {column.name: column for column in flows.columns}
+        self.roles: dict[Role, Column] = {c.role: c for c in reversed(flows.columns) if c.role}
+        self.roles |= {role: named[name] for role, name in _WITH_HEADERS.items() if name in named}
+        self.resent = next((pair for pair in _RESENT if set(pair) <= set(named)), ())
+        self.states = States(flows)
+        protocol = self.roles.get(Role.PROTOCOL)
+        self.tcp_codes: Bools | None = None
+        if protocol and protocol.is_coded:
+            texts = flows.values(protocol.name).to_pylist()
+            self.tcp_codes = np.array([text.strip().lower() in ("tcp", "6") for text in texts])
+
+    def has(self, *roles: Role) -> bool:
+        return all(role in self.roles for role in roles)
+
+    def gives(self, role: Role) -> bool:
+        """Whether a size is there, or can be had from the total."""
+        return self.has(role) or (role in _TOTALS and self.has(*_TOTALS[role]))
+
+    @cached_property
+    def facts(self) -> frozenset[str]:
+        """The names, as the catalogue uses them, of what this format can tell."""
+        sizes = [Role.SOURCE_BYTES, Role.DESTINATION_BYTES]
+        packets = [Role.SOURCE_PACKETS, Role.DESTINATION_PACKETS]
+        known = {
+            **{role.value: self.gives(role) for role in sizes + packets},
+            "duration": self.has(Role.DURATION) or self.has(Role.TIME, Role.END_TIME),
+            "sizes": (self.has(Role.BYTES) or self.has(*sizes))
+            and (self.has(Role.PACKETS) or self.has(*packets)),
+            "resent": bool(self.resent),
+            "flags": self.states.tells_flags,
+            "endings": self.states.tells_endings,
+            # Without packet counts, as in KDD, bytes are payload and a reply may have none.
+            "replies": self.gives(Role.DESTINATION_PACKETS)
+            or (self.gives(Role.DESTINATION_BYTES) and self.has(Role.PACKETS)),
+            "protocols": self.has(Role.PROTOCOL),
+            "endpoints": self.has(Role.TIME, Role.SOURCE, Role.DESTINATION),
+            "services": self.has(Role.DESTINATION_PORT) or self.has(Role.SERVICE),
+        }
+        return frozenset(name for name, there in known.items() if there)
+
+
+class Block:
+    """Some rows of a layout. Each column is read once, with missing numbers as 0."""
+
+    def __init__(self, layout: Layout, pieces: list[Piece], count: int) -> None:
+        self.layout, self.pieces, self.count = layout, pieces, count
+        self._read: dict[str, Floats] = {}
+
+    def column(self, name: str) -> Floats:
+        if name not in self._read:
+            cells = self._read[name] = np.zeros(self.count)
+            self.layout.store.fill(cells, name, self.pieces)
+            if self.layout.store.may_lack_numbers(name, self.pieces):
+                np.copyto(cells, 0.0, where=~np.isfinite(cells))
+        return self._read[name]
+
+    def role(self, role: Role) -> Floats:
+        if self.layout.has(role):
+            return self.column(self.layout.roles[role].name)
+        total, source = _TOTALS[role]
+        return self.role(total) - self.role(source)
+
+    def duration(self) -> Floats:
+        if self.layout.has(Role.DURATION):
+            return self.role(Role.DURATION) * self.layout.roles[Role.DURATION].seconds
+        return self.role(Role.END_TIME) - self.role(Role.TIME)
+
+    def mean_payload(self) -> Floats:
+        """Bytes a packet, less the shortest headers that the format's byte count includes."""
+        size = ratio(self._total(Role.DESTINATION_BYTES), self._total(Role.DESTINATION_PACKETS))
+        counter = self.layout.roles.get(Role.SOURCE_BYTES) or self.layout.roles[Role.BYTES]
+        name = counter.name.casefold()
+        if name.startswith(_PAYLOAD_ONLY):
+            return size
+        size -= np.where(self.is_tcp(), _IP_AND_TCP, _IP_AND_UDP)
+        return np.maximum(size - _ETHERNET * (name in _WHOLE_FRAMES), 0.0)
+
+    def resent(self) -> Floats:
+        forward, back = map(self.column, self.layout.resent)
+        return forward + back
+
+    def ended(self, outcome: int) -> Bools:
+        return (self.outcomes() & outcome).astype(bool)
+
+    def outcomes(self) -> Bits:
+        bits, layout = self._states(), self.layout
+        if layout.has(Role.SOURCE_PACKETS):
+            brief = self.role(Role.SOURCE_PACKETS) <= _PACKETS_OF_A_REFUSED_SOURCE
+            bits[brief & (bits & outcomes.RESET != 0)] |= outcomes.REJECTED
+        if "replies" in layout.facts:
+            counted = layout.gives(Role.DESTINATION_PACKETS)
+            reply = self.role(Role.DESTINATION_PACKETS if counted else Role.DESTINATION_BYTES)
+            silent = (reply <= 0) & (bits & outcomes.ACKNOWLEDGED == 0)
+            bits |= silent.view(np.uint8) * np.uint8(outcomes.UNANSWERED)
+        return bits
+
+    def service(self) -> list[Floats]:
+        """The columns that together name a service: protocol and port, or else its name."""
+        port = Role.DESTINATION_PORT if self.layout.has(Role.DESTINATION_PORT) else Role.SERVICE
+        return [self.role(role) for role in (port, Role.PROTOCOL) if self.layout.has(role)]
+
+    def _states(self) -> Bits:
+        # Zeek and Argus give TCP's state names to other protocols too.
+        return self.layout.states.read(self.column, self.count) * self.is_tcp()
+
+    def is_tcp(self) -> Bools:
+        if not self.layout.has(Role.PROTOCOL):
+            return np.ones(self.count, bool)
+        protocol, codes = self.role(Role.PROTOCOL), self.layout.tcp_codes
+        return np.equal(protocol, _TCP) if codes is None else codes.take(protocol.astype(np.intp))
+
+    def _total(self, back: Role) -> Floats:
+        total, forward = _TOTALS[back]
+        return self.role(total) if self.layout.has(total) else self.role(forward) + self.role(back)
+
+
+def ratio(part: Floats, whole: Floats) -> Floats:
+    return np.divide(part, whole, out=np.zeros(len(whole)), where=whole > 0)

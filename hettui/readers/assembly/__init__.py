@@ -1,0 +1,1 @@
+"""Parsed pieces to one table, in analysis order."""

@@ -1,0 +1,60 @@
+"""What joins parts into a store: one code for each text, in order of first appearance."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hettui.core.arrays import Ints
+from hettui.core.kernels import kernel
+from hettui.readers.values.cells import first_places
+
+
+def code_batches(
+    parts: Sequence[pa.RecordBatch], coded: Sequence[str], order: Ints | None, caseless: set[str]
+) -> Iterator[tuple[str, pa.RecordBatch]]:
+    """The `order`, `values` and `lookup` batches of a store.
+
+    In `caseless` columns TCP and tcp share a code, and keep the spelling that comes first.
+    """
+    positions = None
+    if order is not None:
+        yield "order", pa.record_batch([order], ["row"])
+        positions = np.empty_like(order)
+        positions[order] = np.arange(len(order), dtype=order.dtype)
+    for number, name in enumerate(coded):
+        columns = [part.column(name) for part in parts]
+        texts = pa.concat_arrays([one.dictionary for one in columns])
+        entries = (pc.utf8_lower(texts) if name in caseless else texts).dictionary_encode()
+        codes = entries.indices.to_numpy()
+        values = texts.take(first_places(codes)) if name in caseless else entries.dictionary
+        offsets = np.cumsum([0, *(len(one.dictionary) for one in columns)], dtype=np.int32)
+        if positions is not None:
+            lookups = np.split(codes, offsets[1:-1])
+            ranking = np.argsort(_first_positions(columns, lookups, positions, len(values)))
+            values, codes = values.take(ranking), np.argsort(ranking).astype(np.int32)[codes]
+        yield f"values-{number}", pa.record_batch([values], ["text"])
+        yield (
+            f"lookup-{number}",
+            pa.record_batch([pa.ListArray.from_arrays(offsets, codes)], ["code"]),
+        )
+
+
+def _first_positions(
+    columns: Sequence[pa.Array], lookups: Sequence[Ints], positions: Ints, count: int
+) -> Ints:
+    first, start = np.full(count, len(positions), positions.dtype), 0
+    for column, lookup in zip(columns, lookups, strict=True):
+        here = positions[start : start + len(column)]
+        _lower(first, lookup, column.indices.to_numpy().astype(np.int32), here)
+        start += len(column)
+    return first
+
+
+@kernel
+def _lower(first: Ints, lookup: Ints, entries: Ints, positions: Ints) -> None:
+    for row in range(len(entries)):
+        code = np.uint32(lookup[np.uint32(entries[row])])
+        if positions[row] < first[code]:
+            first[code] = positions[row]

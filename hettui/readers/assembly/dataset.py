@@ -1,0 +1,147 @@
+"""Readers to `Flows`: parse every piece on the pool, agree on the columns, and join the parts."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from itertools import count
+from typing import Any
+
+import pyarrow as pa
+
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
+from hettui.core.runners import LOCAL
+from hettui.flows.columns import Kind, Role
+from hettui.flows.labels import Classes
+from hettui.flows.origin import Origin
+from hettui.flows.store import RAW_LABEL, Store
+from hettui.flows.table import Flows
+from hettui.readers import limits
+from hettui.readers.assembly.coding import code_batches
+from hettui.readers.assembly.parts import check_labels, make_part
+from hettui.readers.assembly.sorting import time_order
+from hettui.readers.cache.writers import CacheWriter
+from hettui.readers.formats.reader import NO_CELLS, Cells, Reader
+from hettui.readers.options import ReadOptions
+from hettui.readers.repairs import WORD, RepairLog, merged
+from hettui.readers.schema.checks import (
+    check_not_empty,
+    check_rows,
+    final_repairs,
+    note_day_numbers,
+)
+from hettui.readers.schema.classes import check_normal, name_classes
+from hettui.readers.schema.plan import Plan, by_name, make_plan, proper_names
+from hettui.readers.schema.selection import shared_names
+from hettui.readers.schema.tally import Tally
+from hettui.readers.values.cells import number_type
+
+_BAD_ROWS_TO_STOP = 10_000
+
+
+def build(
+    readers: Sequence[Reader], options: ReadOptions, draft: CacheWriter, progress: Progress
+) -> Flows:
+    samples = ((reader, reader.sample()) for reader in readers)
+    first, sample = next(((r, s) for r, s in samples if len(s.lines)), (readers[0], NO_CELLS))
+    names = shared_names(readers, options)
+    plan = make_plan(first, names, sample, options)
+    known = {n.casefold() for one in readers for n in proper_names(one.names, plan.profile)}
+    # One pass, unless later rows bring new columns or show the first rows to be misleading.
+    for passes_left in (2, 1, 0):
+        hint_numbers(readers, plan, sample)
+        tally = _read_all(readers, plan, draft, progress)
+        late = [name for folded, name in tally.names.items() if folded not in known]
+        if late and passes_left:
+            names, known = [*names, *late], known | set(tally.names)
+            plan = make_plan(first, names, sample, options)
+        settled = plan.settled(tally.votes, options)
+        if not passes_left or (not late and settled == plan):
+            break
+        plan = settled
+        draft.clear()
+    check_rows(tally, 0)
+    check_not_empty(tally, readers[0].name)
+    note_day_numbers(sample, plan, first)
+    check_normal(tally.labels, plan.profile, options.normal)
+    tally.repairs[:0] = [repair for reader in readers for repair in reader.log.repairs]
+    tally.repairs = final_repairs(tally, plan, options, first.name)
+    progress("Indexing", 0, 0)
+    return join(readers, plan, tally, draft, options)
+
+
+def read_piece(
+    reader: Reader, file: int, piece: Any, plan: Plan, draft: CacheWriter, part: int
+) -> Tally:
+    log = RepairLog(reader.name)
+    cells = reader.parse(piece, log)
+    made = make_part(cells, plan, plan.style(reader), log)
+    draft.put(f"part-{part}", made.batch)
+    names = proper_names(list(cells.columns), plan.profile) if reader.open_ended else []
+    folded = {name.casefold(): name for name in names}
+    line = int(cells.lines[0]) if len(cells.lines) else 0
+    return Tally([len(made.batch)], [file], folded, made.votes, made.labels, log.repairs, line)
+
+
+def join(
+    readers: Sequence[Reader], plan: Plan, tally: Tally, draft: CacheWriter, options: ReadOptions
+) -> Flows:
+    """Sort the parts in the draft, code their text and name their classes."""
+    shelf, label = draft.shelf(), plan.labelling.label
+    parts = [shelf[f"part-{number}"] for number in range(len(tally.sizes))]
+    time = next((column.name for column in plan.columns if column.role is Role.TIME), None)
+    if options.order == "time" and not time:
+        fix = "Leave out --order, or give a column the role in a --profile"
+        raise InputError("has no column of times to sort by", fix, readers[0].name)
+    by_time = bool(time) and (options.order or plan.profile.order) == "time"
+    coded = [column.name for column in plan.columns if column.is_coded] + [RAW_LABEL] * bool(label)
+    caseless = {c.name for c in plan.columns if c.role in (Role.PROTOCOL, Role.SERVICE)}
+    order = time_order(parts, time) if time and by_time else None
+    for name, batch in code_batches(parts, coded, order, caseless):
+        draft.put(name, batch)
+    store = Store(draft.shelf(), tally.sizes, coded)
+    class_of, merges = name_classes(tally.labels, plan.profile, options.normal)
+    raw_labels = store.values(RAW_LABEL).to_pylist() if label else []
+    classes = Classes.from_names([class_of[raw] for raw in raw_labels])
+    told = [repair for repair in tally.repairs if repair.kind != WORD]
+    files, repairs = tuple(reader.name for reader in readers), merged(told + merges)
+    origin = Origin(readers[0].format, files, {}, label, repairs, by_time)
+    return Flows(store, plan.columns, classes, origin, tuple(tally.files))
+
+
+def hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
+    cells = by_name(sample, plan.profile)
+    numeric = [column.name.casefold() for column in plan.columns if column.kind is not Kind.TEXT]
+    types = {name: number_type(cells[name]) for name in numeric if name in cells}
+    for reader in readers:
+        reader.numbers.clear()
+        for name, proper in zip(
+            reader.names, proper_names(reader.names, plan.profile), strict=True
+        ):
+            type_ = types.get(proper.casefold())
+            if type_ and plan.style(reader).decimal != ",":
+                reader.numbers[name] = pa.float64()
+            elif type_ == pa.uint32():  # a point may be for thousands here
+                reader.numbers[name] = type_
+
+
+def _read_all(
+    readers: Sequence[Reader], plan: Plan, draft: CacheWriter, progress: Progress
+) -> Tally:
+    sizes = [reader.size() for reader in readers]
+    total, tally, parts = sum(sizes) if all(sizes) else 0, Tally(), count()
+
+    def jobs() -> Generator[tuple[Any, ...]]:
+        for file, reader in enumerate(readers):
+            for piece in reader.pieces():
+                progress("Reading", min(len(tally.sizes), total or len(tally.sizes)), total)
+                if piece is not None:
+                    yield reader, file, piece, plan, draft, next(parts)
+
+    with closing(jobs()) as waiting:
+        for piece in LOCAL.stream(read_piece, waiting):
+            tally.add(piece)
+            file = readers[piece.files[0]].name
+            check_labels(len(tally.labels), plan.labelling.label or "", file)
+            limits.check_columns(len(tally.names), file)
+            check_rows(tally, _BAD_ROWS_TO_STOP)
+    return tally

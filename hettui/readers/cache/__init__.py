@@ -1,0 +1,1 @@
+"""Parsed datasets, kept on disk for the next command."""

@@ -1,0 +1,1 @@
+"""Paths to lines: files, archives, compression and logs that are still being written."""

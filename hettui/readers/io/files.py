@@ -1,0 +1,89 @@
+"""The files behind the paths that a user gave, in the order in which they are read."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hettui.core.errors import InputError
+from hettui.core.paths import config_dir
+from hettui.flows.origin import Stamps
+
+STDIN = Path("-")
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_HOURS = ("morning", "afternoon")
+_WORD = re.compile(f"([0-9]+|{'|'.join(_DAYS + _HOURS)})")
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    name: str
+    """What messages call it."""
+    depth: int = 0
+    """How many folders down it was found; 0 if the user named it."""
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether it can be read only once, as standard input and pipes can."""
+        return self.path == STDIN or not self.path.is_file()
+
+
+def list_files(paths: Sequence[Path]) -> list[File]:
+    """Each file once, in natural name order."""
+    if not paths:
+        raise InputError("no file was given", "Name a file, a folder or - for standard input")
+    found: dict[Path, File] = {}
+    for path in paths:
+        for file in _files_at(path.expanduser() if str(path).startswith("~/") else path):
+            found.setdefault(file.path.resolve(), file)
+    return sorted(found.values(), key=lambda file: natural_key(file.name))
+
+
+def stamps_of(files: Sequence[File]) -> Stamps:
+    stats = {str(file.path.resolve()): file.path.stat() for file in files if not file.is_stream}
+    return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
+
+
+def own_profiles() -> list[Path]:
+    """The user's profiles, which apply wherever their columns match."""
+    return sorted((config_dir() / "profiles").glob("*.toml"))
+
+
+def natural_key(name: str) -> list[tuple[int, str]]:
+    """Sorts `2` before `10`, Monday before Friday and morning before afternoon."""
+    words = _WORD.split(name.casefold())
+    return [(_rank(word), "") if place % 2 else (0, word) for place, word in enumerate(words)]
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX"))
+
+
+def _rank(word: str) -> int:
+    return int(word[:30]) if word.isdigit() else (_DAYS + _HOURS).index(word)
+
+
+def _files_at(path: Path) -> list[File]:
+    if path == STDIN:
+        return [File(path, "standard input")]
+    if not path.exists():
+        raise InputError("does not exist", "Check the path", str(path))
+    if not path.is_dir():
+        return [File(path, str(path))]
+    files = list(_walk(path))
+    if not files:
+        raise InputError("is a folder with no files in it", "Check the path", str(path))
+    return files
+
+
+def _walk(top: Path) -> Iterator[File]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for folder, folders, names in os.walk(top, onerror=refuse):
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        for path in (Path(folder, name) for name in names if not is_hidden(name)):
+            if path.is_file():
+                yield File(path, str(path), len(path.relative_to(top).parts))

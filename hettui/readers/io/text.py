@@ -1,0 +1,209 @@
+"""Bytes to pieces of whole UTF-8 lines."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hettui.core.arrays import Ints
+from hettui.core.errors import InputError
+from hettui.readers import limits
+from hettui.readers.io.json_array import ObjectLines, starts_array
+from hettui.readers.plain.marks import places_of
+from hettui.readers.repairs import RepairLog
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_LINES_IN_A_CELL = 100
+_PIECE_LINES = 250_000
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Whole lines, each ended by a line feed."""
+
+    data: bytes
+    ends: Ints
+    """Where each line feed is."""
+    numbers: Ints
+    """Each line's number in its file."""
+    unfinished: bool = False
+    """Whether the file ended within the last line."""
+
+    @classmethod
+    def of(cls, data: bytes, first: int) -> "Lines":
+        unfinished = bool(data) and not data.endswith((b"\n", b"\r"))
+        data = data + b"\n" if data and not data.endswith(b"\n") else data
+        view = np.frombuffer(data, np.uint8)
+        ends = places_of(view, 10)
+        if b"\r" in data and len(places_of(view, 13)) > np.count_nonzero(view[ends - 1] == 13):
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            ends = places_of(np.frombuffer(data, np.uint8), 10)
+        return cls(data, ends, np.arange(first, first + len(ends)), unfinished)
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def __getitem__(self, place: int) -> bytes:
+        return self.data[self.starts[place] : self.ends[place]].rstrip(b"\r")
+
+    @property
+    def view(self) -> NDArray[np.uint8]:
+        return np.frombuffer(self.data, np.uint8)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.append(0, self.ends + 1)[:-1]
+
+    @property
+    def longest(self) -> int:
+        return int(np.max(self.ends - self.starts, initial=0))
+
+    def texts(self) -> list[str]:
+        text = self.data.decode(errors="replace").replace("\ufeff", "").replace("\r", "")
+        return text.split("\n")[:-1]
+
+    def count(self, positions: Ints) -> Ints:
+        """How many of these ascending positions lie in each line."""
+        return np.diff(np.searchsorted(positions, self.ends), prepend=0)
+
+    def split(self, most: int) -> Iterator["Lines"]:
+        return (self._run(first, first + most) for first in range(0, len(self), most))
+
+    def rewritten(self, data: bytes) -> "Lines":
+        """The same lines with other content."""
+        return Lines(data, Lines.of(data, 0).ends, self.numbers, self.unfinished)
+
+    def edited(self, keep: NDArray[np.bool_], changes: dict[int, bytes] | None = None) -> "Lines":
+        """Only the lines to keep, some of them replaced."""
+        if keep.all() and not changes:
+            return self
+        kept = np.flatnonzero(keep)
+        if changes:
+            lines = (changes[at] if at in changes else self[at] for at in kept.tolist())
+            data = b"".join(line + b"\n" for line in lines)
+        elif len(kept) and kept[-1] - kept[0] < len(kept):  # only a header or a footer goes
+            return self._run(kept[0], kept[-1] + 1)
+        else:
+            data = self.view[np.repeat(keep, self.ends + 1 - self.starts)].tobytes()
+        unfinished = self.unfinished and bool(keep[-1])
+        return Lines(data, Lines.of(data, 0).ends, self.numbers[keep], unfinished)
+
+    def valid(self, log: RepairLog) -> "Lines":
+        """Without byte-order marks, and with what is not UTF-8 replaced and counted."""
+        if self.data.isascii() or (not self._has_mark() and self._is_utf8()):
+            return self
+        data = self.data.replace(codecs.BOM_UTF8, b"").decode(errors="replace").encode()
+        lines = self.rewritten(data)
+        if data.count("\ufffd".encode()) > self.data.count("\ufffd".encode()):
+            marks = lines.count(places_of(lines.view, 0xEF))
+            before = self.count(places_of(self.view, 0xEF))
+            log.add("line with a stray byte, replaced", lines.numbers[marks > before])
+        return lines
+
+    def strings(self) -> pa.Array:
+        """The lines as an Arrow array, without a copy."""
+        offsets = pa.py_buffer(np.append(0, self.ends + 1).astype(np.int32))
+        return pa.StringArray.from_buffers(len(self), offsets, pa.py_buffer(self.data))
+
+    def _run(self, first: int, stop: int) -> "Lines":
+        ends, start = self.ends[first:stop], self.starts[first]
+        unfinished = self.unfinished and bool(stop >= len(self))
+        data = self.data[start : ends[-1] + 1]
+        return Lines(data, ends - start, self.numbers[first:stop], unfinished)
+
+    def _has_mark(self) -> bool:
+        return b"\xbb" in self.data and codecs.BOM_UTF8 in self.data  # one byte is quick to find
+
+    def _is_utf8(self) -> bool:
+        try:
+            self.strings().validate(full=True)
+        except pa.ArrowInvalid:
+            return False
+        return True
+
+
+def encoding_of(head: bytes) -> str | None:
+    """The encoding of a file that starts like this, or None if it is not text."""
+    narrow = b"\0" not in head[:1000]
+    with suppress(UnicodeDecodeError):
+        if narrow and codecs.utf_8_decode(head):  # it allows a last character cut in two
+            return "utf_8"
+    import charset_normalizer
+
+    found = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    return found.encoding if found else "utf_8" if narrow else None
+
+
+def pieces(
+    stream: IO[bytes], encoding: str, size: int, file: str, *, quoted: bool = False
+) -> Iterator[Lines]:
+    """The stream in pieces of about `size` bytes. `quoted` keeps a cell's lines together."""
+    if encoding != "utf_8" or _ends_lines_with_cr(stream):
+        stream = io.BufferedReader(_Recoded(stream, encoding))
+    if isinstance(stream, io.BufferedReader) and starts_array(stream.peek()):
+        stream = io.BufferedReader(ObjectLines(stream))
+    first = 1
+    while data := stream.read(size + _to_line_end(stream, size)):
+        data += b"" if data.endswith(b"\n") else stream.readline(limits.LINE_BYTES + 1)
+        if quoted and b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8) == 34) % 2:
+            data += _rest_of_cell(stream)
+        lines = Lines.of(data, first)
+        too_long = lines.numbers[lines.ends - lines.starts > limits.LINE_BYTES]
+        if len(too_long):
+            cause = f"is longer than {limits.LINE_BYTES >> 20} MB, the limit for a line"
+            raise InputError(cause, "Write one flow on each line", file, int(too_long[0]))
+        first += len(lines)
+        yield from lines.split(_PIECE_LINES)
+
+
+def _to_line_end(stream: IO[bytes], ahead: int) -> int:
+    """How far a line goes on from there, if that is cheap to see. Adding it later copies it all."""
+    if not (isinstance(getattr(stream, "raw", None), io.FileIO) and stream.seekable()):
+        return 0
+    start = stream.tell()
+    stream.seek(start + ahead)
+    rest = len(stream.readline(limits.LINE_BYTES + 1))
+    stream.seek(start)
+    return rest
+
+
+def _ends_lines_with_cr(stream: IO[bytes]) -> bool:
+    return isinstance(stream, io.BufferedReader) and b"\n" not in stream.peek()
+
+
+def _rest_of_cell(stream: IO[bytes]) -> bytes:
+    rest = b""
+    for _ in range(_LINES_IN_A_CELL):
+        rest += stream.readline(limits.LINE_BYTES + 1)
+        if rest.count(b'"') % 2 or len(rest) > limits.LINE_BYTES:
+            break
+    return rest
+
+
+class _Recoded(io.RawIOBase):
+    """Text in any encoding and with any line ends, as UTF-8 with line feeds."""
+
+    def __init__(self, stream: IO[bytes], encoding: str) -> None:
+        # Stray bytes pass through, to be counted by `Lines.valid`.
+        errors = "surrogateescape" if encoding in ("utf_8", "cp1252") else "replace"
+        self.text, self.left = io.TextIOWrapper(stream, encoding, errors), b""
+
+    def readable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        self.text.close()
+        super().close()
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self.left or self.text.read(len(buffer)).encode(errors="surrogateescape")
+        count = min(len(data), len(buffer))
+        buffer[:count], self.left = data[:count], data[count:]
+        return count

@@ -1,0 +1,1 @@
+"""Profiles: what the columns and labels of known datasets mean, as TOML."""

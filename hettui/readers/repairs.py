@@ -1,0 +1,45 @@
+"""Counting repairs as they are made."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from hettui.core.arrays import Ints
+from hettui.flows.origin import Repair
+
+CUT_SHORT = "last line cut short, left out"
+EMPTY_ROW = "empty row, left out"
+UNREADABLE_ROW = "unreadable row, left out"
+WRONG_WIDTH = "row with too few or too many cells, left out"
+REPEATED_HEADER = "repeated header, left out"
+TWO_WAYS = "number that can be read two ways"
+WORD = "word"  # in a text column; told only if the column seems meant for numbers
+NOT_A_FLOW = "record that is not a flow, left out"
+
+
+@dataclass
+class RepairLog:
+    file: str
+    repairs: list[Repair] = field(default_factory=list)
+
+    def add(self, kind: str, lines: Ints | Sequence[int], column: str = "") -> None:
+        """Count one repair on each of these ascending lines."""
+        if len(lines):
+            self.add_many(kind, len(lines), lines[0], column)
+
+    def add_many(self, kind: str, count: int, first_line: int, column: str) -> None:
+        self.repairs.append(Repair(kind, column, int(count), self.file, int(first_line)))
+
+    def leave_out(self, file: str) -> None:
+        self.repairs.append(Repair("file of another kind, left out", "", 1, file, 1))
+
+
+def merged(repairs: Iterable[Repair]) -> tuple[Repair, ...]:
+    """One repair of each kind and column, with the whole count and the first place."""
+    total: dict[tuple[str, str], Repair] = {}
+    for repair in repairs:
+        key = repair.kind, repair.column
+        if first := total.get(key):
+            line = min(first.line, repair.line) if first.file == repair.file else first.line
+            repair = replace(first, count=first.count + repair.count, line=line)
+        total[key] = repair
+    return tuple(total.values())

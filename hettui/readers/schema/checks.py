@@ -1,0 +1,86 @@
+"""What can be judged only once every row has been seen."""
+
+from dataclasses import replace
+
+from hettui.core.errors import InputError
+from hettui.flows.columns import Kind, Role
+from hettui.flows.origin import Repair
+from hettui.readers.formats.reader import Cells, Reader
+from hettui.readers.options import ReadOptions
+from hettui.readers.repairs import NOT_A_FLOW, TWO_WAYS, UNREADABLE_ROW, WORD, WRONG_WIDTH
+from hettui.readers.schema.plan import ANY_KIND, Plan, by_name, date_order
+from hettui.readers.schema.tally import Tally
+from hettui.readers.values.cells import measure
+
+_DAY_NUMBERS = (35_000, 55_000)  # 1995 to 2050
+
+
+def check_rows(tally: Tally, patience: int) -> None:
+    """Refuse data in which most rows cannot be read, once more than `patience` could not."""
+    bad = [repair for repair in tally.repairs if repair.kind in (WRONG_WIDTH, UNREADABLE_ROW)]
+    lost, kept = sum(repair.count for repair in bad), sum(tally.sizes)
+    if lost > max(kept, patience):
+        fault = bad[0].kind.removesuffix(", left out")
+        cause = f"{fault}, and {lost:,} of {lost + kept:,} rows cannot be read"
+        raise InputError(cause, "Check its separators and quotes", bad[0].file, bad[0].line)
+
+
+def check_not_empty(tally: Tally, file: str) -> None:
+    if sum(tally.sizes):
+        return
+    if others := sum(repair.count for repair in tally.repairs if repair.kind == NOT_A_FLOW):
+        cause = f"has no flows among its {others:,} records"
+        raise InputError(cause, "Have the sensor log flow events too", file)
+    raise InputError("has no flows in it", "Check how it was exported", file)
+
+
+def final_repairs(tally: Tally, plan: Plan, options: ReadOptions, file: str) -> list[Repair]:
+    """The repairs worth telling. Refuses numbers and dates that can be read two ways."""
+    repairs = []
+    for repair in tally.repairs:
+        if repair.kind == TWO_WAYS and not plan.decimal:
+            cause = f"a mark in {repair.column!r} may be for decimals or thousands, as in 1,234"
+            fix = "Give --decimal point or --decimal comma"
+            raise InputError(cause, fix, repair.file, repair.line)
+        if repair.kind == WORD and _was_meant_for_numbers(repair.column, tally, plan):
+            repairs.append(replace(repair, kind="not a number or time, so its column is text"))
+        elif repair.kind not in (WORD, TWO_WAYS):
+            repairs.append(repair)
+    return repairs + _open_dates(tally, plan, options, file)
+
+
+def note_day_numbers(sample: Cells, plan: Plan, reader: Reader) -> None:
+    """Times that all look like a spreadsheet's days since 1900 may as well be seconds of a day."""
+    cells = by_name(sample, plan.profile)
+    for name in (name for name, role in plan.roles.items() if role is Role.TIME):
+        if name.casefold() in cells:
+            measured = measure(cells[name.casefold()], plan.style(reader))
+            days = (measured.values > _DAY_NUMBERS[0]) & (measured.values < _DAY_NUMBERS[1])
+            if days.all() and not measured.votes().times:
+                kind = "times taken as seconds, but they may be a spreadsheet's day numbers"
+                reader.log.add(kind, sample.lines[:1], name)
+
+
+def _was_meant_for_numbers(column: str, tally: Tally, plan: Plan) -> bool:
+    votes, role = tally.votes[column], plan.roles[column]
+    return role not in ANY_KIND or (role is None and votes.numbers + votes.times > votes.texts)
+
+
+def _open_dates(tally: Tally, plan: Plan, options: ReadOptions, file: str) -> list[Repair]:
+    """One day is the same whichever it is, so it gets a note. The gaps between several are not."""
+    columns = {n: v.open_days for n, v in tally.votes.items() if plan.kinds[n] is Kind.TIME}
+    orders = {date_order({day}) for days in columns.values() for day in days}
+    if orders == {"day-first", "month-first", ""} and not options.dates:
+        cause = "some dates have the day first and some the month, so others could have either"
+        raise InputError(cause, "Write the dates one way, or give --dates", file)
+    if options.dates or plan.profile.dates or any(orders):
+        return []
+    notes = []
+    for name, days in columns.items():
+        if unsure := sorted(day for day in days if day[0] != day[1]):
+            cause = "the date {:02}/{:02}/{} may have its day or its month first".format(*unsure[0])
+            if len(days) > 1:
+                raise InputError(cause, "Give --dates day-first or --dates month-first", file)
+            kind = f"{cause}, taken as day first (see --dates)"
+            notes.append(Repair(kind, name, tally.votes[name].times, file, tally.first_line))
+    return notes

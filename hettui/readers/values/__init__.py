@@ -1,0 +1,1 @@
+"""Text to values: numbers and times, however they are spelled."""

@@ -1,0 +1,253 @@
+"""`Panel`: the base of every tab and of every view that one drills down to.
+
+A panel lives for one dataset. It is made on first visit and thrown away when another dataset is
+opened, so `self.flows` is always there and never changes. Its module is imported off the
+interface's thread, so it may import pandas and the engine at the top. To show an analysis's view
+as it is, derive from `AnalysisPanel`. To draw it your own way:
+
+    class MappingPanel(Panel):
+        HELP = "What the screen shows, in a few sentences."
+        SETTINGS = (MapSettings,)
+        BINDINGS = [Binding("f", "firmness", "firmness", id="mapping.firmness")]
+        result: MapResult | None = None
+
+        def compose(self) -> ComposeResult:
+            yield titled(FrameTable(), "Attacks")
+
+        def compute(self) -> None:
+            self.analyse(map_attacks, self.settings(MapSettings), self.draw)
+
+        def draw(self, result: MapResult) -> None:
+            self.result = result
+            self.query_one(FrameTable).show(result.attacks)
+
+        def view(self) -> View | None:
+            return mapping_view(self.result) if self.result else None
+
+        def command(self) -> list[str] | None:
+            return self.headless("map", self.settings(MapSettings))
+
+A panel's keys also work before its first result and after an error, so actions check for one.
+In CSS, a panel has the class `-wide` from 110 columns, `-huge` from 160 and `-tall` from 34 rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from textual.widget import Widget
+
+from hettui.core.errors import HettuiError
+from hettui.core.progress import Progress
+from hettui.core.settings import Settings
+from hettui.tui.state.jobs import Job, Work
+from hettui.tui.widgets.notice import Notice, State
+from hettui.tui.widgets.part import Part
+
+if TYPE_CHECKING:
+    from hettui.api.loading import Data
+    from hettui.core.arrays import Ints
+    from hettui.flows.table import Flows
+    from hettui.tui.state.dataset import Dataset
+    from hettui.views.document import View
+
+S = TypeVar("S", bound=Settings)
+R = TypeVar("R")
+
+MAIN = "main"
+VIEWING = "view"
+WRITING = "write "
+"""Begins the name of a slot that writes a file. Escape stops that before it goes back."""
+
+
+class Panel(Part):
+    HELP: ClassVar[str] = ""
+    """Plain paragraphs for `?`. The keys are listed for you, from each binding's tooltip."""
+    SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
+    """What the settings key edits."""
+
+    def __init__(self, title: str = "") -> None:
+        """`title` names a pushed view in the trail at the top of the screen."""
+        super().__init__(classes="-covered")
+        self.title = title
+        self.jobs: dict[str, Job] = {}
+        self.notice = Notice()
+        self.stale = True
+        self._other_inputs: list[str] = []
+        self.settings_read: set[type[Settings]] = set()
+        self.last_focus: Widget | None = None
+
+    def compute(self) -> None:
+        """Start the panel's work. Called on first visit, and when settings that it read change.
+
+        A hidden panel is not called until it is visited again.
+        """
+
+    def view(self) -> View | None:
+        """What is on screen, for export and copy. Called off the interface's thread."""
+        return None
+
+    def export_chunks(self, format: str, progress: Progress) -> Iterable[str] | None:
+        """For a table too large to be a view: all of it in this format, a piece at a time."""
+        return None
+
+    def command(self) -> list[str] | None:
+        """The words after `hettui` that give `view()`. Build them with `headless`."""
+        return None
+
+    def entered(self) -> None:
+        """Called each time the panel comes on screen."""
+
+    def left(self) -> None:
+        """Called each time another panel takes the screen."""
+
+    @property
+    def dataset(self) -> Dataset:
+        assert self.workbench.dataset, "panels are made only once a dataset is open"
+        return self.workbench.dataset
+
+    @property
+    def flows(self) -> Flows:
+        return self.dataset.flows
+
+    @property
+    def inputs(self) -> Sequence[str | Path]:
+        """The files behind the screen, which nothing written from it may replace."""
+        return (*self.flows.origin.paths, *self._other_inputs)
+
+    def open_other(self, data: Data, progress: Progress) -> Flows:
+        """On a thread, read more data with the open dataset's options. It joins `inputs`."""
+        from hettui.api.loading import open_flows
+
+        flows = open_flows(data, self.dataset.source.options, progress)
+        self._other_inputs += flows.origin.paths
+        return flows
+
+    def headless(self, name: str, *parts: Settings | str) -> list[str]:
+        """A command on the open files, with these settings and words and the loading options."""
+        return self.dataset.source.command(name, *parts)
+
+    def settings(self, kind: type[S]) -> S:
+        """The settings in force: those last used, or else the config's, or else the defaults."""
+        self.settings_read.add(kind)
+        return self.workbench.preferences.settings(kind)
+
+    def change_settings(self, settings: Settings) -> None:
+        """Remember them, and have every panel that read their class compute again."""
+        self.workbench.preferences.change(settings)
+        self.workbench.deck.outdate(type(settings))
+
+    def edit_settings(self) -> None:
+        """Open the form of `SETTINGS`."""
+        from hettui.tui.dialogs.settings import SettingsForm
+
+        def apply(changed: list[Settings]) -> None:
+            for settings in changed:
+                self.change_settings(settings)
+
+        if self.SETTINGS:
+            SettingsForm(*map(self.settings, self.SETTINGS)).ask(apply)
+
+    def run(self, work: Work[R], then: Callable[[R], object], *, slot: str = MAIN) -> None:
+        """Call `work(progress)` on a thread, and `then(result)` back on the interface's.
+
+        Newer work in a slot cancels the older, whose result is never delivered. The main slot
+        drives the working and error states; what is already drawn stays up while it runs. Other
+        slots are for side work, and their errors go to the footer.
+        """
+        self.cancel(slot)
+        job = self.jobs[slot] = Job(work, partial(self.call_later, self._deliver, slot, then))
+        if slot == MAIN and self.covered:
+            self._show_notice(State.WORKING)
+        self.workbench.start(job)
+
+    def analyse(
+        self, analysis: Callable[[Flows, S, Progress], R], settings: S, then: Callable[[R], object]
+    ) -> None:
+        """`run` an analysis, sharing its result with every panel that asks for the same."""
+        self.run(partial(self.dataset.result, analysis, settings), then)
+
+    def cancel(self, slot: str | None = None) -> None:
+        """Drop the work in a slot, or in all of them."""
+        for name in list(self.jobs) if slot is None else [slot]:
+            if job := self.jobs.pop(name, None):
+                job.cancelled = True
+
+    def show_empty(self, message: str) -> None:
+        """Cover the panel with a message, until the next result in the main slot.
+
+        A `SettingsBar`, and any widget of class `always`, stays visible in the top three rows.
+        """
+        self._show_notice(State.EMPTY, message)
+
+    def show_error(self, message: str) -> None:
+        self._show_notice(State.ERROR, message)
+
+    def show_content(self) -> None:
+        """Take the cover off. A result in the main slot does this for you."""
+        if self.covered:
+            self.remove_class("-covered")
+            self.workbench.deck.settle_focus(self)
+
+    @property
+    def covered(self) -> bool:
+        return self.has_class("-covered")
+
+    def push(self, panel: Panel) -> None:
+        """Drill down to another panel. Escape comes back."""
+        self.workbench.deck.push(panel)
+
+    def show_flows(self, rows: Ints, title: str, marked: Ints | None = None) -> None:
+        """Drill down to these positions in `self.flows`, with those in `marked` picked out."""
+        self.workbench.deck.push_flows(title, rows=rows, marked=marked)
+
+    def show_filter(self, where: str, title: str = "") -> None:
+        """Drill down to the flows that match a filter, such as `label=Exploits`."""
+        self.workbench.deck.push_flows(title or where, where=where)
+
+    def recompute(self) -> None:
+        self.stale = False
+        self.cancel(MAIN)
+        if self.covered:
+            self._show_notice(State.WORKING)
+        try:
+            self.compute()
+        except HettuiError as error:
+            self.show_error(str(error))
+        if MAIN not in self.jobs and self.notice.state is State.WORKING:
+            self.show_content()
+
+    def stop(self) -> None:
+        """Cancel all work at the user's wish."""
+        if MAIN in self.jobs:
+            self._show_notice(State.CANCELLED)
+        self.cancel()
+
+    def _deliver(self, slot: str, then: Callable[[Any], object], job: Job) -> None:
+        if job.cancelled:
+            return
+        del self.jobs[slot]
+        if job.error is None:
+            if slot == MAIN:
+                self.show_content()
+            then(job.result)
+        elif slot == MAIN:
+            self.show_error(self.workbench.explain(job.error))
+        else:
+            self.notify(self.workbench.explain(job.error), severity="error")
+        self.workbench.redraw_frame()
+
+    def _show_notice(self, state: State, message: str = "") -> None:
+        self.notice.show(state, message)
+        if not self.covered:
+            self.add_class("-covered")
+            self.workbench.deck.settle_focus(self)
+
+    async def mount_composed_widgets(self, widgets: list[Widget]) -> None:
+        await super().mount_composed_widgets([*widgets, self.notice])
+
+    def _on_unmount(self) -> None:
+        self.cancel()

@@ -1,0 +1,1 @@
+"""The frame around the panels: the app, its keys and its global actions."""

@@ -1,0 +1,93 @@
+"""What the global keys do when they need a dialog. Imported on first use, after the first frame."""
+
+import glob
+import os
+from functools import partial
+from pathlib import Path
+
+from rich.text import Text
+from textual.screen import Screen
+
+from hettui.core.errors import HettuiError
+from hettui.readers.io.files import STDIN
+from hettui.tui import look
+from hettui.tui.dialogs.questions import AskPath, Choose
+from hettui.tui.dialogs.reading import Help
+from hettui.tui.panels.base import Panel
+from hettui.tui.shell.keys import Key, active_keys, explanation
+from hettui.tui.state.dataset import Source
+from hettui.tui.themes import read_theme, theme_files
+from hettui.tui.widgets.settings_bar import SettingsBar
+from hettui.views.text import printable
+
+
+def open_file(panel: Panel) -> None:
+    workbench = panel.workbench
+    question = AskPath("Open", note="A file, a folder, or a pattern such as logs/*.gz")
+    question.ask(lambda path: workbench.open(workbench.preferences.completed(_source_at(path))))
+
+
+def _source_at(path: Path) -> Source:
+    """A name that exists means itself; any other may be a pattern."""
+    matches = [] if os.path.lexists(path) else sorted(glob.glob(str(path)))  # noqa: PTH207
+    # A lone dash here is a file's name: standard input is the keyboard by now.
+    return Source(tuple(map(Path, matches)) or (path.absolute() if path == STDIN else path,))
+
+
+def edit_settings(panel: Panel) -> None:
+    bars = [bar for bar in panel.query(SettingsBar) if bar.region.area]
+    (bars[0].edit if bars else panel.edit_settings)()
+
+
+def choose_theme(panel: Panel) -> None:
+    workbench, names = panel.workbench, list(theme_files())
+
+    def chosen(place: int) -> None:
+        try:
+            workbench.wear(read_theme(names[place]))
+            workbench.preferences.choose_theme(names[place])
+        except HettuiError as error:
+            workbench.notify(str(error), severity="error")
+
+    current = names.index(workbench.skin.name) if workbench.skin.name in names else 0
+    Choose("Theme", names, current).ask(chosen)
+
+
+def show_help(panel: Panel) -> None:
+    workbench, keys = panel.workbench, _named_keys(panel)
+    own = [key for key in keys if key.node is not workbench]
+    groups = {
+        "Here": [key for key in own if not _moves_in_a_table(key)],
+        "In a table": [key for key in own if _moves_in_a_table(key)],
+        "Everywhere": [key for key in keys if key.node is workbench],
+    }
+    tab = workbench.deck.tab
+    workbench.push_screen(Help(f"Help: {tab.title}", panel.HELP or f"{tab.purpose}.", groups))
+
+
+def show_palette(panel: Panel) -> None:
+    workbench = panel.workbench
+    keys = [key for key in _named_keys(panel) if key.binding.id != "app.palette"]
+    keys.sort(key=_moves_in_a_table)
+    entries = [(explanation(k.binding), k.names[0], partial(_press, panel, k)) for k in keys]
+    for source in workbench.preferences.recent():
+        entries.append((f"Open recent: {source.name}", "", partial(workbench.open, source)))
+    width = max(len(key) for _, key, _ in entries) + 2
+    options = [
+        Text.assemble((key.ljust(width), look.ACCENT), printable(what)) for what, key, _ in entries
+    ]
+    Choose("Commands", options).ask(lambda place: entries[place][2]())
+
+
+def _moves_in_a_table(key: Key) -> bool:
+    return str(key.binding.id).startswith("table.")
+
+
+def _press(panel: Panel, key: Key) -> None:
+    panel.app.call_later(panel.app.run_action, key.binding.action, key.node)
+
+
+def _named_keys(panel: Panel) -> list[Key]:
+    """The keys that hettui defines, without those that Textual's own widgets bring."""
+    keys = active_keys(panel.screen)
+    return [k for k in keys if k.binding.id or (k.binding.show and not isinstance(k.node, Screen))]

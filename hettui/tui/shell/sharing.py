@@ -1,0 +1,138 @@
+"""Findings leaving the workbench: export, copy, the headless command and the report."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hettui.core.errors import Cancelled, InputError
+from hettui.core.progress import Progress
+from hettui.core.saving import check_target, saving
+from hettui.tui.dialogs.questions import AskPath, Choose, Confirm
+from hettui.tui.dialogs.reading import ShowCommand
+from hettui.tui.panels.base import VIEWING, WRITING, Panel
+from hettui.views.formats.registry import FORMATS, format_of, render
+from hettui.views.text import counted
+
+if TYPE_CHECKING:
+    from hettui.views.document import View
+
+_MOST_COPIED = 74_000
+"""Bytes. Base64 makes this just under 100,000, past which some terminals drop OSC 52 silently."""
+
+
+def ask_where_to_save(
+    panel: Panel, title: str, name: str, then: Callable[[Path], object], note: str = ""
+) -> None:
+    """Ask for a path, offering `name`. An input is refused, and any other file is confirmed."""
+
+    def check(path: Path) -> None:
+        try:
+            check_target(path, panel.inputs)
+        except (InputError, OSError) as error:
+            ask_where_to_save(panel, title, str(path), then, str(error))
+            return
+        if path.exists():
+            Confirm("Overwrite?", f"{path} already exists. Replace it?").ask(lambda _: then(path))
+        else:
+            then(path)
+
+    AskPath(title, name, note).ask(check)
+
+
+def write(panel: Panel, path: Path, chunks: Callable[[Progress], Iterable[str]]) -> None:
+    """Make a file's text and save it, off the interface's thread."""
+    workbench, inputs = panel.workbench, panel.inputs
+
+    def save(progress: Progress) -> None:
+        progress("Writing", 0, 0)
+        try:
+            with saving(path, inputs) as file:
+                file.writelines(text.encode(errors="backslashreplace") for text in chunks(progress))
+                progress("Writing", 1, 1)
+        except Cancelled:
+            workbench.notify(f"Cancelled. {path} was not written.", severity="warning")
+            raise
+
+    panel.run(save, lambda _: panel.notify(f"Wrote {path}"), slot=f"{WRITING}{path}")
+
+
+def export(panel: Panel) -> None:
+    def ask(view: View) -> None:
+        def save(path: Path) -> None:
+            format = format_of(path) or "csv"
+            write(panel, path, lambda p: panel.export_chunks(format, p) or [render(view, format)])
+
+        endings = " ".join(format.suffix for format in FORMATS.values())
+        name = f"hettui-{panel.workbench.deck.tab.title.lower()}.csv"
+        ask_where_to_save(panel, "Export", name, save, f"The ending sets the format: {endings}")
+
+    _choose_table(panel, "Export", ask)
+
+
+def copy(panel: Panel) -> None:
+    def ask(view: View) -> None:
+        def chosen(place: int) -> None:
+            format = list(FORMATS)[place]
+            panel.run(lambda _: render(view, format), lambda t: _copy(panel, t), slot="copy")
+
+        Choose("Copy as", list(FORMATS)).ask(chosen)
+
+    _choose_table(panel, "Copy", ask)
+
+
+def show_command(panel: Panel) -> None:
+    words = panel.command()
+    if words is None:
+        panel.notify("No headless command gives this screen.", severity="warning")
+        return
+    line = shlex.join(["hettui", *words])
+
+    def save(path: Path) -> None:
+        write(panel, path, lambda _: [line + "\n"])
+
+    def act(wish: str) -> None:
+        if wish == "copy":
+            _copy(panel, line)
+        else:
+            ask_where_to_save(panel, "Save the command", "command.sh", save)
+
+    ShowCommand(line).ask(act)
+
+
+def _copy(panel: Panel, text: str) -> None:
+    key = panel.workbench.key_of("app.export")
+    if len(text.encode(errors="replace")) > _MOST_COPIED:
+        panel.notify(f"Too long for a clipboard. Press {key} to save it.", severity="warning")
+    else:
+        panel.app.copy_to_clipboard(text.encode(errors="backslashreplace").decode())
+        lines = counted(len(text.splitlines()), "line")
+        panel.notify(f"Sent {lines} to the clipboard. If nothing pastes, {key} saves a file.")
+
+
+def _choose_table(panel: Panel, title: str, then: Callable[[View], object]) -> None:
+    """Get the panel's view and, if it has several tables, ask for one of them or the whole."""
+
+    def offer(view: View | None) -> None:
+        if view is None:
+            panel.notify("There is no table here yet.", severity="warning")
+        elif len(view.tables) < 2:
+            then(view)
+        else:
+            views = [view, *(_only(view, place) for place in range(len(view.tables)))]
+            names = [
+                "The whole result (as CSV, its main table)",
+                *(t.title or view.title for t in view.tables),
+            ]
+            Choose(title, names).ask(lambda place: then(views[place]))
+
+    panel.run(lambda _: panel.view(), offer, slot=VIEWING)
+
+
+def _only(view: View, place: int) -> View:
+    table = view.tables[place]
+    data = {"title": table.title or view.title, "rows": table.frame}
+    return replace(view, tables=(table,), data=data, records=None)

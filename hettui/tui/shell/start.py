@@ -1,0 +1,104 @@
+"""What the workbench shows until a dataset is open."""
+
+import sys
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widgets import OptionList, Static
+
+from hettui.api.options import LoadOptions
+from hettui.core.paths import sample_file
+from hettui.core.progress import Progress
+from hettui.core.settings import Settings
+from hettui.readers.io.files import STDIN
+from hettui.tui import look
+from hettui.tui.panels import DATA, Tab
+from hettui.tui.panels.base import Panel
+from hettui.tui.state.dataset import Dataset, Source
+from hettui.tui.widgets.layout import Menu, titled
+from hettui.views.text import literal
+
+
+class Welcome(Panel):
+    HELP = """Open one file, a folder, or a pattern such as logs/*.gz. The format is found from \
+the content. A recent file opens with the options that it last had."""
+
+    def compose(self) -> ComposeResult:
+        self._recent = self.workbench.preferences.recent()
+        with Vertical():
+            yield Static(Text("hettui", f"bold {look.ACCENT}"))
+            yield Static(Text("A workbench for network-intrusion flow data\n", look.MUTED))
+            choices = [Text("A file or folder" + look.ELLIPSIS), Text("The synthetic sample")]
+            yield titled(Menu(*choices, *map(_described, self._recent)), "Open")
+
+    def on_option_list_option_selected(self, chosen: OptionList.OptionSelected) -> None:
+        sources = [None, Source((sample_file(),)), *self._recent]
+        if source := sources[chosen.option_index]:
+            self.workbench.open(source)
+        else:
+            self.workbench.action_do("open")
+
+
+def _described(source: Source) -> Text:
+    details = [str(source.paths[0].parent), *source.options.arguments()]
+    return Text.assemble(literal(source.name), "  ", literal(" ".join(details), look.MUTED))
+
+
+class Unopened(Panel):
+    """Any tab but the first, while there is no dataset."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__()
+        self._purpose = tab.purpose
+
+    def entered(self) -> None:
+        self.stale = True
+
+    def compute(self) -> None:
+        opening = self.workbench.opening
+        if opening is not None and opening.jobs:
+            self.show_empty(f"{self._purpose}.\n\n{opening.title}{look.ELLIPSIS}")
+        else:
+            key = self.workbench.key_of("app.open")
+            self.show_empty(f"{self._purpose}.\n\nNo dataset is open. Press {key} to open one.")
+
+
+class Opening(Panel):
+    """Reads a source. The dataset that was open stays open until this one has been read."""
+
+    HELP = "The file is read once and cached. Its options can be changed while it is read."
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(f"Opening {source.name}")
+        self.source = source
+
+    def compute(self) -> None:
+        self.run(self._read, self.workbench.adopt)
+
+    def _read(self, progress: Progress) -> Dataset:
+        progress("Starting", 0, 0)
+        from hettui.api.loading import open_flows
+
+        if STDIN in self.source.paths:
+            sys.stdin.seek(0)
+        return Dataset(self.source, open_flows(self.source.paths, self.source.options, progress))
+
+    def show_error(self, message: str) -> None:
+        super().show_error(message)
+        self.workbench.deck.visit(DATA)
+
+    def edit_settings(self) -> None:
+        edit_options(self.source, self.workbench.open)
+
+
+def edit_options(source: Source, then: Callable[[Source], object]) -> None:
+    """Ask for other loading options for the same files."""
+    from hettui.tui.dialogs.settings import SettingsForm
+
+    def apply(changed: list[Settings]) -> None:
+        if isinstance(changed[0], LoadOptions):
+            then(Source(source.paths, changed[0]))
+
+    SettingsForm(source.options, title="Loading options").ask(apply)

@@ -1,0 +1,1 @@
+"""What the workbench holds: the open dataset, the config and running jobs."""

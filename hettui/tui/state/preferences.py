@@ -1,0 +1,111 @@
+"""What the workbench remembers between sessions: recent files, settings and the theme."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from hettui.api.options import LoadOptions
+from hettui.core.errors import HettuiError, SettingError
+from hettui.core.paths import state_dir
+from hettui.core.saving import save_text
+from hettui.core.settings import Settings
+from hettui.tui.state.config import Config, config_file
+from hettui.tui.state.dataset import Source
+
+S = TypeVar("S", bound=Settings)
+
+_VERSION = 1
+_MOST_RECENT = 10
+
+
+class Preferences:
+    """Remembered state is a convenience: what cannot be read or written is done without."""
+
+    def __init__(self, config: Config, warn: Callable[[str], object]) -> None:
+        self.config, self._warn = config, warn
+        self._file = state_dir() / "workbench.json"
+        self._state = self._read()
+        self._settings: dict[type[Settings], Settings] = {}
+
+    def defaults(self, kind: type[S]) -> S:
+        try:
+            return _changed(kind(), self.config.defaults.get(kind.SECTION, {}))
+        except SettingError as error:
+            self._warn(f"{config_file().name}: [defaults.{kind.SECTION}] is ignored. {error}")
+            return kind()
+
+    def settings(self, kind: type[S]) -> S:
+        if kind not in self._settings:
+            self._settings[kind] = self.defaults(kind)
+            with suppress(SettingError, AttributeError):
+                remembered = self._state.get(f"settings.{kind.SECTION}", {})
+                self._settings[kind] = _changed(self._settings[kind], remembered)
+        return cast(S, self._settings[kind])
+
+    def change(self, settings: Settings) -> None:
+        kind = type(settings)
+        self._settings[kind] = settings
+        self._remember(f"settings.{kind.SECTION}", _differences(settings, self.defaults(kind)))
+
+    def completed(self, source: Source) -> Source:
+        """`source`, with the config's loading options wherever it gives none."""
+        given = _differences(source.options, LoadOptions())
+        return Source(source.paths, _changed(self.defaults(LoadOptions), given))
+
+    def recent(self) -> list[Source]:
+        sources = []
+        with suppress(SettingError, TypeError, KeyError, AttributeError):
+            for entry in self._state.get("recent", []):
+                options = _changed(LoadOptions(), entry["options"])
+                sources.append(Source(tuple(map(Path, entry["paths"])), options))
+        return [source for source in sources if source.paths]
+
+    def add_recent(self, source: Source) -> None:
+        newest = replace(source, paths=tuple(path.absolute() for path in source.paths))
+        sources = [newest, *(one for one in self.recent() if one.paths != newest.paths)]
+        entries = [
+            {"paths": one.paths, "options": _differences(one.options, LoadOptions())}
+            for one in sources[:_MOST_RECENT]
+        ]
+        self._remember("recent", entries)
+
+    @property
+    def theme(self) -> str | None:
+        """The theme last chosen, unless the config has named another since."""
+        match self._state.get("theme"):
+            case {"chosen": str(chosen), "over": over} if over == self.config.theme:
+                return chosen
+        return self.config.theme
+
+    def choose_theme(self, name: str) -> None:
+        self._remember("theme", {"chosen": name, "over": self.config.theme})
+
+    def _read(self) -> dict[str, Any]:
+        with suppress(OSError, ValueError):
+            state = json.loads(self._file.read_text("utf-8"))
+            if isinstance(state, dict) and state.get("version") == _VERSION:
+                return state
+        return {"version": _VERSION}
+
+    def _remember(self, name: str, value: object) -> None:
+        self._state[name] = value
+        # Read afresh, to keep what another open workbench has remembered.
+        text = json.dumps(self._read() | {name: value}, indent=1, default=str)
+        with suppress(OSError, HettuiError):
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            save_text(self._file, text)
+
+
+def _changed(settings: S, values: dict[str, Any]) -> S:
+    values = {name.replace("-", "_"): value for name, value in values.items()}
+    known = [spec.name for spec in settings.specs()]
+    if unknown := values.keys() - known:
+        raise SettingError(f"There is no {min(unknown)!r}. The settings are {', '.join(known)}.")
+    return replace(settings, **values)
+
+
+def _differences(settings: Settings, base: Settings) -> dict[str, Any]:
+    return {name: value for name, value in vars(settings).items() if value != getattr(base, name)}

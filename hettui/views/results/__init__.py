@@ -1,0 +1,1 @@
+"""One module for each result, which lays it out as a `View`."""

@@ -1,0 +1,92 @@
+"""How firm each type is."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from hettui.core.wording import first_few
+from hettui.engine.mapping.firmness import INTERVAL, Firmness
+from hettui.engine.mapping.types import LENSES
+from hettui.views.document import Figure, Table, View
+from hettui.views.results.evidence import percents
+from hettui.views.results.mapping import fragile_cautions, mapping_cautions, mapping_facts
+from hettui.views.text import counted, share_text
+
+_FEW_BLOCKS = 5
+_MOST_NAMED = 5
+UNCHANGED = "="
+
+
+def firmness_view(result: Firmness) -> View:
+    mapping, settings = result.mapping, result.settings
+    blocks = counted(min(settings.blocks, mapping.measures.scope.rows), "block")
+    drawn = f"{counted(settings.resamples, 'resample')} of {blocks}, seed {settings.seed}"
+    return View(
+        title="How firm each type is",
+        facts={**mapping_facts(mapping), "Bootstrap": drawn},
+        tables=(_kept_table(result), _ranges_table(result), *_sensitivity_tables(result)),
+        data={
+            "settings": settings,
+            "scope": mapping.measures.scope,
+            "order": mapping.measures.order.verdict,
+            "thresholds": mapping.thresholds,
+            "attacks": result.attacks,
+            "sensitivity": result.sensitivity,
+        },
+        cautions=(*firmness_cautions(result), *fragile_cautions(mapping)),
+        records=result.attacks.assign(other_types=result.attacks["other_types"].map(others_text)),
+    )
+
+
+def firmness_cautions(result: Firmness) -> list[str]:
+    names = result.attacks.loc[result.attacks["blocks"] < _FEW_BLOCKS, "attack"].tolist()
+    few = first_few(names, _MOST_NAMED)
+    caution = f"Resampling says little of an attack in fewer than {_FEW_BLOCKS} blocks: {few}."
+    return [*mapping_cautions(result.mapping), *([caution] if few else [])]
+
+
+def others_text(shares: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {share_text(share)}" for name, share in shares.items())
+
+
+def range_text(low: float, high: float) -> str:
+    return "" if pd.isna(low) else f"{low:.1f}–{high:.1f}"
+
+
+def _kept_table(result: Firmness) -> Table:
+    attacks = result.attacks
+    table = {
+        "attack": attacks["attack"],
+        "type": result.mapping.type_names,
+        "blocks": attacks["blocks"],
+        "kept": percents(attacks["kept"]),
+        "otherwise": attacks["other_types"].map(others_text),
+    }
+    note = "Kept is the share of the resamples that score the attack in which it keeps its type."
+    return Table("Block bootstrap", pd.DataFrame(table), note)
+
+
+def _ranges_table(result: Firmness) -> Table:
+    attacks = result.attacks
+    ranges = {
+        lens: [
+            Figure(range_text(*ends)) for ends in attacks[[f"{lens}_low", f"{lens}_high"]].values
+        ]
+        for lens in LENSES
+    }
+    title = f"The middle {INTERVAL}% of resampled scores"
+    return Table(title, pd.DataFrame({"attack": attacks["attack"], **ranges}))
+
+
+def _sensitivity_tables(result: Firmness) -> list[Table]:
+    tables = []
+    for setting, trials in result.sensitivity.groupby("setting", sort=False):
+        trials = trials.assign(type=trials["type"].mask(trials["kept"], UNCHANGED))
+        grid = trials[trials["factor"] != 1].drop_duplicates(["attack", "value"])
+        grid = grid.pivot(index="attack", columns="value", values="type")
+        grid = grid.loc[result.attacks["attack"]].rename(columns="{:g}".format).reset_index()
+        name, now = str(setting).replace("_", "-"), getattr(result.settings, str(setting))
+        both = "and context-sigmas move together" if setting == "sigmas" else f"is now {now:,}"
+        note = f"{UNCHANGED} is the same type. {name} {both}."
+        tables.append(Table(f"Types at other values of {name}", grid, note))
+    return tables

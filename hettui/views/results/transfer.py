@@ -1,0 +1,173 @@
+"""Transfer tests as heat maps and tables."""
+
+import math
+from typing import Literal
+
+import pandas as pd
+
+from hettui.engine.transfer.analysis import TransferResult
+from hettui.engine.transfer.attacks import AttackTransfer
+from hettui.engine.transfer.permutation import SIGNIFICANCE
+from hettui.engine.transfer.scenarios import NetworkTransfer
+from hettui.views.document import Figure, Table, View
+from hettui.views.results.order import order_cautions
+from hettui.views.text import counted, measure_text, share_text
+
+Measure = Literal["mse", "auc"]
+MEASURES: dict[Measure, str] = {"mse": "MSE", "auc": "ROC-AUC"}
+HEADINGS: dict[str, str] = {
+    "mse": "MSE",
+    "auc": "ROC-AUC",
+    "own_mse": "own MSE",
+    "external_mse": "external MSE",
+    "train_rows": "trained",
+    "test_rows": "tested",
+    "attack_share": "attacks",
+    "normal_shift": "in normal",
+    "typical_train": "was",
+    "typical_test": "became",
+    "local_labels": "local labels",
+    "gap_closed": "gap closed",
+    "by_default": "by default",
+}
+
+_SHADES = " ░▒▓█"
+_MOVED_MOST = 8
+_ORDER_EFFECT = "the anomaly types partly describe the file, not the attack"
+
+
+def transfer_view(result: TransferResult) -> View:
+    return _attacks_view(result) if isinstance(result, AttackTransfer) else _networks_view(result)
+
+
+def matrix(result: TransferResult, measure: Measure) -> pd.DataFrame:
+    """What was trained on, by what was tested on."""
+    names = result.cells["train"].unique()
+    table = result.cells.pivot(index="train", columns="test", values=measure)
+    return table.reindex(index=names, columns=names)
+
+
+def harm(value: float, measure: Measure) -> float:
+    """From 0 for a perfect detector to 1 for one that is no better than a coin."""
+    return min(math.sqrt(4 * value) if measure == "mse" else 2 * (1 - value), 1.0)
+
+
+def verdict(result: AttackTransfer) -> str:
+    if (test := result.test) is None:
+        alike = result.attacks["type"].nunique() == 1
+        return f"Cannot be tested, as {'all' if alike else 'no two'} of these attacks share a type."
+    finding = (
+        "Attacks of one type detect each other better"
+        if test.significant
+        else "No evidence that attacks of one type detect each other better"
+    )
+    return (
+        f"{finding}: ROC-AUC {test.same_type_auc:.3f} over {test.same_type_pairs:,} same-type"
+        f" pairs, {test.other_auc:.3f} over {test.other_pairs:,} others, p = {test.p_value:.3g}."
+    )
+
+
+def _networks_view(result: NetworkTransfer) -> View:
+    per_class = f"one each for {', '.join(result.detectors)}"
+    facts = {
+        "Model": result.settings.model,
+        "Detectors": per_class if result.detectors else "one, for any attack against normal",
+        "Features": f"{len(result.features)} {'portable' if result.portable else 'in common'}",
+    }
+    tables = [
+        *_heat_maps(result),
+        _own_against_external(result),
+        _moved_most(result),
+        *([_remedies(result)] if len(result.remedies) else []),
+    ]
+    data = {
+        "settings": result.settings,
+        "scopes": result.scopes,
+        "features": result.features,
+        "portable": result.portable,
+        "detectors": result.detectors,
+        "cells": result.cells,
+        "networks": result.networks,
+        "drift": result.drift,
+        "remedies": result.remedies,
+    }
+    title = f"Transfer across {'periods' if result.settings.periods else 'networks'}"
+    return View(title, facts, tuple(tables), data, result.cautions, result.cells)
+
+
+def _attacks_view(result: AttackTransfer) -> View:
+    facts = {
+        "Data": f"{result.scope}, {counted(len(result.features), 'feature')}",
+        "Model": result.settings.model,
+        "Answer": verdict(result),
+    }
+    cautions = [*order_cautions(result.order, result.scope, _ORDER_EFFECT), *result.cautions]
+    if result.test and result.test.least_p_value >= SIGNIFICANCE:
+        least = f"{result.test.least_p_value:.2f}"
+        cautions.append(f"With so few classes, no outcome could have had p below {least}.")
+    data = {
+        "settings": result.settings,
+        "scope": result.scope,
+        "features": result.features,
+        "cells": result.cells,
+        "attacks": result.attacks,
+        "permutation_test": result.test,
+    }
+    tables = (*_heat_maps(result), Table("Anomaly types", result.attacks.rename(columns=HEADINGS)))
+    return View("Transfer across attacks", facts, tables, data, tuple(cautions), result.cells)
+
+
+def _heat_maps(result: TransferResult) -> list[Table]:
+    tables = []
+    for measure, title in MEASURES.items():
+        shaded = matrix(result, measure).map(_shaded, measure=measure)
+        shaded.insert(0, "trained on", shaded.index, allow_duplicates=True)
+        note = (
+            "Columns are what was tested on. A denser shade is worse; █ is no better than a coin."
+        )
+        tables.append(Table(title, shaded, note if measure == "auc" else ""))
+    return tables
+
+
+def _shaded(value: float, measure: Measure) -> Figure:
+    if math.isnan(value):
+        return Figure("")
+    return Figure(_SHADES[int(harm(value, measure) * (len(_SHADES) - 1))] + measure_text(value))
+
+
+def _own_against_external(result: NetworkTransfer) -> Table:
+    note = "External is the mean over the detectors trained elsewhere, on the same test rows."
+    shown = _with_four_places(result.networks, "own_mse", "external_mse")
+    shown["attack_share"] = shown["attack_share"].map(share_text).map(Figure)
+    return Table("Own against external training", shown.rename(columns=HEADINGS), note)
+
+
+def _moved_most(result: NetworkTransfer) -> Table:
+    several = result.drift["test"].nunique() > 1
+    moved = result.drift.groupby("test", sort=False).head(
+        _MOVED_MOST // 2 if several else _MOVED_MOST
+    )
+    note = "Shift runs from 0, the same distribution, to 1, no overlap. Was and became are medians."
+    return Table(f"Features that moved most {_route(result.drift)}", _brief(moved), note)
+
+
+def _remedies(result: NetworkTransfer) -> Table:
+    shown = _with_four_places(result.remedies, "mse", "auc")
+    shown["gap_closed"] = shown["gap_closed"].map(share_text).map(Figure)
+    note = "The gap runs from external to own MSE. Answering 0.5 to every flow has an MSE of 0.25."
+    return Table(f"Remedies {_route(result.remedies)}", _brief(shown), note)
+
+
+def _route(table: pd.DataFrame) -> str:
+    to = f" to {table['test'].iloc[0]}" if table["test"].nunique() == 1 else ""
+    return f"from {table['train'].iloc[0]}{to}"
+
+
+def _brief(table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that the title gives."""
+    given = ["train", "test"] if table["test"].nunique() == 1 else ["train"]
+    return table.drop(columns=given).rename(columns=HEADINGS)
+
+
+def _with_four_places(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    return table.assign(**{name: table[name].map(measure_text).map(Figure) for name in columns})
