@@ -179,7 +179,7 @@ def test_a_read_with_more_alerts_than_the_ledger_keeps_reports_as_it_goes(
 
 
 def test_state_saved_in_a_backlog_skips_nothing_that_was_read_ahead(log, expected, monkeypatch):
-    for module in ("readers.following", "api.log_reads"):
+    for module in ("readers.io.following", "api.watch.log_reads"):
         monkeypatch.setattr(f"hettui.{module}.CHUNK_BYTES", log.stat().st_size // 9)
     following = Following(log)
     for _ in range(3):

@@ -16,6 +16,8 @@ from tests.tui.driving import SIZES, workbench
 
 @dataclass(frozen=True)
 class ToySettings(Settings):
+    SECTION = "toy"
+
     size: int = setting(3, "How many.", least=1)
     loud: bool = setting(False, "Whether to shout.")
 
