@@ -85,7 +85,8 @@ class Analysis(Generic[R]):
             return self(*given.args, **given.kwargs)
 
         call.__name__ = call.__qualname__ = name
-        call.__module__, call.__doc__ = "hettui", self._manual()
+        call.__module__ = "hettui"
+        call.__doc__ = self._manual()
         call.__signature__ = signature  # type: ignore[attr-defined]
         return call
 
@@ -103,7 +104,8 @@ def imported(function: T | str) -> T:
 
 def check_targets(targets: Iterable[Path | None], inputs: Iterable[str | Path]) -> None:
     """Refuse outputs that cannot be written, or that would replace an input or each other."""
-    files, inputs = [target for target in targets if target], list(inputs)
+    files = [target for target in targets if target]
+    inputs = list(inputs)
     if len({file.resolve() for file in files}) < len(files):
         raise SettingError("Two outputs name the same file. Give each its own.")
     for file in files:

@@ -37,7 +37,8 @@ def prepare(
 
 def sort_options(settings_class: type[S], options: dict[str, Any]) -> tuple[S, LoadOptions]:
     left = dict(options)
-    settings, loading = settings_class.taken_from(left), LoadOptions.taken_from(left)
+    settings = settings_class.taken_from(left)
+    loading = LoadOptions.taken_from(left)
     if left:
         known = ", ".join(spec.name for spec in settings.specs() + loading.specs())
         raise SettingError(f"There is no option {next(iter(left))!r}. The options are {known}.")

@@ -27,7 +27,8 @@ def report(
     """
     settings, loading = sort_options(ReportSettings, options)
     file = None if output is None else Path(output)
-    format, flows = report_format(file), open_flows(data, loading, progress)
+    format = report_format(file)
+    flows = open_flows(data, loading, progress)
     known_files = baseline_files(baseline)
     stamps = baseline_stamps(known_files)
     if file:

@@ -68,7 +68,8 @@ class ClusterRunner(Runner):
         try:
             yield
         except distributed.KilledWorker as error:
-            cause, fix = "workers died each time they ran one block", "Give them more memory"
+            cause = "workers died each time they ran one block"
+            fix = "Give them more memory"
             raise InputError(cause, fix, self.address) from error
         except Exception as error:
             # A client that has lost its scheduler fails in many ways.

@@ -10,7 +10,10 @@ class InputError(HettuiError):
 
     def __init__(self, cause: str, fix: str = "", file: str = "", line: int | None = None) -> None:
         super().__init__(cause, fix, file, line)
-        self.cause, self.fix, self.file, self.line = cause, fix, file, line
+        self.cause = cause
+        self.fix = fix
+        self.file = file
+        self.line = line
 
     def __str__(self) -> str:
         place = ", ".join(filter(None, [self.file, f"line {self.line:,}" if self.line else ""]))

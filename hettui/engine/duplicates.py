@@ -75,10 +75,8 @@ def group_rows(
     """Group the rows that `flows.read` gives as equal, so a missing number equals 0."""
     cells = _Cells(flows, columns, rounding)
     leaders: Ints = np.empty(len(flows), position_type(len(flows)))
-    hashed, compared = (
-        _blocks(flows, _PIECE),
-        _blocks(flows, max(len(flows) // _MOST_COMPARISONS, _PIECE)),
-    )
+    hashed = _blocks(flows, _PIECE)
+    compared = _blocks(flows, max(len(flows) // _MOST_COMPARISONS, _PIECE))
     for seed in count():
         if not hashed:
             break
@@ -91,7 +89,8 @@ def group_rows(
 
 def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progress) -> Hashes:
     """Each row's position below its hash in one number, so that a plain sort groups them."""
-    keys, end = np.empty(len(cells.flows), np.uint64), 0
+    keys = np.empty(len(cells.flows), np.uint64)
+    end = 0
     hash_bits = ~_position_mask(len(cells.flows))
     weights = np.random.default_rng(seed).integers(2**64, size=len(cells.columns), dtype=np.uint64)
     jobs = [(cells, rows, weights | np.uint64(1)) for rows in blocks]
@@ -116,7 +115,8 @@ def _hashes(cells: _Cells, rows: Rows, weights: Hashes) -> Hashes:
 
 def _propose(leaders: Ints, keys: Hashes) -> None:
     """Give each row in `keys` the earliest row with its hash as its leader."""
-    mask, leading = _position_mask(len(leaders)), keys[0]
+    mask = _position_mask(len(leaders))
+    leading = keys[0]
     for start in range(0, len(keys), _PIECE):
         piece = np.append(leading, keys[start : start + _PIECE])
         opens_run = np.append(True, (piece[1:] ^ piece[:-1]) > mask)

@@ -40,7 +40,8 @@ class Moments:
         if not (self.count and other.count):
             return self if self.count else other
         count = self.count + other.count
-        ours, theirs = self.count / count, other.count / count
+        ours = self.count / count
+        theirs = other.count / count
         with np.errstate(over="ignore", invalid="ignore"):  # left to `require_measured`
             apart = (other.origin - self.origin + other.offset) - self.offset
             within = np.hypot(np.sqrt(ours) * self.std, np.sqrt(theirs) * other.std)
@@ -66,7 +67,10 @@ def require_measured(features: Sequence[str], *figures: Floats) -> None:
 @summing_kernel
 def _of_lines(lines: Floats, counted: Bools, first: int, count: int, found: Floats) -> None:
     for at in range(len(lines)):
-        line, origin, total, squares = lines[at], lines[at, first], 0.0, 0.0
+        line = lines[at]
+        origin = lines[at, first]
+        total = 0.0
+        squares = 0.0
         for place in range(len(line)):
             total += _apart(line[place], origin, 0.0) if counted[place] else 0.0
         offset = total / count
@@ -75,7 +79,9 @@ def _of_lines(lines: Floats, counted: Bools, first: int, count: int, found: Floa
         std = math.sqrt(squares / count)
         if not std < math.inf:
             offset, std = _of_huge(line, counted, origin, count)
-        found[0, at], found[1, at], found[2, at] = origin, offset, std
+        found[0, at] = origin
+        found[1, at] = offset
+        found[2, at] = std
 
 
 @kernel
@@ -83,7 +89,9 @@ def of_window(rows: Floats, origin: Floats, offset: Floats, std: Floats) -> None
     """Write the moments of each column of a few rows. They are 0 where there are no rows."""
     count, width = rows.shape
     for at in range(width):
-        origin[at], offset[at], std[at] = rows[0, at] if count else 0.0, 0.0, 0.0
+        origin[at] = rows[0, at] if count else 0.0
+        offset[at] = 0.0
+        std[at] = 0.0
     for row in range(1, count):
         for at in range(width):
             offset[at] += rows[row, at] - origin[at]

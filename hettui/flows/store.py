@@ -135,7 +135,8 @@ class Store:
         first = int(np.searchsorted(self.starts, start, "right")) - 1
         for part in range(first, int(np.searchsorted(self.starts, stop))):
             base, end = self.starts[part : part + 2].tolist()
-            low, high = max(start, base), min(stop, end)
+            low = max(start, base)
+            high = min(stop, end)
             if low < high:
                 yield part, slice(low - base, high - base), slice(low - start, high - start)
 

@@ -135,7 +135,8 @@ class Flows(Broadcast):
     def frame(self, rows: Rows = ALL, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """Rows as they were written, indexed by input row. Missing cells stay missing."""
         names = [column.name for column in self.columns] if columns is None else columns
-        pieces, count = self.pieces(rows), self._count(rows)
+        pieces = self.pieces(rows)
+        count = self._count(rows)
         cells: dict[str, NDArray[Any]] = {}
         for name in names:
             if self.column(name).kind is Kind.TEXT:

@@ -57,7 +57,9 @@ def _widen(
 ) -> None:
     """A line of `table` has a number from `_TYPES`, and the addresses of cells and any codes."""
     for column in range(len(table)):
-        kind, cells, codes = table[column, 0], table[column, 1], table[column, 2]
+        kind = table[column, 0]
+        cells = table[column, 1]
+        codes = table[column, 2]
         line = out[column, first:stop]
         if kind == 0:
             _copy(memory_at(cells, np.float64), start, chosen, line)

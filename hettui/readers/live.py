@@ -50,7 +50,8 @@ class LiveLog:
         lines = Lines.of(data, self._next_line)
         self._next_line += len(lines)
         self._plan = self._plan or self._plan_from(lines)
-        reader, draft = self._reader, MemoryDraft()
+        reader = self._reader
+        draft = MemoryDraft()
         plan = self._plan or make_plan(reader, self._names, NO_CELLS, self.options)
         return join(
             [reader], plan, read_piece(reader, 0, lines, plan, draft, 0), draft, self.options

@@ -17,7 +17,8 @@ from hettui.core.paths import bundled, config_dir
 from hettui.tui import look
 from hettui.tui.state.config import read_toml
 
-DEFAULT, SIXTEEN_COLOURS = "dark", "16-colour"
+DEFAULT = "dark"
+SIXTEEN_COLOURS = "16-colour"
 
 _SLOTS = {
     "normal": look.NORMAL,
@@ -118,7 +119,8 @@ def read_theme(name: str) -> Skin:
         raise SettingError(f"theme must be one of {', '.join(files)}, not {name!r}.")
     kinds = {"palette": str, "ascii": bool, "colours": dict}
     base = read_toml(bundled("themes") / f"{DEFAULT}.toml", kinds)["colours"]
-    entries, file = read_toml(files[name], kinds), str(files[name])
+    entries = read_toml(files[name], kinds)
+    file = str(files[name])
     palette = entries.get("palette", "own")
     if palette not in _PALETTES:
         raise InputError(f"there is no palette {palette!r}", f"Use {', '.join(_PALETTES)}", file)

@@ -23,11 +23,14 @@ class Parser:
     def __init__(self, name: str, options: LoadOptions, note: Callable[[str], None]) -> None:
         if options.order == "time" or options.features != "own":
             raise SettingError("watch takes flows as they arrive, with their own columns.")
-        self.name, self.note = name, note
+        self.name = name
+        self.note = note
         self.reading = ReadOptions.of(options)
         self.narrowing = LoadOptions(where=options.where, exclude=options.exclude)
         self.log: LiveLog | None = None
-        self.head, self.held, self.rows = b"", b"", 0
+        self.head = b""
+        self.held = b""
+        self.rows = 0
         self.at_top = False
         self.columns: set[str] = set()
         self.repairs: Counter[str] = Counter()
@@ -36,12 +39,14 @@ class Parser:
     def start_from(self, head: bytes) -> None:
         clean = head[:HEAD_BYTES].partition(b"\0")[0]
         head = clean[: clean.rfind(b"\n") + 1] or head[:HEAD_BYTES]
-        self.log, self.head = LiveLog(self.name, head, self.reading), head
+        self.log = LiveLog(self.name, head, self.reading)
+        self.head = head
 
     def parse(self, chunk: Chunk) -> Flows | None:
         """The chunk's flows that pass the filter. Lines are held until they show a format."""
         # A writer that keeps its place in a truncated file leaves zeros before its next line.
-        data, self.held = (self.held + chunk.data).lstrip(b"\0"), b""
+        data = (self.held + chunk.data).lstrip(b"\0")
+        self.held = b""
         self.at_top |= chunk.from_top
         if self.at_top and len(data) < HEAD_BYTES and not _NOT_A_COMMENT.search(data):
             self.held = data  # Zeek's header is not whole yet
@@ -51,13 +56,15 @@ class Parser:
         except InputError as error:
             if data.count(b"\n") >= _PATIENCE or len(data) >= HEAD_BYTES:
                 raise
-            self.held, self.doubt = data, error
+            self.held = data
+            self.doubt = error
             return None
         self.doubt = None
         if self.at_top and not len(flows) and len(data) < HEAD_BYTES:
             self.held = data
             return None
-        self.rows, self.at_top = self.rows + len(flows), False
+        self.rows = self.rows + len(flows)
+        self.at_top = False
         for repair in flows.origin.repairs:
             if repair.kind not in self.repairs and repair.kind != NOT_A_FLOW:
                 self.note(f"{self.name}: {repair.kind} (more like it are only counted)")

@@ -43,7 +43,8 @@ class LogReads:
         self._coming: Future[Read] | None = None
 
     def next(self) -> Read:
-        coming, self._coming = self._coming, None
+        coming = self._coming
+        self._coming = None
         ahead = coming.result() if coming else None
         # More may have been written since a read ahead found nothing.
         self.latest = ahead if ahead and ahead.size else self._read()
@@ -53,7 +54,8 @@ class LogReads:
 
     def go_to(self, bookmark: Bookmark, columns: set[str]) -> None:
         self.parser.start_from(bookmark.head)
-        self.parser.columns, self.parser.rows = columns, bookmark.rows
+        self.parser.columns = columns
+        self.parser.rows = bookmark.rows
         if bookmark.place and isinstance(self.follower, FileFollower):
             self.follower.go_to(bookmark.place)
         self.latest = Read(0, None, bookmark.rows, bookmark)
@@ -65,6 +67,7 @@ class LogReads:
     def _read(self) -> Read:
         with naming_os_errors():
             chunk = self.follower.poll()
-        parser, flows = self.parser, self.parser.parse(chunk) if chunk else None
+        parser = self.parser
+        flows = self.parser.parse(chunk) if chunk else None
         bookmark = None if parser.held else Bookmark(self.follower.place, parser.head, parser.rows)
         return Read(len(chunk.data) if chunk else 0, flows, parser.rows, bookmark)

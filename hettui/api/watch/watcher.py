@@ -58,7 +58,10 @@ class Watcher:
         baseline: Baseline,
         note: Callable[[str], None],
     ) -> None:
-        self.path, self.settings, self.baseline, self.note = path, settings, baseline, note
+        self.path = path
+        self.settings = settings
+        self.baseline = baseline
+        self.note = note
         alerts = AlertSettings.of(settings)
         self.terms = [*alerts.arguments(), *options.arguments(), baseline.digest]
         """What saved state must have in common with this watch."""
@@ -87,7 +90,8 @@ class Watcher:
 
     def read(self) -> Arrival | None:
         """Score what has been written since the last call, or a few megabytes of it."""
-        before, (size, flows, *_) = self.rows, self.log.next()
+        before = self.rows
+        (size, flows, *_) = self.log.next()
         if not size:
             return None
         if not flows:
@@ -97,7 +101,8 @@ class Watcher:
 
     def arrivals(self, progress: Progress = silent) -> Iterator[Arrival]:
         """Until the log ends. State is saved only after the caller has dealt with an arrival."""
-        saved_rows, saved_at = self.rows, -math.inf
+        saved_rows = self.rows
+        saved_at = -math.inf
         with closing(self.log):
             while True:
                 progress("Watching", self.rows, 0)
@@ -108,7 +113,8 @@ class Watcher:
                 due = ends or time.monotonic() - saved_at > SAVE_SECONDS
                 if due and self.rows != saved_rows:
                     self.save()
-                    saved_rows, saved_at = self.rows, time.monotonic()
+                    saved_rows = self.rows
+                    saved_at = time.monotonic()
                 if ends:
                     break
                 if not arrival:
@@ -135,7 +141,8 @@ class Watcher:
             if saved.note["terms"] != self.terms:
                 raise InputError("was saved with other settings or baseline", _FRESH, str(state))
             self.monitor = Monitor.restored(saved, self.settings, self.baseline)
-            note, self.kept = saved.note, dict(saved.note["kept"])
+            note = saved.note
+            self.kept = dict(saved.note["kept"])
             bookmark = Bookmark(note["place"], note["head"].encode("latin-1"), int(note["rows"]))
             self.log.go_to(bookmark, set(self.monitor.detector.columns))
 

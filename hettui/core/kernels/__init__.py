@@ -41,7 +41,8 @@ class TupleType(NamedTuple):
 
 class Kernel:
     def __init__(self, function: Callable[..., Any], fastmath: frozenset[str] = frozenset()):
-        self.function, self.fastmath = function, fastmath
+        self.function = function
+        self.fastmath = fastmath
         self._entries: dict[TupleType, Callable[..., int]] = {}
 
     def __call__(self, *arguments: Any) -> int:

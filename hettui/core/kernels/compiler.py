@@ -65,7 +65,8 @@ def llvm_ir(kernel: Kernel, signature: TupleType) -> tuple[str, str]:
     """A module, and the name of its function that calls `kernel` with an array of words."""
     if numba.config.DISABLE_JIT:
         raise InputError("hettui must compile its loops once", "Unset NUMBA_DISABLE_JIT")
-    arguments, body = _numba_type(signature), _dispatcher(kernel)
+    arguments = _numba_type(signature)
+    body = _dispatcher(kernel)
 
     @extending.intrinsic  # type: ignore[untyped-decorator]
     def unpacked(_: Any, words: Any) -> Any:

@@ -62,7 +62,8 @@ def _sources(value: Any, seen: set[Kernel]) -> Iterator[bytes]:
     parts: Sequence[Any] = ()
     if isinstance(value, Kernel) and value not in seen:
         seen.add(value)
-        code, known = value.function.__code__, value.function.__globals__
+        code = value.function.__code__
+        known = value.function.__globals__
         modules = [one for one in map(known.get, code.co_names) if isinstance(one, ModuleType)]
         named = [
             space.get(name) for space in (known, *map(vars, modules)) for name in code.co_names
@@ -91,7 +92,8 @@ def _compiled(kernel: Kernel, signature: TupleType, name: str) -> bytes:
     from hettui.core.kernels.compiler import llvm_ir
 
     text, entry = llvm_ir(kernel, signature)
-    module, process = llvm.parse_assembly(text), ctypes.CDLL(None)
+    module = llvm.parse_assembly(text)
+    process = ctypes.CDLL(None)
     for called in (function.name for function in module.functions if function.is_declaration):
         if not (called.startswith("llvm.") or hasattr(process, called)):
             raise TypeError(f"{name} needs {called}, from numba's runtime")  # LLVM would abort

@@ -100,7 +100,8 @@ def _leak_target(flows: Flows, counts: Ints) -> tuple[str | None, Minority | Non
 
 
 def _spread(flows: Flows, progress: Progress) -> Ints:
-    bins, runner = min(BINS, len(flows)), flows.runner.here
+    bins = min(BINS, len(flows))
+    runner = flows.runner.here
     jobs = [(flows, block, bins) for block in runner.blocks(len(flows), 1)]
     total = np.zeros((len(flows.classes.names), bins), np.int64)
     return sum(runner.run(_count_in_bins, jobs, "Placing the classes", progress), total)

@@ -65,7 +65,8 @@ def _best_threshold(cells: Floats, minority: Minority) -> tuple[str, float, floa
     own.sort()
     cells.sort()
     edges = np.flatnonzero(np.concatenate([[True], own[1:] != own[:-1], [True]]))
-    best, value = 0.0, own[0]
+    best = 0.0
+    value = own[0]
     for start in range(0, len(edges) - 1, _CUTS_AT_ONCE):
         run = edges[start : start + _CUTS_AT_ONCE + 1]
         for side, below in (("left", run[:-1]), ("right", run[1:])):
@@ -73,7 +74,8 @@ def _best_threshold(cells: Floats, minority: Minority) -> tuple[str, float, floa
             mcc = minority.mcc(below, picked)
             at = np.abs(mcc).argmax()
             if abs(mcc[at]) > abs(best):
-                best, value = float(mcc[at]), cells[picked[at] - 1]
+                best = float(mcc[at])
+                value = cells[picked[at] - 1]
     return "<=" if best > 0 else ">", float(value), abs(best)
 
 

@@ -34,7 +34,8 @@ class Negatives:
 
     def beaten_by(self, scores: Scores) -> Floats:
         """The weight that each score beats, with ties as a half. Sorted scores are quickest."""
-        below, reached = self.scores.searchsorted(scores), self.scores.searchsorted(scores, "right")
+        below = self.scores.searchsorted(scores)
+        reached = self.scores.searchsorted(scores, "right")
         if self.weight_below is None:
             return (below + reached) / 2
         return (self.weight_below[below] + self.weight_below[reached]) / 2

@@ -141,7 +141,8 @@ def _codes(feature: Feature, texts: pa.Array) -> Floats:
     """Letter case counts only where training showed that it does, as in Zeek's history."""
     known = pa.array(feature.categories, texts.type)
     if len(pc.unique(pc.utf8_lower(known))) == len(known):
-        texts, known = pc.utf8_lower(texts), pc.utf8_lower(known)
+        texts = pc.utf8_lower(texts)
+        known = pc.utf8_lower(known)
     places = pc.index_in(texts, known)
     codes: Floats = places.fill_null(len(feature.categories)).to_numpy().astype(float)
     return codes

@@ -63,7 +63,8 @@ class Listing:
 
 
 def list_flows(flows: Flows, settings: ListSettings, progress: Progress = silent) -> Listing:
-    fields, order = _listed_fields(flows, settings), None
+    fields = _listed_fields(flows, settings)
+    order = None
     if settings.sort is not None:
         key, *_ = _named_fields(flows, [settings.sort]).values()
         if isinstance(key, Numbers) and settings.limit and 100 * settings.limit < len(flows):
@@ -99,7 +100,8 @@ def lines_holding(listing: Listing, text: str, progress: Progress = silent) -> I
 
 
 def _added_fields(flows: Flows) -> dict[str, Field]:
-    taken, added = {column.name for column in flows.columns}, {}
+    taken = {column.name for column in flows.columns}
+    added = {}
     for name, alias in [("row", "row"), ("class", "label")]:
         while name in taken:
             name += "_"
@@ -122,7 +124,8 @@ def _listed_fields(flows: Flows, settings: ListSettings) -> dict[str, Field]:
 
 def _named_fields(flows: Flows, names: Sequence[str]) -> dict[str, Field]:
     """A role such as `host` gives each of its columns, under the column's own name."""
-    known, named = all_fields(flows), {}
+    known = all_fields(flows)
+    named = {}
     for name in names:
         try:
             fields = [known[name]] if name in known else fields_named(Word(name, 0), flows)

@@ -24,7 +24,8 @@ _LAST = np.uint64(0xFFF8 << 48)  # just beyond infinity
 
 def sort_order(flows: Flows, field: Field, descending: bool, progress: Progress) -> Ints:
     """The positions of the rows, in the order of `field`."""
-    count, runner = len(flows), flows.runner.here
+    count = len(flows)
+    runner = flows.runner.here
     blocks = [(block,) for block in runner.blocks(count, 1)]
 
     def each_block(function: Callable[[slice], T]) -> list[T]:
@@ -75,7 +76,8 @@ def _by_number(
     Keys that needed those bits end up nearly sorted, which a merge sort then mends.
     """
     low_bits = np.uint64((1 << count.bit_length()) - 1)
-    keys, packed = np.empty(count, np.uint64), np.empty(count, np.uint64)
+    keys = np.empty(count, np.uint64)
+    packed = np.empty(count, np.uint64)
 
     def pack(block: slice) -> bool:
         keys[block] = part = _ordered_bits(read(block), descending)

@@ -58,7 +58,8 @@ def read_attack_rows(
 def copy_normal_rows(block: AttackRows, start: int, stop: int, out: Floats) -> None:
     """Normal rows are numbered from the first of the margin before to the last of that after."""
     for number in range(start, stop):
-        within, copy = number - len(block.before), out[number - start]
+        within = number - len(block.before)
+        copy = out[number - start]
         if within < 0:
             copy_row(block.before[number], copy)
         elif within < len(block.normal_rows):

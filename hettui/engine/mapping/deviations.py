@@ -99,7 +99,8 @@ def deviations_of(
     if not settings.count_constant:
         reach = np.maximum(reach, np.finfo(float).smallest_subnormal)
     room = 0 if floors is None else 2 * width * len(rows.rows)
-    z, cells = np.empty(room), np.empty(room, np.int32)
+    z = np.empty(room)
+    cells = np.empty(room, np.int32)
     held = np.empty((_HELD_WINDOWS * settings.context_window, width))
     windows = (_Window(*lines) for lines in np.empty((2, 4, width)))
     listed = _sum_rows(
@@ -130,15 +131,18 @@ def _sum_rows(
 ) -> int:
     """Fill `found`, and count the high z values. Normal rows `first` up to `last` are held."""
     normals = len(block.before) + len(block.normal_rows) + len(block.after)
-    (origin, offset, reach), (held, values, prior, post) = normal, work
+    (origin, offset, reach) = normal
+    (held, values, prior, post) = work
     passed = first = last = listed = 0
     for place, row in enumerate(block.rows):
-        earlier, owner = passed, block.owners[place]
+        earlier = passed
+        owner = block.owners[place]
         while passed < len(block.normal_rows) and block.normal_rows[passed] < row:
             passed += 1
         if passed > earlier or not place:  # rows with no normal row between them share windows
             gap = len(block.before) + passed
-            start, stop = max(gap - context, 0), min(gap + context, normals)
+            start = max(gap - context, 0)
+            stop = min(gap + context, normals)
             if start > last or stop > first + len(held):
                 first = last = start
             copy_normal_rows(block, last, stop, held[last - first :])
@@ -148,7 +152,8 @@ def _sum_rows(
         copy_row(block.lines[:, row], values)
         for side, window in enumerate((prior, post)):
             listed = _add_z(values, window, owner, side, floors[owner, side], found, listed)
-        outlying, out_of_context = found.sums.outlying[owner], found.sums.out_of_context[owner]
+        outlying = found.sums.outlying[owner]
+        out_of_context = found.sums.out_of_context[owner]
         for at in range(len(values)):
             outlying[at] += abs(values[at] - origin[at] - offset[at]) >= reach[at]
         for at in range(len(values)):
@@ -168,7 +173,9 @@ def _add_z(
 ) -> int:
     """Add each z on one side to its sum, or list it after the `listed`. Gives their new count."""
     origin, offset, std, z = window
-    flat, total, high = found.sums.flat[owner, side], found.sums.z[owner, side], 0
+    flat = found.sums.flat[owner, side]
+    total = found.sums.z[owner, side]
+    high = 0
     for at in range(len(z)):
         far = min(abs(values[at] - origin[at] - offset[at]) / std[at], _HIGHEST_Z)
         z[at] = far if std[at] else 0.0
@@ -177,6 +184,7 @@ def _add_z(
         total[at] += 0.0 if z[at] > floor[at] else z[at]
         high += z[at] > floor[at]
     for at in range(len(z) if high else 0):  # every z is written, so that the loop needs no branch
-        found.high_z[listed], found.high_cells[listed] = z[at], (2 * owner + side) * len(z) + at
+        found.high_z[listed] = z[at]
+        found.high_cells[listed] = (2 * owner + side) * len(z) + at
         listed += z[at] > floor[at]
     return listed

@@ -53,7 +53,8 @@ def place_bins(flows: Flows, groups: list[Ints], most: int) -> list[Bins]:
 def _number_bins(sample: Floats, most: int) -> Bins:
     """Bins of about equal mass, in which a value that is common has one to itself."""
     values, counts = np.unique(sample, return_counts=True)
-    ends, starts = np.cumsum(counts), [0]
+    ends = np.cumsum(counts)
+    starts = [0]
     for left in range(most, 1, -1):
         done = ends[starts[-1]] - counts[starts[-1]]
         start = int(np.searchsorted(ends, done + (ends[-1] - done) / left, "right"))
@@ -83,7 +84,8 @@ def count_in_bins(matrix: Floats, bins: list[Bins], most: int) -> Counts:
         cuts = np.append(np.searchsorted(line, own.starts), len(line))
         rows[feature, : len(own.starts)] = np.diff(cuts)
         held = np.flatnonzero(rows[feature])
-        low[feature, held], high[feature, held] = line[cuts[held]], line[cuts[held + 1] - 1]
+        low[feature, held] = line[cuts[held]]
+        high[feature, held] = line[cuts[held + 1] - 1]
     return Counts(rows, low, high)
 
 

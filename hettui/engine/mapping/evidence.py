@@ -77,8 +77,10 @@ def explain_attack(
 
 def feature_evidence(mapping: MapResult, attack: str) -> pd.DataFrame:
     """As much of the evidence as the mapping holds, indexed by each feature's place."""
-    measures, place = mapping.measures, mapping.measures.attacks.index(attack)
-    outlying, z = measures.outlying_share[place], measures.mean_z[place]
+    measures = mapping.measures
+    place = mapping.measures.attacks.index(attack)
+    outlying = measures.outlying_share[place]
+    z = measures.mean_z[place]
     point, contextual = counting_features(outlying, z, mapping.settings)
     features = pd.DataFrame(
         {
@@ -101,7 +103,8 @@ def feature_evidence(mapping: MapResult, attack: str) -> pd.DataFrame:
 
 def _label_of(flows: Flows, settings: ExplainSettings) -> int:
     flows.require_labels("Mapping", normal=True)
-    names, listed = flows.classes.names, flows.classes.listed() or "none"
+    names = flows.classes.names
+    listed = flows.classes.listed() or "none"
     if settings.attack is None:
         raise SettingError(f"Name the attack to explain with --attack (one of: {listed}).")
     folded = {name.casefold(): name for name in names[1:]}

@@ -64,7 +64,8 @@ def _bootstrap(probes: Probes, mapping: MapResult, settings: FirmnessSettings) -
 
 def _summary(scores: Floats, passes: Bools, own_type: str) -> dict[str, object]:
     """One attack, over the resamples that score it."""
-    count, tail = len(scores), (100 - INTERVAL) / 2
+    count = len(scores)
+    tail = (100 - INTERVAL) / 2
     types = Counter(type_name(*passed) for passed in passes.tolist())
     low, high = np.percentile(scores, [tail, 100 - tail], axis=0) if count else [[np.nan] * 3] * 2
     return {

@@ -19,7 +19,8 @@ class Heaps:
 
     def offer(self, z: Floats, cells: Ints, classes: Ints, lower: Floats) -> None:
         """`cells` count within `classes`. Whichever value is left over is added to `lower`."""
-        least, per_class = self.least.ravel(), self.least[0].size
+        least = self.least.ravel()
+        per_class = self.least[0].size
         _offer(z, cells, classes, per_class, self.values, self.edges, least, lower.ravel())
 
 
@@ -47,12 +48,16 @@ def _replace_least(heap: Floats, value: float) -> float:
     """Put `value` in place of the least, and return the new least."""
     parent = 0
     while True:
-        least, child, first = value, parent, _CHILDREN * parent + 1
+        least = value
+        child = parent
+        first = _CHILDREN * parent + 1
         for other in range(first, min(first + _CHILDREN, len(heap))):
             lesser = heap[np.uint64(other)] < least
-            least, child = min(least, heap[np.uint64(other)]), other if lesser else child
+            least = min(least, heap[np.uint64(other)])
+            child = other if lesser else child
         if child == parent:
             break
-        heap[np.uint64(parent)], parent = least, child
+        heap[np.uint64(parent)] = least
+        parent = child
     heap[parent] = value
     return float(heap[0])

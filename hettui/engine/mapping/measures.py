@@ -62,7 +62,9 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
     """Two passes: O(rows × features), plus O(context window × features) for each attack row."""
     flows.require_labels("Mapping", normal=True)
     flows.require_features()
-    counts, names, width = flows.class_counts, flows.classes.names, len(flows.features)
+    counts = flows.class_counts
+    names = flows.classes.names
+    width = len(flows.features)
     blocks = flows.runner.blocks(len(flows), width)
 
     surveys = flows.runner.run(
@@ -79,7 +81,8 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
         tally.add(found)
     require_measured(flows.features, survey.normal.std, tally.sums.z)
 
-    scored, rows = np.flatnonzero(tally.is_scored), tally.rows
+    scored = np.flatnonzero(tally.is_scored)
+    rows = tally.rows
     skipped = np.flatnonzero((counts > 0) & ~tally.is_scored)
     return Measures(
         *tally.shares_and_means(),

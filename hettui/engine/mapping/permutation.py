@@ -52,7 +52,8 @@ def draw_null(
     """Each draw costs as much as the mapping's second pass."""
     measures.require_room(settings.permutations, "--permutations")
     random = np.random.default_rng(settings.seed)
-    normal_rows, width = class_rows(flows, NORMAL, progress), len(flows.features)
+    normal_rows = class_rows(flows, NORMAL, progress)
+    width = len(flows.features)
     blocks = flows.runner.blocks(len(flows), width)
     empty = Tally(flows.class_counts, width, settings)
     shared = (empty.trimmed, measures.normal, settings, empty.floors)
@@ -81,7 +82,8 @@ def _score_stand_ins(
     settings: MapSettings,
     floors: Floats,
 ) -> Deviations | None:
-    rows, context = source.normal_rows, settings.context_window
+    rows = source.normal_rows
+    context = settings.context_window
     first, last = np.searchsorted(rows, np.array([block.start, block.stop], rows.dtype))
     before = source.read(rows[max(first - context, 0) : first], source.features).T
     after = source.read(rows[last : last + context], source.features).T
@@ -94,7 +96,8 @@ def _shuffled_repeats(
     settings: MapSettings,
     progress: Progress,
 ) -> Ints:
-    classes, reach = len(flows.classes.names), settings.collective_window
+    classes = len(flows.classes.names)
+    reach = settings.collective_window
     labels = np.arange(classes, dtype=np.min_scalar_type(classes)).repeat(flows.class_counts)
     spans = [widened(block, reach) for block in flows.runner.blocks(len(flows), 1)]
     repeats = np.zeros((settings.permutations, classes), np.int64)

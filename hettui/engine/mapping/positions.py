@@ -23,7 +23,8 @@ def class_rows(flows: Flows, label: int, progress: Progress = silent) -> Ints:
 def with_neighbours(flows: Flows, rows: Ints, context: int, progress: Progress = silent) -> Ints:
     """Attack `rows` and the `context` nearest normal rows on each side of each, in order."""
     normal_rows = class_rows(flows, NORMAL, progress)
-    gaps, edges = np.searchsorted(normal_rows, rows), np.zeros(len(normal_rows) + 1, np.int32)
+    gaps = np.searchsorted(normal_rows, rows)
+    edges = np.zeros(len(normal_rows) + 1, np.int32)
     np.add.at(edges, np.maximum(gaps - context, 0), np.int32(1))
     np.add.at(edges, np.minimum(gaps + context, len(normal_rows)), np.int32(-1))
     near = np.flatnonzero(np.cumsum(edges, out=edges))

@@ -77,7 +77,8 @@ def probe(
     flows: Flows, measures: Measures, settings: FirmnessSettings, progress: Progress
 ) -> Probes:
     measures.require_room(settings.resamples, "--resamples")
-    width, attacks = len(flows.features), len(measures.attacks)
+    width = len(flows.features)
+    attacks = len(measures.attacks)
     pieces, block_of_piece = _pieces(flows, settings.blocks)
     blocks = block_of_piece[-1] + 1
     weights = draw_weights(blocks, settings.resamples, settings.seed)[:, block_of_piece]
@@ -96,7 +97,8 @@ def probe(
         for piece, margin in zip(pieces, margins, strict=True)
     ]
     resampled = Cases.zeros(settings.resamples, attacks, width)
-    varied, held = Cases.zeros(len(FACTORS), attacks, width), np.zeros((attacks, blocks), bool)
+    varied = Cases.zeros(len(FACTORS), attacks, width)
+    held = np.zeros((attacks, blocks), bool)
     for piece, found in enumerate(
         flows.runner.run(_probe_piece, jobs, "Resampling attacks", progress)
     ):
@@ -110,7 +112,8 @@ def probe(
 
 def _pieces(flows: Flows, blocks: int) -> tuple[list[slice], list[int]]:
     """The bootstrap's blocks, cut to the size that a pass may hold, and the block of each piece."""
-    blocks, most = min(blocks, len(flows)), flows.runner.rows_per_block(len(flows.features))
+    blocks = min(blocks, len(flows))
+    most = flows.runner.rows_per_block(len(flows.features))
     edges = [block * len(flows) // blocks for block in range(blocks + 1)]
     found = [
         (slice(start, min(start + most, end)), block)
@@ -133,7 +136,8 @@ def _probe_piece(
     if rows is None:
         return {}
     sums = [deviations_of(rows, normal, trial).sums for trial in trials]
-    outlying, z = np.array([one.outlying for one in sums]), np.array([one.z for one in sums])
+    outlying = np.array([one.outlying for one in sums])
+    z = np.array([one.z for one in sums])
     repeats = np.array([block_repeats(flows, piece, trial.collective_window) for trial in trials])
     ends = np.bincount(rows.owners).cumsum()
     by_class = np.split(rows.lines.T[rows.rows[np.argsort(rows.owners, kind="stable")]], ends[:-1])

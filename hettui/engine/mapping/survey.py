@@ -30,9 +30,12 @@ class Survey:
 
 
 def survey_block(flows: Flows, block: slice, settings: ScoreSettings) -> BlockSurvey:
-    cells, is_normal = flows.read(block, flows.features), flows.labels(block) == NORMAL
-    normal_rows, context = np.flatnonzero(is_normal), settings.context_window
-    head, tail = cells.T[normal_rows[:context]], cells.T[normal_rows[-context:]]
+    cells = flows.read(block, flows.features)
+    is_normal = flows.labels(block) == NORMAL
+    normal_rows = np.flatnonzero(is_normal)
+    context = settings.context_window
+    head = cells.T[normal_rows[:context]]
+    tail = cells.T[normal_rows[-context:]]
     repeats = block_repeats(flows, block, settings.collective_window)
     return BlockSurvey(Moments.of(cells, is_normal), repeats, head, tail)
 

@@ -20,7 +20,8 @@ class Tally:
         trimmed = np.maximum(np.round(class_rows * settings.trim, 6), 1) * self.is_scored
         self.trimmed = trimmed.astype(np.int64)
         """By class: at least 1 if it is scored, and otherwise 0."""
-        self._heaps, self._pushed = Heaps(self.trimmed, width), 0
+        self._heaps = Heaps(self.trimmed, width)
+        self._pushed = 0
         self.floors: Floats = np.zeros(self.sums.z.shape)
         """A recent copy of each heap's least, for jobs to hold. These only rise, so any will do."""
 
@@ -31,11 +32,13 @@ class Tally:
             self._heaps.offer(block.high_z, block.high_cells, block.classes, self.sums.z)
             self._pushed += len(block.high_z)
             if self._pushed > self.floors.size:  # so the copies never cost more than the pushes
-                self.floors, self._pushed = self._heaps.least.copy(), 0
+                self.floors = self._heaps.least.copy()
+                self._pushed = 0
 
     def shares_and_means(self) -> tuple[Floats, Floats, Floats]:
         """By scored class: the share of rows that lie out, the mean z, and that once trimmed."""
-        lower, rows = self.sums.z[self.is_scored], self.rows[:, None, None]
+        lower = self.sums.z[self.is_scored]
+        rows = self.rows[:, None, None]
         firsts = self._heaps.edges[:-1].reshape(self.sums.z.shape)[self.is_scored]
         highest = np.add.reduceat(self._heaps.values, firsts.ravel()).reshape(lower.shape)
         left = np.maximum(rows - self.trimmed[self.is_scored, None, None], 1)

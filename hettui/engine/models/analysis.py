@@ -66,7 +66,8 @@ def compare(
 def predict(flows: Flows, trained: Trained, progress: Progress = silent) -> PredictResult:
     """Label every row, and measure the labels if the rows have their own."""
     _require_rows(flows)
-    scope, flows = Scope.of(flows), trained.inputs(flows, progress)
+    scope = Scope.of(flows)
+    flows = trained.inputs(flows, progress)
     columns = columns_in(flows, [feature.name for feature in trained.encoder.features])
     cautions = tuple(trained.encoder.cautions(flows))
     if not flows.labelled:
@@ -99,7 +100,8 @@ class _Trial:
         progress: Progress,
     ) -> "_Trial":
         _check(flows, names, settings)
-        scope, entries = Scope.of(flows), [entry(name) for name in names]
+        scope = Scope.of(flows)
+        entries = [entry(name) for name in names]
         if len(entries) == 1:  # rows are then told apart exactly as this model sees them
             flows = entries[0].table(flows, progress)
         records = distinct_records(flows, flows.behaviour, settings.families, progress)
@@ -113,10 +115,13 @@ class _Trial:
         return cls(flows, records.rows[kept], records.targets.take(kept), exam, how, settings)
 
     def run(self, name: str, log: Log) -> Run:
-        started, flows = time.perf_counter(), entry(name).table(self.flows, log.progress)
+        started = time.perf_counter()
+        flows = entry(name).table(self.flows, log.progress)
         fitted = fit_model(name, flows, self.rows, self.targets, self.settings, log)
         trained = replace(fitted, families=self.settings.families)
-        seconds, evaluation, voters = time.perf_counter() - started, None, pd.DataFrame()
+        seconds = time.perf_counter() - started
+        evaluation = None
+        voters = pd.DataFrame()
         cautions = [*log.notes, *self._too_rare()]
         if self.exam:
             answers, evaluation = self.exam.sit(trained, log.progress)
@@ -141,7 +146,8 @@ class _Trial:
     def _too_rare(self) -> list[str]:
         if self.exam is None or self.split.test:
             return []
-        learnt, measured = self.targets.compact().classes, self.exam.truth.compact().classes
+        learnt = self.targets.compact().classes
+        measured = self.exam.truth.compact().classes
         unmeasured = first_few([name for name in learnt if name not in measured])
         return [f"Too few distinct rows to hold any out: {unmeasured}."] if unmeasured else []
 

@@ -31,7 +31,8 @@ class Inputs:
 
     @classmethod
     def fit(cls, examples: Examples, settings: ModelSettings, log: Log) -> "Inputs":
-        x, categorical = examples.x, np.array([f.categorical for f in examples.features])
+        x = examples.x
+        categorical = np.array([f.categorical for f in examples.features])
         parts = x[:, categorical], x[:, ~categorical]
         scorer = Scorer.fit(*parts, settings.support, progress=log.progress)
         return cls(categorical, UnitScale.fit(x), scorer)

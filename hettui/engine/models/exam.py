@@ -50,7 +50,8 @@ class Exam:
 
     def voters(self, trained: Trained, vote: Answers, progress: Progress) -> pd.DataFrame:
         """Each voter alone. Empty for a model that is no vote."""
-        lines, alone = [], trained.model.alone() if isinstance(trained.model, Enhanced) else {}
+        lines = []
+        alone = trained.model.alone() if isinstance(trained.model, Enhanced) else {}
         for name, model in alone.items():
             answers, evaluation = self.sit(replace(trained, model=model), progress)
             figures = {key: evaluation.metrics[key] for key in ("accuracy", "macro_f1")}

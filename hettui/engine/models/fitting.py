@@ -42,7 +42,8 @@ class Trained:
         self, flows: Flows, rows: Ints | None = None, progress: Progress = silent
     ) -> Iterator[tuple[slice, Prediction]]:
         """Each block of `rows`, or of all rows, with its prediction."""
-        read, runner = self.encoder.reader(flows), flows.runner.here
+        read = self.encoder.reader(flows)
+        runner = flows.runner.here
         runner = replace(runner, block_rows=runner.block_rows or BLOCK_ROWS)
         blocks = runner.blocks(len(flows if rows is None else rows), 1)
 
@@ -67,7 +68,8 @@ def fit_model(
             f"Trained on {len(kept):,} of {len(rows):,} training rows, sampled by class."
             " Raise --max-rows to use more."
         )
-    rows, targets = rows[kept], targets.take(kept).compact()
+    rows = rows[kept]
+    targets = targets.take(kept).compact()
     check_learnable(targets.classes, flows.behaviour)
     if len(rows) < 2:
         raise InputError("every training row has the same features", "Exclude fewer columns")

@@ -26,9 +26,12 @@ class Voters:
 
 
 def fit_forest(examples: Examples, settings: ModelSettings, log: Log) -> Voters:
-    x, y, classes = as_singles(examples.x), examples.targets.main, len(examples.targets.classes)
+    x = as_singles(examples.x)
+    y = examples.targets.main
+    classes = len(examples.targets.classes)
     # A forest draws its rows by weight. Full balance would leave it little of the common classes.
-    weights, trees = np.sqrt(_balancing(y)), []
+    weights = np.sqrt(_balancing(y))
+    trees = []
     seen = np.unique(y)
     log.progress("Growing the forest", 0, settings.trees)
     for grown in grow(x, y, settings.trees, np.random.default_rng(settings.seed), weights):
@@ -43,7 +46,9 @@ def fit_adaboost(examples: Examples, settings: ModelSettings, log: Log) -> Voter
     scikit-learn's own put a softmax over those shares, which leaves them nearly flat: averaged
     with a forest's, they would never change its answer.
     """
-    x, y, classes = as_singles(examples.x), examples.targets.main, len(examples.targets.classes)
+    x = as_singles(examples.x)
+    y = examples.targets.main
+    classes = len(examples.targets.classes)
     try:
         fitted = adaboost(x, y, settings, lambda n: log.progress("AdaBoost", n, settings.stages))
     except ValueError as error:
@@ -73,7 +78,8 @@ def grow(
     from sklearn.ensemble import RandomForestClassifier
 
     for done in range(0, trees, _TREES_AT_ONCE):
-        size, seed = min(_TREES_AT_ONCE, trees - done), int(random.integers(2**31))
+        size = min(_TREES_AT_ONCE, trees - done)
+        seed = int(random.integers(2**31))
         cores = THREADS if len(x) > 2000 else 1  # starting threads costs more than a small tree
         forest = RandomForestClassifier(size, random_state=seed, n_jobs=cores)
         yield from forest.fit(x, y, weights).estimators_
@@ -107,7 +113,8 @@ def leaf_shares(fitted: Any, seen: Ints, classes: int) -> Floats:
 
 def exported(fitted: Any, values: Floats, output: int = 0) -> Tree:
     nodes = fitted.tree_
-    left, right = nodes.children_left, nodes.children_right
+    left = nodes.children_left
+    right = nodes.children_right
     return Tree(left < 0, nodes.feature, nodes.threshold, left, right, as_singles(values), output)
 
 

@@ -15,7 +15,8 @@ def rows_seen_in_training(
     encoder: Encoder, flows: Flows, rows: Ints, test: Flows, progress: Progress
 ) -> int:
     """How many rows of `test` the model cannot tell from one of `rows`."""
-    known, read = np.sort(_as_bytes(encoder.reader(flows)(rows))), encoder.reader(test)
+    known = np.sort(_as_bytes(encoder.reader(flows)(rows)))
+    read = encoder.reader(test)
 
     def count(block: slice) -> int:
         lines = _as_bytes(read(block))

@@ -31,7 +31,9 @@ class Evaluation:
 
     def places(self, actual: str, predicted: str | None = None) -> Ints:
         """The measured rows behind a cell of `confusion`, or all those of a true class."""
-        true, given, names = self._truth.sets, self._given, self._truth.classes
+        true = self._truth.sets
+        given = self._given
+        names = self._truth.classes
         a = names.index(actual)
         if predicted is None:
             return np.flatnonzero(true[self._truth.set_of, a])
@@ -54,7 +56,8 @@ def evaluate(truth: Targets, answers: Answers, scored: Ints) -> Evaluation:
     shown = np.flatnonzero((true | given).any(axis=0))
     names = [truth.classes[place] for place in shown]
     areas = _roc_areas(truth, scored, answers.scores, places)
-    true_shown, given_shown = true[:, shown], given[:, shown]
+    true_shown = true[:, shown]
+    given_shown = given[:, shown]
     classes = _per_class(names, true_shown, given_shown, rows).assign(roc_area=areas[shown])
     only_own = given[np.arange(len(own)), own] & (given.sum(axis=1) == 1)
     metrics = _metrics(true_shown, given_shown, only_own, rows, float(classes["f_measure"].mean()))
@@ -90,8 +93,10 @@ def _cases(truth: Targets, sets: Bools, set_of: Ints) -> tuple[Bools, Bools, Int
 def _metrics(
     true: Bools, given: Bools, only_own: Bools, rows: Ints, macro_f1: float
 ) -> dict[str, float]:
-    hits, exact = (true & given).sum(axis=1), (true == given).all(axis=1)
-    trues, givens = true.sum(axis=1), given.sum(axis=1)
+    hits = (true & given).sum(axis=1)
+    exact = (true == given).all(axis=1)
+    trues = true.sum(axis=1)
+    givens = given.sum(axis=1)
 
     def mean(values: Floats | Bools) -> float:
         return float(np.average(values, weights=rows))
@@ -132,7 +137,8 @@ def _confusion(true: Bools, given: Bools, rows: Ints) -> Ints:
 
 def _roc_areas(truth: Targets, scored: Ints, scores: Floats, places: Ints) -> Floats:
     """NaN for a class that the model does not know. A sampled row stands for those left out."""
-    areas, set_of = np.full(len(truth.classes), np.nan), truth.set_of[scored]
+    areas = np.full(len(truth.classes), np.nan)
+    set_of = truth.set_of[scored]
     weights = np.bincount(truth.set_of)[set_of] / np.bincount(set_of)[set_of]
     for place, chances in zip(places, scores.T, strict=True):
         areas[place] = roc_area(truth.sets[set_of, place], chances, weights)

@@ -30,13 +30,15 @@ class MlKnn:
 
 
 def fit_ml_knn(examples: Examples, settings: ModelSettings, log: Log) -> MlKnn:
-    scaler, labels = Scaler.fit(examples), examples.targets.matrix
+    scaler = Scaler.fit(examples)
+    labels = examples.targets.matrix
     points = scaler.apply(examples.x)
     k = min(settings.neighbours, len(points) - 1)
     jobs = [(points, start, k) for start in range(0, len(points), _QUERY_ROWS)]
     nearest = LOCAL.run(_nearest_others, jobs, "Finding neighbours", log.progress)
     votes = np.concatenate([labels[block].sum(axis=1) for block in nearest])
-    with_label, without = _joint(votes, labels, k), _joint(votes, ~labels, k)
+    with_label = _joint(votes, labels, k)
+    without = _joint(votes, ~labels, k)
     return MlKnn(scaler, points, labels, with_label / (with_label + without))
 
 

@@ -76,7 +76,8 @@ class UnitScale:
 
     @classmethod
     def fit(cls, x: Floats) -> "UnitScale":
-        low, high = signed_log(x.min(axis=0)), signed_log(x.max(axis=0))
+        low = signed_log(x.min(axis=0))
+        high = signed_log(x.max(axis=0))
         return cls(low, np.where(high > low, high - low, 1.0))
 
     def __call__(self, x: Floats) -> Floats:

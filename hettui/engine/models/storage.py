@@ -25,7 +25,8 @@ from hettui.engine.models.fitting import Trained
 from hettui.engine.models.registry import MODELS
 from hettui.version import VERSION
 
-FORMAT, FORMAT_VERSION = "hettui-model", 1
+FORMAT = "hettui-model"
+FORMAT_VERSION = 1
 MOST_BYTES = 8 << 30
 _DOCUMENT = "model.json"
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError)
@@ -99,7 +100,8 @@ def _plain(value: Any, arrays: list[NDArray[Any]]) -> Any:
 
 
 def _built(hint: Any, value: Any, archive: zipfile.ZipFile) -> Any:
-    origin, inner = typing.get_origin(hint), typing.get_args(hint)
+    origin = typing.get_origin(hint)
+    inner = typing.get_args(hint)
     if origin in (UnionType, typing.Union):
         return None if value is None and NoneType in inner else _built(inner[0], value, archive)
     if origin is NDArray:  # an alias that stays unexpanded from NumPy 2.5

@@ -52,7 +52,8 @@ class Ranking:
 
     def predict(self, x: Floats) -> Prediction:
         chances = np.minimum(self.against_neutral.sums(x), 1)
-        first_wins, votes = self.pairs.sums(x) > 0.5, (chances > 0.5).astype(float)
+        first_wins = self.pairs.sums(x) > 0.5
+        votes = (chances > 0.5).astype(float)
         neutral_votes = (1 - votes).sum(axis=1, keepdims=True)
         first, second = np.eye(votes.shape[1])[np.array(np.triu_indices(votes.shape[1], 1))]
         votes += first_wins @ first + ~first_wins @ second
@@ -62,14 +63,16 @@ class Ranking:
 
 
 def fit_relevance(examples: Examples, settings: ModelSettings, log: Log) -> Relevance:
-    x, labels = as_singles(examples.x), examples.targets.matrix.T
+    x = as_singles(examples.x)
+    labels = examples.targets.matrix.T
     forests = _Forests("One forest a label", len(labels), settings, log)
     trees = [tree for output, y in enumerate(labels) for tree in forests.fit(x, y, output)]
     return Relevance(Trees.of(trees, x.shape[1], np.zeros(len(labels))))
 
 
 def fit_chain(examples: Examples, settings: ModelSettings, log: Log) -> Chain:
-    labels, width = examples.targets.matrix, examples.x.shape[1]
+    labels = examples.targets.matrix
+    width = examples.x.shape[1]
     order = np.argsort(-labels.sum(axis=0), kind="stable")
     extended = as_singles(np.hstack([examples.x, labels[:, order]]))
     forests = _Forests("Fitting the chain", len(order), settings, log)
@@ -78,12 +81,14 @@ def fit_chain(examples: Examples, settings: ModelSettings, log: Log) -> Chain:
 
 
 def fit_ranking(examples: Examples, settings: ModelSettings, log: Log) -> Ranking:
-    x, labels = as_singles(examples.x), examples.targets.matrix.T
+    x = as_singles(examples.x)
+    labels = examples.targets.matrix.T
     if len(labels) > MOST_RANKED_CLASSES:
         cause = f"label ranking takes at most {MOST_RANKED_CLASSES} classes, not {len(labels)}"
         raise InputError(cause, "Choose another model")
     against_neutral = fit_relevance(examples, settings, log).chances
-    pairs, trees = list(combinations(labels, 2)), []
+    pairs = list(combinations(labels, 2))
+    trees = []
     forests = _Forests("One forest a pair of labels", len(pairs), settings, log)
     for output, (first, second) in enumerate(pairs):
         trees += forests.fit(x[first != second], first[first != second], output)
@@ -94,13 +99,17 @@ class _Forests:
     """Fits a series of two-class forests, and reports on the series as one stage."""
 
     def __init__(self, stage: str, count: int, settings: ModelSettings, log: Log) -> None:
-        self.stage, self.log, self.size = stage, log, settings.base_trees
+        self.stage = stage
+        self.log = log
+        self.size = settings.base_trees
         self.random = np.random.default_rng(settings.seed)
-        self.done, self.total = 0, count * self.size
+        self.done = 0
+        self.total = count * self.size
 
     def fit(self, x: Singles, y: Bools, output: int = 0) -> list[Tree]:
         """Trees that add up to the chance of `y`."""
-        before, self.done = self.done, self.done + self.size
+        before = self.done
+        self.done = self.done + self.size
         if y.all() or not y.any():
             return [Tree.constant(y.mean() if len(y) else 0.5, output)]
         trees = []

@@ -55,14 +55,18 @@ class Trees:
 
     @classmethod
     def of(cls, trees: Sequence[Tree], inputs: int, start: Floats) -> "Trees":
-        parts, splits, leaves = [], 0, 0
+        parts = []
+        splits = 0
+        leaves = 0
         for tree in trees:
-            leaf, inner = tree.is_leaf, ~tree.is_leaf
+            leaf = tree.is_leaf
+            inner = ~tree.is_leaf
             link = np.where(leaf, ~(np.cumsum(leaf) - 1 + leaves), np.cumsum(inner) - 1 + splits)
             links = np.column_stack([link[tree.left[inner]], link[tree.right[inner]]])
             numbers = (link[:1], [tree.output], tree.feature[inner], links)
             parts.append((*numbers, tree.threshold[inner], tree.values[leaf]))
-            splits, leaves = splits + len(links), leaves + len(leaf) - len(links)
+            splits = splits + len(links)
+            leaves = leaves + len(leaf) - len(links)
         *whole, threshold, values = map(np.concatenate, zip(*parts, strict=True))
         roots, outputs, feature, links = (numbers.astype(np.int32) for numbers in whole)
         below = _rounded_down(threshold)
@@ -70,7 +74,8 @@ class Trees:
 
     def __post_init__(self) -> None:
         """The kernel checks no bounds, so every index is checked here."""
-        whole, splits = (self.roots, self.outputs, self.feature, self.links), len(self.feature)
+        whole = (self.roots, self.outputs, self.feature, self.links)
+        splits = len(self.feature)
         require(all(a.dtype == np.int32 for a in whole), "tree indices are not 32-bit integers")
         require(self.threshold.dtype == self.leaves.dtype == np.float32, "trees are not float32")
         require(
@@ -127,10 +132,12 @@ def _add_leaves(
     as following one row to its leaf. Unsigned indices spare numba's test for negative ones.
     """
     for first in range(0, len(x), _TILE):
-        tile, sums = x[first : first + _TILE], out[first : first + _TILE]
+        tile = x[first : first + _TILE]
+        sums = out[first : first + _TILE]
         for tree in range(len(roots)):
             for row in range(len(tile)):
-                at[row], walking[row] = roots[tree], row
+                at[row] = roots[tree]
+                walking[row] = row
             count = len(tile) if roots[tree] >= 0 else 0
             while count:
                 left = np.uint64(0)
@@ -138,7 +145,8 @@ def _add_leaves(
                     walker = walking[place]
                     split = np.uint32(at[walker])
                     link = links[split, np.uint8(tile[walker, feature[split]] > threshold[split])]
-                    at[walker], walking[left] = link, walker
+                    at[walker] = link
+                    walking[left] = walker
                     left += np.uint64(link >= 0)
                 count = np.int64(left)  # type: ignore[assignment]
             for column in range(leaves.shape[1]):

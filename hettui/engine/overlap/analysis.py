@@ -53,7 +53,8 @@ def find_overlap(
     flows: Flows, settings: OverlapSettings, progress: Progress = silent
 ) -> OverlapResult:
     _check(flows)
-    records, exact = Records.of(flows, group_rows(flows, flows.features, progress)), None
+    records = Records.of(flows, group_rows(flows, flows.features, progress))
+    exact = None
     if settings.tolerance:
         exact = _figures(records)
         (near,) = merged_near(flows, records.groups, [settings.tolerance], progress)
@@ -75,7 +76,8 @@ def find_overlap(
 
 def loosened(result: OverlapResult, progress: Progress = silent) -> pd.DataFrame:
     """An exact result's figures at each tolerance, and the commonest set of several `labels`."""
-    flows, exact = result.records.flows, result.records.groups
+    flows = result.records.flows
+    exact = result.records.groups
 
     def line(tolerance: float, near: Groups) -> dict[str, object]:
         records = Records.of(flows, near)
@@ -97,7 +99,8 @@ def _check(flows: Flows) -> None:
 
 
 def _figures(records: Records) -> Figures:
-    tally, rows = records.tally, len(records.flows)
+    tally = records.tally
+    rows = len(records.flows)
     return Figures(
         rows=rows,
         distinct_rows=len(records),
@@ -110,7 +113,8 @@ def _figures(records: Records) -> Figures:
 
 
 def _sets(records: Records) -> pd.DataFrame:
-    of_record, count = records.labels.of_record, len(records.labels.sets)
+    of_record = records.labels.of_record
+    count = len(records.labels.sets)
     rows = np.zeros(count, records.groups.sizes.dtype)
     np.add.at(rows, of_record, records.groups.sizes)
     columns = {
@@ -123,7 +127,8 @@ def _sets(records: Records) -> pd.DataFrame:
 
 
 def _classes(records: Records) -> pd.DataFrame:
-    tally, names = records.tally, records.flows.classes.names
+    tally = records.tally
+    names = records.flows.classes.names
     shared = tally.only(records.mixed[tally.records])
     columns = {
         "label": names,

@@ -60,7 +60,8 @@ def tally_labels(groups: Groups, labels: Ints) -> Tally:
     keys <<= shift
     keys |= labels
     keys.sort()
-    kind, opens = groups.of_row.dtype, np.append(_opens_run(keys), True)
+    kind = groups.of_row.dtype
+    opens = np.append(_opens_run(keys), True)
     rows = np.diff(np.arange(len(opens), dtype=kind)[opens])
     keys = keys[opens[:-1]]
     records = (keys >> shift).astype(kind, copy=False)

@@ -56,7 +56,8 @@ class Records:
 
     def described(self, records: Ints) -> pd.DataFrame:
         """Each record's first input row, its number of rows, and those by label."""
-        names, tallies = self.flows.classes.names, [*map(self.tally.of, records.tolist())]
+        names = self.flows.classes.names
+        tallies = [*map(self.tally.of, records.tolist())]
         columns = {
             "row": self.flows.input_rows(self.groups.first_rows[records]),
             "rows": np.array([sum(own.values()) for own in tallies], np.int64),

@@ -52,7 +52,8 @@ class RareResult:
 
     def ranked_rows(self, labels: Sequence[str]) -> Ints:
         """The rows of these classes, lowest score first."""
-        flows, of_row = self.distinct.flows, self.distinct.groups.of_row
+        flows = self.distinct.flows
+        of_row = self.distinct.groups.of_row
         wanted = np.isin(flows.classes.names, labels)[flows.labels()]
         rows = np.arange(len(flows), dtype=of_row.dtype)[wanted]
         scores = np.empty(len(rows))
@@ -81,7 +82,8 @@ def find_rare(flows: Flows, settings: RareSettings, progress: Progress = silent)
     # The chosen threshold comes last, because each ranking overwrites the one before.
     order = [*sorted(set(settings.beside) - {settings.support}), settings.support]
     counts = [population.mine(support, settings.max_length, progress) for support in order]
-    supports, classes = {}, {}
+    supports = {}
+    classes = {}
     for support, chosen in zip(order, rankings(population, counts, progress), strict=True):
         supports[support] = _summary(support, population, chosen)
         classes[support] = _classes(support, judge, chosen, progress) if judge else pd.DataFrame()

@@ -14,7 +14,8 @@ def gaps(numbers: Floats, medians: Floats, places: Ints) -> Floats:
     if len(numbers) != len(medians):
         raise ValueError("the medians are not those of these numbers")
     sums = np.zeros(len(places))
-    numbers, medians = np.ascontiguousarray(numbers, float), np.ascontiguousarray(medians, float)
+    numbers = np.ascontiguousarray(numbers, float)
+    medians = np.ascontiguousarray(medians, float)
     _add_gaps(numbers, medians, places % medians.shape[1], sums)
     return sums
 
@@ -28,6 +29,7 @@ def likeness(numbers: Floats, medians: Floats, places: Ints) -> Floats:
 def _add_gaps(numbers: Floats, medians: Floats, places: Ints, sums: Floats) -> None:
     for line in range(len(numbers)):
         for row in range(len(sums)):
-            number, median = numbers[line, row], medians[line, np.uint64(places[row])]
+            number = numbers[line, row]
+            median = medians[line, np.uint64(places[row])]
             share = abs(number - median) / (abs(number) + abs(median) or 1.0)
             sums[row] += share if share < 1 else 1.0  # so is infinity over infinity

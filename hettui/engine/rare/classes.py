@@ -20,8 +20,10 @@ Score = Callable[[Rows], Floats]
 
 class Judge:
     def __init__(self, records: Records) -> None:
-        tally, self.flows = records.tally, records.flows
-        self.names, self.runner = self.flows.classes.names, self.flows.runner.here
+        tally = records.tally
+        self.flows = records.flows
+        self.names = self.flows.classes.names
+        self.runner = self.flows.runner.here
         is_normal = tally.labels == NORMAL
         self.attacks = tally.only(~is_normal)
         self.repeated = tally.only(is_normal & (tally.rows > 1))
@@ -63,7 +65,8 @@ class Judge:
 
         Normal is sorted once for all classes. Only its repeated records need weights.
         """
-        normal, classes = Negatives.of(self._normal_scores(score)), len(self.names)
+        normal = Negatives.of(self._normal_scores(score))
+        classes = len(self.names)
         repeats = Negatives.of(score(self.repeated.records), self.repeated.rows - 1)
         if not normal.weight:
             return np.full((2, classes), np.nan)
@@ -79,7 +82,8 @@ class Judge:
         return wins
 
     def _normal_scores(self, score: Score) -> Floats:
-        scores, end = np.empty(np.count_nonzero(self.has_normal)), 0
+        scores = np.empty(np.count_nonzero(self.has_normal))
+        end = 0
         for block in self.runner.blocks(len(self.has_normal), 1):
             own = score(block)[self.has_normal[block]]
             scores[end : end + len(own)] = own

@@ -46,7 +46,8 @@ def number_table(population: Population, ranking: Ranking, records: Ints) -> pd.
     """By rank, the numbers of `records` that differ from their median, widest gap first."""
     places = ranking.places[population.patterns.of_record[records]]
     scored = np.flatnonzero(places != NONE)
-    numbers, medians = population.numbers(records[scored]), ranking.medians[:, places[scored]]
+    numbers = population.numbers(records[scored])
+    medians = ranking.medians[:, places[scored]]
     pairs = zip(numbers[:, None], ranking.medians[:, None], strict=True)
     apart = np.reshape([gaps(*pair, places[scored]) for pair in pairs], numbers.shape)
     lines, owners = np.nonzero(apart)

@@ -68,12 +68,14 @@ def mine(
     progress: Progress = silent,
 ) -> Itemsets:
     """Mine `patterns`, which has a line per column. `weights` are each pattern's records."""
-    size, limits = len(weights), np.array(thresholds, float)
+    size = len(weights)
+    limits = np.array(thresholds, float)
     codes = np.array([np.sort(line).searchsorted(line) for line in patterns], np.intp)
     # For each set of columns of the last level, a line of each pattern's frequent itemset.
     lines: dict[Columns, int] = {(): 0}
     frequent = np.zeros((1, size), np.int32)
-    levels, counted = [], 0
+    levels = []
+    counted = 0
     for length in range(1, longest + 1):
         progress("Counting itemsets", length - 1, longest)
         level = _extensions(lines, len(codes), size)

@@ -24,9 +24,12 @@ class Holders:
     def of(cls, wanted: Sequence[tuple[Itemsets, Bools]]) -> tuple["Holders", list[Ints]]:
         """Each wanted itemset once, in order, and for each count its itemsets' places or `NONE`."""
         known: dict[bytes, int] = {}
-        pairs, places, most = [], [], 0
+        pairs = []
+        places = []
+        most = 0
         for itemsets, chosen in wanted:
-            before, own = len(known), np.full(len(chosen), NONE)
+            before = len(known)
+            own = np.full(len(chosen), NONE)
             names = np.column_stack([itemsets.columns, itemsets.examples])[chosen]
             own[chosen] = [known.setdefault(name.tobytes(), len(known)) for name in names]
             is_new = own[itemsets.held] >= before
@@ -39,7 +42,8 @@ class Holders:
 
     def medians(self, arranged: Floats, patterns: Patterns) -> Floats:
         """For each itemset, from a column that `patterns` has arranged."""
-        medians, spare = np.empty(len(self.starts) - 1), np.empty(self.most_records)
+        medians = np.empty(len(self.starts) - 1)
+        spare = np.empty(self.most_records)
         _fill_medians(arranged, patterns.starts, self.patterns, self.starts, spare, medians)
         return medians
 
@@ -51,7 +55,8 @@ def _fill_medians(
     for itemset in range(len(medians)):
         count = 0
         for pattern in patterns[starts[itemset] : starts[itemset + 1]]:
-            run, into = arranged[runs[pattern] : runs[pattern + 1]], spare[count:]
+            run = arranged[runs[pattern] : runs[pattern + 1]]
+            into = spare[count:]
             for row in range(len(run)):
                 into[row] = run[row]
             count += len(run)
@@ -61,7 +66,9 @@ def _fill_medians(
 @kernel
 def _median(cells: Floats) -> float:
     """Quickselect, in place. Its loops never branch on a cell, and repeats end it early."""
-    first, second, dice = (len(cells) - 1) // 2, len(cells) // 2, len(cells)
+    first = (len(cells) - 1) // 2
+    second = len(cells) // 2
+    dice = len(cells)
     while True:
         dice = (dice * 1_103_515_245 + 12_345) & 0xFFFFFFFFFFFF
         pivot = _middle(cells, dice >> 16)
@@ -74,7 +81,9 @@ def _median(cells: Floats) -> float:
             cells = cells[:below]
         elif first >= reached:
             _keep(cells, pivot, 1.0)
-            cells, first, second = cells[: len(cells) - reached], first - reached, second - reached
+            cells = cells[: len(cells) - reached]
+            first = first - reached
+            second = second - reached
         elif below <= first and second < reached:
             return pivot
         else:  # it is one of the middle two
@@ -86,7 +95,9 @@ def _median(cells: Floats) -> float:
 def _middle(cells: Floats, dice: int) -> float:
     """The middle one of three cells that lie far apart."""
     size = len(cells)
-    a, b, c = cells[dice % size], cells[(dice + size // 3) % size], cells[(dice - size // 3) % size]
+    a = cells[dice % size]
+    b = cells[(dice + size // 3) % size]
+    c = cells[(dice - size // 3) % size]
     return float(max(min(a, b), min(max(a, b), c)))
 
 

@@ -72,7 +72,8 @@ def _directions(sums: Floats, categories: Floats) -> Floats:
 @summing_kernel
 def _fill_sums(arranged: Floats, runs: Ints, ends: tuple[float, float], sums: Floats) -> None:
     for pattern in range(len(sums)):
-        run, total = arranged[runs[pattern] : runs[pattern + 1]], 0.0
+        run = arranged[runs[pattern] : runs[pattern + 1]]
+        total = 0.0
         for row in range(len(run)):
             total += scaled(run[row], *ends)
         sums[pattern] = total
@@ -83,7 +84,8 @@ def _add_products(
     numbers: Floats, ends: Floats, directions: Floats, own: Ints, products: Floats, squares: Floats
 ) -> None:
     for line in range(len(numbers)):
-        low, high = ends[line, 0], ends[line, 1]
+        low = ends[line, 0]
+        high = ends[line, 1]
         for row in range(len(own)):
             cell = scaled(numbers[line, row], low, high)
             products[row] += cell * directions[line, own[row]]

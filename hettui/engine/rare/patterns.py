@@ -50,7 +50,9 @@ class Patterns:
 
     def arranged(self, blocks: Iterable[Floats]) -> Floats:
         """A column of all the records, given in blocks, with each pattern's cells together."""
-        column, free, done = np.empty(self.starts[-1]), self.starts.astype(np.uint64), 0
+        column = np.empty(self.starts[-1])
+        free = self.starts.astype(np.uint64)
+        done = 0
         for cells in blocks:
             own = self.of_record[done : done + len(cells)].astype(np.uint32)
             _deal(cells, own, free, column)
@@ -68,7 +70,8 @@ def find_patterns(columns: Iterable[Coded], count: int) -> Patterns:
     keys: Ints = np.zeros(count, np.uint16)
     # A key is a number with a digit for each column. Its first digit stands for all the columns
     # up to the last renumbering, whose values for each such digit are in `settled`.
-    settled, span = np.zeros((0, 1)), 1
+    settled = np.zeros((0, 1))
+    span = 1
     digits: list[Floats] = []
     for column in columns:
         span *= len(column.values)
@@ -78,7 +81,9 @@ def find_patterns(columns: Iterable[Coded], count: int) -> Patterns:
         digits.append(column.values)
         if span >= _DENSE:
             keys, present = pd.factorize(keys)
-            settled, digits, span = _decoded(present, settled, digits), [], len(present)
+            settled = _decoded(present, settled, digits)
+            digits = []
+            span = len(present)
     records = np.bincount(keys, minlength=span)
     present = np.flatnonzero(records > 0)
     of_key = np.zeros(span, np.min_scalar_type(-span - 1))
@@ -91,7 +96,8 @@ def find_patterns(columns: Iterable[Coded], count: int) -> Patterns:
 def _deal(cells: Floats, patterns: Ints, free: Ints, column: Floats) -> None:
     for row in range(len(cells)):
         place = free[patterns[row]]
-        column[place], free[patterns[row]] = cells[row], place + np.uint64(1)
+        column[place] = cells[row]
+        free[patterns[row]] = place + np.uint64(1)
 
 
 def _decoded(keys: Ints, settled: Floats, digits: list[Floats]) -> Floats:

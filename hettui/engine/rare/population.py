@@ -32,7 +32,8 @@ class Population:
         return self.flows.read(records, self.attributes.numeric)
 
     def mine(self, support: float, longest: int, progress: Progress = silent) -> Itemsets:
-        patterns, thresholds = self.patterns, self.attributes.thresholds(support)
+        patterns = self.patterns
+        thresholds = self.attributes.thresholds(support)
         return mine(patterns.categories, patterns.records, thresholds, longest, progress)
 
     def each_block(self, fill: Callable[[slice], None], stage: str, progress: Progress) -> None:
@@ -44,7 +45,8 @@ class Population:
         self, measure: Callable[[Floats], T], stage: str, progress: Progress
     ) -> list[T]:
         """Measure each numeric column whole, arranged by pattern."""
-        flows, runner = self.flows, self.flows.runner.here
+        flows = self.flows
+        runner = self.flows.runner.here
 
         def column(name: str) -> T:
             blocks = (flows.read(block, [name])[0] for block in runner.blocks(len(flows), 1))

@@ -50,7 +50,8 @@ def rankings(
     medians = np.reshape([line for line, _ in found], (len(found), len(holders.starts) - 1))
     cosine = odmad.cosines(population, [totals for _, totals in found], progress)
     del found
-    score2, before = np.ones(len(cosine)), np.full(len(patterns.records), NONE)
+    score2 = np.ones(len(cosine))
+    before = np.full(len(patterns.records), NONE)
     for itemsets, own in zip(counts, numbers, strict=True):
         places = np.append(own, NONE)[itemsets.rarest]
         ranking = Ranking(itemsets, medians, places, patterns, score2, cosine)
@@ -63,7 +64,9 @@ def rankings(
 def _rescore(population: Population, ranking: Ranking, changed: Bools, block: slice) -> None:
     patterns = population.patterns.of_record[block]
     stale = np.flatnonzero(changed.take(patterns))
-    places, records = ranking.places.take(patterns[stale]), block.start + stale
+    places = ranking.places.take(patterns[stale])
+    records = block.start + stale
     ranking.score2[records] = 1
-    records, places = records[places != NONE], places[places != NONE]
+    records = records[places != NONE]
+    places = places[places != NONE]
     ranking.score2[records] = likeness(population.numbers(records), ranking.medians, places)

@@ -58,8 +58,10 @@ class Scorer:
         progress: Progress = silent,
     ) -> Self:
         """Learn from distinct records. `support` is one threshold, or one for each column."""
-        found, numbers = _patterns(categories), np.asarray(numbers.T, float)
-        patterns, thresholds = found.categories, np.full(categories.shape[1], support, float)
+        found = _patterns(categories)
+        numbers = np.asarray(numbers.T, float)
+        patterns = found.categories
+        thresholds = np.full(categories.shape[1], support, float)
         itemsets = mine(patterns, found.records, thresholds.tolist(), longest, progress)
         holders, _ = Holders.of([(itemsets, itemsets.infrequent)])
         medians = np.empty((len(numbers), len(holders.starts)))
@@ -82,7 +84,8 @@ class Scorer:
         fitted = itemsets.infrequent & (itemsets.supports > 0)
         places = np.where(fitted, np.cumsum(fitted) - 1, -1)
         own = len(self.weights) + found.of_record
-        rarest, score2 = itemsets.rarest[own], np.ones(len(own))
+        rarest = itemsets.rarest[own]
+        score2 = np.ones(len(own))
         scored = np.flatnonzero(rarest != NONE)
         cells = np.asarray(numbers.T, float).take(scored, axis=1)
         score2[scored] = likeness(cells, self.medians, places[rarest[scored]])

@@ -70,7 +70,8 @@ def _strict(
 
 def _sampled(flows: Flows, share: float, seed: int) -> Flows:
     """That share of each class, and at least one row of it, in the order that they had."""
-    random, labels = np.random.default_rng(seed), flows.labels()
+    random = np.random.default_rng(seed)
+    labels = flows.labels()
     chosen = []
     for label in np.flatnonzero(flows.class_counts):
         rows = np.flatnonzero(labels == label)

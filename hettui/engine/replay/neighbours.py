@@ -15,7 +15,8 @@ from hettui.engine.moments import TIE
 
 Words = NDArray[np.uint64]
 
-BEFORE, AFTER = 0, 1
+BEFORE = 0
+AFTER = 1
 _CELLS = 32  # cells wrap around, which only lets more rows through
 _CELLS_PER_EPS = 4
 _LANES = 8
@@ -45,7 +46,8 @@ def nearest_in_position(points: Floats, eps: float, most: int, reach: int) -> tu
     if most:
         # Wider cells are always safe. The floor keeps cell numbers small for a tiny eps.
         width = max(eps, 1e-4) * 1.000001 / _CELLS_PER_EPS
-        features, words = points.shape[1], (len(points) + 63) // 64
+        features = points.shape[1]
+        words = (len(points) + 63) // 64
         cells = np.empty(points.shape, np.uint8)
         near = np.empty((features, _CELLS, words), np.uint64)
         _index(points, width, cells, near, np.empty((_CELLS + 1, features), np.uint64))
@@ -60,7 +62,9 @@ def _index(
 ) -> None:
     """Each value's cell, and for each feature and cell the bitset of rows within eps of it."""
     rows, features = points.shape
-    inside, around, per_unit = work[:_CELLS], work[_CELLS], 1 / width
+    inside = work[:_CELLS]
+    around = work[_CELLS]
+    per_unit = 1 / width
     for word in range(near.shape[2]):
         inside[:] = 0
         for row in range(64 * word, min(64 * word + 64, rows)):
@@ -93,13 +97,19 @@ def _scan(
     rows, features = points.shape
     most = lists.shape[2]
     for row in range(rows):
-        low, high = max(row - reach, 0), min(row + reach, rows - 1)
-        first, own, last = low >> 6, row >> 6, high >> 6
+        low = max(row - reach, 0)
+        high = min(row + reach, rows - 1)
+        first = low >> 6
+        own = row >> 6
+        last = high >> 6
         span = range(np.uint64(first), np.uint64(last + 1))  # unsigned indexes vectorise
         for at in span:
             candidates[at] = _FULL
         for f in range(0, features, 4):
-            a, b, c, d = cells[row, f], cells[row, f + 1], cells[row, f + 2], cells[row, f + 3]
+            a = cells[row, f]
+            b = cells[row, f + 1]
+            c = cells[row, f + 2]
+            d = cells[row, f + 3]
             for at in span:
                 candidates[at] &= (
                     near[f, a, at] & near[f + 1, b, at] & near[f + 2, c, at] & near[f + 3, d, at]
@@ -108,7 +118,8 @@ def _scan(
         candidates[last] &= _FULL >> np.uint64(63 - (high & 63))
 
         for side in (BEFORE, AFTER):
-            word, found = own, 0
+            word = own
+            found = 0
             earlier = (_ONE << np.uint64(row & 63)) - _ONE
             bits = candidates[own] & (earlier if side == BEFORE else ~earlier << _ONE)
             while found < most:

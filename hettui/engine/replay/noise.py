@@ -38,7 +38,8 @@ def noise_runs(lists: Ints, counts: Ints, min_pts: int, first: Ints, stop: Ints)
 @kernel
 def _bits_between(start: int, stop: int, word: int) -> np.uint64:
     """The part of the range from `start` up to `stop` that falls in `word`."""
-    low, high = max(start - 64 * word, 0), min(stop - 64 * word, 64)
+    low = max(start - 64 * word, 0)
+    high = min(stop - 64 * word, 64)
     if low >= high:
         return np.uint64(0)
     return (_FULL >> np.uint64(64 - high + low)) << np.uint64(low)
@@ -51,7 +52,8 @@ def _core_windows(lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, co
         for before in range(max(k - counts[row, AFTER], 0), min(counts[row, BEFORE], k) + 1):
             earliest = lists[row, BEFORE, before - 1] if before else row
             latest = lists[row, AFTER, k - before - 1] if before < k else row
-            start, end = first[latest], stop[earliest]
+            start = first[latest]
+            end = stop[earliest]
             for word in range(start >> 6, (end + 63) >> 6):
                 core[row, word - base] |= _bits_between(start, end, word)
 
@@ -80,6 +82,8 @@ def _noise_runs(
                 noise &= ~_bits_between(low, high, 0)
                 if found < len(runs):
                     run = runs[found]
-                    run[0], run[1], run[2] = row, 64 * word + low, 64 * word + high
+                    run[0] = row
+                    run[1] = 64 * word + low
+                    run[2] = 64 * word + high
                 found += 1
     return found

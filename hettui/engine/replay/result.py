@@ -107,9 +107,15 @@ class ReplayResult:
 
     @cached_property
     def _cells(self) -> dict[str, Ints]:
-        counts, total = self.counts, self.layout.size
-        attacks, flagged, tp = counts.attacks, counts.flagged, counts.flagged_attacks
+        counts = self.counts
+        total = self.layout.size
+        attacks = counts.attacks
+        flagged = counts.flagged
+        tp = counts.flagged_attacks
         if self.settings.mode == "collective":
-            attacks, flagged, tp, total = np.sign(attacks), np.sign(flagged), np.sign(tp), 1
+            attacks = np.sign(attacks)
+            flagged = np.sign(flagged)
+            tp = np.sign(tp)
+            total = 1
         tn = total - attacks - flagged + tp
         return {"tp": tp, "fp": flagged - tp, "tn": tn, "fn": attacks - tp}

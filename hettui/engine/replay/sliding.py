@@ -46,7 +46,8 @@ def replay_block(
     collective: bool,
 ) -> list[Counts]:
     """Counts for the windows that fit in `rows`. They need no rows beyond their own."""
-    labels, classes = flows.labels(rows), len(flows.classes.names)
+    labels = flows.labels(rows)
+    classes = len(flows.classes.names)
     own = Windows.over(len(labels), windows.size, windows.slide)
     held = own.holding(np.arange(len(labels)))
     counts = {}
@@ -102,7 +103,8 @@ def _count_flows(
         return np.bincount(owners, stop - start, classes).astype(np.int64)
 
     first, stop = held
-    attack, noise_labels = labels != NORMAL, labels[runs.row]
+    attack = labels != NORMAL
+    noise_labels = labels[runs.row]
     noisy_attack = noise_labels != NORMAL
     return Counts(
         attacks=per_window(first[attack], stop[attack]),

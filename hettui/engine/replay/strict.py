@@ -41,8 +41,10 @@ def strict_noise(
     if windows.count == 1:
         return noise
 
-    size, radius2 = windows.size, squared_radius(density.eps)
-    slots, ends = np.zeros((seed.shape[1], size)), np.zeros(2, np.int64)
+    size = windows.size
+    radius2 = squared_radius(density.eps)
+    slots = np.zeros((seed.shape[1], size))
+    ends = np.zeros(2, np.int64)
     ring = _Ring(slots, np.zeros(size, np.int32), ends, np.empty(size), size - windows.slide)
     normal = np.ascontiguousarray(seed[~noise[:size]])
     # With minPts 1 nothing is noise, so this just lets the seed in.
@@ -62,7 +64,9 @@ def _admit(
 ) -> None:
     """Judge `points` a batch at a time, and keep the latest that are not noise."""
     slots, neighbours, ends, distance2, room = ring
-    size, oldest, newest = len(neighbours), ends[0], ends[1]
+    size = len(neighbours)
+    oldest = ends[0]
+    newest = ends[1]
     for start in range(0, len(points), batch):
         for new in range(batch):
             slot = (newest + new) % size
@@ -86,12 +90,14 @@ def _admit(
                 continue
             if slot != newest % size:  # close the gap that noise left
                 _put(slots, newest % size, slots[:, slot])
-                neighbours[newest % size], neighbours[slot] = neighbours[slot], 0
+                neighbours[newest % size] = neighbours[slot]
+                neighbours[slot] = 0
             newest += 1
         while newest - oldest > room:
             _evict(slots, neighbours, oldest % size, distance2, radius2)
             oldest += 1
-    ends[0], ends[1] = oldest, newest
+    ends[0] = oldest
+    ends[1] = newest
 
 
 @kernel

@@ -79,7 +79,8 @@ def open_window(run: ReplayResult, index: int) -> Window:
 
 
 def why_noise(window: Window, place: int) -> WhyNoise:
-    flows, settings = window.run.flows, window.run.settings
+    flows = window.run.flows
+    settings = window.run.settings
     squares = np.square(window.points - window.points[place])
     distance2 = squares.sum(axis=1)
     nearest = np.argsort(distance2, kind="stable")

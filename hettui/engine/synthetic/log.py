@@ -20,7 +20,8 @@ _COLUMNS = (
     *("ttl", "rtt_ms", "tcp_window", "retransmits", "label"),
 )
 _FIRST_DAY = np.datetime64("2024-03-04", "ms")
-_OPENS, _CLOSES = 8, 18
+_OPENS = 8
+_CLOSES = 18
 _NIGHT_ROWS = 700  # before opening, and again after closing
 
 

@@ -46,7 +46,8 @@ def across_attacks(
     attacks = mapped.loc[usable, ["attack", "rows", "type", "by_default", "fragile"]]
     _check(network, len(attacks), settings)
     types = dict(zip(attacks["attack"], attacks["type"], strict=True))
-    trainer, records = Trainer(features, settings, progress), []
+    trainer = Trainer(features, settings, progress)
+    records = []
     lessons = (Lesson.of(network.train.only(frozenset([n])), f"Training on {n}") for n in types)
     for taught, detector in zip(types, trainer.fit(lessons), strict=True):
         chances = detector(network.test.x)
@@ -81,7 +82,8 @@ def _check(network: Network, attacks: int, settings: TransferSettings) -> None:
 
 
 def _cautions(flows: Flows, attacks: pd.DataFrame) -> list[str]:
-    cautions, kept = [], set(attacks["attack"])
+    cautions = []
+    kept = set(attacks["attack"])
     counts = zip(flows.classes.names[1:], flows.class_counts[1:], strict=True)
     if skipped := [name for name, rows in counts if rows and name not in kept]:
         cautions.append(f"Skipped, with too few rows or distinct rows: {', '.join(skipped)}.")

@@ -16,8 +16,10 @@ def drift(source: Network, target: Network, features: Sequence[Feature]) -> pd.D
 
     `normal_shift` is over normal rows alone, where a different mix of attacks has no part.
     """
-    before, after = source.train, target.train
-    normal_before, normal_after = before.x[~before.is_attack], after.x[~after.is_attack]
+    before = source.train
+    after = target.train
+    normal_before = before.x[~before.is_attack]
+    normal_after = after.x[~after.is_attack]
     table = pd.DataFrame(
         {
             "train": source.name,

@@ -112,7 +112,8 @@ def _common(datasets: Sequence[Flows]) -> list[str]:
 def prepare_networks(
     datasets: dict[str, Flows], settings: TransferSettings, progress: Progress
 ) -> tuple[list[Network], tuple[Feature, ...]]:
-    names, given = list(datasets), list(datasets.values())
+    names = list(datasets)
+    given = list(datasets.values())
     equal, columns = on_equal_features(given, settings.model, progress)
     if settings.periods:
         periods = period_rows(equal[0], settings.periods)
@@ -123,7 +124,8 @@ def prepare_networks(
     encoder = Encoder.fit_together(trained, columns)
     networks = []
     for name, flows, original, parts in zip(names, equal, given, splits, strict=True):
-        read, classes = encoder.reader(flows), flows.classes.names
+        read = encoder.reader(flows)
+        classes = flows.classes.names
         train, test = (Part(rows, read(rows), flows.labels(rows), classes) for rows in parts)
         if not len(test):
             cause = "there are too few distinct rows to hold any out"

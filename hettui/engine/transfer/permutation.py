@@ -42,7 +42,9 @@ def compare_types(
     if not 0 < same.sum() < apart.sum():
         return None
     # Every shuffle has as many same-type pairs, so their sum serves as the statistic.
-    random, sums, step = np.random.default_rng(seed), [], max(_CELLS_AT_ONCE // auc.size, 1)
+    random = np.random.default_rng(seed)
+    sums = []
+    step = max(_CELLS_AT_ONCE // auc.size, 1)
     for done in range(0, permutations, step):
         progress("Shuffling the types", done, permutations)
         draws = random.permuted(np.tile(kinds, (min(step, permutations - done), 1)), axis=1)

@@ -31,7 +31,8 @@ class Move:
     trainer: Trainer
 
     def remedies(self, external: Score, own: Score) -> list[Remedy]:
-        gap, names = external.mse - own.mse, (self.source.name, self.target.name)
+        gap = external.mse - own.mse
+        names = (self.source.name, self.target.name)
         return [
             (
                 *names,
@@ -58,10 +59,12 @@ class Move:
 
     def _retrained(self, count: int, task: Attacks) -> Lesson:
         """On random local flows and as many old ones, which then cannot drown them out."""
-        seed, old = self.trainer.settings.seed, self.source.train.only(task)
+        seed = self.trainer.settings.seed
+        old = self.source.train.only(task)
         drawn = np.random.default_rng([seed, 2]).permutation(len(self.target.train))[:count]
         parts = self.target.train.take(drawn).only(task), old.take(sample(old.labels, count, seed))
-        x, is_attack = np.vstack([p.x for p in parts]), np.hstack([p.is_attack for p in parts])
+        x = np.vstack([p.x for p in parts])
+        is_attack = np.hstack([p.is_attack for p in parts])
         return Lesson(x, is_attack, f"Retraining with {count:,} local flows")
 
     def _on_ranks(self) -> Score:
@@ -84,7 +87,8 @@ class Move:
         normal: the attacks that both miss are mostly in the other half.
         """
         local = self.target.train
-        chances, scores = self.detectors[task](local.x), self._scores[local.rows]
+        chances = self.detectors[task](local.x)
+        scores = self._scores[local.rows]
         flagged = (chances > 0.5) | (scores > ALONE.threshold)
         suspicion = ranks_among(chances, chances) + ranks_among(scores, scores)
         kept = flagged if flagged.all() else flagged | (suspicion <= np.median(suspicion[~flagged]))

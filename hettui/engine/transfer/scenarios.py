@@ -94,7 +94,8 @@ def _detector_classes(
 ) -> tuple[tuple[str, ...], list[str]]:
     """The classes that get a detector each, and what to say about the choice."""
     each = [network.attacks(settings.min_rows) for network in networks]
-    shared, unshared = set.intersection(*each), set.union(*each) - set.intersection(*each)
+    shared = set.intersection(*each)
+    unshared = set.union(*each) - set.intersection(*each)
     if settings.detectors == "any-attack" or (settings.detectors == "auto" and unshared):
         return (), []
     if not shared:

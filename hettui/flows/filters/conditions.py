@@ -69,7 +69,8 @@ def _cell_test(field: Numbers | Texts, comparison: Comparison) -> Test:
 
 
 def _comparison(comparison: Comparison, flows: Flows) -> Test:
-    operator, values = comparison.operator, comparison.values
+    operator = comparison.operator
+    values = comparison.values
     ranged = any(isinstance(value, Range) for value in values)
     if operator != "=" and (ranged or (len(values) > 1 and operator != "~")):
         cause = f"{'a range' if ranged else 'a list'} goes with = or !=, not with {operator}."

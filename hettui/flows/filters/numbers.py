@@ -39,7 +39,8 @@ def number_test(field: Numbers, comparison: Comparison) -> NumberTest:
 
 
 def _range_spans(ends: Range, field: Numbers) -> list[Span]:
-    first, last = span_of(ends.first, field), span_of(ends.last, field)
+    first = span_of(ends.first, field)
+    last = span_of(ends.last, field)
     if last.daily and not first.daily:  # 2015-01-22T23:50..00:10 ends at the next such time
         last = Span(0, last.high + first.low // DAY * DAY)
         last = last if last.high >= first.low else Span(0, last.high + DAY)
@@ -75,7 +76,8 @@ def _within(spans: list[Span]) -> NumberTest:
 def _inside(span: Span) -> NumberTest:
     # Whole bounds let whole numbers be compared without being widened.
     least, most = (min(max(end, -_WHOLE), _WHOLE) for end in (span.low, span.high))
-    low, high = math.ceil(least), math.floor(most)
+    low = math.ceil(least)
+    high = math.floor(most)
 
     def test(numbers: Floats) -> Bools:
         if numbers.dtype.kind == "f":

@@ -55,7 +55,8 @@ def span_of(word: Word, field: Numbers) -> Span:
 
 def number_of(text: str, field: Numbers) -> float | None:
     """`text` in the field's own unit, if it is a number."""
-    text, column = text.strip().casefold(), field.column
+    text = text.strip().casefold()
+    column = field.column
     if column.role is Role.PROTOCOL and text in PROTOCOLS:
         return PROTOCOLS[text]
     if re.fullmatch("0x[0-9a-f]{1,16}", text):

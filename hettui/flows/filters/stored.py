@@ -31,14 +31,16 @@ class Block:
         return int(self.rows.stop - self.rows.start)
 
     def numbers_that(self, column: str, test: Callable[[Cells], Bools]) -> Bools:
-        store, found = self.flows.store, np.empty(len(self), bool)
+        store = self.flows.store
+        found = np.empty(len(self), bool)
         for part, rows, places in self.pieces:
             found[places] = test(store.numbers(part, column)[rows])
         return found
 
     def texts_that(self, column: str, verdicts: Bools) -> Bools:
         """`verdicts` has one for each of the column's codes."""
-        store, found = self.flows.store, np.empty(len(self), bool)
+        store = self.flows.store
+        found = np.empty(len(self), bool)
         lookup = store.lookup(column)
         for part, rows, places in self.pieces:
             found[places] = _among(store.numbers(part, column)[rows], verdicts.take(lookup[part]))

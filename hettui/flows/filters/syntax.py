@@ -31,7 +31,8 @@ class FilterError(SettingError):
 
     def __init__(self, cause: str, position: int) -> None:
         super().__init__(cause, position)
-        self.cause, self.position = cause, position
+        self.cause = cause
+        self.position = position
 
     def __str__(self) -> str:
         return f"filter, character {self.position + 1:,}: {self.cause}"
@@ -89,7 +90,8 @@ def quoted(value: object) -> str:
 def runs(numbers: Ints) -> str:
     """Rising whole numbers as a filter's list, as in `3..5,9`."""
     breaks = np.flatnonzero(np.diff(numbers) != 1)
-    firsts, lasts = numbers[np.r_[0, breaks + 1]].tolist(), numbers[np.r_[breaks, -1]].tolist()
+    firsts = numbers[np.r_[0, breaks + 1]].tolist()
+    lasts = numbers[np.r_[breaks, -1]].tolist()
     return ",".join(str(a) if a == b else f"{a}..{b}" for a, b in zip(firsts, lasts, strict=True))
 
 

@@ -27,7 +27,10 @@ def containing(text: str) -> TextTest:
 
 def equal_to(words: Sequence[Word], column: Column) -> TextTest:
     """A quoted word matches exactly. A bare one ignores letter case, and its * is a wildcard."""
-    exact, caseless, networks, patterns = [], [], [], []
+    exact = []
+    caseless = []
+    networks = []
+    patterns = []
     for word in words:
         if column.role is Role.PROTOCOL and (spellings := _protocol_spellings(word.text)):
             caseless += spellings
@@ -55,7 +58,8 @@ def equal_to(words: Sequence[Word], column: Column) -> TextTest:
 
 def addresses_in(ends: Range) -> TextTest | None:
     """The test for a range of addresses, if that is what `ends` is."""
-    first, last = address_of(ends.first.text), address_of(ends.last.text)
+    first = address_of(ends.first.text)
+    last = address_of(ends.last.text)
     if first is None or last is None:
         return None
     if first.version != last.version or int(first) > int(last):

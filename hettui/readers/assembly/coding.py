@@ -33,7 +33,8 @@ def code_batches(
         if positions is not None:
             lookups = np.split(codes, offsets[1:-1])
             ranking = np.argsort(_first_positions(columns, lookups, positions, len(values)))
-            values, codes = values.take(ranking), np.argsort(ranking).astype(np.int32)[codes]
+            values = values.take(ranking)
+            codes = np.argsort(ranking).astype(np.int32)[codes]
         yield f"values-{number}", pa.record_batch([values], ["text"])
         yield (
             f"lookup-{number}",
@@ -44,7 +45,8 @@ def code_batches(
 def _first_positions(
     columns: Sequence[pa.Array], lookups: Sequence[Ints], positions: Ints, count: int
 ) -> Ints:
-    first, start = np.full(count, len(positions), positions.dtype), 0
+    first = np.full(count, len(positions), positions.dtype)
+    start = 0
     for column, lookup in zip(columns, lookups, strict=True):
         here = positions[start : start + len(column)]
         _lower(first, lookup, column.indices.to_numpy().astype(np.int32), here)

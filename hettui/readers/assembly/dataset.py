@@ -52,7 +52,8 @@ def build(
         tally = _read_all(readers, plan, draft, progress)
         late = [name for folded, name in tally.names.items() if folded not in known]
         if late and passes_left:
-            names, known = [*names, *late], known | set(tally.names)
+            names = [*names, *late]
+            known = known | set(tally.names)
             plan = make_plan(first, names, sample, options)
         settled = plan.settled(tally.votes, options)
         if not passes_left or (not late and settled == plan):
@@ -86,7 +87,8 @@ def join(
     readers: Sequence[Reader], plan: Plan, tally: Tally, draft: CacheWriter, options: ReadOptions
 ) -> Flows:
     """Sort the parts in the draft, code their text and name their classes."""
-    shelf, label = draft.shelf(), plan.labelling.label
+    shelf = draft.shelf()
+    label = plan.labelling.label
     parts = [shelf[f"part-{number}"] for number in range(len(tally.sizes))]
     time = next((column.name for column in plan.columns if column.role is Role.TIME), None)
     if options.order == "time" and not time:
@@ -103,7 +105,8 @@ def join(
     raw_labels = store.values(RAW_LABEL).to_pylist() if label else []
     classes = Classes.from_names([class_of[raw] for raw in raw_labels])
     told = [repair for repair in tally.repairs if repair.kind != WORD]
-    files, repairs = tuple(reader.name for reader in readers), merged(told + merges)
+    files = tuple(reader.name for reader in readers)
+    repairs = merged(told + merges)
     origin = Origin(readers[0].format, files, {}, label, repairs, by_time)
     return Flows(store, plan.columns, classes, origin, tuple(tally.files))
 
@@ -128,7 +131,9 @@ def _read_all(
     readers: Sequence[Reader], plan: Plan, draft: CacheWriter, progress: Progress
 ) -> Tally:
     sizes = [reader.size() for reader in readers]
-    total, tally, parts = sum(sizes) if all(sizes) else 0, Tally(), count()
+    total = sum(sizes) if all(sizes) else 0
+    tally = Tally()
+    parts = count()
 
     def jobs() -> Generator[tuple[Any, ...]]:
         for file, reader in enumerate(readers):

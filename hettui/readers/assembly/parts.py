@@ -47,8 +47,10 @@ class Part:
 
 def make_part(cells: Cells, plan: Plan, style: Style, log: RepairLog) -> Part:
     cells = _only_flows(cells, plan, log)
-    found, lines = by_name(cells, plan.profile), cells.lines
-    arrays, votes = {}, {}
+    found = by_name(cells, plan.profile)
+    lines = cells.lines
+    arrays = {}
+    votes = {}
     for column in plan.columns:
         name = column.name
         raw = found.get(name.casefold())
@@ -63,7 +65,8 @@ def make_part(cells: Cells, plan: Plan, style: Style, log: RepairLog) -> Part:
             measured = measure(raw, style)
             votes[name] = measured.votes()
             arrays[name] = pa.array(narrowest(_numbers(measured, column, plan, lines, log)))
-    arrays[LINE], labels = pa.array(narrowest(lines)), {}
+    arrays[LINE] = pa.array(narrowest(lines))
+    labels = {}
     if label := plan.labelling.label:
         arrays[RAW_LABEL] = plan.labelling.raw_labels(arrays, plan.profile)
         labels = _label_places(arrays[RAW_LABEL], label, lines, log.file)
@@ -86,7 +89,8 @@ def _only_flows(cells: Cells, plan: Plan, log: RepairLog) -> Cells:
 
 
 def _text_votes(coded: pa.Array, name: str, style: Style, lines: Ints, log: RepairLog) -> Votes:
-    codes, measured = coded.indices.to_numpy(), measure(coded.dictionary, style)
+    codes = coded.indices.to_numpy()
+    measured = measure(coded.dictionary, style)
     counts = np.bincount(codes, minlength=len(coded.dictionary))
     if measured.found is not None:
         with_unit = matches(coded.dictionary, WITH_UNIT)
@@ -100,7 +104,9 @@ def _text_votes(coded: pa.Array, name: str, style: Style, lines: Ints, log: Repa
 def _numbers(
     measured: Measured, column: Column, plan: Plan, lines: Ints, log: RepairLog
 ) -> np.ndarray:
-    values, found, name = measured.values, measured.found, column.name
+    values = measured.values
+    found = measured.found
+    name = column.name
     if found is not None:
         stray = found == TEXT
         if column.role not in TIMES:

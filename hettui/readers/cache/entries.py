@@ -47,7 +47,8 @@ def open_entry(entry: Path) -> Flows | None:
         return None
     try:
         stated, _, text = (entry / MANIFEST).read_bytes().partition(b"\n")
-        manifest, shelf = json.loads(text), ArrowDirectory(entry)
+        manifest = json.loads(text)
+        shelf = ArrowDirectory(entry)
         sums = LOCAL.stream(checksum, [(buffer,) for buffer in shelf.buffers.values()])
         found = dict(zip(shelf.buffers, sums, strict=True))
         if int(stated) == checksum(text) and found == manifest["checksums"]:
@@ -75,7 +76,8 @@ def keep(flows: Flows, draft: FolderDraft, entry: Path) -> Flows:
 
 def _fingerprint(path: Path) -> tuple[Any, ...]:
     with path.open("rb") as file:
-        stat, head = os.fstat(file.fileno()), file.read(_EDGE_BYTES)
+        stat = os.fstat(file.fileno())
+        head = file.read(_EDGE_BYTES)
         file.seek(max(stat.st_size - _EDGE_BYTES, 0))
         edges = checksum(head + file.read(_EDGE_BYTES))
     return str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, edges

@@ -56,7 +56,8 @@ class Arff(TextReader):
     def __init__(self, head: Head, attributes: list[Attribute], start: int) -> None:
         super().__init__(head, "ARFF", [attribute.name for attribute in attributes])
         named = dict(zip(self.names, attributes, strict=True))
-        self.start, self.kinds = start, {name: one.kind for name, one in named.items()}
+        self.start = start
+        self.kinds = {name: one.kind for name, one in named.items()}
         self.unstated = [(*attribute.values, "0")[0].encode() for attribute in attributes]
         dates = next(filter(None, (one.date_order for one in attributes)), self.profile.dates)
         self.profile = replace(self.profile, dates=dates)
@@ -77,7 +78,8 @@ class Arff(TextReader):
         return without_cut_row(without_filler(table.parse(lines, log), self.names, log), lines, log)
 
     def _dense(self, lines: Lines, log: RepairLog) -> Lines:
-        keep, rows = np.ones(len(lines), bool), {}
+        keep = np.ones(len(lines), bool)
+        rows = {}
         sparse = np.flatnonzero(lines.view[lines.starts] == ord("{")).tolist()
         limits.check_cells(len(sparse) // 10, len(self.names), self.name)
         for at in sparse:
@@ -117,7 +119,9 @@ def _without_remarks(lines: Lines, log: RepairLog) -> Lines:
     """Without comments, the weights of rows, and the indent of a sparse row."""
     if b"%" not in lines.data and b"{" not in lines.data:
         return lines
-    keep, changes, weighted = np.ones(len(lines), bool), {}, []
+    keep = np.ones(len(lines), bool)
+    changes = {}
+    weighted = []
     for at in np.flatnonzero(matches(lines.strings(), "[%{]")).tolist():
         row = _COMMENT.sub(rb"\1", lines[at]).strip()
         changes[at], weights = _WEIGHT.subn(b"", row)

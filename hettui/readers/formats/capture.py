@@ -32,7 +32,8 @@ _LINK_TYPES = {0, 1, 9, 12, 50, 101, 104, 113, 127, 228, 229}
 class Capture(Reader):
     def __init__(self, head: Head, order: str | None) -> None:
         super().__init__(head.source.name, "Capture", list(meter.FIELDS), head.profiles)
-        self.source, self.order = head.source, order
+        self.source = head.source
+        self.order = order
         self.kinds = dict.fromkeys(self.names, Kind.NUMBER)
         self.kinds |= dict.fromkeys(("start_time", "end_time"), Kind.TIME)
 
@@ -65,7 +66,8 @@ class Capture(Reader):
             yield file.seek(self._sound(length, 0) + 16 - len(header), os.SEEK_CUR)
 
     def _blocks(self, file: IO[bytes]) -> Iterator[int]:
-        order, links = "<", set()
+        order = "<"
+        links = set()
         while header := file.read(12):
             if len(header) < 12:
                 yield sys.maxsize
@@ -123,7 +125,9 @@ def recognise(head: Head) -> Capture | None:
 
 def _output(child: "subprocess.Popen[bytes]") -> Iterator[Lines | None]:
     assert child.stdout
-    waiting, first, more = bytearray(), 1, True
+    waiting = bytearray()
+    first = 1
+    more = True
     while more:
         if select.select([child.stdout], [], [], 0.1)[0]:
             more = bool(read := os.read(child.stdout.fileno(), PIECE_BYTES))
@@ -133,5 +137,6 @@ def _output(child: "subprocess.Popen[bytes]") -> Iterator[Lines | None]:
             continue
         end = waiting.rfind(b"\n") + 1
         lines = Lines.of(bytes(waiting[:end]), first)
-        waiting, first = waiting[end:], first + len(lines)
+        waiting = waiting[end:]
+        first = first + len(lines)
         yield lines

@@ -14,7 +14,9 @@ from hettui.readers.partitions.layout import layout_of
 from hettui.readers.repairs import RepairLog
 from hettui.readers.values.typed import plain_columns, rows_per_piece
 
-_PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
+_PARQUET = b"PAR1"
+_ARROW_FILE = b"ARROW1"
+_ARROW_STREAM = b"\xff\xff\xff\xff"
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
@@ -22,17 +24,21 @@ class Columnar(Reader):
     decimal = "."
 
     def __init__(self, head: Head, magic: bytes) -> None:
-        self.source, self.magic = head.source, magic
+        self.source = head.source
+        self.magic = magic
         with _opened(self.source, magic) as (schema, _):
             names = _flat(schema.empty_table()).column_names
         format = "Parquet" if magic == _PARQUET else "Arrow"
         super().__init__(self.source.name, format, names, head.profiles)
         if (layout := layout_of(schema, self.name)) and not head.profiles.chosen:
-            self.format, self.profile = layout.format, layout.profile
+            self.format = layout.format
+            self.profile = layout.profile
             self.kinds = {column.name: column.kind for column in layout.columns}
 
     def pieces(self) -> Iterator[tuple[int, pa.Table]]:
-        start, step, unpacked = 0, rows_per_piece(len(self.names)), 0
+        start = 0
+        step = rows_per_piece(len(self.names))
+        unpacked = 0
         with _opened(self.source, self.magic) as (_, batches):
             for table in _gathered(batches, step):
                 table.validate(full=True)
@@ -62,7 +68,8 @@ def _opened(source: Source, magic: bytes) -> Iterator[tuple[pa.Schema, Iterator[
                 import pyarrow.parquet
 
                 plain = pyarrow.parquet.ParquetFile(file)
-                schema, groups = plain.schema_arrow, range(plain.num_row_groups)
+                schema = plain.schema_arrow
+                groups = range(plain.num_row_groups)
                 unpacked = sum(plain.metadata.row_group(n).total_byte_size for n in groups)
                 limits.check_unpacked(unpacked, source.size, source.name)
                 # As dictionaries, so that their size is known before they are spelled out.
@@ -83,14 +90,16 @@ def _opened(source: Source, magic: bytes) -> Iterator[tuple[pa.Schema, Iterator[
 
 def _gathered(batches: Iterator[pa.RecordBatch], step: int) -> Iterator[pa.Table]:
     """Tables of about `step` rows, however the file was cut into batches."""
-    waiting, rows = [], 0
+    waiting = []
+    rows = 0
     for batch in batches:
         for start in range(0, batch.num_rows, step):
             waiting.append(batch.slice(start, step))
             rows += waiting[-1].num_rows
             if rows >= step:
                 yield pa.Table.from_batches(waiting)
-                waiting, rows = [], 0
+                waiting = []
+                rows = 0
     if waiting:
         yield pa.Table.from_batches(waiting)
 

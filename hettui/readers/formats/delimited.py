@@ -27,7 +27,8 @@ class Delimited(TextReader):
         log = RepairLog(head.source.name)
         self.header = find_header(rows, head.profiles, log)
         super().__init__(head, "TSV" if separator == "\t" else "CSV", self.header.names)
-        self.log, self.start = log, self.header.start
+        self.log = log
+        self.start = self.header.start
         self.decimal = decimal_mark(
             cell for line, row in rows if line >= self.start for cell in row
         )
@@ -68,7 +69,8 @@ def recognise(head: Head) -> Delimited:
     if fits[separator] < 0.5 * len(lines):
         spaced = [(number, " ".join(line.split())) for number, line in lines]
         if len(lines) > 1 and _fit(spaced, " ") >= 0.9 * len(lines):
-            lines, separator = spaced, " "
+            lines = spaced
+            separator = " "
     rows = _rows(lines, separator)
     limits.check_columns(max(len(cells) for _, cells in rows), head.source.name)
     if separator != " " and fits[separator] < 0.3 * len(lines):

@@ -42,7 +42,8 @@ def without_cut_row(cells: Cells, lines: Lines, log: RepairLog) -> Cells:
         return cells
     column = as_strings(list(cells.columns.values())[-1]).fill_null("")
     column = pc.utf8_lower(pc.utf8_trim(column, " \t."))
-    last, others = column[-1].as_py(), column[:-1]
+    last = column[-1].as_py()
+    others = column[:-1]
     if last[-1:].isdigit() or pc.any(pc.equal(others, last)).as_py():
         return cells
     if not pc.any(pc.starts_with(others, last)).as_py():
@@ -66,7 +67,8 @@ def _log_empty_and_headers(
     for column, word in zip(cells.columns.values(), words, strict=True):
         empty &= among(column.take(rows), ("",))
         if (moved := ~among(column.take(rows), ("", word))).any():
-            cause, line = "a second header has the columns in another order", rows[moved][0]
+            cause = "a second header has the columns in another order"
+            line = rows[moved][0]
             raise InputError(cause, "Give the parts as two files", log.file, int(cells.lines[line]))
     log.add(EMPTY_ROW, cells.lines[rows[empty]])
     log.add(REPEATED_HEADER, cells.lines[rows[~empty]])

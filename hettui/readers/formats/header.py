@@ -30,11 +30,13 @@ def find_header(rows: Sequence[Row], profiles: Profiles, log: RepairLog) -> Head
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows]
     rows = [row for row in rows if any(row[1])] or rows
     place, width = _first_of_table(rows)
-    first, below = rows[place], [row for row in rows[place + 1 :] if len(row[1]) == width]
+    first = rows[place]
+    below = [row for row in rows[place + 1 :] if len(row[1]) == width]
     start = first[0] + 1
     if _is_header(first[1]) and _has_second_heading(first[1], below):
         # Groups above the names, or units below them.
-        second, below = below[0], below[1:]
+        second = below[0]
+        below = below[1:]
         first, other = sorted([first, second], key=lambda row: -len(set(row[1]) - {""}))
         log.add("second line of headings, left out", [other[0]])
         start = second[0] + 1
@@ -106,7 +108,8 @@ def _profile_names(rows: Sequence[list[str]], profiles: Profiles) -> list[str]:
 
 def _fits(profile: Profile, rows: Sequence[list[str]]) -> bool:
     """Whether the profile's text columns hold words, and nearly all its others do not."""
-    texts, labels = keys(profile.text), keys(profile.label)
+    texts = keys(profile.text)
+    labels = keys(profile.label)
     misfits = 0
     for name, cells in zip(profile.columns, zip(*rows, strict=True), strict=True):
         filled = [cell for cell in cells if cell not in ("", "-")]

@@ -17,7 +17,8 @@ _LOOKUP = threading.Lock()  # the C library answers in one shared buffer
 
 
 def with_port_numbers(cells: Cells, names: Sequence[str], log: RepairLog) -> Cells:
-    columns, wanted = dict(cells.columns), keys(names)
+    columns = dict(cells.columns)
+    wanted = keys(names)
     for name, ports in cells.columns.items():
         if key(name) in wanted and holds_strings(ports):
             coded = encode(ports)

@@ -65,7 +65,8 @@ class Reader(ABC):
 
     def __init__(self, name: str, format: str, names: Sequence[str], profiles: Profiles) -> None:
         limits.check_columns(len(names), name)
-        self.name, self.names = name, distinct_names(names)
+        self.name = name
+        self.names = distinct_names(names)
         self.profile: Profile = profiles.matching(self.names)
         self.format = self.profile.name or format
         self.kinds: dict[str, Kind] = {}
@@ -101,7 +102,8 @@ class TextReader(Reader):
 
     def __init__(self, head: Head, format: str, names: Sequence[str]) -> None:
         super().__init__(head.source.name, format, names, head.profiles)
-        self.source, self.encoding = head.source, head.encoding
+        self.source = head.source
+        self.encoding = head.encoding
         self.piece_bytes = max(PIECE_BYTES, min(len(names) * _PIECE_BYTES_PER_COLUMN, 32 << 20))
 
     def pieces(self, size: int = 0) -> Iterator[Lines]:

@@ -128,12 +128,15 @@ class Separated:
     def _with_quotes_closed(self, lines: Lines, log: RepairLog) -> Lines:
         """Join the lines of a cell that spans several, and drop a quote that nothing closes."""
         odd = np.flatnonzero(lines.count(self._quotes(lines)) % 2).tolist()
-        keep, changes, strays = np.ones(len(lines), bool), {}, []
+        keep = np.ones(len(lines), bool)
+        changes = {}
+        strays = []
         for at, closing in zip(odd, [*odd[1:], None], strict=False):
             if not keep[at]:
                 continue
             if closing and (joined := self._joined(lines, at, closing)):
-                changes[at], keep[at + 1 : closing + 1] = joined, False
+                changes[at] = joined
+                keep[at + 1 : closing + 1] = False
             else:
                 changes[at] = self._without_stray_quote(lines[at])
                 strays += [at] if changes[at] != lines[at] else []
@@ -141,7 +144,8 @@ class Separated:
         return lines.edited(keep, changes)
 
     def _joined(self, lines: Lines, first: int, last: int) -> bytes | None:
-        separator, width = self.separator.encode(), len(self.names)
+        separator = self.separator.encode()
+        width = len(self.names)
         full = (lines[at].count(separator) >= width - 1 for at in range(first, last + 1))
         if sum(full) > 1:  # these are rows of their own
             return None
@@ -149,7 +153,8 @@ class Separated:
         return joined if len(self.split(joined.decode())) == width else None
 
     def _without_stray_quote(self, line: bytes) -> bytes:
-        quote, cells = self.quote.encode(), line.split(self.separator.encode())
+        quote = self.quote.encode()
+        cells = line.split(self.separator.encode())
         opens = [cell.lstrip().startswith(quote) and cell.count(quote) % 2 for cell in cells]
         for at in reversed(np.flatnonzero(opens)[-20:].tolist()):
             mended = [*cells[:at], cells[at].replace(quote, b"", 1), *cells[at + 1 :]]
@@ -163,7 +168,8 @@ class Separated:
     def _of_right_width(self, lines: Lines, log: RepairLog) -> Lines:
         width = len(self.names)
         counts = lines.count(places_of(lines.view, ord(self.separator))) + 1
-        keep, changes = counts == width, {}
+        keep = counts == width
+        changes = {}
         doubtful = (counts > width) | (keep & (lines.count(self._quotes(lines)) > 0))
         for at in np.flatnonzero(doubtful).tolist():
             cells = self.split(lines[at].decode())

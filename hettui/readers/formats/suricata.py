@@ -12,7 +12,8 @@ from hettui.readers.repairs import NOT_A_FLOW, RepairLog
 from hettui.readers.values.cells import Style, measure
 from hettui.readers.values.numbers import matches
 
-_TEXT, _NUMBER = pa.string(), pa.float64()
+_TEXT = pa.string()
+_NUMBER = pa.float64()
 _FIELDS = {
     "flow.start": _TEXT,
     "flow.end": _TEXT,

@@ -26,7 +26,8 @@ _CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]+)(\d{1,12})"')
 
 class Workbook(Reader):
     def __init__(self, head: Head, sheets: list[Any]) -> None:
-        name, log = head.source.name, RepairLog(head.source.name)
+        name = head.source.name
+        log = RepairLog(head.source.name)
         self.sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         for sheet in sheets:
             if sheet is not self.sheet:
@@ -34,7 +35,8 @@ class Workbook(Reader):
         first = [(line, list(map(_text, row))) for line, row in islice(self._rows(), TRIAL_ROWS)]
         self.header = find_header(first, head.profiles, log)
         super().__init__(name, "Excel", self.header.names, head.profiles)
-        self.log, self.decimal = log, decimal_mark(cell for _, row in first for cell in row)
+        self.log = log
+        self.decimal = decimal_mark(cell for _, row in first for cell in row)
 
     def pieces(self) -> Iterator[Rows]:
         rows = (row for row in self._rows() if row[0] >= self.header.start)
@@ -42,7 +44,8 @@ class Workbook(Reader):
             yield piece
 
     def parse(self, piece: Rows, log: RepairLog) -> Cells:
-        lines, width = np.array([line for line, _ in piece]), len(self.names)
+        lines = np.array([line for line, _ in piece])
+        width = len(self.names)
         columns = [
             _array(column) for column in zip(*(row[:width] for _, row in piece), strict=True)
         ]
@@ -103,7 +106,8 @@ def _check_area(xml: Iterator[bytes], name: str) -> None:
     for chunk in xml:
         if found := _CELL.findall(chunk):
             letters, rows = map(set, zip(*found, strict=True))
-            cells, height = cells + len(found), max(height, *map(int, rows))
+            cells = cells + len(found)
+            height = max(height, *map(int, rows))
             width = max(width, *map(_column_number, letters))
     if height * width > limits.EMPTY_SHEET_CELLS + 4 * cells:
         cause = f"has a sheet of {height:,} rows by {width:,} columns that is nearly all empty"

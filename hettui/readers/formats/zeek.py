@@ -56,7 +56,8 @@ class ZeekTable(TextReader):
         for at in (lines.view[lines.starts] == ord("#")).nonzero()[0].tolist():
             line = lines[at].decode()
             if line.startswith("#fields") and key(line) != key(f"fields{self.fields}"):
-                cause, fix = "a second log with other fields starts", "Give the logs as two files"
+                cause = "a second log with other fields starts"
+                fix = "Give the logs as two files"
                 raise InputError(cause, fix, self.name, int(lines.numbers[at]))
         if self.gap:
             lines = lines.rewritten(lines.data.replace(self.gap, self.table.separator.encode()))

@@ -29,21 +29,26 @@ class StreamFollower:
 
     def __init__(self, path: Path) -> None:
         self.file = sys.stdin.buffer if path == Path("-") else path.open("rb")
-        self.held, self.ended, self.started = b"", False, False
+        self.held = b""
+        self.ended = False
+        self.started = False
 
     def poll(self) -> Chunk | None:
-        pieces, size = [self.held], len(self.held)
+        pieces = [self.held]
+        size = len(self.held)
         # A busy writer refills a pipe within moments, and small batches are slow.
         while (
             not self.ended and size < CHUNK_BYTES and select.select([self.file], [], [], 0.002)[0]
         ):
             pieces.append(os.read(self.file.fileno(), CHUNK_BYTES))
-            size, self.ended = size + len(pieces[-1]), not pieces[-1]
+            size = size + len(pieces[-1])
+            self.ended = not pieces[-1]
             if len(pieces) > 500:
                 break
         data = b"".join(pieces)
         cut = _whole_lines(data) or len(data) * self.ended
-        self.held, from_top = data[cut:], not self.started or data.startswith(_ZEEK_TOP)
+        self.held = data[cut:]
+        from_top = not self.started or data.startswith(_ZEEK_TOP)
         self.started |= cut > 0
         return Chunk(data[:cut], from_top) if cut else None
 
@@ -58,16 +63,19 @@ class FileFollower:
     ended = False
 
     def __init__(self, path: Path, note: Callable[[str], None]) -> None:
-        self.path, self.note = path, note
+        self.path = path
+        self.note = note
         self.file: IO[bytes] = path.open("rb", buffering=0)
-        self.offset, self.tail = 0, b""
+        self.offset = 0
+        self.tail = b""
 
     @property
     def place(self) -> list[Any]:
         return [self.offset, self.tail.hex(), os.fstat(self.file.fileno()).st_ino]
 
     def go_to(self, place: list[Any]) -> None:
-        self.offset, self.tail = int(place[0]), bytes.fromhex(place[1])
+        self.offset = int(place[0])
+        self.tail = bytes.fromhex(place[1])
         if not self._holds_place(self.file):
             self._find_place(int(place[2]))
 
@@ -89,7 +97,8 @@ class FileFollower:
         if replaced:
             self.note(f"{self.path} was rotated; following the new file")
             self._open(self._successor())
-            self.offset, self.tail = 0, b""
+            self.offset = 0
+            self.tail = b""
             return self.poll()
         return None
 
@@ -106,11 +115,13 @@ class FileFollower:
 
     def _successor(self) -> Path:
         """The file written after this one. The log may have been rotated more than once since."""
-        finished, later = os.fstat(self.file.fileno()).st_mtime_ns, []
+        finished = os.fstat(self.file.fileno()).st_mtime_ns
+        later = []
         for other in self.path.parent.iterdir():
             if re.fullmatch(re.escape(self.path.name) + _ROTATED, other.name) and other.is_file():
                 with suppress(OSError), other.open("rb") as file:
-                    status, is_copy = other.stat(), self.tail and self._holds_place(file)
+                    status = other.stat()
+                    is_copy = self.tail and self._holds_place(file)
                     if status.st_size and status.st_mtime_ns > finished and not is_copy:
                         later.append((status.st_mtime_ns, other))
         return min(later)[1] if later else self.path
@@ -125,7 +136,8 @@ class FileFollower:
                         if self._holds_place(file):
                             return self._open(other)
         self.note(f"{self.path} was truncated or replaced; reading it from the top")
-        self.offset, self.tail = 0, b""
+        self.offset = 0
+        self.tail = b""
         return None
 
     def _holds_place(self, file: IO[bytes]) -> bool:
@@ -133,7 +145,8 @@ class FileFollower:
         return file.read(len(self.tail)) == self.tail
 
     def _open(self, path: Path) -> None:
-        old, self.file = self.file, path.open("rb", buffering=0)
+        old = self.file
+        self.file = path.open("rb", buffering=0)
         old.close()
 
 

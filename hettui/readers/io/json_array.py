@@ -16,7 +16,10 @@ class ObjectLines(io.RawIOBase):
     """Drops the brackets and the layout, so a line's number is its object's place in the array."""
 
     def __init__(self, stream: io.BufferedReader) -> None:
-        self.stream, self.depth, self.in_text, self.in_escape = stream, 0, False, False
+        self.stream = stream
+        self.depth = 0
+        self.in_text = False
+        self.in_escape = False
 
     def readable(self) -> bool:
         return True
@@ -36,7 +39,8 @@ class ObjectLines(io.RawIOBase):
         bare = np.where(in_text, ord("_"), marks)
         opens, closes = (bare | 0x20 == ord(brace) for brace in "{}")  # brackets too
         depth = self.depth + np.cumsum(opens.astype(np.int8) - closes, dtype=np.int32)
-        self.depth, self.in_text = int(depth[-1]), bool(in_text[-1])
+        self.depth = int(depth[-1])
+        self.in_text = bool(in_text[-1])
         self.in_escape = unescaped.endswith(b"\\")
         ends = ((bare == ord(",")) & (depth == 1)) | (closes & (depth == 0))
         kept = (bare > ord(" ")) & ~(opens & (depth == 1))

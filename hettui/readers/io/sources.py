@@ -76,7 +76,10 @@ class _Capped(io.RawIOBase):
     """Unpacked bytes, up to the limit for the stored bytes that they came from."""
 
     def __init__(self, stream: io.BufferedIOBase, stored: IO[bytes], source: Source) -> None:
-        self.stream, self.stored, self.source, self.count = stream, stored, source, 0
+        self.stream = stream
+        self.stored = stored
+        self.source = source
+        self.count = 0
 
     def readable(self) -> bool:
         return True
@@ -109,7 +112,8 @@ def _members(archive: zipfile.ZipFile, whole: Source) -> list[Source]:
             continue
         if member.flag_bits & 1:
             raise InputError("is locked with a password", "Unpack it first", whole.name)
-        name, depth = f"{whole.name}:{member.filename}", whole.depth + len(parts)
+        name = f"{whole.name}:{member.filename}"
+        depth = whole.depth + len(parts)
         members.append(
             replace(whole, name=name, size=member.compress_size, depth=depth, member=member)
         )

@@ -113,7 +113,8 @@ class Lines:
         return pa.StringArray.from_buffers(len(self), offsets, pa.py_buffer(self.data))
 
     def _run(self, first: int, stop: int) -> "Lines":
-        ends, start = self.ends[first:stop], self.starts[first]
+        ends = self.ends[first:stop]
+        start = self.starts[first]
         unfinished = self.unfinished and bool(stop >= len(self))
         data = self.data[start : ends[-1] + 1]
         return Lines(data, ends - start, self.numbers[first:stop], unfinished)
@@ -193,7 +194,8 @@ class _Recoded(io.RawIOBase):
     def __init__(self, stream: IO[bytes], encoding: str) -> None:
         # Stray bytes pass through, to be counted by `Lines.valid`.
         errors = "surrogateescape" if encoding in ("utf_8", "cp1252") else "replace"
-        self.text, self.left = io.TextIOWrapper(stream, encoding, errors), b""
+        self.text = io.TextIOWrapper(stream, encoding, errors)
+        self.left = b""
 
     def readable(self) -> bool:
         return True
@@ -205,5 +207,6 @@ class _Recoded(io.RawIOBase):
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         data = self.left or self.text.read(len(buffer)).encode(errors="surrogateescape")
         count = min(len(data), len(buffer))
-        buffer[:count], self.left = data[:count], data[count:]
+        buffer[:count] = data[:count]
+        self.left = data[count:]
         return count

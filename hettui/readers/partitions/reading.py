@@ -51,7 +51,9 @@ class PartitionStore(Store):
         layout: Layout,
     ) -> None:
         super().__init__(batches, [group.rows for group in groups], _coded(layout))
-        self.paths, self.groups, self.layout = paths, groups, layout
+        self.paths = paths
+        self.groups = groups
+        self.layout = layout
         self._file = lru_cache(4)(_open)
         self._column = lru_cache(_KEPT_GROUPS * len(layout.columns))(self._read)
         self._turn = threading.Lock()
@@ -97,7 +99,8 @@ def open_partitions(paths: Sequence[Path], runner: Runner, progress: Progress) -
     indexed = list(runner.run(_index, [(place, layout) for place in places], "Indexing", progress))
     if not all(indexed):
         return None
-    groups, dictionaries = [], []
+    groups = []
+    dictionaries = []
     for file, found in enumerate(indexed):
         firsts = np.cumsum([0, *(rows for rows, _ in found)]).tolist()
         groups += [Group(file, n, firsts[n], rows) for n, (rows, _) in enumerate(found)]

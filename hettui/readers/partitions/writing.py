@@ -32,7 +32,8 @@ def write_partitions(
     if len(spans) > MOST_FILES:
         raise InputError(f"that would be over {MOST_FILES:,} files", "Raise --partition-rows")
     names = partition_names(len(spans))
-    schema, draft = _schema(flows), folder.resolve().with_name(f".hettui-{secrets.token_hex(8)}")
+    schema = _schema(flows)
+    draft = folder.resolve().with_name(f".hettui-{secrets.token_hex(8)}")
     try:
         draft.mkdir()
         jobs = [
@@ -65,7 +66,8 @@ def _schema(flows: Flows) -> pa.Schema:
         return pa.int64() if whole else pa.float64()
 
     # What is no feature here must not become one when it is read back.
-    features, plain = set(flows.features), [Column(**vars(column)) for column in flows.columns]
+    features = set(flows.features)
+    plain = [Column(**vars(column)) for column in flows.columns]
     columns = tuple(column for column in plain if column.name in features or not column.is_feature)
     layout = Layout(flows.origin.format, columns, flows.origin.label)
     return pa.schema([(c.name, arrow_type(c)) for c in columns], layout.as_metadata())

@@ -17,13 +17,15 @@ from hettui.readers.plain.letters import Spans, Text, Words, last_bytes, longest
 
 _POWERS = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly
 _EXACT = 2**53
-_MOST_LETTERS, _MOST_WORDS = 18, 3
+_MOST_LETTERS = 18
+_MOST_WORDS = 3
 _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _E = b" +-.0e"
 _EACH_BYTE = 0x0101010101010101
 _ZEROS, _POINTS, _PAST_NINE, _TOP_BITS = (
     np.uint64(byte * _EACH_BYTE) for byte in (_ZERO, _POINT ^ _ZERO, 0x76, 0x80)
 )
-_NONE, _ONE = np.uint64(0), np.uint64(1)
+_NONE = np.uint64(0)
+_ONE = np.uint64(1)
 
 
 class Reading(NamedTuple):
@@ -59,14 +61,16 @@ def read_plain(text: Text, spans: Spans, points: bool, reading: Reading, numbers
             _append(word, reading, row)
     bits = 0
     for row in range(len(numbers)):
-        digits, divisor = reading.digits[row], reading.divisors[row]
+        digits = reading.digits[row]
+        divisor = reading.divisors[row]
         length = stops[row] - starts[row]
         plain = ((divisor == 0) | (divisor > 0) & points & (length > 1)) & (length > 0)
         plain &= length <= _MOST_LETTERS
         numbers[row] = digits / max(divisor, 1) if plain else math.nan
         bits |= (-1 if divisor else digits) if plain else 0
     for row in range(len(numbers) if most > 16 else 0):
-        digits, divisor = reading.digits[row], reading.divisors[row]
+        digits = reading.digits[row]
+        divisor = reading.divisors[row]
         rounded_twice = (digits > _EXACT) & (divisor > 0) & (numbers[row] >= 0)
         numbers[row] = _quotient(digits, float(divisor)) if rounded_twice else numbers[row]
     return bits
@@ -75,8 +79,10 @@ def read_plain(text: Text, spans: Spans, points: bool, reading: Reading, numbers
 @kernel
 def _append(word: np.uint64, reading: Reading, row: int) -> None:
     """Take in a cell's next eight letters, each less "0"."""
-    mark, divisor = _others(word) >> np.uint64(7), reading.divisors[row]
-    point, before = (mark << np.uint64(8)) - mark, mark - _ONE if mark else _NONE
+    mark = _others(word) >> np.uint64(7)
+    divisor = reading.divisors[row]
+    point = (mark << np.uint64(8)) - mark
+    before = mark - _ONE if mark else _NONE
     odd = ((word ^ _POINTS) & point | mark & before != 0) | (mark != 0) & (divisor != 0)
     # The letters before the point move up one place, and cover it.
     word = (word & before) << np.uint64(8) | word & ~(before | point)
@@ -109,17 +115,21 @@ def read_number(letters: NDArray[np.uint8], start: int, stop: int) -> tuple[floa
     negative = start < stop and letters[start] == _MINUS
     first = start + negative
     value, at = _run(letters, first, stop, 0)
-    count, power = at - first, 0
+    count = at - first
+    power = 0
     if at == stop and count and not negative:
         return float(value), value
     if at < stop and letters[at] == _POINT:
         value, after = _run(letters, at + 1, stop, value)
-        count, power, at = count + after - at - 1, at + 1 - after, after
+        count = count + after - at - 1
+        power = at + 1 - after
+        at = after
     if at + 1 < stop and letters[at] | 32 == _E:
         sign = letters[at + 1]
         first = at + 1 + (sign == _MINUS) + (sign == _PLUS)
         exponent, at = _run(letters, first, min(stop, first + 3), 0)
-        count, power = count * (at > first), power + (-exponent if sign == _MINUS else exponent)
+        count = count * (at > first)
+        power = power + (-exponent if sign == _MINUS else exponent)
     if at < stop or not count or abs(power) >= len(_POWERS):
         return math.nan, -1
     if value <= _EXACT:  # both are exact floats, so only one step rounds
@@ -133,10 +143,13 @@ def read_number(letters: NDArray[np.uint8], start: int, stop: int) -> tuple[floa
 def _quotient(value: int, divisor: float) -> float:
     """A rough quotient, mended by its exact remainder. NaN if it is too near a tie to tell."""
     rough = float(value) / divisor
-    (a, b), (c, d), product = _halves(rough), _halves(divisor), rough * divisor
+    (a, b) = _halves(rough)
+    (c, d) = _halves(divisor)
+    product = rough * divisor
     lost = a * c - product + a * d + b * c + b * d  # Dekker's exact product
     mend = (float(value) - product - lost + (value - int(float(value)))) / divisor
-    low, high = rough + mend * (1 - 1e-9), rough + mend * (1 + 1e-9)
+    low = rough + mend * (1 - 1e-9)
+    high = rough + mend * (1 + 1e-9)
     return low if low == high else math.nan
 
 
@@ -155,5 +168,6 @@ def _run(letters: NDArray[np.uint8], at: int, stop: int, value: int) -> tuple[in
         digit = int(np.int64(letters[np.uint64(at)])) - _ZERO
         if not 0 <= digit <= 9:
             break
-        value, at = 10 * value + digit, at + 1
+        value = 10 * value + digit
+        at = at + 1
     return value, at

@@ -30,7 +30,8 @@ def find_either(
     count = 0
     for at in range(start, stop - 63, 64):
         marks = matching_bytes(letters, at, one) | matching_bytes(letters, at, other)
-        first, count = count, count + int(np.int64(bit_count(marks)))
+        first = count
+        count = count + int(np.int64(bit_count(marks)))
         if count > len(places) - SPARE:
             return -1
         # Writing a few too many is cheaper than guessing wrongly where they end.

@@ -60,7 +60,8 @@ def split_plain(
 
     Gives None if a line has another width, or if not all the `quotes` enclose whole cells.
     """
-    is_text, rows = np.equal(kinds, TEXT), len(lines)
+    is_text = np.equal(kinds, TEXT)
+    rows = len(lines)
     found = _Found(
         np.array(kinds),
         np.where(is_text, is_text.cumsum(), (~is_text).cumsum()) - 1,
@@ -82,7 +83,8 @@ def _column(text: Text, dialect: Dialect, found: _Found, at: int) -> pa.Array | 
         return found.texts.column(text, dialect.missing, found.places[at])
     if found.kinds[at] == _UNREAD:
         return None
-    numbers, bits = found.numbers[found.places[at]], found.bits[at]
+    numbers = found.numbers[found.places[at]]
+    bits = found.bits[at]
     if 0 <= bits < 2**32:
         return pa.array(numbers.astype(np.min_scalar_type(bits)))
     return pa.array(numbers, from_pandas=True)
@@ -91,15 +93,18 @@ def _column(text: Text, dialect: Dialect, found: _Found, at: int) -> pa.Array | 
 @kernel
 def _split(text: Text, ends: Ints, dialect: Dialect, tile: _Tile, found: _Found) -> int:
     """Fill `found`. Gives the number of enclosing quotes, or -1 at a line of another width."""
-    width, quotes = len(found.kinds), 0
+    width = len(found.kinds)
+    quotes = 0
     for first in range(0, len(ends), _TILE_ROWS):
         rows = slice(first, first + _TILE_ROWS)
-        tile.cuts[0], count = ends[first - 1] if first else -1, len(ends[rows])
+        tile.cuts[0] = ends[first - 1] if first else -1
+        count = len(ends[rows])
         if not _cut(text.letters, ends[rows], dialect.separator, width, tile.cuts):
             return -1
         spans = Spans(tile.spans.starts[:count], tile.spans.stops[:count])
         for column in range(width):
-            kind, place = found.kinds[column], found.places[column]
+            kind = found.kinds[column]
+            place = found.places[column]
             _locate(text.letters, tile.cuts, column, width, spans)
             quotes += _unquote(text.letters, dialect.quote, spans)
             if kind == TEXT:
@@ -136,9 +141,12 @@ def _unquote(letters: NDArray[np.uint8], quote: int, spans: Spans) -> int:
     """Narrow each span to what its quotes enclose, and count those."""
     quotes = 0
     for row in range(len(spans.starts) if quote >= 0 else 0):
-        start, stop = spans.starts[row], spans.stops[row]
+        start = spans.starts[row]
+        stop = spans.stops[row]
         if stop - start > 1 and letters[start] == quote and letters[stop - 1] == quote:
-            spans.starts[row], spans.stops[row], quotes = start + 1, stop - 1, quotes + 2
+            spans.starts[row] = start + 1
+            spans.stops[row] = stop - 1
+            quotes = quotes + 2
     return quotes
 
 
@@ -152,7 +160,8 @@ def _read_the_rest(
         left += np.isnan(numbers[row])
     for row in range(len(numbers) if left else 0):
         if np.isnan(numbers[row]):
-            start, stop = spans.starts[row], spans.stops[row]
+            start = spans.starts[row]
+            stop = spans.stops[row]
             number, whole = read_number(text.letters, start, stop)
             if np.isnan(number) or (found.kinds[column] == WHOLE and whole < 0):
                 number = np.nan

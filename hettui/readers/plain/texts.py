@@ -38,7 +38,8 @@ class Texts(NamedTuple):
         )
 
     def column(self, text: Text, missing: NDArray[np.uint8], place: int) -> pa.Array:
-        codes, entries = self.codes[place], self.entries[place, : self.counts[place]]
+        codes = self.codes[place]
+        entries = self.entries[place, : self.counts[place]]
         if 2 * len(entries) > len(codes):
             return _strings(text, missing, entries.take(codes, axis=0))
         return pa.DictionaryArray.from_arrays(codes, _strings(text, missing, entries), safe=False)
@@ -57,20 +58,26 @@ def add_texts(
     text: Text, spans: Spans, texts: Texts, place: int, first: int, hashes: Words
 ) -> None:
     """Code the cells at `spans`, as the rows from `first` on of one column."""
-    codes, entries, recent = texts.codes[place, first:], texts.entries[place], texts.recent[place]
-    (starts, stops), count = spans, texts.counts[place]
+    codes = texts.codes[place, first:]
+    entries = texts.entries[place]
+    recent = texts.recent[place]
+    (starts, stops) = spans
+    count = texts.counts[place]
     # Looking as far back in every cell costs less than guessing wrongly where each ends.
     reach = min(longest(spans), _HASHED_LETTERS)
     looks = starts[0] >= _HASHED_LETTERS + 8 and count < _TRIAL_ROWS + first * 3 // 4
     if looks:
         _hash(text, spans, reach, hashes)
     for row in range(len(starts)):
-        start, stop = starts[row], stops[row]
+        start = starts[row]
+        stop = stops[row]
         slot = hashes[row] >> np.uint64(64 - _SLOT_BITS) & np.uint64(len(recent) - 1)
         code = recent[slot] - 1 if looks else -1
         if code < 0 or not _same(text, start, stop, entries[np.uint64(code)], reach):
-            code, count = count, count + 1
-            entries[code, 0], entries[code, 1] = start, stop
+            code = count
+            count = count + 1
+            entries[code, 0] = start
+            entries[code, 1] = stop
             if looks:
                 recent[slot] = count
         codes[row] = code
@@ -94,10 +101,8 @@ def _same(text: Text, start: int, stop: int, other: Ints, reach: int) -> bool:
     if stop - start != other[1] - other[0]:
         return False
     for after in range(0, max(reach, stop - start), 8):
-        own, its = (
-            text.words[np.uint64(stop - after - 8)],
-            text.words[np.uint64(other[1] - after - 8)],
-        )
+        own = text.words[np.uint64(stop - after - 8)]
+        its = text.words[np.uint64(other[1] - after - 8)]
         if (own ^ its) & last_bytes(stop - start - after):
             return False
     return True
@@ -108,7 +113,8 @@ def _gather(text: Text, missing: NDArray[np.uint8], spans: Ints, offsets: Ints, 
     """Copy the spans end to end, a word at a time. `out` has a word to spare."""
     filled = 0
     for row in range(len(spans)):
-        start, stop = spans[row, 0], spans[row, 1]
+        start = spans[row, 0]
+        stop = spans[row, 1]
         length = 0 if is_missing(text, start, stop, missing) else stop - start
         if stop <= len(text.words):
             for at in range(0, length, 8):

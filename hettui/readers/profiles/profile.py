@@ -1,4 +1,4 @@
-"""Profiles: what a dataset's columns and labels mean, as data. docs/formats.md lists the keys."""
+"""Profiles: what a dataset's columns and labels mean, as data. docs/columns.md lists the keys."""
 
 import re
 import tomllib
@@ -96,7 +96,7 @@ def read_profile(path: Path) -> Profile:
         if unknown := set(profile.roles) - set(Role):
             raise ValueError(f"there is no role {min(unknown)!r}, only {', '.join(Role)}")
     except (ValueError, RecursionError) as error:
-        fix = "See the profile keys in docs/formats.md"
+        fix = "See the profile keys in docs/columns.md"
         raise InputError(f"is not a profile: {error}", fix, str(path)) from error
     return profile
 

@@ -18,7 +18,8 @@ _DAY_NUMBERS = (35_000, 55_000)  # 1995 to 2050
 def check_rows(tally: Tally, patience: int) -> None:
     """Refuse data in which most rows cannot be read, once more than `patience` could not."""
     bad = [repair for repair in tally.repairs if repair.kind in (WRONG_WIDTH, UNREADABLE_ROW)]
-    lost, kept = sum(repair.count for repair in bad), sum(tally.sizes)
+    lost = sum(repair.count for repair in bad)
+    kept = sum(tally.sizes)
     if lost > max(kept, patience):
         fault = bad[0].kind.removesuffix(", left out")
         cause = f"{fault}, and {lost:,} of {lost + kept:,} rows cannot be read"
@@ -62,7 +63,8 @@ def note_day_numbers(sample: Cells, plan: Plan, reader: Reader) -> None:
 
 
 def _was_meant_for_numbers(column: str, tally: Tally, plan: Plan) -> bool:
-    votes, role = tally.votes[column], plan.roles[column]
+    votes = tally.votes[column]
+    role = plan.roles[column]
     return role not in ANY_KIND or (role is None and votes.numbers + votes.times > votes.texts)
 
 

@@ -37,7 +37,8 @@ class Labelling:
         pairs = labels.indices.to_numpy().astype(np.int64) * width + verdicts.indices.to_numpy()
         coded = pa.array(pairs).dictionary_encode()
         of_label, of_verdict = np.divmod(coded.dictionary.to_numpy(), width)
-        label, verdict = labels.dictionary.take(of_label), verdicts.dictionary.take(of_verdict)
+        label = labels.dictionary.take(of_label)
+        verdict = verdicts.dictionary.take(of_verdict)
         cleared = _means_normal(verdict, profile)
         binding = bool(profile.verdict) or key(self.label or "") in _VAGUE_NAMES
         overruled = cleared & binding & ~_means_normal(label, profile)

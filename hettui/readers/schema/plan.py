@@ -68,7 +68,8 @@ class Plan:
 
 def make_plan(reader: Reader, names: Sequence[str], sample: Cells, options: ReadOptions) -> Plan:
     """A plan for the columns `names`, as far as the first rows show."""
-    profile, cells = reader.profile, by_name(sample, reader.profile)
+    profile = reader.profile
+    cells = by_name(sample, reader.profile)
     cells = {
         name: cells[name.casefold()][:_SAMPLE_ROWS] for name in names if name.casefold() in cells
     }

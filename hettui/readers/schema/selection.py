@@ -98,7 +98,8 @@ def _model(found: Sequence[Found]) -> Reader:
 def _alike(one: Reader, other: Reader) -> bool:
     if one.profile.name or other.profile.name:
         return one.profile.name == other.profile.name
-    ours, theirs = keys(one.names), keys(other.names)
+    ours = keys(one.names)
+    theirs = keys(other.names)
     return len(ours & theirs) > 0.6 * max(len(ours), len(theirs))
 
 

@@ -102,7 +102,9 @@ def encode(cells: pa.Array) -> pa.DictionaryArray:
     texts = pc.utf8_trim_whitespace(coded.dictionary.fill_null(""))
     indices = coded.indices.to_numpy()
     if is_coded or not texts.equals(coded.dictionary):  # entries may repeat, or be unused
-        distinct, entries, indices = texts.dictionary_encode(), indices, np.empty_like(indices)
+        distinct = texts.dictionary_encode()
+        entries = indices
+        indices = np.empty_like(indices)
         places, order = np.full((2, len(distinct.dictionary)), -1)
         used = _renumber(entries, distinct.indices.to_numpy(), places, order, indices)
         texts = distinct.dictionary.take(order[:used])
@@ -117,7 +119,9 @@ def _renumber(entries: Ints, codes: Ints, places: Ints, order: Ints, out: Ints) 
     for row in range(len(entries)):
         code = np.uint32(codes[np.uint32(entries[row])])
         if places[code] < 0:
-            places[code], order[used], used = used, code, used + 1
+            places[code] = used
+            order[used] = code
+            used = used + 1
         out[row] = places[code]
     return used
 
@@ -148,7 +152,8 @@ def _cast(cells: pa.Array, style: Style) -> Measured | None:
     if (seconds := iso_seconds(cells, first)) is not None:
         return _all(TIME, seconds)
     if first != first.strip():
-        cells, trial = pc.ascii_trim_whitespace(cells), pc.ascii_trim_whitespace(trial)
+        cells = pc.ascii_trim_whitespace(cells)
+        trial = pc.ascii_trim_whitespace(trial)
     whole = pc.all(pc.ascii_is_decimal(trial), min_count=0).as_py()
     types = [pa.uint32()] if whole else []
     for type_ in types if style.decimal == "," else [*types, pa.float64()]:

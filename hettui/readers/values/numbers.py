@@ -69,7 +69,8 @@ def read_numbers(texts: pa.Array, decimal: str) -> tuple[Floats, Bools]:
 
 
 def _plain(texts: pa.Array) -> Floats:
-    values, plain = np.full(len(texts), np.nan), matches(texts, _PLAIN)
+    values = np.full(len(texts), np.nan)
+    plain = matches(texts, _PLAIN)
     values[plain] = texts.filter(plain).cast(pa.float64()).to_numpy()
     return values
 
@@ -101,7 +102,8 @@ def narrowest(values: np.ndarray) -> np.ndarray:
         return values
     if values.dtype.kind == "f" and not (values[:64] == np.trunc(values[:64])).all():
         return values
-    low, high = values.min(), values.max()
+    low = values.min()
+    high = values.max()
     if not -(2**31) <= low <= high < 2**32:
         return values.astype(np.float64, copy=False)
     small = values.astype(np.result_type(*map(np.min_scalar_type, (int(low), int(high)))))

@@ -57,7 +57,8 @@ def stamp_seconds(stamps: pa.Array) -> Floats:
 
 def read_times(texts: pa.Array, day_first: bool) -> tuple[Floats, set[Day]]:
     """Trimmed, lower-case texts as seconds or NaN, and the dates among them of open order."""
-    seconds, stamped = np.full(len(texts), np.nan), matches(texts, _YEAR)
+    seconds = np.full(len(texts), np.nan)
+    stamped = matches(texts, _YEAR)
     open_days: set[Day] = set()
     if stamped.any():
         for pattern, usual in _RESPELLINGS.items():

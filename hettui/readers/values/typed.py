@@ -21,7 +21,8 @@ def plain_columns(names: Sequence[str], arrays: Sequence[pa.Array]) -> dict[str,
 def plain(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
-    kind, types = cells.type, pa.types
+    kind = cells.type
+    types = pa.types
     if types.is_dictionary(kind):
         is_text = kind.value_type in (pa.string(), pa.large_string())
         if is_text and len(cells.dictionary) < len(cells):

@@ -83,7 +83,8 @@ class Choose(Dialog[int]):
 class _Typed(Dialog[T]):
     def __init__(self, title: str, value: str = "", note: str = "") -> None:
         super().__init__(title)
-        self._value, self._note = value, note
+        self._value = value
+        self._note = note
 
     def body(self) -> ComposeResult:
         if self._note:
@@ -102,7 +103,7 @@ class Ask(_Typed[str]):
 
 
 class AskPath(_Typed[Path]):
-    """A path to read. For one to write, `hettui.tui.shell.sharing.ask_where_to_save` also confirms."""
+    """A path to read. For one to write, `sharing.ask_where_to_save` also confirms."""
 
     def _input(self) -> Widget:
         return PathInput(self._value)

@@ -26,7 +26,8 @@ class Help(Dialog[None]):
 
     def __init__(self, title: str, text: str, keys: Mapping[str, Sequence[Key]]) -> None:
         super().__init__(title)
-        self._text, self._keys = inspect.cleandoc(text), keys
+        self._text = inspect.cleandoc(text)
+        self._keys = keys
 
     def body(self) -> ComposeResult:
         grid = Table.grid(padding=(0, 2), expand=True)

@@ -34,4 +34,5 @@ TABS = (
     Tab("8", "Rare", "Records with rare attribute combinations"),
     Tab("9", "Models", "Train and compare classifiers"),
 )
-DATA, FLOWS = TABS[0], TABS[4]
+DATA = TABS[0]
+FLOWS = TABS[4]

@@ -32,7 +32,8 @@ class AnalysisPanel(Panel):
         """Runs as the subclass's module is imported, which is off the interface's thread."""
         super().__init_subclass__(**options)
         analysis = declared(cls.COMMAND)
-        cls.HELP, cls.SETTINGS = cls.HELP or analysis.help, (analysis.settings,)
+        cls.HELP = cls.HELP or analysis.help
+        cls.SETTINGS = (analysis.settings,)
         cls._analyse = staticmethod(imported(analysis.function))
         cls._lay_out = staticmethod(imported(analysis.view))
 
@@ -42,7 +43,9 @@ class AnalysisPanel(Panel):
         yield Vertical(id="tables")
 
     def compute(self) -> None:
-        kind, dataset, settings = type(self), self.dataset, self.settings(self.SETTINGS[0])
+        kind = type(self)
+        dataset = self.dataset
+        settings = self.settings(self.SETTINGS[0])
 
         def work(progress: Progress) -> View:
             return kind._lay_out(dataset.result(kind._analyse, settings, progress))
@@ -68,7 +71,8 @@ class AnalysisPanel(Panel):
 class _Shown(Vertical):
     def __init__(self, table: Table, title: str) -> None:
         super().__init__()
-        self._table, self._title = table, title
+        self._table = table
+        self._title = title
 
     def compose(self) -> ComposeResult:
         yield titled(FrameTable(opens=False), self._title)
@@ -76,6 +80,7 @@ class _Shown(Vertical):
             yield Static(literal(self._table.note, look.MUTED))
 
     def on_mount(self) -> None:
-        frame, numeric = self._table.frame, self._table.numeric
+        frame = self._table.frame
+        numeric = self._table.numeric
         columns = [Col(str(name), right=right) for name, right in zip(frame, numeric, strict=True)]
         self.query_one(FrameTable).show(frame, columns)

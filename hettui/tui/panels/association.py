@@ -68,7 +68,8 @@ class AssociationPanel(MappedPanel):
         yield Static(id="note")
 
     def draw(self, result: MapResult) -> None:
-        measures, frame = result.measures, attacks_frame(result)
+        measures = result.measures
+        frame = attacks_frame(result)
         columns = [
             name_column("attack"),
             Col("rows", optional=True),
@@ -84,7 +85,8 @@ class AssociationPanel(MappedPanel):
         self.query_one(HeatMap).show(shares.where(shares > 0), text=share_text, shares=shares)
 
     def on_frame_table_highlighted(self, moved: FrameTable.Highlighted) -> None:
-        attack, result = moved.row.get("attack"), self.result
+        attack = moved.row.get("attack")
+        result = self.result
         if moved.table.id != "attacks" or not result or attack not in result.measures.attacks:
             return
         features = feature_evidence(result, attack)
@@ -112,7 +114,8 @@ def _score_column(frame: pd.DataFrame, lens: str) -> Col:
     digits = len(f"{frame[lens].max():.1f}")
 
     def cell(row: Row, width: int) -> Text:
-        threshold, passed = row[f"{lens}_threshold"], row[f"is_{lens}"]
+        threshold = row[f"{lens}_threshold"]
+        passed = row[f"is_{lens}"]
         score = row[lens] if passed else min(row[lens], threshold)
         drawn = bar(score / full, width - digits - 1, COLOURS[lens], threshold / full)
         return Text.assemble((f"{row[lens]:{digits}.1f} ", "bold" if passed else ""), drawn)

@@ -106,7 +106,8 @@ class OverlapPanel(Panel):
         yield HeatMap()
 
     def compute(self) -> None:
-        settings, dataset = self._chosen(), self.dataset
+        settings = self._chosen()
+        dataset = self.dataset
 
         def work(progress: Progress) -> tuple[OverlapResult, pd.DataFrame]:
             result = dataset.result(find_overlap, settings, progress)
@@ -121,7 +122,8 @@ class OverlapPanel(Panel):
         self.query_one("#facts", Static).update(facts(overlap_facts(result)))
         self.query_one(Cautions).show(overlap_cautions(result))
         looser, records, sets = self.query(FrameTable)
-        records.display, looser.display = not mixed.empty, mixed.empty and not result.exact
+        records.display = not mixed.empty
+        looser.display = mixed.empty and not result.exact
         sets.set_class(records.display, "beside")
         if records.display:
             cut = f", the largest {_LISTED:,}" if result.multi_label_rows > _LISTED else ""
@@ -148,7 +150,8 @@ class OverlapPanel(Panel):
         shown = both.mask((both == 0) | np.eye(len(both), dtype=bool))
         title = f"Records with both labels, for {len(both)} of {classes:,} classes"
         heatmap = titled(self.query_one(HeatMap), title)
-        heatmap.display, heatmap.styles.height = not both.empty, len(both) + 2
+        heatmap.display = not both.empty
+        heatmap.styles.height = len(both) + 2
         heatmap.show(shown, text="{:,.0f}".format, shares=shown.div(np.diag(both), axis=0))
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:

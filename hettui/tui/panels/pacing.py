@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from hettui.tui.state.jobs import Job
 
 _WHERE_IS_THE_CURSOR = "\x1b[6n"
-_FIRST_PATIENCE, _PATIENCE = 1.0, 10.0
+_FIRST_PATIENCE = 1.0
+_PATIENCE = 10.0
 
 
 class Link:
@@ -40,7 +41,8 @@ class Link:
             driver.write(_WHERE_IS_THE_CURSOR)
 
     def answered(self) -> None:
-        self._asked_at, self._answers = None, True
+        self._asked_at = None
+        self._answers = True
 
 
 class Pacer:
@@ -51,7 +53,9 @@ class Pacer:
     """
 
     def __init__(self, panel: Panel, frame: Callable[[float], object], rate: float = 15) -> None:
-        self._panel, self._frame, self._rate = panel, frame, rate
+        self._panel = panel
+        self._frame = frame
+        self._rate = rate
         self._timer: Timer | None = None
         self._last = 0.0
         self._painting = False
@@ -72,11 +76,14 @@ class Pacer:
         self._timer = None
 
     def _tick(self) -> None:
-        panel, now = self._panel, time.monotonic()
+        panel = self._panel
+        now = time.monotonic()
         if not (self.playing and panel.display and panel.screen.is_active):
             self._last = now
         elif panel.workbench.link.clear and not self._unfinished():
-            seconds, self._last, self._painting = now - self._last, now, True
+            seconds = now - self._last
+            self._last = now
+            self._painting = True
             earlier = set(panel.jobs.values())
             self._frame(seconds)
             self._work = set(panel.jobs.values()) - earlier

@@ -110,7 +110,8 @@ class RarePanel(Panel):
         self.analyse(find_rare, self.settings(RareSettings), self.draw)
 
     def draw(self, result: RareResult) -> None:
-        self.result, labelled = result, self.flows.labelled
+        self.result = result
+        labelled = self.flows.labelled
         self.query_one("#facts", Static).update(facts(views.rare_facts(result, 3)))
         self.query_one(Cautions).show(views.rare_cautions(result))
         columns = [column for column in _RECORDS if labelled or column is not _LABELS]
@@ -127,7 +128,8 @@ class RarePanel(Panel):
             titled(table, _why(moved.row))
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
-        result, row = self.result, chosen.row
+        result = self.result
+        row = chosen.row
         if result and chosen.table.id == "records":
             groups = result.distinct.groups
             _open(self, f"Rank {row['rank']}", lambda: groups.rows_of([row["record"]]))
@@ -155,7 +157,8 @@ class _TablePanel(Panel):
 
     def __init__(self, result: RareResult, table: Table) -> None:
         super().__init__(table.title)
-        self.result, self.table = result, table
+        self.result = result
+        self.table = table
 
     def compose(self) -> ComposeResult:
         yield titled(FrameTable(opens=self.OPENS), self.table.title)

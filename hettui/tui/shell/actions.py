@@ -40,7 +40,8 @@ def edit_settings(panel: Panel) -> None:
 
 
 def choose_theme(panel: Panel) -> None:
-    workbench, names = panel.workbench, list(theme_files())
+    workbench = panel.workbench
+    names = list(theme_files())
 
     def chosen(place: int) -> None:
         try:
@@ -54,7 +55,8 @@ def choose_theme(panel: Panel) -> None:
 
 
 def show_help(panel: Panel) -> None:
-    workbench, keys = panel.workbench, _named_keys(panel)
+    workbench = panel.workbench
+    keys = _named_keys(panel)
     own = [key for key in keys if key.node is not workbench]
     groups = {
         "Here": [key for key in own if not _moves_in_a_table(key)],

@@ -57,8 +57,11 @@ class Workbench(App[None], inherit_bindings=False):
         self.faults: list[Exception] = []
         self.link = Link()
         self.keyboard = Keyboard(self, lambda: VIEWING in self.deck.panel.jobs)
-        self.deck, self.footer = Deck(), Footer()
-        self._tabs, self._context_line, self._source = Tabs(), Context(), source
+        self.deck = Deck()
+        self.footer = Footer()
+        self._tabs = Tabs()
+        self._context_line = Context()
+        self._source = source
         self.wear(read_theme(theme or self._usual_theme()))
         self.stylesheet.set_variables(self.get_css_variables())
         self._styled_as = self.skin
@@ -157,7 +160,8 @@ class Workbench(App[None], inherit_bindings=False):
         return [*super().get_line_filters(), *self._last_filters]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        panel, action = self.deck.panel, str(parameters[0]) if action == "do" else action
+        panel = self.deck.panel
+        action = str(parameters[0]) if action == "do" else action
         if action in ("settings", "all_settings"):
             return bool(panel.SETTINGS) or type(panel).edit_settings is not Panel.edit_settings
         if action in _NEED_A_RESULT:

@@ -14,7 +14,9 @@ from hettui.tui.panels.base import WRITING, Panel
 from hettui.tui.shell.start import Unopened, Welcome
 from hettui.tui.widgets.part import Part
 
-_WIDE, _HUGE, _TALL = 110, 160, 34
+_WIDE = 110
+_HUGE = 160
+_TALL = 34
 # Two threads that enter a package's circular imports from either end can see it half made.
 IMPORTING = threading.Lock()
 
@@ -24,7 +26,8 @@ class Arriving(Panel):
 
     def __init__(self, tab: Tab, **arguments: Any) -> None:
         super().__init__(arguments.get("title", ""))
-        self._tab, self._arguments = tab, arguments
+        self._tab = tab
+        self._arguments = arguments
 
     def compute(self) -> None:
         self.run(self._import, self._arrive)

@@ -28,7 +28,8 @@ def declared_bindings() -> Iterator[tuple[type, Binding]]:
 
 def misspelt(names: Iterable[str]) -> list[str]:
     """Those that no key has, each with the nearest that one does have."""
-    unknown, known = dict.fromkeys(names), []
+    unknown = dict.fromkeys(names)
+    known = []
     for _, binding in declared_bindings():
         known.append(str(binding.id))
         unknown.pop(known[-1], None)

@@ -19,7 +19,8 @@ _CALM_TURNS = 12
 
 class Keyboard:
     def __init__(self, app: App[None], expecting_dialog: Callable[[], bool]) -> None:
-        self._app, self._expecting_dialog = app, expecting_dialog
+        self._app = app
+        self._expecting_dialog = expecting_dialog
         self.held: deque[Event] = deque()
         self._last = -_BURST
         self._turn: asyncio.Task[None] | None = None
@@ -44,7 +45,8 @@ class Keyboard:
             self._turn = asyncio.create_task(self._release(self.held[0]))
 
     async def _release(self, event: Event) -> None:
-        calm, deadline = 0, time.monotonic() + _BURST
+        calm = 0
+        deadline = time.monotonic() + _BURST
         while calm < _CALM_TURNS and time.monotonic() < deadline:
             await asyncio.sleep(0)
             calm = 0 if self._busy() else calm + 1

@@ -13,19 +13,22 @@ from hettui.tui.shell.sharing import ask_where_to_save, write
 
 
 def write_report(panel: Panel) -> None:
-    flows, options = panel.flows, panel.dataset.source.options
+    flows = panel.flows
+    options = panel.dataset.source.options
     settings = panel.workbench.preferences.settings
     parts = settings(AuditSettings), settings(MapSettings), settings(ReplaySettings)
     known = panel.dataset.active_baseline
     alerts = known.usable(settings(DetectSettings))
-    baseline, files = known.baseline, known.stamps
+    baseline = known.baseline
+    files = known.stamps
 
     def save(path: Path) -> None:
         def page(progress: Progress) -> list[str]:
             from hettui.engine.report.analysis import Plan, build_report
             from hettui.views.report import report_text
 
-            format, plan = report_format(path), Plan(*parts, alerts, options, baseline, files)
+            format = report_format(path)
+            plan = Plan(*parts, alerts, options, baseline, files)
             return [report_text(build_report(flows, plan, progress), format)]
 
         write(panel, path, page)

@@ -45,7 +45,8 @@ def ask_where_to_save(
 
 def write(panel: Panel, path: Path, chunks: Callable[[Progress], Iterable[str]]) -> None:
     """Make a file's text and save it, off the interface's thread."""
-    workbench, inputs = panel.workbench, panel.inputs
+    workbench = panel.workbench
+    inputs = panel.inputs
 
     def save(progress: Progress) -> None:
         progress("Writing", 0, 0)

@@ -20,7 +20,9 @@ class ActiveBaseline:
     stamps: Stamps = field(default_factory=dict)
 
     def use(self, baseline: Baseline, saved_at: Path | None) -> None:
-        self.baseline, self.saved_at, self.stamps = baseline, saved_at, {}
+        self.baseline = baseline
+        self.saved_at = saved_at
+        self.stamps = {}
         with suppress(InputError):  # it may be gone already
             self.stamps = baseline_stamps(baseline_files(saved_at))
 

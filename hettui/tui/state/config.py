@@ -27,7 +27,8 @@ def read_config() -> Config:
     if not path.exists():
         return Config()
     entries = read_toml(path, {"theme": str, "keys": dict, "defaults": dict})
-    keys, defaults = _flattened(entries.get("keys", {})), entries.get("defaults", {})
+    keys = _flattened(entries.get("keys", {}))
+    defaults = entries.get("defaults", {})
     for name, value in keys.items():
         if not isinstance(value, str) or not all(map(str.strip, value.split(","))):
             raise InputError(f"{name} names no key", 'Write it as "x" or "x,comma"', str(path))

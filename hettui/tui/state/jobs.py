@@ -23,7 +23,9 @@ class Job:
     """
 
     def __init__(self, work: Work[Any], ended: Callable[["Job"], object]) -> None:
-        self._stage, self.done, self.total = "Working", 0, 0
+        self._stage = "Working"
+        self.done = 0
+        self.total = 0
         self.cancelled = False
         self._began = time.monotonic()
         self.result: Any = None
@@ -35,7 +37,9 @@ class Job:
     def __call__(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
             raise Cancelled
-        self._stage, self.done, self.total = stage, done, total
+        self._stage = stage
+        self.done = done
+        self.total = total
 
     @property
     def stage(self) -> str:

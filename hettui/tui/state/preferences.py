@@ -25,7 +25,8 @@ class Preferences:
     """Remembered state is a convenience: what cannot be read or written is done without."""
 
     def __init__(self, config: Config, warn: Callable[[str], object]) -> None:
-        self.config, self._warn = config, warn
+        self.config = config
+        self._warn = warn
         self._file = state_dir() / "workbench.json"
         self._state = self._read()
         self._settings: dict[type[Settings], Settings] = {}

@@ -42,7 +42,8 @@ class TextField(LineInput):
         self.put(value)
 
     def put(self, value: Any) -> None:
-        self._given, self.value = value, _written(value)
+        self._given = value
+        self.value = _written(value)
 
     def get(self) -> Any:
         if self.value == printable(_written(self._given)):

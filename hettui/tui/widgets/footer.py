@@ -33,7 +33,8 @@ class Footer(Readout):
             return self.message
         hints = self._hints()
         pinned = _GAP.join(text for id, text in hints if id in _PINNED)
-        room, fitting = self.size.width - pinned.cell_len, []
+        room = self.size.width - pinned.cell_len
+        fitting = []
         for id, text in hints:
             if id not in _PINNED and text.cell_len + len(_GAP) <= room:
                 fitting.append(text + _GAP)

@@ -53,7 +53,8 @@ class Tabs(Readout):
 class Context(Readout):
     def text(self) -> Text:
         workbench = self.workbench
-        left, right = _trail(workbench), _under_way(workbench) or _dataset(workbench)
+        left = _trail(workbench)
+        right = _under_way(workbench) or _dataset(workbench)
         right.truncate(max(self.size.width - left.cell_len - 2, 36), overflow="ellipsis")
         left.truncate(max(self.size.width - right.cell_len - 2, 1), overflow="ellipsis", pad=True)
         return Text.assemble(left, "  ", right)

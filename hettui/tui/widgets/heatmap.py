@@ -19,7 +19,8 @@ from hettui.views.text import literal, number_text
 if TYPE_CHECKING:
     import pandas as pd
 
-_WIDEST_CELL, _WIDEST_LABEL = 14, 22
+_WIDEST_CELL = 14
+_WIDEST_LABEL = 22
 _DEEPEST_TINT = 0.55
 
 
@@ -65,9 +66,11 @@ class HeatMap(Widget, can_focus=True):
 
         `shares` (0 to 1) sets each cell's shade; by default it runs from the least to the most.
         """
-        self.frame, self._corner = (None if frame.empty else frame), corner
+        self.frame = None if frame.empty else frame
+        self._corner = corner
         if shares is None:
-            least, most = frame.min().min(), frame.max().max()
+            least = frame.min().min()
+            most = frame.max().max()
             shares = (frame - least) / ((most - least) or 1)
         self._shares = shares.to_numpy(float).clip(0, 1)
         self._texts = [
@@ -78,7 +81,8 @@ class HeatMap(Widget, can_focus=True):
 
     def action_move(self, down: int, right: int) -> None:
         if self.frame is not None:
-            (row, column), (rows, columns) = self.cursor, self.frame.shape
+            (row, column) = self.cursor
+            (rows, columns) = self.frame.shape
             self.cursor = (
                 min(max(row + down, 0), rows - 1),
                 min(max(column + right, 0), columns - 1),
@@ -108,7 +112,8 @@ class HeatMap(Widget, can_focus=True):
 
     def _cell(self, row: int, column: int, width: int) -> Text:
         share = 0.0 if math.isnan(self._shares[row, column]) else self._shares[row, column]
-        text, theme = self._texts[row][column], self.app.current_theme
+        text = self._texts[row][column]
+        theme = self.app.current_theme
         if theme.ansi:
             shade = look.SHADES[round(share * (len(look.SHADES) - 1))] * 2
             room = width - len(text) - 2  # the shade keeps close to its own number

@@ -29,7 +29,8 @@ class Notice(Readout, can_focus=True):
     message = ""
 
     def show(self, state: State, message: str = "") -> None:
-        self.state, self.message = state, message
+        self.state = state
+        self.message = message
         self.refresh()
 
     def text(self) -> Text:

@@ -120,7 +120,9 @@ class PathInput(Vertical):
 
     def _show(self, job: Job) -> None:
         if job is self.listing:
-            self.listing, self._listed, self._names = None, self.typed, job.result
+            self.listing = None
+            self._listed = self.typed
+            self._names = job.result
             self._menu.set_options(map(_entry, self._names[:_MOST_LISTED]))
             self._menu.highlighted = None
 

@@ -69,8 +69,10 @@ class TableRows:
         if sort is None or sort.name not in names:
             return line
         place = names.index(sort.name)
-        before, heading = sum(len(cell) + GAP for cell in cells[:place]), cells[place].plain
-        start, stop = before + len(heading) - len(heading.lstrip()), before + len(heading.rstrip())
+        before = sum(len(cell) + GAP for cell in cells[:place])
+        heading = cells[place].plain
+        start = before + len(heading) - len(heading.lstrip())
+        stop = before + len(heading.rstrip())
         # The arrow takes a blank beside the heading, so that sorting moves no column.
         at = max(start - 1, 0) if stop >= self._room else stop
         line = Text.assemble(line[:at], look.DOWN if sort.descending else look.UP, line[at + 1 :])
@@ -79,7 +81,8 @@ class TableRows:
 
     def _cell(self, column: Col, position: int, width: int) -> Text:
         if column.cell is None:
-            cell, places = self._cells[column.name][position], self._decimals.get(column.name)
+            cell = self._cells[column.name][position]
+            places = self._decimals.get(column.name)
             return literal(cell_text(cell, places))
         drawn = column.cell(self.row(position), width)
         return drawn.copy() if isinstance(drawn, Text) else literal(drawn)

@@ -31,7 +31,8 @@ class SettingsBar(Horizontal):
     def __init__(self, kind: type[Settings], *names: str) -> None:
         super().__init__(classes="always")
         specs = {spec.name: spec for spec in kind.specs()}
-        self._kind, self._specs = kind, [specs[name] for name in names or specs]
+        self._kind = kind
+        self._specs = [specs[name] for name in names or specs]
         self._came_from: Widget | None = None
         self.can_focus_children = False
 
@@ -49,7 +50,8 @@ class SettingsBar(Horizontal):
         self._panel.workbench.settings_changed.subscribe(self, lambda _: self._follow())
 
     def edit(self) -> None:
-        self._came_from, self.can_focus_children = self.screen.focused, True
+        self._came_from = self.screen.focused
+        self.can_focus_children = True
         self.screen.set_focus(self._fields[0])
 
     def action_step(self, step: int) -> None:

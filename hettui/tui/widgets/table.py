@@ -65,7 +65,8 @@ class FrameTable(ScrollView, can_focus=True):
     ) -> None:
         """`empty` is shown when there are no rows. With `opens` false, Enter is not offered."""
         super().__init__(id=id, classes=classes)
-        self.empty, self.opens = empty, opens
+        self.empty = empty
+        self.opens = opens
         self.cursor = 0
         self._rows: TableRows | None = None
         self._sort: Sort | None = None
@@ -97,7 +98,8 @@ class FrameTable(ScrollView, can_focus=True):
 
     def sort_by(self, name: str | None, *, descending: bool = False) -> None:
         """The cursor follows its row, unless it is at the top."""
-        position, self._sort = self.position, None if name is None else Sort(name, descending)
+        position = self.position
+        self._sort = None if name is None else Sort(name, descending)
         if self._rows and position is not None:
             self._order = self._rows.order(self._sort)
             self._move_to(self.cursor and self._order.index(position))
@@ -142,7 +144,8 @@ class FrameTable(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         left, top = self.scroll_offset
-        place, style = top + y - 1, self.rich_style
+        place = top + y - 1
+        style = self.rich_style
         line = Text.assemble(self._text(y, place)).render(self.app.console)
         strip = Strip(line).crop_extend(left, left + self.size.width, None)
         if y and place == self.cursor and self._order:

@@ -114,7 +114,8 @@ def _spare(band: list[_Column], width: int) -> int:
 
 def _widths(band: list[_Column], width: int) -> list[int]:
     """Spare room goes to the columns that need least of it first, so that few wrap."""
-    widths, spare = [column.least for column in band], _spare(band, width)
+    widths = [column.least for column in band]
+    spare = _spare(band, width)
     while spare < 0 and max(widths) > 1:  # not even two columns fit
         widths[widths.index(max(widths))] -= 1
         spare += 1

@@ -14,7 +14,8 @@ from hettui.views.report.svg import html_chart
 
 def report_text(report: Report, format: str) -> str:
     """`format` is html, markdown or json."""
-    summary, sections = summary_of(report), sections_of(report)
+    summary = summary_of(report)
+    sections = sections_of(report)
     if format == "html":
         return html.page(summary.title, _html_blocks(summary, sections))
     if format == "markdown":

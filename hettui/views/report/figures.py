@@ -20,7 +20,8 @@ def audit_charts(result: AuditResult) -> list[Chart]:
     classes, cut = _largest(result.classes)
     names = list(classes["label"])
     note = f"Each line has its own scale. {cut}".strip()
-    heights, ends = result.spread.loc[names].to_numpy(float), f"flow {result.scope.rows:,}"
+    heights = result.spread.loc[names].to_numpy(float)
+    ends = f"flow {result.scope.rows:,}"
     return [Strips("Where each class lies", names, heights, ("flow 1", ends), note)]
 
 

@@ -35,7 +35,9 @@ class Section:
 
 
 def summary_of(report: Report) -> View:
-    audit, mapping, replay = report.audit, report.mapping, report.replay
+    audit = report.audit
+    mapping = report.mapping
+    replay = report.replay
     first, *others = (PurePath(file).name for file in audit.files)
     facts = {"Data": str(audit.scope), "Order": str(audit.order.verdict)}
     if audit.attack_share is not None:

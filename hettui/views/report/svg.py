@@ -50,7 +50,8 @@ def _series(series: Series, left: float, length: float) -> Iterator[str]:
 
 
 def _strips(chart: Strips, left: float) -> Iterator[str]:
-    length, tall = _WIDTH - left, _STRIP - 6
+    length = _WIDTH - left
+    tall = _STRIP - 6
     step = length / chart.heights.shape[1]
     for line, heights in enumerate(chart.heights):
         floor = (line + 1) * _STRIP - 3

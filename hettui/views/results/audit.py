@@ -45,7 +45,8 @@ def audit_view(result: AuditResult) -> View:
 
 
 def audit_facts(result: AuditResult) -> dict[str, str]:
-    scope, files = result.scope, result.files
+    scope = result.scope
+    files = result.files
     facts = {
         "Files" if len(files) > 1 else "File": first_few(list(files), 3),
         "Data": f"{scope}, {counted(len(result.features), 'feature')}",

@@ -23,7 +23,9 @@ _MEASURES = {
 
 
 def detect_view(result: DetectResult) -> View:
-    book, judged, drift = result.book, result.evaluation, result.drift
+    book = result.book
+    judged = result.evaluation
+    drift = result.drift
     tables = [*incident_tables(result.shown, book)]
     if drift and drift.drifted:
         tables.append(drift_table(drift, book))
@@ -80,7 +82,8 @@ def book_facts(book: Book, shown: int) -> dict[str, str]:
 
 def status_text(book: Book) -> str:
     """`book_facts` on one line."""
-    detector, baseline = book.detector, book.detector.baseline
+    detector = book.detector
+    baseline = book.detector.baseline
     parts = [
         f"{book.alerts:,} of {counted(detector.flows, 'flow')} above {detector.threshold:.3g}",
         f"baseline of {baseline.flows:,}" if baseline.learnt else "no baseline",
@@ -90,7 +93,8 @@ def status_text(book: Book) -> str:
 
 def stretch_table(result: DetectResult) -> pd.DataFrame:
     """The flows in equal stretches, with when each began and its alerts."""
-    flows, book = result.flows, result.book
+    flows = result.flows
+    book = result.book
     starts = np.unique(np.arange(STRETCHES) * len(flows) // STRETCHES)
     clock = flows.with_role(Role.TIME) if book.timed else None
     moments = flows.read(starts, [clock.name])[0] if clock else starts + 1

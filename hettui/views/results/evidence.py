@@ -22,7 +22,8 @@ _DRAWN_WIDTH = 20
 
 
 def evidence_view(evidence: Evidence) -> View:
-    mapping, known = evidence.mapping, mapping_facts(evidence.mapping)
+    mapping = evidence.mapping
+    known = mapping_facts(evidence.mapping)
     return View(
         title=f"Evidence for {evidence.attack}",
         facts={
@@ -68,7 +69,8 @@ def attack_facts(mapping: MapResult, place: int) -> dict[str, str]:
 
 def runs_text(evidence: Evidence) -> str:
     runs = evidence.runs
-    count, longest = counted(int(runs["runs"].sum()), "run"), int(runs["longest"].max())
+    count = counted(int(runs["runs"].sum()), "run")
+    longest = int(runs["longest"].max())
     return f"{runs['rows'].sum():,} in {count}, the longest of {longest:,}"
 
 
@@ -77,7 +79,8 @@ def bin_text(row: dict[Any, Any]) -> str:
     if row["kind"] == Kind.TEXT:
         return "(others)" if row["value"] is None else row["value"] or "(missing)"
     written = time_text if row["kind"] == Kind.TIME else _bound_text
-    low, high = written(row["low"]), written(row["high"])
+    low = written(row["low"])
+    high = written(row["high"])
     if row["kind"] == Kind.TIME and low.split()[0] == high.split()[0]:
         high = high.split()[-1]
     return low if row["low"] == row["high"] else f"{low} to {high}"
@@ -114,7 +117,8 @@ def _overall_table(evidence: Evidence) -> Table:
 
 
 def _context_table(evidence: Evidence) -> Table:
-    features, settings = evidence.features, evidence.settings
+    features = evidence.features
+    settings = evidence.settings
     shown = features[["feature", "counts_as", "prior_z", "post_z", "flat_prior", "flat_post"]]
     note = (
         f"A row deviates when both its z values reach {settings.context_sigmas:g}. "
@@ -125,7 +129,8 @@ def _context_table(evidence: Evidence) -> Table:
 
 
 def _distributions_table(evidence: Evidence) -> Table:
-    features, bins = evidence.features, bin_shares(evidence)
+    features = evidence.features
+    bins = bin_shares(evidence)
     counting = features.loc[features["counts_as"] != "", ["feature"]].merge(bins)
 
     def drawn(shares: "pd.Series[float]") -> list[str]:

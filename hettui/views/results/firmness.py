@@ -18,7 +18,8 @@ UNCHANGED = "="
 
 
 def firmness_view(result: Firmness) -> View:
-    mapping, settings = result.mapping, result.settings
+    mapping = result.mapping
+    settings = result.settings
     blocks = counted(min(settings.blocks, mapping.measures.scope.rows), "block")
     drawn = f"{counted(settings.resamples, 'resample')} of {blocks}, seed {settings.seed}"
     return View(
@@ -85,7 +86,8 @@ def _sensitivity_tables(result: Firmness) -> list[Table]:
         grid = trials[trials["factor"] != 1].drop_duplicates(["attack", "value"])
         grid = grid.pivot(index="attack", columns="value", values="type")
         grid = grid.loc[result.attacks["attack"]].rename(columns="{:g}".format).reset_index()
-        name, now = str(setting).replace("_", "-"), getattr(result.settings, str(setting))
+        name = str(setting).replace("_", "-")
+        now = getattr(result.settings, str(setting))
         both = "and context-sigmas move together" if setting == "sigmas" else f"is now {now:,}"
         note = f"{UNCHANGED} is the same type. {name} {both}."
         tables.append(Table(f"Types at other values of {name}", grid, note))

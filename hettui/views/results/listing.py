@@ -26,7 +26,8 @@ def listing_view(listing: Listing) -> View:
         cause = f"{len(listing):,} flows are too many for any format but CSV"
         most = MOST_CELLS // len(listing.fields)
         raise InputError(cause, f"Choose CSV, or filter or --limit them to {most:,}")
-    scope, settings = Scope.of(listing.flows), listing.settings
+    scope = Scope.of(listing.flows)
+    settings = listing.settings
     facts = {"Data": str(scope)}
     if settings.sort is not None:
         facts["Sorted"] = (
@@ -62,7 +63,8 @@ def _moment_text(seconds: float) -> str:
 
 
 def _written(listing: Listing) -> pd.DataFrame:
-    rows, columns = listing.positions(slice(None)), {}
+    rows = listing.positions(slice(None))
+    columns = {}
     for name, field in listing.fields.items():
         texts = cell_texts(field, rows)
         columns[name] = list(map(Figure, texts)) if field.column.kind is Kind.NUMBER else texts

@@ -61,12 +61,14 @@ def compare_view(result: CompareResult) -> View:
     )
     models = [_run_data(run) | {"seconds": run.seconds} for run in runs.values()]
     data = {"settings": result.settings, **_split_data(result.split), "models": models}
-    facts, cautions = split_facts(result.split), shared_cautions(runs)
+    facts = split_facts(result.split)
+    cautions = shared_cautions(runs)
     return View("Comparing models", facts, tables, data, cautions, records=result.models)
 
 
 def predict_view(result: PredictResult) -> View:
-    model, counts = result.model, result.counts
+    model = result.model
+    counts = result.counts
     metrics = pd.DataFrame([{"model": model.name, **result.metrics}])
     tables = [Table("Predictions", counts)]
     data = {"settings": {}, "scope": result.scope, "model": model.name, "predicted": counts}

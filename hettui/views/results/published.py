@@ -40,8 +40,10 @@ def beside_published(result: MapResult, published: Published) -> pd.DataFrame:
 
 def published_note(result: MapResult, published: Published) -> str:
     """Why the two may differ."""
-    measures, notes = result.measures, []
-    rows, features = measures.scope.rows, len(measures.features)
+    measures = result.measures
+    notes = []
+    rows = measures.scope.rows
+    features = len(measures.features)
     if rows < published.rows:
         notes.append(f"Only part of it is loaded: {rows:,} of {published.rows:,} rows.")
     elif rows > published.rows:

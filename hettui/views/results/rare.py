@@ -13,7 +13,8 @@ from hettui.views.document import Figure, Table, View
 from hettui.views.formats.streaming import save_csv
 from hettui.views.text import counted, exact_text
 
-_NUMBERS_IN_JSON, _NUMBERS_IN_TABLE = 5, 2
+_NUMBERS_IN_JSON = 5
+_NUMBERS_IN_TABLE = 2
 _LISTED_ITEMSETS = 10
 _POOR = 0.7
 
@@ -42,7 +43,8 @@ def rare_view(result: RareResult) -> View:
 
 
 def rare_facts(result: RareResult, most_columns: int = 20) -> dict[str, str]:
-    attributes, itemsets = result.attributes, result.itemsets
+    attributes = result.attributes
+    itemsets = result.itemsets
     records = round(result.infrequent_share * len(result.distinct))
     return {
         "Columns": f"{counted(len(attributes.numeric), 'number')};"

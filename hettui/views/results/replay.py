@@ -75,7 +75,8 @@ def sweep_view(result: SweepResult) -> View:
 
 
 def window_view(window: Window) -> View:
-    run, flows = window.run, window.run.flows
+    run = window.run
+    flows = window.run.flows
     reasons = [why_noise(window, place) for place in window.flagged]
     labels = flows.labels(window.rows[window.flagged])
     flagged = pd.DataFrame(
@@ -103,7 +104,8 @@ def window_view(window: Window) -> View:
 
 
 def why_view(window: Window, why: WhyNoise) -> View:
-    run, neighbours = window.run, why.neighbours.drop(columns="position")
+    run = window.run
+    neighbours = why.neighbours.drop(columns="position")
     return View(
         title=f"Why row {why.row:,} is noise in window {window.index + 1:,}",
         facts={**_facts(run), "Cause": why_text(why, run.settings)},

@@ -15,7 +15,9 @@ from hettui.flows.table import Flows
 _WITH_HEADERS = {Role.SOURCE_BYTES: "orig_ip_bytes", Role.DESTINATION_BYTES: "resp_ip_bytes"}
 _PAYLOAD_ONLY = ("orig_bytes", "total length of fwd", "totlen")
 _WHOLE_FRAMES = ("srcbytes", "bytes_toserver", "flow.bytes_toserver", "src2dst_bytes")
-_ETHERNET, _IP_AND_TCP, _IP_AND_UDP = 14, 40, 28
+_ETHERNET = 14
+_IP_AND_TCP = 40
+_IP_AND_UDP = 28
 _RESENT = (("sloss", "dloss"), ("RETRANSMITTED_IN_PKTS", "RETRANSMITTED_OUT_PKTS"))
 _TOTALS = {
     Role.DESTINATION_BYTES: (Role.BYTES, Role.SOURCE_BYTES),
@@ -75,7 +77,9 @@ class Block:
     """Some rows of a layout. Each column is read once, with missing numbers as 0."""
 
     def __init__(self, layout: Layout, pieces: list[Piece], count: int) -> None:
-        self.layout, self.pieces, self.count = layout, pieces, count
+        self.layout = layout
+        self.pieces = pieces
+        self.count = count
         self._read: dict[str, Floats] = {}
 
     def column(self, name: str) -> Floats:
@@ -115,7 +119,8 @@ class Block:
         return (self.outcomes() & outcome).astype(bool)
 
     def outcomes(self) -> Bits:
-        bits, layout = self._states(), self.layout
+        bits = self._states()
+        layout = self.layout
         if layout.has(Role.SOURCE_PACKETS):
             brief = self.role(Role.SOURCE_PACKETS) <= _PACKETS_OF_A_REFUSED_SOURCE
             bits[brief & (bits & outcomes.RESET != 0)] |= outcomes.REJECTED
@@ -138,7 +143,8 @@ class Block:
     def is_tcp(self) -> Bools:
         if not self.layout.has(Role.PROTOCOL):
             return np.ones(self.count, bool)
-        protocol, codes = self.role(Role.PROTOCOL), self.layout.tcp_codes
+        protocol = self.role(Role.PROTOCOL)
+        codes = self.layout.tcp_codes
         return np.equal(protocol, _TCP) if codes is None else codes.take(protocol.astype(np.intp))
 
     def _total(self, back: Role) -> Floats:

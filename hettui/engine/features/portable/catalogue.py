@@ -25,7 +25,8 @@ Count = Callable[[str, int], Floats]
 """A block's counts, by tally and outcome."""
 Formula = Callable[[Block, Count], NDArray[Any]]
 
-TIMED, RECENT = "_{0.traffic_seconds:g}s", "_last{0.recent_flows}"
+TIMED = "_{0.traffic_seconds:g}s"
+RECENT = "_last{0.recent_flows}"
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,9 @@ def _balance(tally: str) -> Formula:
     return lambda _, count: count(tally, 0) - 2 * count(tally, REJECTED)
 
 
-_ENDINGS, _REPLIES, _SERVICES = "endings", "replies", "services"
+_ENDINGS = "endings"
+_REPLIES = "replies"
+_SERVICES = "services"
 
 CATALOGUE = (
     Portable("duration", "", ("duration",), lambda block, _: block.duration(), Role.DURATION),

@@ -39,7 +39,9 @@ class PortableStore(Store):
 
     def __init__(self, source: Flows, windows: Windows, counts: Counts) -> None:
         super().__init__(source.store.batches, source.store.sizes, list(source.store.coded))
-        self.source, self.windows, self.counts = source, windows, counts
+        self.source = source
+        self.windows = windows
+        self.counts = counts
         self.layout = Layout(source)
         found = {entry.name(windows): self._formula(entry) for entry in CATALOGUE}
         self.formulas = {name: formula for name, formula in found.items() if formula}
@@ -116,7 +118,8 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
         *(Column(n, Kind.NUMBER, e.role, categorical=e.categorical) for n, e in entries.items()),
     )
     format = f"{flows.origin.format} as portable features"
-    origin, said = replace(flows.origin, format=format), (*flows.notes, *notes)
+    origin = replace(flows.origin, format=format)
+    said = (*flows.notes, *notes)
     return replace(flows, store=store, columns=columns, origin=origin, notes=said)
 
 

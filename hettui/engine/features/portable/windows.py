@@ -56,7 +56,8 @@ def count_windows(
     order = None if (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
     if order is not None:
         times = times[order]
-    seconds, flows = windows.traffic_seconds, windows.recent_flows
+    seconds = windows.traffic_seconds
+    flows = windows.recent_flows
     spans = list(_spans(times, seconds, flows, runner.rows_per_block(_COLUMNS_READ)))
 
     def rows(start: int, stop: int) -> Rows:
@@ -92,7 +93,8 @@ def _count_block(
     layout: Layout, rows: Rows, times: Floats, margin: int, seconds: float, flows: int
 ) -> Counts:
     block = Block(layout, layout.store.pieces(rows), len(times))
-    keys, bits = _keys(block), block.outcomes()
+    keys = _keys(block)
+    bits = block.outcomes()
     oldest = {timed: np.arange(1 - flows, len(times) + 1 - flows) for timed in (False, True)}
     _oldest_within(times, seconds, oldest[True])
     lines = np.empty((3, len(times)), np.int32)
@@ -110,7 +112,8 @@ def _count_block(
 
 def _keys(block: Block) -> dict[str, Ints]:
     """Small whole numbers for the block's clients, hosts, services and their pairs."""
-    client, host = _numbered(block.role(Role.SOURCE)), _numbered(block.role(Role.DESTINATION))
+    client = _numbered(block.role(Role.SOURCE))
+    host = _numbered(block.role(Role.DESTINATION))
     keys = {"client": client, "host": host, "client and host": _paired(client, host)}
     if "services" in block.layout.facts:
         service, *protocol = map(_numbered, block.service())

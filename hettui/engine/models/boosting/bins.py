@@ -36,7 +36,8 @@ def binned(x: Singles, seed: int, repeats: Ints | None = None) -> Binned:
     for line, own, column in zip(cells, edges, x.T, strict=True):
         values = column.astype(float)
         cuts = _cuts(np.sort(values[drawn]))
-        own[: len(cuts)], line[:] = cuts, cuts.searchsorted(values)[rows]
+        own[: len(cuts)] = cuts
+        line[:] = cuts.searchsorted(values)[rows]
     counts = np.array([np.bincount(line, minlength=WIDTH) for line in cells])
     return Binned(cells.T.copy(), cells, edges, np.isfinite(edges).sum(axis=1) + 1, counts)
 

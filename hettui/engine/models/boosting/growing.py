@@ -44,7 +44,8 @@ class Space(NamedTuple):
     @classmethod
     def to_grow(cls, leaves: int, rows: int, features: int) -> "Space":
         histograms = np.zeros((leaves, features, WIDTH, len(SUMS)))
-        slopes, orders = np.empty((rows, 2), np.float32), np.empty((2, rows), np.uint32)
+        slopes = np.empty((rows, 2), np.float32)
+        orders = np.empty((2, rows), np.uint32)
         return cls(histograms, slopes, *orders)
 
 
@@ -76,13 +77,16 @@ def _plant(root: Any, space: Space, data: Binned, y: Bools, odds: Floats) -> Non
         space.slopes[row, CURVATURE] = against / (1 + against) ** 2
         space.order[row] = row
     fill(space.histograms[0], data, space.slopes, space.order, False)
-    sums, root["stop"] = space.histograms[0, 0], len(y)
-    root["gradient"], root["curvature"] = total(sums[:, GRADIENT]), total(sums[:, CURVATURE])
+    sums = space.histograms[0, 0]
+    root["stop"] = len(y)
+    root["gradient"] = total(sums[:, GRADIENT])
+    root["curvature"] = total(sums[:, CURVATURE])
 
 
 @kernel
 def _branch(nodes: Nodes, space: Space, data: Binned, offers: Bools, least: int) -> int:
-    count, taken = 1, 0
+    count = 1
+    taken = 0
     new = range(1 if nodes[0]["curvature"] >= LEAST_CURVATURE else 0)
     while True:
         for place in new:
@@ -95,9 +99,12 @@ def _branch(nodes: Nodes, space: Space, data: Binned, offers: Bools, least: int)
         parent = nodes[best]
         if parent["gain"] <= 0:
             return taken
-        left, right, parent["left"] = nodes[count], nodes[count + 1], count
+        left = nodes[count]
+        right = nodes[count + 1]
+        parent["left"] = count
         _divide(parent, left, right, space, data)
-        new, count = range(count, count + 2), count + 2
+        new = range(count, count + 2)
+        count = count + 2
         if count == len(nodes):
             return taken
         _share_histogram(parent, left, right, count // 2, space, data)
@@ -106,26 +113,34 @@ def _branch(nodes: Nodes, space: Space, data: Binned, offers: Bools, least: int)
 @kernel
 def _plan(node: Any, space: Space, data: Binned, offered: Bools, least: int) -> None:
     split = best_split(space.histograms[node["histogram"]], data, node, offered, least)
-    node["gain"], node["feature"], node["last_bin"] = split.gain, split.feature, split.last_bin
-    node["left_gradient"], node["left_curvature"] = split.gradient, split.curvature
+    node["gain"] = split.gain
+    node["feature"] = split.feature
+    node["last_bin"] = split.last_bin
+    node["left_gradient"] = split.gradient
+    node["left_curvature"] = split.curvature
 
 
 @kernel
 def _divide(node: Any, left: Any, right: Any, space: Space, data: Binned) -> None:
     """Give `node` the children that it planned."""
-    rows, cells = space.order[node["start"] : node["stop"]], data.by_feature[node["feature"]]
+    rows = space.order[node["start"] : node["stop"]]
+    cells = data.by_feature[node["feature"]]
     middle = node["start"] + _partition(rows, cells, node["last_bin"], space.spare)
-    gradient, curvature = node["left_gradient"], node["left_curvature"]
+    gradient = node["left_gradient"]
+    curvature = node["left_curvature"]
     _describe(left, node["start"], middle, gradient, curvature)
-    gradient, curvature = node["gradient"] - gradient, node["curvature"] - curvature
+    gradient = node["gradient"] - gradient
+    curvature = node["curvature"] - curvature
     _describe(right, middle, node["stop"], gradient, curvature)
     node["gain"] = 0
 
 
 @kernel
 def _describe(node: Any, start: int, stop: int, gradient: float, curvature: float) -> None:
-    node["start"], node["stop"] = start, stop
-    node["gradient"], node["curvature"] = gradient, curvature
+    node["start"] = start
+    node["stop"] = stop
+    node["gradient"] = gradient
+    node["curvature"] = curvature
     node["value"] = newton_step(gradient, curvature)
 
 
@@ -151,7 +166,8 @@ def _share_histogram(
     """Only the smaller child is summed. The larger has what is left of their parent's."""
     fewer_left = left["stop"] - left["start"] < right["stop"] - right["start"]
     small, large = (left, right) if fewer_left else (right, left)
-    small["histogram"], large["histogram"] = free, parent["histogram"]
+    small["histogram"] = free
+    large["histogram"] = parent["histogram"]
     rows = space.order[small["start"] : small["stop"]]
     fill(space.histograms[free], data, space.slopes, rows, True)
     subtract(space.histograms[parent["histogram"]], space.histograms[free], data)

@@ -43,7 +43,8 @@ def fill(histogram: Floats, data: Binned, slopes: Singles, rows: Positions, coun
     for first in range(0, features, _FEATURES_AT_ONCE):
         some = histogram[first : first + _FEATURES_AT_ONCE]
         for row in rows:
-            gradient, curvature = slopes[row, GRADIENT], slopes[row, CURVATURE]
+            gradient = slopes[row, GRADIENT]
+            curvature = slopes[row, CURVATURE]
             cells = data.by_row[row, first:]
             for feature in range(len(some)):
                 sums = some[feature, cells[feature]]
@@ -74,7 +75,10 @@ def total(bins: Floats) -> float:
 def _four_lanes(values: Floats) -> float:
     a = b = c = d = 0.0
     for at in range(0, len(values), 8):
-        a, b, c, d = a + values[at], b + values[at + 1], c + values[at + 2], d + values[at + 3]
+        a = a + values[at]
+        b = b + values[at + 1]
+        c = c + values[at + 2]
+        d = d + values[at + 3]
     return (a + b) + (c + d)
 
 
@@ -86,7 +90,8 @@ def newton_step(gradient: float, curvature: float) -> float:
 @kernel
 def best_split(histogram: Floats, data: Binned, node: Any, offered: Bools, least: int) -> Split:
     """The split, on a feature `offered`, that lowers the loss most. Its gain is 0 if none does."""
-    best, rows = Split(0.0, 0, 0, 0.0, 0.0), node["stop"] - node["start"]
+    best = Split(0.0, 0, 0, 0.0, 0.0)
+    rows = node["stop"] - node["start"]
     loss = node["gradient"] * node["value"]
     for feature in range(len(histogram)):
         gradient = curvature = left = 0.0

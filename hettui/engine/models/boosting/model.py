@@ -57,7 +57,8 @@ def _boost_each(x: Floats, labels: Bools, settings: ModelSettings, log: Log) -> 
     varied = labels.any(axis=0) & ~labels.all(axis=0)
     start = np.where(labels[0], np.log(len(x)), -np.log(len(x)))
     start[varied] = [first_odds(y) for y in labels.T[varied]]
-    booster, trees = Booster(as_singles(x), settings.seed), []
+    booster = Booster(as_singles(x), settings.seed)
+    trees = []
     series = (
         booster.trees(labels[:, output].copy(), output, settings.rounds)
         for output in np.flatnonzero(varied).tolist()

@@ -14,9 +14,12 @@ from hettui.engine.models.trees import Singles, Tree
 
 _ROUNDS_A_TURN = 10
 _FEATURE_SHARE = 0.5
-_LEAVES, _LEAF_ROWS = 48, 5
-_RARE_BELOW, _RARE_LEAVES = 100, 16
-_RARE_SHARE, _MOST_REPEATS = 0.3, 500
+_LEAVES = 48
+_LEAF_ROWS = 5
+_RARE_BELOW = 100
+_RARE_LEAVES = 16
+_RARE_SHARE = 0.3
+_MOST_REPEATS = 500
 
 
 class Booster:
@@ -37,11 +40,15 @@ class Booster:
         """A tree a round, a few at a time. They add to `first_odds(y)`."""
         repeats = _repeats(y)
         if repeats is None:
-            data, leaves = self._binned, _LEAVES
+            data = self._binned
+            leaves = _LEAVES
         else:  # smaller trees keep the few rows from being learnt by heart
-            data, leaves = binned(self._x, self._sample_seed, repeats), _RARE_LEAVES
-        start, y = first_odds(y), y if repeats is None else y.repeat(repeats)
-        odds, least = np.full(len(y), start), int(np.clip(len(y) // 50, 1, _LEAF_ROWS))
+            data = binned(self._x, self._sample_seed, repeats)
+            leaves = _RARE_LEAVES
+        start = first_odds(y)
+        y = y if repeats is None else y.repeat(repeats)
+        odds = np.full(len(y), start)
+        least = int(np.clip(len(y) // 50, 1, _LEAF_ROWS))
         space = Space.to_grow(leaves, *data.by_row.shape)
         random = np.random.default_rng(self._feature_seed)
         features = np.arange(self._x.shape[1]) < math.ceil(_FEATURE_SHARE * self._x.shape[1])
@@ -72,6 +79,8 @@ def _repeats(y: Bools) -> Ints | None:
 
 
 def _exported(nodes: Nodes, data: Binned, output: int) -> Tree:
-    feature, left, values = nodes["feature"], nodes["left"], nodes["value"][:, None]
+    feature = nodes["feature"]
+    left = nodes["left"]
+    values = nodes["value"][:, None]
     threshold = data.edges[feature, nodes["last_bin"]]
     return Tree(left == 0, feature, threshold, left, left + 1, values, output)

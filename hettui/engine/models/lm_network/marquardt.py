@@ -10,10 +10,14 @@ import numpy as np
 
 from hettui.core.arrays import Floats
 
-_DAMPING_AT_FIRST, _DAMPING_STEP, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 10.0, 1e-9, 1e10
+_DAMPING_AT_FIRST = 1e-3
+_DAMPING_STEP = 10.0
+_LEAST_DAMPING = 1e-9
+_MOST_DAMPING = 1e10
 _PATIENCE = 6  # epochs without a better validation error
 _GAIN = 0.999  # and better means by this factor, or rounding alone would keep training going
-_SOLVED, _FLAT = 1e-9, 1e-9
+_SOLVED = 1e-9
+_FLAT = 1e-9
 _TILE = 1024  # rows whose Jacobian stays in the processor's cache
 
 
@@ -51,8 +55,11 @@ def train(
     weights: Floats, training: Rows, validation: Rows, epochs: int, report: Callable[[float], None]
 ) -> Floats:
     """The weights with the least validation error. `report` is told that error each epoch."""
-    damping, error = _DAMPING_AT_FIRST, training.error(weights)
-    best, least, stale = weights, np.inf, 0
+    damping = _DAMPING_AT_FIRST
+    error = training.error(weights)
+    best = weights
+    least = np.inf
+    stale = 0
     for _ in range(epochs):
         hessian, gradient = normal_equations(weights, training)
         while damping <= _MOST_DAMPING:
@@ -63,11 +70,14 @@ def train(
             damping *= _DAMPING_STEP
         else:
             break
-        weights, error, damping = tried, new_error, max(damping / _DAMPING_STEP, _LEAST_DAMPING)
+        weights = tried
+        error = new_error
+        damping = max(damping / _DAMPING_STEP, _LEAST_DAMPING)
         report(checked := validation.error(weights))
         stale = 0 if checked < _GAIN * least else stale + 1
         if checked < least:
-            best, least = weights, checked
+            best = weights
+            least = checked
         if stale >= _PATIENCE or error < _SOLVED:
             break
     return best
@@ -79,7 +89,8 @@ def normal_equations(weights: Floats, rows: Rows) -> tuple[Floats, Floats]:
     JᵀJ only shapes a step that is then checked, so its tiles are multiplied in float32.
     """
     hidden, answers = _forward(weights, rows.x)
-    units, errors = len(hidden), (answers - rows.y) * rows.counts
+    units = len(hidden)
+    errors = (answers - rows.y) * rows.counts
     slopes = (1 - hidden * hidden) * weights[-units - 1 : -1, None]
     gradient = np.concatenate(
         [(slopes @ (rows.x * errors).T).ravel(), hidden @ errors, [errors.sum()]]
@@ -94,7 +105,8 @@ def normal_equations(weights: Floats, rows: Rows) -> tuple[Floats, Floats]:
         lines = np.empty((len(weights), len(roots[tile])), np.float32)
         layer = lines[: -units - 1].reshape(units, len(x), -1)
         np.multiply(singles[:, None, tile], x[None, :, tile], out=layer)
-        lines[-units - 1 : -1], lines[-1] = tail[:, tile], roots[tile]
+        lines[-units - 1 : -1] = tail[:, tile]
+        lines[-1] = roots[tile]
         hessian += lines @ lines.T
     return hessian, gradient
 

@@ -44,7 +44,8 @@ class Detectors:
 
 
 def fit_lm_network(examples: Examples, settings: ModelSettings, log: Log) -> Detectors:
-    classes, labels = examples.targets.classes, examples.targets.main
+    classes = examples.targets.classes
+    labels = examples.targets.main
     columns = _choose(examples, settings, log)
     scale = UnitScale.fit(examples.x[:, columns])
     records, record_of = _merged(scale(examples.x[:, columns]))

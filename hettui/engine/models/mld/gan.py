@@ -53,7 +53,8 @@ def generate(
     rows: Singles, attacks: Bools, settings: ModelSettings, random: np.random.Generator, log: Log
 ) -> Singles:
     """About as many new rows as `rows`, in equal shares for the columns of `attacks`."""
-    calls, classes = math.ceil(settings.gan_steps / _STEPS_A_CALL), attacks.shape[1]
+    calls = math.ceil(settings.gan_steps / _STEPS_A_CALL)
+    classes = attacks.shape[1]
     games = [_Game(rows, own, attacks.any(axis=1) & ~own, settings, random) for own in attacks.T]
     for call in range(calls):
         losses = []
@@ -77,7 +78,9 @@ class _Game:
         settings: ModelSettings,
         random: np.random.Generator,
     ) -> None:
-        self.rows, self.random, self.own = rows, random, np.flatnonzero(own)
+        self.rows = rows
+        self.random = random
+        self.own = np.flatnonzero(own)
         self.others = np.flatnonzero(others) if others.any() else self.own
         self.weights = Weights(
             settings.gradient_penalty, settings.other_attacks * bool(others.any())
@@ -87,7 +90,8 @@ class _Game:
 
     def play(self) -> Singles:
         """Train a little, and give the critic's and the generator's mean loss."""
-        random, shape = self.random, (_STEPS_A_CALL, _CRITIC_STEPS, _BATCH)
+        random = self.random
+        shape = (_STEPS_A_CALL, _CRITIC_STEPS, _BATCH)
         batches = Batch(
             self.rows[random.choice(self.own, shape)],
             self.rows[random.choice(self.others, shape)],

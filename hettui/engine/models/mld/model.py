@@ -44,9 +44,11 @@ def fit_mld(
     from hettui.engine.models.mld.gan import generate
     from hettui.engine.models.mld.training import fine_tune, pretrain
 
-    scaler, targets = Scaler.fit(examples), examples.targets
+    scaler = Scaler.fit(examples)
+    targets = examples.targets
     real = scaler.apply(examples.x)
-    centre, spread = real.mean(axis=0), real.std(axis=0) + np.float32(_LEAST_SPREAD)
+    centre = real.mean(axis=0)
+    spread = real.std(axis=0) + np.float32(_LEAST_SPREAD)
     # A stream for each phase, so that an ablation changes nothing but the phase it drops.
     random = np.random.default_rng(settings.seed)
     for_weights, for_gan, for_pretraining, for_tuning = random.spawn(4)

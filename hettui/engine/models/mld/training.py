@@ -65,7 +65,8 @@ def _descend(
 ) -> Layers:
     x, y = data
     calls = max(math.ceil(epochs * len(x) / (_BATCH * _STEPS_A_CALL)), _LEAST_CALLS)
-    state, batches = _ADAMW.init(layers), _batches(len(x), random)
+    state = _ADAMW.init(layers)
+    batches = _batches(len(x), random)
     for call, rates in enumerate(_rates(calls * _STEPS_A_CALL).reshape(calls, -1)):
         log.progress(f"Training the {name.lower()}", call, calls)
         rows = next(batches)
@@ -84,7 +85,8 @@ def _rates(steps: int) -> Singles:
 
 def _batches(rows: int, random: np.random.Generator) -> Iterator[Ints]:
     """Shuffled epochs, end to end, cut into a call's worth of batches."""
-    waiting, size = np.empty(0, int), _BATCH * _STEPS_A_CALL
+    waiting = np.empty(0, int)
+    size = _BATCH * _STEPS_A_CALL
     while True:
         epochs = math.ceil((size - len(waiting)) / rows)
         waiting = np.concatenate([waiting, *(random.permutation(rows) for _ in range(epochs))])
@@ -95,7 +97,8 @@ def _batches(rows: int, random: np.random.Generator) -> Iterator[Ints]:
 @partial(jax.jit, static_argnums=0)
 def _steps(loss: Loss, start: Any, batches: Any) -> Any:
     def step(carried: Any, batch: Any) -> Any:
-        (layers, state), (x, y, rate) = carried, batch
+        (layers, state) = carried
+        (x, y, rate) = batch
         value, gradient = jax.value_and_grad(loss)(layers, x, y)
         change, state = _ADAMW.update(gradient, state, layers)
         return (jax.tree.map(lambda old, by: old + rate * by, layers, change), state), value

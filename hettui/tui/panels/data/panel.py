@@ -75,7 +75,8 @@ class DataPanel(Panel):
                 yield FrameTable(id="repairs", empty="Nothing needed mending.")
 
     def compute(self) -> None:
-        dataset, settings = self.dataset, self.settings(AuditSettings)
+        dataset = self.dataset
+        settings = self.settings(AuditSettings)
 
         def work(progress: Progress) -> tuple[AuditResult, dict[str, tables.Layout]]:
             result = dataset.result(audit, settings, progress)
@@ -189,6 +190,7 @@ class DataPanel(Panel):
             self.query_one(id).display = everything or self.section in members
 
     def _tabs(self) -> Text:
-        current, other = f"bold {look.ACCENT} reverse", f"not bold {look.MUTED}"
+        current = f"bold {look.ACCENT} reverse"
+        other = f"not bold {look.MUTED}"
         names = (Text(f" {s.title()} ", current if s == self.section else other) for s in _SECTIONS)
         return Text(" ").join(names)

@@ -13,7 +13,8 @@ _SIGNS = {None: ("", ""), True: (look.TICK, look.GOOD), False: (look.CAUTION, lo
 
 
 def summary(result: AuditResult) -> Table:
-    facts, verdict = audit_facts(result), result.order.verdict
+    facts = audit_facts(result)
+    verdict = result.order.verdict
     files = f", from {len(result.files):,} files" if len(result.files) > 1 else ""
     findings = {
         "Format": (facts["Data"] + files, None),

@@ -59,7 +59,8 @@ def _resampled(counts: Floats, width: int) -> Floats:
 
 def _columns(result: AuditResult, flows: Flows) -> Layout:
     leaks = set(result.leaks["column"][result.leaks["leak"]])
-    frame, first = result.columns, flows.frame(slice(0, 1)).iloc[0]
+    frame = result.columns
+    first = flows.frame(slice(0, 1)).iloc[0]
     notes = np.select(
         [frame["column"].isin(flows.excluded), frame["column"].isin(leaks), frame["constant"]],
         ["excluded", "leak", "constant"],

@@ -80,7 +80,8 @@ def _lines_of(listing: Listing, input_rows: Ints | list[int]) -> Ints:
 
 def condition(listing: Listing, line: int, name: str, operator: str) -> str:
     """The filter that compares a column with the cell on this line."""
-    field, rows = listing.fields[name], listing.positions(slice(line, line + 1))
+    field = listing.fields[name]
+    rows = listing.positions(slice(line, line + 1))
     value = field.read(rows)[0] if isinstance(field, Numbers) else field.read(rows)[0].as_py()
     if field.column is ROW or field.column is CLASS:
         name = field.column.name

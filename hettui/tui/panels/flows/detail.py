@@ -45,7 +45,8 @@ class FlowPanel(Panel):
     def _draw(self, listing: Listing) -> None:
         self._view = listing_view(listing)
         [(file, line)] = listing.flows.places(slice(1)).itertuples(index=False)
-        name, others = PurePath(file).name, set(self.flows.origin.files) - {file}
+        name = PurePath(file).name
+        others = set(self.flows.origin.files) - {file}
         alike = any(PurePath(other).name == name for other in others)
         self.query_one(Static).update(facts({"File": file if alike else name, "Line": line}))
         cells = [

@@ -25,7 +25,8 @@ from hettui.views.results.listing import listing_chunks, listing_view
 
 _EXAMPLE = "proto=tcp dport<1024 src=10.0.0.0/8 label!=normal"
 _VIEWED_CELLS = 100_000
-_LIST, _SEARCH = "list", "search"
+_LIST = "list"
+_SEARCH = "search"
 
 
 class FlowsPanel(Panel):
@@ -43,7 +44,8 @@ class FlowsPanel(Panel):
     ) -> None:
         super().__init__(title)
         self.choice = self._wanted = Choice(where, rows=rows, marked=marked, title=title)
-        self.table, self._status = FlowTable(), Drawing()
+        self.table = FlowTable()
+        self._status = Drawing()
         self._prompt = Prompt(lambda: self.screen.set_focus(self.table, scroll_visible=False))
 
     @property
@@ -62,7 +64,8 @@ class FlowsPanel(Panel):
         """Only the start of a long list, which no clipboard takes. `export_chunks` has it all."""
         if not self.table.sheet:
             return None
-        listing, most = self.listing, max(_VIEWED_CELLS // len(self.listing.fields), 1)
+        listing = self.listing
+        most = max(_VIEWED_CELLS // len(self.listing.fields), 1)
         if len(listing) > most:
             listing = replace(listing, settings=replace(listing.settings, limit=most))
         return listing_view(listing)
@@ -103,7 +106,8 @@ class FlowsPanel(Panel):
 
     def action_sort(self, descending: bool) -> None:
         """The same key again goes back to the file's order."""
-        now, name = self._latest.settings, self.table.column
+        now = self._latest.settings
+        name = self.table.column
         again = (now.sort, now.descending) == (name, descending)
         sort = {"sort": None if again else name, "descending": descending and not again}
         self._choose(self._latest.changed(**sort), stay=again)
@@ -124,7 +128,8 @@ class FlowsPanel(Panel):
         self.push(FlowPanel(self._input_row()))
 
     def action_pin(self) -> None:
-        name, now = self.table.column, self.choice.settings
+        name = self.table.column
+        now = self.choice.settings
         if name in now.pin:
             self._arrange(now.hide, tuple(other for other in now.pin if other != name))
         elif name not in self.listing.leading:
@@ -138,7 +143,8 @@ class FlowsPanel(Panel):
         self._arrange((), self.choice.settings.pin)
 
     def action_columns(self) -> None:
-        names, now = list(all_fields(self.flows)), self.choice.settings
+        names = list(all_fields(self.flows))
+        now = self.choice.settings
 
         def go(place: int) -> None:
             self._arrange(tuple(name for name in now.hide if name != names[place]), now.pin)

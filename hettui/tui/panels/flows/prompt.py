@@ -40,7 +40,8 @@ class Prompt(Horizontal):
 
     def __init__(self, leave: Callable[[], object]) -> None:
         super().__init__()
-        self._label, self._input = Label(), LineInput(select_on_focus=False)
+        self._label = Label()
+        self._input = LineInput(select_on_focus=False)
         self._leave = leave
         self._then: Callable[[str], object] = len
 
@@ -56,7 +57,9 @@ class Prompt(Horizontal):
         names: list[str] | None = None,
     ) -> None:
         self._label.update(literal(f"{label} ", f"bold {look.ACCENT}"))
-        self._input.value, self._input.placeholder, self._then = value, example, then
+        self._input.value = value
+        self._input.placeholder = example
+        self._then = then
         self._input.suggester = NameSuggester(names or [])
         self.display = True
         self.screen.set_focus(self._input, scroll_visible=False)

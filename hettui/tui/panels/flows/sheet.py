@@ -50,7 +50,8 @@ class Sheet:
         def need(names: list[str]) -> int:
             return sum(self._width(name, lines) + GAP for name in names) - GAP
 
-        pinned, current = self.names[: self.pinned], self.names[cursor]
+        pinned = self.names[: self.pinned]
+        current = self.names[cursor]
         if cursor >= self.pinned:
             self._first = max(min(self._first, cursor), cursor - room // (GAP + 1))
             while (

@@ -68,14 +68,16 @@ class FlowTable(ScrollView, can_focus=True):
     def show(self, listing: Listing, line: int, marked: Ints) -> None:
         """The cursor stays in its column, or near it if that has gone."""
         column = self.column
-        self.sheet, self.marked = Sheet(listing, self.sheet), marked
+        self.sheet = Sheet(listing, self.sheet)
+        self.marked = marked
         self.virtual_size = Size(1, len(listing) + 1)
         names = self.sheet.names
         self.place = names.index(column) if column in names else min(self.place, len(names) - 1)
         self.jump(line)
 
     def highlight(self, sought: str, found: Ints) -> None:
-        self.sought, self.found = sought.casefold(), found
+        self.sought = sought.casefold()
+        self.found = found
         self.refresh()
 
     def jump(self, line: int) -> None:
@@ -86,7 +88,8 @@ class FlowTable(ScrollView, can_focus=True):
         self.post_message(self.Moved())
 
     def action_move(self, lines: int) -> None:
-        before, self.line = self.line, max(min(self.line + lines, self.count - 1), 0)
+        before = self.line
+        self.line = max(min(self.line + lines, self.count - 1), 0)
         self.refresh_line(before + 1)
         self.refresh_line(self.line + 1)
         self._reveal_cursor()
@@ -127,7 +130,8 @@ class FlowTable(ScrollView, can_focus=True):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        line, style = self.scroll_offset.y + y - 1, self.rich_style
+        line = self.scroll_offset.y + y - 1
+        style = self.rich_style
         if self.sheet and y == 0:
             parts = self._headings(self.sheet)
         elif self.sheet and line < self.count:
@@ -155,11 +159,13 @@ class FlowTable(ScrollView, can_focus=True):
         return parts
 
     def _cells(self, sheet: Sheet, line: int) -> list[tuple[str, str]]:
-        marked, found = _holds(self.marked, line), _holds(self.found, line)
+        marked = _holds(self.marked, line)
+        found = _holds(self.found, line)
         plain = look.MUTED if len(self.marked) and not marked else ""
         parts = [(f"{look.MARKERS[0] if marked else ' '} ", look.ATTACK if marked else "")]
         for name, room in self._in_sight.items():
-            text, style = sheet.text(line, name), plain
+            text = sheet.text(line, name)
+            style = plain
             if line == self.line and name == self.column:
                 style = "bold underline"
             elif found and self.sought in text.casefold():
@@ -179,7 +185,8 @@ class FlowTable(ScrollView, can_focus=True):
         height = self.size.height
         if self._jumped_from is None or not height:
             return
-        margin, self._jumped_from = height // 4 * (self.line != self._jumped_from), None
+        margin = height // 4 * (self.line != self._jumped_from)
+        self._jumped_from = None
         if not margin <= self.line - self.scroll_offset.y < height - 1 - margin:
             self.scroll_to(y=self.line - height // 2 + 1, animate=False, immediate=True, force=True)
 

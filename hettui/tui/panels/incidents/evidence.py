@@ -11,7 +11,8 @@ from hettui.views.results.detect import when_text
 from hettui.views.text import literal
 
 _LENSES = {"point": look.POINT, "contextual": look.CONTEXTUAL, "collective": look.COLLECTIVE}
-_NAME, _FIGURE = 11, 7
+_NAME = 11
+_FIGURE = 7
 
 
 def timeline(flows: list[int], cell: int = 1) -> Text:
@@ -31,7 +32,8 @@ def evidence(incident: Incident, book: Book, width: int, height: int) -> Group:
     if height < 12:
         figures = (Text(f"{lens} {parts[lens]:.1f}", colour) for lens, colour in _LENSES.items())
         return Group(when, Text("   ").join(figures), reasons)
-    top, room = max(*parts.values(), book.detector.threshold), min(width - _NAME - _FIGURE, 48)
+    top = max(*parts.values(), book.detector.threshold)
+    room = min(width - _NAME - _FIGURE, 48)
     bars = [
         Text.assemble(lens.ljust(_NAME), bar(part / top, room, _LENSES[lens]), f"{part:6.1f}")
         for lens, part in parts.items()

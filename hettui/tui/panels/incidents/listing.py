@@ -93,7 +93,9 @@ class IncidentList(Panel):
     def draw(self, findings: Findings) -> None:
         """Show them, with the cursor on the same incident if this is the same run."""
         kept = self.incident if self.findings and self.findings.book is findings.book else None
-        self.findings, book, drift = findings, findings.book, findings.drift
+        self.findings = findings
+        book = findings.book
+        drift = findings.drift
         self.query_one("#status", Static).update(literal(status_text(book)))
         moved = [f"{drift_text(drift)}. d shows it, r relearns."] if drift and drift.drifted else []
         self.query_one(Cautions).show(moved)
@@ -113,7 +115,8 @@ class IncidentList(Panel):
         return self.findings.shown[place] if self.findings and place is not None else None
 
     def on_frame_table_highlighted(self) -> None:
-        drawing, incident = self.query_one(Drawing), self.incident
+        drawing = self.query_one(Drawing)
+        incident = self.incident
         if self.findings and incident:
             titled(drawing, f"{incident.name}: {incident.type}")
             drawing.show(partial(evidence, incident, self.findings.book))

@@ -40,7 +40,8 @@ class LivePanel(IncidentList):
 
     def __init__(self, path: Path) -> None:
         super().__init__(f"Watching {path.name}")
-        self.path, self.recent = path, RecentFlows()
+        self.path = path
+        self.recent = RecentFlows()
         self.watcher: Watcher | None = None
         self.looking = self.behind = False
         self.listed: DetectSettings | None = None
@@ -48,13 +49,17 @@ class LivePanel(IncidentList):
         self.pacer = Pacer(self, lambda _: self._look(), _LOOKS_A_SECOND)
 
     def compute(self) -> None:
-        wanted, baseline, old = self._watch_settings(), self.active_baseline.baseline, self.watcher
+        wanted = self._watch_settings()
+        baseline = self.active_baseline.baseline
+        old = self.watcher
         stuck = self.looking and "look" not in self.jobs
         if stuck or not (old and old.baseline is baseline and old.settings == wanted):
             self.on_unmount()
             options = self.dataset.source.options
             self.watcher = Watcher(self.path, wanted, options, baseline, self.notes.append)
-            self.recent, self.findings, self.looking = RecentFlows(), None, False
+            self.recent = RecentFlows()
+            self.findings = None
+            self.looking = False
             self.show_empty("Waiting for flows.")
         self.pacer.play()
         self._look()
@@ -65,16 +70,21 @@ class LivePanel(IncidentList):
             self.watcher.log.close()
 
     def _look(self) -> None:
-        watcher, recent, settings = self.watcher, self.recent, self.alert_settings()
-        redraw, self.listed = self.listed != settings, settings
+        watcher = self.watcher
+        recent = self.recent
+        settings = self.alert_settings()
+        redraw = self.listed != settings
+        self.listed = settings
 
         def work(progress: Progress) -> Findings | None:
             assert watcher
-            until, rows = time.monotonic() + _SECONDS_A_LOOK, watcher.rows
+            until = time.monotonic() + _SECONDS_A_LOOK
+            rows = watcher.rows
             while not (late := time.monotonic() > until) and (arrival := watcher.read()):
                 if arrival.flows:
                     recent.add(arrival.flows, arrival.rows_before, arrival.steps)
-            monitor, self.behind = watcher.monitor, late
+            monitor = watcher.monitor
+            self.behind = late
             if not monitor or (rows == watcher.rows and not redraw):
                 return None
             book = monitor.book
@@ -116,10 +126,8 @@ class LivePanel(IncidentList):
         return live_view(found.shown, found.book, found.drift) if found else None
 
     def command(self) -> list[str] | None:
-        source, words = (
-            Source((self.path,), self.dataset.source.options),
-            self.active_baseline.words,
-        )
+        source = Source((self.path,), self.dataset.source.options)
+        words = self.active_baseline.words
         return None if words is None else source.command("watch", self._watch_settings(), *words)
 
     def _watch_settings(self) -> WatchSettings:

@@ -45,7 +45,9 @@ class IncidentsPanel(IncidentList):
     result: DetectResult | None = None
 
     def compute(self) -> None:
-        settings, baseline, old = self.alert_settings(), self.active_baseline.baseline, self.result
+        settings = self.alert_settings()
+        baseline = self.active_baseline.baseline
+        old = self.result
         flows = self.flows
 
         def work(progress: Progress) -> tuple[DetectResult, Findings]:
@@ -67,7 +69,8 @@ class IncidentsPanel(IncidentList):
             self.show_flows(self.result.rows_of(incident.id), incident.name)
 
     def open_host(self, incident: Incident, host: str) -> None:
-        flows, result = self.flows, self.result
+        flows = self.flows
+        result = self.result
 
         def show(rows: Ints) -> None:
             self.show_flows(rows, f"Host {host}", result.rows_of(incident.id) if result else None)
@@ -119,7 +122,8 @@ class IncidentsPanel(IncidentList):
         return None if words is None else self.headless("detect", self.alert_settings(), *words)
 
     def _mark(self) -> None:
-        flows, mutes = self.flows, self.active_baseline.baseline.mutes
+        flows = self.flows
+        mutes = self.active_baseline.baseline.mutes
 
         def learn(rows: slice) -> None:
             good = flows.select(np.arange(rows.start, rows.stop), "a stretch")
@@ -129,11 +133,9 @@ class IncidentsPanel(IncidentList):
             self.push(StretchPanel(self.result, learn))
 
     def _ask_for_file(self) -> None:
-        flows, options, mutes = (
-            self.flows,
-            self.dataset.source.options,
-            self.active_baseline.baseline.mutes,
-        )
+        flows = self.flows
+        options = self.dataset.source.options
+        mutes = self.active_baseline.baseline.mutes
 
         def read(path: Path) -> None:
             def work(progress: Progress) -> Baseline:
@@ -145,7 +147,8 @@ class IncidentsPanel(IncidentList):
         AskPath("Known-good traffic or a saved baseline").ask(read)
 
     def _save(self) -> None:
-        baseline, inputs = self.active_baseline.baseline, self.flows.origin.paths
+        baseline = self.active_baseline.baseline
+        inputs = self.flows.origin.paths
 
         def save(path: Path) -> None:
             def saved(_: None) -> None:

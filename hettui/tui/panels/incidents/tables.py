@@ -72,7 +72,8 @@ class StretchPanel(Panel):
 
     def __init__(self, result: DetectResult, then: Callable[[slice], object]) -> None:
         super().__init__("Mark a baseline")
-        self.result, self.then = result, then
+        self.result = result
+        self.then = then
         self.fixed: int | None = None
         self.stretches = pd.DataFrame()
         self.marked = range(0)

@@ -32,7 +32,8 @@ class MappedPanel(Panel):
         raise NotImplementedError
 
     def compute(self) -> None:
-        settings, dataset = self.settings(MapSettings), self.dataset
+        settings = self.settings(MapSettings)
+        dataset = self.dataset
         self.run(lambda progress: mapping_of(dataset, settings, progress), self._arrive)
 
     def view(self) -> View | None:

@@ -63,14 +63,17 @@ class ComparisonPanel(Panel):
         yield titled(FrameTable(id="datasets", opens=False), "Datasets and their thresholds")
 
     def compute(self) -> None:
-        settings, dataset, others = self.settings(MapSettings), self.dataset, [*self._others]
+        settings = self.settings(MapSettings)
+        dataset = self.dataset
+        others = [*self._others]
         options = dataset.source.options
         own, *names = dataset_names([dataset.source.paths[0], *others])
 
         def work(progress: Progress) -> tuple[Comparison, list[Flows]]:
             named = dict(zip(names, others, strict=True))
             loaded = for_each(named, lambda path: self.open_other(path, progress))
-            every, portable = {own: dataset.flows, **loaded}, options.features == "portable"
+            every = {own: dataset.flows, **loaded}
+            portable = options.features == "portable"
             result = compare_datasets(every, settings, progress, portable=portable)
             return result, list(loaded.values())
 
@@ -102,7 +105,8 @@ class ComparisonPanel(Panel):
         self._compare(self._others[:-1])
 
     def _compare(self, others: list[Path]) -> None:
-        self._others, self.result = others, None
+        self._others = others
+        self.result = None
         self.recompute()
 
     def _draw(self, result: Comparison, others: list[Flows]) -> None:

@@ -27,7 +27,8 @@ from hettui.views.results.evidence import (
     evidence_view,
 )
 
-_SHORT_SCREEN_BINS, _TALL_SCREEN_BINS = 8, 14
+_SHORT_SCREEN_BINS = 8
+_TALL_SCREEN_BINS = 14
 _FEATURES_TITLE = "Mean±spread, rows that lie out, prior and post z, and flat windows"
 
 
@@ -65,7 +66,9 @@ class EvidencePanel(Panel):
     def __init__(self, attack: str, feature: str | None = None, **changes: object) -> None:
         """It opens on `feature`. `changes` to the settings hold for this panel alone."""
         super().__init__(attack)
-        self._attack, self._feature, self._changes = attack, feature, changes
+        self._attack = attack
+        self._feature = feature
+        self._changes = changes
 
     def compose(self) -> ComposeResult:
         yield Static(id="scores")
@@ -104,7 +107,9 @@ class EvidencePanel(Panel):
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         if not self.result:
             return
-        flows, row, frame = self.flows, chosen.row, chosen.table.frame
+        flows = self.flows
+        row = chosen.row
+        frame = chosen.table.frame
         context = self.result.settings.context_window
 
         def in_context(rows: Ints, progress: Progress) -> tuple[Ints, Ints]:
@@ -139,7 +144,8 @@ class EvidencePanel(Panel):
         self.cancel("flows")
 
     def _draw(self, result: Evidence) -> None:
-        self.result, feature = result, self._feature
+        self.result = result
+        feature = self._feature
         self.query_one("#scores", Static).update(evidence_cells.summary(result))
         self.query_one(Cautions).show(evidence_cautions(result))
         table = self.query_one("#features", FrameTable)

@@ -67,7 +67,8 @@ class FirmnessPanel(Panel):
             yield titled(FrameTable(id="trials"), "")
 
     def compute(self) -> None:
-        dataset, mapped = self.dataset, MapSettings.of(self.settings(MapSettings), rule="paper")
+        dataset = self.dataset
+        mapped = MapSettings.of(self.settings(MapSettings), rule="paper")
         settings = FirmnessSettings.of(mapped, self.settings(BootstrapSettings))
 
         def work(progress: Progress) -> Firmness:
@@ -85,7 +86,8 @@ class FirmnessPanel(Panel):
     def on_frame_table_highlighted(self, moved: FrameTable.Highlighted) -> None:
         if not self.result or moved.table.id != "attacks":
             return
-        row, trials = moved.row, self.result.sensitivity
+        row = moved.row
+        trials = self.result.sensitivity
         ranges = (f"{x} {range_text(row[f'{x}_low'], row[f'{x}_high'])}" for x in LENSES)
         resampled = {
             "Otherwise": others_text(row["other_types"]) or "no other type",
@@ -99,7 +101,8 @@ class FirmnessPanel(Panel):
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         if self.result:
-            row, now = chosen.row, self.result.settings
+            row = chosen.row
+            now = self.result.settings
             trial = scaled(now, row["setting"], row["factor"]) if "factor" in row else now
             changes = {name: at for name, at in vars(trial).items() if at != getattr(now, name)}
             self.push(EvidencePanel(row["attack"], None, rule="paper", **changes))

@@ -30,7 +30,8 @@ from hettui.views.results.evidence import attack_facts
 from hettui.views.results.mapping import mapping_facts, margin_text, thresholds_text
 from hettui.views.text import literal
 
-_LEAST_TABLE_ROWS, _ROWS_FOR_CIRCLES = 6, 22
+_LEAST_TABLE_ROWS = 6
+_ROWS_FOR_CIRCLES = 22
 
 
 class Body(Container):
@@ -128,10 +129,13 @@ class MappingPanel(MappedPanel):
         self._share_room()
 
     def on_frame_table_highlighted(self) -> None:
-        result, place = self.result, self.query_one(FrameTable).position
+        result = self.result
+        place = self.query_one(FrameTable).position
         if not result or place is None or place >= len(result.attacks):
             return
-        row, regions, app = result.attacks.iloc[place], regions_of(result, place), self.workbench
+        row = result.attacks.iloc[place]
+        regions = regions_of(result, place)
+        app = self.workbench
         self.query_one(Drawing).show(lambda w, h: three_sets(regions, w, h, not app.skin.ascii))
         detail = titled(self.query_one("#detail", Static), row["attack"])
         detail.update(facts(_details(result, place)))
@@ -199,7 +203,8 @@ def _type_width(result: MapResult) -> int:
 
 
 def _details(result: MapResult, place: int) -> dict[str, object]:
-    row, published = result.attacks.iloc[place], result.measures.published
+    row = result.attacks.iloc[place]
+    published = result.measures.published
     details: dict[str, object] = {
         **attack_facts(result, place),
         "Point features": row["point_features"] or "none",

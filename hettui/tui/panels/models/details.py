@@ -36,7 +36,8 @@ class ModelDetails(Part):
         yield Losses(id="losses")
 
     def show(self, run: Run) -> None:
-        name, confusion = run.model.name, run.confusion
+        name = run.model.name
+        confusion = run.confusion
         table = titled(self.query_one(FrameTable), f"Classes, by {name}")
         table.show(run.classes, _CLASS_COLUMNS)
         heatmap = titled(self.query_one(HeatMap), f"Confusion matrix of {name}")
@@ -62,7 +63,8 @@ class ModelDetails(Part):
     def _pages(self, run: Run) -> list[tuple[str, ...]]:
         """The parts that have room on screen together."""
         panel = self.query_ancestor(Panel)
-        tables, losses = _PARTS[:2], [_PARTS[2:]] if run.curves else []
+        tables = _PARTS[:2]
+        losses = [_PARTS[2:]] if run.curves else []
         if panel.has_class("-tall", "-huge"):
             return [_PARTS if losses else tables]
         return [*([tables] if panel.has_class("-tall") else zip(tables)), *losses]

@@ -33,11 +33,14 @@ class Follower:
     """A progress callback that also sends the panel the losses, twice a second."""
 
     def __init__(self, panel: Widget, job: Progress) -> None:
-        self.panel, self.job, self.sent = panel, job, time.monotonic()
+        self.panel = panel
+        self.job = job
+        self.sent = time.monotonic()
         self.watch("", Log())
 
     def watch(self, model: str, log: Log) -> None:
-        self.model, self.log = model, log
+        self.model = model
+        self.log = log
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         self.job(stage, done, total)
@@ -60,7 +63,9 @@ class Losses(Horizontal):
 
     def on_mount(self) -> None:
         for plot in self.query(Plot):
-            plot.margin_top, plot.margin_bottom, plot.margin_left = 0, 0, 7
+            plot.margin_top = 0
+            plot.margin_bottom = 0
+            plot.margin_left = 7
 
     def show(self, curves: Mapping[str, Sequence[float]]) -> None:
         shown = list(curves.items())[-_MOST_PLOTS:]
@@ -77,7 +82,8 @@ class Losses(Horizontal):
 
 def _fit_axes(plot: Plot, losses: Sequence[float]) -> None:
     settled = losses[int(len(losses) * _FALLS_OFF_SCALE) :]
-    low, high = min(settled), max(settled)
+    low = min(settled)
+    high = max(settled)
     margin = 0.05 * (high - low) or 0.1
     plot.set_ylimits(low - margin, high + margin)
     plot.set_xlimits(0, max(len(losses) - 1, 1))

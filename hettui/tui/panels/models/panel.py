@@ -79,8 +79,11 @@ class ModelsPanel(Panel):
         yield Cautions()
 
     def compute(self) -> None:
-        settings, flows, earlier = self.settings(CompareSettings), self.flows, self.result
-        path, opened = self.test_path, self.test
+        settings = self.settings(CompareSettings)
+        flows = self.flows
+        earlier = self.result
+        path = self.test_path
+        opened = self.test
 
         def work(progress: Progress) -> tuple[CompareResult, Flows | None]:
             test = self.open_other(path, progress) if path and opened is None else opened
@@ -128,7 +131,8 @@ class ModelsPanel(Panel):
             self._draw_model()
 
     def action_choose(self) -> None:
-        settings, names = self.settings(CompareSettings), list(MODELS)
+        settings = self.settings(CompareSettings)
+        names = list(MODELS)
 
         def toggle(place: int) -> None:
             name = names[place]
@@ -148,7 +152,9 @@ class ModelsPanel(Panel):
 
     def action_test(self) -> None:
         def test_on(path: Path | None) -> None:
-            self.test_path, self.test, self.result = path, None, None
+            self.test_path = path
+            self.test = None
+            self.result = None
             self.show_empty("")
             self.recompute()
 
@@ -160,7 +166,8 @@ class ModelsPanel(Panel):
 
     def action_save(self) -> None:
         def save(run: Run, path: Path) -> None:
-            wrote, slot = f"Wrote {path}", f"{WRITING}{path}"
+            wrote = f"Wrote {path}"
+            slot = f"{WRITING}{path}"
             self.run(lambda _: run.save(path), lambda _: self.notify(wrote), slot=slot)
 
         if run := self._run_shown:
@@ -194,7 +201,8 @@ class ModelsPanel(Panel):
         if self.test_path:
             self.notify(f"Open {self.test_path.absolute().name} by itself to see its flows.")
             return
-        held_out, places = self.result.split.held_out, run.evaluation.places
+        held_out = self.result.split.held_out
+        places = run.evaluation.places
         rows = held_out[places(actual, predicted)]
         if not len(rows):
             self.notify("There are no such rows.")

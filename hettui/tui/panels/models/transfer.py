@@ -92,7 +92,8 @@ class TransferView(Panel):
         return source if alone else replace(source, paths=source.paths + self.added)
 
     def compute(self) -> None:
-        settings, self.result = self.settings(TransferSettings), None
+        settings = self.settings(TransferSettings)
+        self.result = None
         if not settings.takes_one_dataset and len(self.source.paths) < 2:
             self.show_empty(_INVITATION)
         else:
@@ -118,7 +119,8 @@ class TransferView(Panel):
         self._draw_heat(result)
 
     def _draw_heat(self, result: TransferResult) -> None:
-        cells, heat = matrix(result, self.measure), self.query_one(HeatMap)
+        cells = matrix(result, self.measure)
+        heat = self.query_one(HeatMap)
         shares = cells.map(partial(harm, measure=self.measure))
         titled(heat, f"{MEASURES[self.measure]}: trained on, by tested on")
         heat.show(cells, text=measure_text, shares=shares)

@@ -91,7 +91,8 @@ class NetworkDetails(Vertical):
         plot = self.query_one(Plot)
         plot.clear()
         if len(curve) > 1 and not math.isnan(most := curve["mse"].max()):
-            steps, errors = list(range(len(curve))), curve["mse"].tolist()
+            steps = list(range(len(curve)))
+            errors = curve["mse"].tolist()
             plot.line(errors)
             plot.scatter(steps, errors, marker=look.MARKERS[0], marker_style=look.ATTACK)
             plot.set_ylimits(0, 1.05 * most or 1)

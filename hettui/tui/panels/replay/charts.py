@@ -34,7 +34,8 @@ def timeline(run: ReplayResult, index: int, width: int, height: int) -> Text:
 
 def k_distance_plot(curve: "pd.Series[float]", knee: float, width: int, height: int) -> Text:
     """Flows from left to right by the eps that they need. Those beyond the knee stand out."""
-    cells, lines = max(width - _MARGIN, 1), max(height - 1, 1)
+    cells = max(width - _MARGIN, 1)
+    lines = max(height - 1, 1)
     distances = np.interp(np.linspace(0, curve.index[-1], cells), curve.index, curve)
     most = distances[-1] or 1
     chart = _columns(distances / most, lines, look.NORMAL)

@@ -39,7 +39,8 @@ class WhyPanel(Panel):
     """
 
     def __init__(self, playback: Playback, window: Window, flagged: int) -> None:
-        self._playback, self._window = playback, window
+        self._playback = playback
+        self._window = window
         self._place = int(window.flagged[flagged])
         self._why = why_noise(window, self._place)
         super().__init__(f"Why row {self._why.row:,} is noise")
@@ -61,7 +62,8 @@ class WhyPanel(Panel):
         return why_view(self._window, self._why)
 
     def command(self) -> list[str]:
-        at, row = f"--at={self._window.index + 1}", f"--why={self._why.row}"
+        at = f"--at={self._window.index + 1}"
+        row = f"--why={self._why.row}"
         return self.headless("replay", self._window.run.settings, at, row)
 
     def on_frame_table_chosen(self) -> None:

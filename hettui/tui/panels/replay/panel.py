@@ -81,7 +81,9 @@ class ReplayPanel(Player):
         self.last_focus = self.query_one(FrameTable)
 
     def compute(self) -> None:
-        settings, dataset, frame = self.settings(ReplaySettings), self.dataset, self.frame
+        settings = self.settings(ReplaySettings)
+        dataset = self.dataset
+        frame = self.frame
         row = frame.window.index * frame.window.run.layout.slide if frame else 0
 
         def work(progress: Progress) -> tuple[Playback, Frame]:
@@ -101,7 +103,8 @@ class ReplayPanel(Player):
         return self.headless("replay", window.run.settings, f"--at={window.index + 1}")
 
     def draw(self, frame: Frame) -> None:
-        self.frame, window = frame, frame.window
+        self.frame = frame
+        window = frame.window
         title = f"Window {window.index + 1:,} of {window.run.layout.count:,}"
         title += f" {look.DOT} {counted(cluster_count(frame), 'cluster')}"
         titled(self.query_one("#scatter", Drawing), title).show(partial(scatter, frame))
@@ -129,7 +132,8 @@ class ReplayPanel(Player):
     def on_heat_map_chosen(self, cell: HeatMap.Chosen) -> None:
         if not (self.playback and self.frame):
             return
-        window, rows = self.frame.window, self.frame.window.rows
+        window = self.frame.window
+        rows = self.frame.window.rows
         if window.run.settings.mode == "collective":
             rows = rows[-window.run.layout.batch :] if cell.value else rows[:0]
         else:
@@ -156,7 +160,8 @@ class ReplayPanel(Player):
     def _open_flows(self, rows: Ints, what: str) -> None:
         assert self.playback
         assert self.frame
-        window, in_dataset = self.frame.window, self.playback.in_dataset
+        window = self.frame.window
+        in_dataset = self.playback.in_dataset
         noise = np.intersect1d(rows, window.rows[window.flagged])
         self.show_flows(in_dataset(rows), f"Window {window.index + 1:,}, {what}", in_dataset(noise))
 

@@ -32,7 +32,8 @@ class Frame:
 class Playback:
     def __init__(self, run: ReplayResult, whole: Flows) -> None:
         """`whole` is what was replayed before any sampling."""
-        self.run, self._whole = run, whole
+        self.run = run
+        self._whole = whole
         spread = np.arange(0, len(run.flows), len(run.flows) // _ROWS_FOR_SCALE + 1)
         projected = self._projected(run.space.points(run.flows, spread))
         self._low, high = np.quantile(projected, [0.001, 0.999], axis=0)
@@ -40,7 +41,8 @@ class Playback:
         self._arrivals = _attack_arrivals(run)
 
     def frame(self, index: int) -> Frame:
-        run, window = self.run, open_window(self.run, index)
+        run = self.run
+        window = open_window(self.run, index)
         labels = run.flows.labels(window.rows)
         return Frame(
             window=window,
@@ -59,7 +61,8 @@ class Playback:
 
     def in_dataset(self, rows: Ints) -> Ints:
         """Positions among the replayed flows, as positions in the whole dataset."""
-        sampled, whole = self.run.flows.selection, self._whole.selection
+        sampled = self.run.flows.selection
+        whole = self._whole.selection
         if sampled is None or sampled is whole:
             return rows
         return sampled[rows] if whole is None else np.searchsorted(whole, sampled[rows])

@@ -61,7 +61,8 @@ class Player(Panel):
 
     def load(self, playback: Playback, frame: Frame) -> None:
         self.cancel(_SEEKING)
-        self.playback, self._position = playback, frame.window.index
+        self.playback = playback
+        self._position = frame.window.index
         self.draw(frame)
 
     def left(self) -> None:

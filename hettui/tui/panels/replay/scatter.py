@@ -11,7 +11,8 @@ from hettui.tui.panels.replay.playback import Frame
 
 _CLUSTER_GLYPHS = f"{look.DOT}:+~=^"
 _CLUSTER_COLOURS = (look.NORMAL, look.GOOD, look.CONTEXTUAL, look.COLLECTIVE)
-_FILLED, _HOLLOW = look.MARKERS[0], look.MARKERS[1]
+_FILLED = look.MARKERS[0]
+_HOLLOW = look.MARKERS[1]
 # Where flows share a place, a later mark covers an earlier one.
 _NOISE = Text(_HOLLOW, look.WARNING)
 _MISSED = Text(look.CROSS, look.ATTACK)

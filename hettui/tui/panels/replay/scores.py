@@ -8,7 +8,10 @@ from rich.text import Text
 from hettui.engine.evaluation.confusion import Confusion
 from hettui.tui import look
 
-ATTACK, NORMAL, FLAGGED, PASSED = "attack", "normal", "flagged", "passed"
+ATTACK = "attack"
+NORMAL = "normal"
+FLAGGED = "flagged"
+PASSED = "passed"
 
 
 def confusion_matrix(counts: Confusion) -> pd.DataFrame:

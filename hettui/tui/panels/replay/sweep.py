@@ -101,7 +101,9 @@ class SweepPanel(Panel):
             self._play(float(f"{eps:.3g}"), self._min_pts)
 
     def _draw(self, result: SweepResult) -> None:
-        self.result, table, first = result, result.table, result.runs[0]
+        self.result = result
+        table = result.table
+        first = result.runs[0]
         self.query_one(Cautions).show(replay_cautions(first))
         measure = _SHADED[self._measure % len(_SHADED)] if first.scored else "flagged_share"
         grid = table.pivot(index="eps", columns="min_pts", values=measure).rename(index=str)

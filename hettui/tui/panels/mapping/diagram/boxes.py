@@ -29,8 +29,10 @@ _BANDS = (
     (at.CONTEXTUAL,),
     (at.OUTSIDE,),
 )
-_RULE_ROWS, _RULE_COLUMNS = 6, 14
-_NARROWEST, _WIDEST = 13, 120
+_RULE_ROWS = 6
+_RULE_COLUMNS = 14
+_NARROWEST = 13
+_WIDEST = 120
 _SPLITS = 12
 
 Band = list[tuple[Region, int]]
@@ -38,7 +40,8 @@ Band = list[tuple[Region, int]]
 
 
 def as_boxes(regions: Regions, width: int, height: int) -> Canvas:
-    canvas, room = Canvas(width, height), min(width, _WIDEST) - _RULE_COLUMNS
+    canvas = Canvas(width, height)
+    room = min(width, _WIDEST) - _RULE_COLUMNS
     rows = height - _RULE_ROWS
     if room < 3 * _NARROWEST or rows < 3 + bool(regions[at.OUTSIDE].names):
         canvas.write(0, 0, Text("No room for the diagram."[:width], look.MUTED))
@@ -46,7 +49,8 @@ def as_boxes(regions: Regions, width: int, height: int) -> Canvas:
     widths = _best_split(tuple(regions.values()), room, rows)
     bands = _bands(regions, widths)
     heights = _heights(bands, rows)
-    left, top = (width - room - _RULE_COLUMNS) // 2, (rows - sum(heights)) // 2
+    left = (width - room - _RULE_COLUMNS) // 2
+    top = (rows - sum(heights)) // 2
     xs = [left + 4, left + 7 + widths[0], left + 10 + widths[0] + widths[1]]
     right = xs[2] + widths[2] + 3
     ys = [top + rules + sum(heights[:band]) for band, rules in enumerate([2, 3, 5, 6])]
@@ -75,7 +79,8 @@ def _best_split(held: tuple[Region, ...], room: int, rows: int) -> tuple[int, in
 
 def _splits(room: int) -> list[tuple[int, int, int]]:
     """Ways to share the room between three columns, the most even first."""
-    step, third = max(room // (2 * _SPLITS), 1), room // 3
+    step = max(room // (2 * _SPLITS), 1)
+    third = room // 3
     sizes = [third + step * n for n in range(-_SPLITS // 2, _SPLITS)]
     splits = [(a, b, room - a - b) for a, b in product(sizes, sizes)]
     return sorted((s for s in splits if min(s) >= _NARROWEST), key=lambda s: max(s) - min(s))

@@ -17,7 +17,8 @@ class Canvas:
     def text(self) -> Text:
         lines = []
         for cells, texts in zip(self.cells, self.texts, strict=True):
-            line, end = Text(), 0
+            line = Text()
+            end = 0
             for x, text in [*sorted(texts, key=lambda entry: entry[0]), (len(cells), Text())]:
                 for style, run in groupby(cells[end:x], lambda cell: cell[1]):
                     line.append("".join(glyph for glyph, _ in run), style)

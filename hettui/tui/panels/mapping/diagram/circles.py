@@ -16,7 +16,8 @@ _CENTRES = {"point": (0.33, 0.35), "collective": (0.67, 0.35), "contextual": (0.
 _RADII = (0.33, 0.35)
 _LEAST_HEIGHT = 16
 _ROUNDEST, _FLATTEST = 2.3, 5.0  # columns to a row; a cell is about twice as tall as it is wide
-_BRAILLE, _DOT_BITS = 0x2800, np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
+_BRAILLE = 0x2800
+_DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 _OUTSIDE_LINES = 3
 
 
@@ -36,8 +37,10 @@ def as_circles(regions: Regions, width: int, height: int) -> Canvas | None:
     if rows < _LEAST_HEIGHT or below > _OUTSIDE_LINES:
         return None
     columns = min(width, int(rows * _FLATTEST))
-    left, top = (width - columns) // 2, (height - below - rows) // 2
-    canvas, (outline, spans) = Canvas(width, height), _traced(columns, rows)
+    left = (width - columns) // 2
+    top = (height - below - rows) // 2
+    canvas = Canvas(width, height)
+    (outline, spans) = _traced(columns, rows)
     for sets in REGIONS[:-1]:
         lines = regions[sets].listed(width)
         place = _place([line.cell_len for line in lines], spans[sets])
@@ -74,7 +77,8 @@ def _traced(
     width: int, height: int
 ) -> tuple[dict[tuple[int, int], tuple[str, str]], dict[Sets, list[Span]]]:
     """The glyph and colour of each cell on an outline, and each region's free cells."""
-    bits, colours = np.zeros((height, width), int), np.full((height, width), "", object)
+    bits = np.zeros((height, width), int)
+    colours = np.full((height, width), "", object)
     for lens in _CENTRES:
         xs, ys = _dots(lens, 2 * width, 4 * height)
         np.bitwise_or.at(bits, (ys // 4, xs // 2), _DOT_BITS[ys % 4, xs % 2])

@@ -70,7 +70,8 @@ class Region:
         return [Text("  ").join(filter(None, [squeezed(self.heading, width), first])), *rest]
 
     def _name(self, place: int, width: int) -> Text:
-        name, mark = self.names[place], f" {look.CAUTION}"
+        name = self.names[place]
+        mark = f" {look.CAUTION}"
         style = "bold reverse" if place == self.selected else ""
         if not name.endswith(mark):
             return Text.assemble(squeezed(Text(name, style), width))
