@@ -41,6 +41,7 @@ class Patterns:
 
     @cached_property
     def of_record(self) -> Ints:
+        """Each record's pattern, in the narrowest type: index with it, and never add to it."""
         return self._of_key[self._keys]
 
     @cached_property

@@ -83,13 +83,13 @@ class Scorer:
         itemsets = mine(patterns, weights, self.thresholds.tolist(), self.longest)
         fitted = itemsets.infrequent & (itemsets.supports > 0)
         places = np.where(fitted, np.cumsum(fitted) - 1, -1)
-        own = len(self.weights) + found.of_record
-        rarest = itemsets.rarest[own]
-        score2 = np.ones(len(own))
+        given = slice(len(self.weights), None)
+        rarest = itemsets.rarest[given][found.of_record]
+        score2 = np.ones(len(rarest))
         scored = np.flatnonzero(rarest != NONE)
         cells = np.asarray(numbers.T, float).take(scored, axis=1)
         score2[scored] = likeness(cells, self.medians, places[rarest[scored]])
-        return itemsets.score1[own], score2
+        return itemsets.score1[given][found.of_record], score2
 
 
 def _patterns(categories: NDArray[Any]) -> Patterns:

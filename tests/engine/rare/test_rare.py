@@ -207,3 +207,16 @@ def test_kdd_ranks_rare_attacks_and_not_its_syn_flood(shared):
     auc = result.classes.set_index("label")["mtsc_auc"]
     assert min(auc["R2L"], auc["U2R"]) > 0.9
     assert auc["neptune"] < 0.7
+
+
+@pytest.mark.parametrize("fitted", [3, 100, 127, 128, 256, 32_700, 65_536])
+@pytest.mark.parametrize("given", [1, 100, 300])
+def test_a_scorer_takes_any_vocabulary_after_any_other(fitted, given):
+    """Patterns are numbered in the narrowest type, where a sum raises or wraps round."""
+    codes = np.arange(fitted).repeat(1 + np.arange(fitted) % 2)[:, None]
+    scorer = Scorer.fit(codes, codes + 1.0, support=1.0)
+    asked = fitted - 1 + 50 * (given > 1) - np.arange(given)[:, None]
+    score1, score2 = scorer.scores(asked, asked + 1.0)
+    known = (asked[:, 0] >= 0) & (asked[:, 0] < fitted)
+    assert score1.tolist() == (known * (1 + asked[:, 0] % 2) / len(codes)).tolist()
+    assert (score2[known] == 1).all()
