@@ -64,9 +64,3 @@ class Log:
 
 
 Fit = Callable[[Examples, ModelSettings, Log], Model]
-
-
-def require(holds: object, what: str) -> None:
-    """For a model's `__post_init__`."""
-    if not holds:
-        raise ValueError(what)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hettui.core.archive import require
 from hettui.core.arrays import Floats
-from hettui.engine.models.contract import Examples, require
+from hettui.engine.models.contract import Examples
 from hettui.engine.models.trees import Singles
 
 _KNOTS = 256

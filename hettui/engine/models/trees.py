@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hettui.core.archive import require
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.kernels import kernel
-from hettui.engine.models.contract import require
 
 Singles = NDArray[np.float32]
 _TILE = 256

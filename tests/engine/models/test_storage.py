@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import hettui
-from hettui.engine.models.storage import load_model
+from hettui.engine.models.storage import load_model, save_model
 from tests.engine.models.made_up import QUICK, probabilities, table
 
 # Tiny models of each kind, trained on the synthetic sample, and their answers for some of its rows.
@@ -93,7 +93,7 @@ def test_each_array_is_checked(damage, sound, tmp_path):
     [
         ({"format_version": 2}, "another version"),
         ({"name": "os:getcwd"}, "another version"),
-        ({"classes": ["normal"]}, "outputs are not its classes"),
+        ({"classes": ["normal"]}, "is damaged"),
         ({"classes": "abc"}, "is damaged"),
         ({"rows": "many"}, "is damaged"),
         ({"model": None}, "is damaged"),
@@ -117,3 +117,13 @@ print(min(hettui.predict(sys.argv[1], model).metrics["accuracy"] for model in sy
 """
     words = [sys.executable, "-c", script, tmp_path / "flows.csv", sound, tmp_path / "mld"]
     assert float(subprocess.check_output(words)) > 0.95
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_stored_field_names_are_those_of_format_1(name, tmp_path):
+    """A field that is renamed must keep its old name as `stored_as`."""
+    save_model(load_model(FORMAT_1 / f"{name}.model"), tmp_path / "again")
+    old, new = (dict(np.load(path)) for path in (FORMAT_1 / f"{name}.model", tmp_path / "again"))
+    for members in (old, new):
+        members["model.json"] = json.loads(members["model.json"]) | {"written_by": ""}
+    np.testing.assert_equal(new, old)

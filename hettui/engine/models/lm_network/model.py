@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hettui.core.archive import require
 from hettui.core.arrays import Bools, Floats, Ints
-from hettui.engine.models.contract import Examples, Log, Prediction, require
+from hettui.engine.models.contract import Examples, Log, Prediction
 from hettui.engine.models.lm_network import inputs, marquardt
 from hettui.engine.models.lm_network.inputs import PAPER_INPUTS
 from hettui.engine.models.lm_network.marquardt import Rows
