@@ -1,14 +1,15 @@
-"""Passes over a table, a block at a time, on an executor that is handed in."""
+"""Parallel work: passes over a table a block at a time, and long fits side by side."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache
 from operator import length_hint
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
+from hettui.core.errors import Cancelled
 from hettui.core.progress import Progress
 
 T = TypeVar("T")
@@ -17,6 +18,8 @@ T_co = TypeVar("T_co", covariant=True)
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(_CORES, 16)
 _BLOCK_CELLS = 1_000_000
+_FITS_AT_ONCE = min(THREADS, 4)  # each holds its own rows, and the GIL for part of its time
+_REPORT_SECONDS = 0.05
 
 
 @cache
@@ -35,9 +38,13 @@ class Broadcast:
 
 
 class Pending(Protocol[T_co]):
-    def result(self) -> T_co: ...
+    """A submitted job: a future of any executor."""
 
-    def cancel(self) -> object: ...
+    def result(self) -> T_co:
+        """Wait for the job's value."""
+
+    def cancel(self) -> object:
+        """Give the job up."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +63,11 @@ class Runner:
         return Runner(block_rows=self.block_rows)
 
     def rows_per_block(self, columns: int) -> int:
+        """How many rows a block of so many columns takes."""
         return self.block_rows or min(max(_BLOCK_CELLS // max(columns, 1), 500), 250_000)
 
     def blocks(self, rows: int, columns: int) -> list[slice]:
+        """The blocks that cover so many rows."""
         size = self.rows_per_block(columns)
         return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
@@ -79,22 +88,15 @@ class Runner:
 
     def stream(self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """`function(*job)` for each job, in order, with only a few jobs in memory at once."""
-        running: deque[Pending[T]] = deque()
-        try:
-            for job in jobs:
-                running.append(self.submit(function, job))
-                if len(running) > 2 * self.workers:
-                    yield self.result(running.popleft())
-            while running:
-                yield self.result(running.popleft())
-        finally:
-            for future in running:
-                future.cancel()
+        submitted = (self.submit(function, job) for job in jobs)
+        return _in_order(submitted, 2 * self.workers, self.result)
 
     def submit(self, function: Callable[..., T], job: tuple[Any, ...]) -> Pending[T]:
+        """Start one job."""
         return thread_pool().submit(function, *job)
 
     def result(self, pending: Pending[T]) -> T:
+        """Wait for one job."""
         return pending.result()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -102,3 +104,62 @@ class Runner:
 
 
 LOCAL = Runner()
+
+
+def side_by_side(fits: Iterable[Callable[[Progress], T]], progress: Progress) -> list[T]:
+    """Run long jobs that report their own progress, and give their results in order.
+
+    `progress` hears of the earliest unfinished one, on this thread, and its cancel stops them all.
+    `fits` is read only a few ahead, so their rows are not all in memory at once.
+    """
+    # Threads of their own, because a fit may wait for the pool that passes share.
+    with ThreadPoolExecutor(_FITS_AT_ONCE, thread_name_prefix="hettui-fit") as threads:
+        submitted = (_RunningFit(fit, threads, progress) for fit in fits)
+        return list(_in_order(submitted, _FITS_AT_ONCE, lambda fit: fit.result()))
+
+
+def _in_order(
+    submitted: Iterable[Pending[T]], ahead: int, result: Callable[[Pending[T]], T]
+) -> Iterator[T]:
+    """Each job's result, with `ahead` more jobs submitted. Any error cancels those that remain."""
+    running: deque[Pending[T]] = deque()
+    try:
+        for pending in submitted:
+            running.append(pending)
+            if len(running) > ahead:
+                yield result(running.popleft())
+        while running:
+            yield result(running.popleft())
+    finally:
+        for pending in running:
+            pending.cancel()
+
+
+class _RunningFit(Generic[T]):
+    """A job on another thread, whose reports are passed on by whoever waits for it."""
+
+    def __init__(self, fit: Callable[[Progress], T], threads: Executor, progress: Progress) -> None:
+        self._progress = progress
+        self._latest: tuple[str, int, int] | None = None
+        self._cancelled = False
+        self._future = threads.submit(fit, self._report)
+
+    def result(self) -> T:
+        try:
+            while True:
+                finished = wait([self._future], _REPORT_SECONDS).done
+                if self._latest:
+                    self._progress(*self._latest)
+                if finished:
+                    return self._future.result()
+        finally:
+            self.cancel()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        self._future.cancel()
+
+    def _report(self, stage: str, done: int, total: int) -> None:
+        if self._cancelled:
+            raise Cancelled
+        self._latest = stage, done, total

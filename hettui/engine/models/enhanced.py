@@ -8,12 +8,12 @@ import numpy as np
 
 from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress
+from hettui.core.runners import side_by_side
 from hettui.engine.features.encoder import Feature
 from hettui.engine.models.contract import Examples, Log, Prediction
 from hettui.engine.models.forests import Voters, fit_adaboost, fit_forest
 from hettui.engine.models.scaling import UnitScale
 from hettui.engine.models.settings import ModelSettings
-from hettui.engine.models.together import side_by_side
 from hettui.engine.rare.scorer import Scorer
 
 

@@ -49,7 +49,7 @@ class Entry(NamedTuple):
 
 
 MODELS = {
-    "boosted": Entry("boosting.model:fit_boosted"),
+    "boosted": Entry("boosting:fit_boosted"),
     "mld": Entry("mld.model:fit_mld", extra=_NEURAL),
     "mld-no-gan": Entry("mld.model:fit_without_gan", extra=_NEURAL),
     "mld-no-pretraining": Entry("mld.model:fit_without_pretraining", extra=_NEURAL),
@@ -57,7 +57,7 @@ MODELS = {
     "classifier-chains": Entry("transformations:fit_chain"),
     "calibrated-label-ranking": Entry("transformations:fit_ranking"),
     "ml-knn": Entry("ml_knn:fit_ml_knn"),
-    "single-label": Entry("boosting.model:fit_single_label"),
+    "single-label": Entry("boosting:fit_single_label"),
     "enhanced-adaboost": Entry("enhanced:fit_enhanced"),
     "adaboost": Entry("forests:fit_adaboost"),
     "forest": Entry("forests:fit_forest"),

@@ -10,13 +10,12 @@ import numpy as np
 
 from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress
-from hettui.core.runners import LOCAL
+from hettui.core.runners import LOCAL, side_by_side
 from hettui.engine.evaluation.roc import Negatives, roc_area
 from hettui.engine.features.encoder import Feature
 from hettui.engine.models.contract import BLOCK_ROWS, Examples, Log, Model
 from hettui.engine.models.registry import entry
 from hettui.engine.models.targets import Targets
-from hettui.engine.models.together import side_by_side
 from hettui.engine.transfer.networks import CLASSES, Attacks, Part
 from hettui.engine.transfer.settings import TransferSettings
 

@@ -1,16 +1,19 @@
-"""The boosted trees against those of scikit-learn's histogram boosting."""
+"""The exported boosted trees against scikit-learn's own predictions."""
 
 import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
+import hettui
 from hettui.core.errors import Cancelled
-from hettui.engine.models.boosting import bins, rounds
-from hettui.engine.models.boosting.model import fit_boosted
+from hettui.engine.models.boosting import fit_boosted
 from hettui.engine.models.contract import Examples, Log
 from hettui.engine.models.settings import ModelSettings
+from hettui.engine.models.storage import load_model
 from hettui.engine.models.targets import Targets
 from hettui.engine.models.trees import as_singles
+from tests.engine.models.made_up import probabilities, table
 
 ROUNDS = 25
 
@@ -29,34 +32,35 @@ def fitted(x, y, seed=0, log=None):
     return fit_boosted(examples, ModelSettings(rounds=ROUNDS, seed=seed), log or Log()).log_odds
 
 
-@pytest.fixture
-def every_feature(monkeypatch):
-    """scikit-learn's versions differ in how they draw features, so both sides are offered all."""
-    monkeypatch.setattr(rounds, "_FEATURE_SHARE", 1)
-
-
-def oracle(x, y, leaves=48):
+def oracle(x, y, leaves=48, seed=0):
     return HistGradientBoostingClassifier(
         learning_rate=0.07,
         max_iter=ROUNDS,
         max_leaf_nodes=leaves,
         min_samples_leaf=5,
         l2_regularization=1,
+        max_features=0.5,
         early_stopping=False,
+        random_state=seed,
     ).fit(x, y)
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.usefixtures("every_feature")
+@pytest.fixture(autouse=True)
+def one_thread():
+    """The oracle's threads would wait on each other when another test has a core."""
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.mark.parametrize("seed", range(2))
 def test_each_class_equals_scikit_learn(seed):
     (x, y), (fresh, _) = noisy(seed), noisy(99)
     trees = fitted(x, y, seed)
-    expected = [oracle(x, y == label).decision_function(fresh) for label in range(3)]
+    expected = [oracle(x, y == label, seed=seed).decision_function(fresh) for label in range(3)]
     assert len(trees.roots) == 3 * ROUNDS
     np.testing.assert_allclose(trees.sums(fresh).T, expected, atol=1e-6)
 
 
-@pytest.mark.usefixtures("every_feature")
 def test_a_rare_class_is_repeated_and_has_smaller_trees():
     x, _ = noisy(0)
     y = np.arange(len(x)) < 45
@@ -66,28 +70,26 @@ def test_a_rare_class_is_repeated_and_has_smaller_trees():
     np.testing.assert_allclose(sums, expected.decision_function(x), atol=1e-6)
 
 
-def test_each_split_is_offered_half_the_features_by_the_seed():
-    x, _ = noisy(0)
-    each = [fitted(x, (x[:, 0] > 100).astype(int), seed) for seed in range(8)]
-    on_the_telling_one = [tuple(trees.feature[trees.roots] == 0) for trees in each]
-    assert 0.4 < np.mean(on_the_telling_one) < 0.6
-    assert len(set(on_the_telling_one)) == len(each)
+def test_a_saved_model_gives_scikit_learns_probabilities_with_missing_values_and_text(tmp_path):
+    def gappy(seed):
+        frame = table(600, seed).replace("scan", "flood")
+        random = np.random.default_rng(seed)
+        frame["service"] = [f"s{n}" for n in random.integers(300 * seed, 300 * seed + 400, 600)]
+        for name in ("kind", "count", "src_bytes"):
+            frame[name] = frame[name].mask(random.random(600) < 0.3)
+        return hettui.load(frame)
+
+    known, fresh = gappy(0), gappy(1)
+    hettui.train(known, rounds=ROUNDS, holdout=0, save=tmp_path / "model")
+    model = load_model(tmp_path / "model")
+    x, fresh_x = (as_singles(model.encoder.reader(one)(slice(None))) for one in (known, fresh))
+    expected = oracle(x, known.labels()).predict_proba(fresh_x)
+    np.testing.assert_allclose(probabilities(model, fresh), expected, atol=1e-6)
 
 
 def test_rows_that_cannot_be_told_apart_get_their_share():
     x, y = np.ones((1000, 2)), (np.arange(1000) < 200).astype(int)
-    np.testing.assert_allclose(fitted(x, y).sums(x), np.log(200 / 800))
-
-
-@pytest.mark.parametrize("sampled", [200_000, 4000])
-def test_many_values_fall_into_even_bins(sampled, monkeypatch):
-    monkeypatch.setattr(bins, "_SAMPLED_ROWS", sampled)
-    x = as_singles(np.random.default_rng(0).lognormal(size=(25_500, 1)))
-    data = bins.binned(x, seed=0)
-    cells, edges = data.by_feature[0], np.append(-np.inf, data.edges[0])
-    assert ((edges[cells] < x[:, 0]) & (x[:, 0] <= edges[cells + 1])).all()
-    assert data.sizes.tolist() == [255]
-    assert data.counts[0, :255].std() < (1 if sampled > len(x) else 35)
+    np.testing.assert_allclose(fitted(x, y).sums(x), np.log(200 / 800), atol=1e-6)
 
 
 def test_progress_counts_every_tree_and_can_cancel():

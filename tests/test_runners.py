@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 from hettui.core.errors import Cancelled
-from hettui.engine.models.together import side_by_side
+from hettui.core.runners import side_by_side
 
 
 def test_results_and_reports_come_in_order_on_the_callers_thread():

@@ -1,1 +1,0 @@
-"""Histogram boosting, each class against the rest: the default model."""
