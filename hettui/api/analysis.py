@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, make_dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from hettui.api.options import LoadOptions
-from hettui.core.errors import SettingError
 from hettui.core.progress import Progress, silent
-from hettui.core.saving import check_target
+from hettui.core.saving import check_targets
 from hettui.core.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -100,13 +99,3 @@ class Analysis(Generic[R]):
 
 def imported(function: T | str) -> T:
     return cast(T, pkgutil.resolve_name(function)) if isinstance(function, str) else function
-
-
-def check_targets(targets: Iterable[Path | None], inputs: Iterable[str | Path]) -> None:
-    """Refuse outputs that cannot be written, or that would replace an input or each other."""
-    files = [target for target in targets if target]
-    inputs = list(inputs)
-    if len({file.resolve() for file in files}) < len(files):
-        raise SettingError("Two outputs name the same file. Give each its own.")
-    for file in files:
-        check_target(file, inputs)

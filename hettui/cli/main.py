@@ -17,6 +17,7 @@ from typer.core import TyperGroup
 from hettui.api import COMMANDS, declared, python_name
 from hettui.cli.parameters import with_settings_as_options
 from hettui.core.errors import HettuiError, SettingError
+from hettui.core.interrupts import interruptible
 from hettui.version import VERSION
 
 # Python's own threshold has it collect again and again while modules load.
@@ -35,11 +36,10 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _run(words)
+        with interruptible():
+            _run(words)
     except HettuiError as error:
         _fail(str(error), 2 if isinstance(error, SettingError) else 1)
-    except KeyboardInterrupt:
-        sys.exit(130)
     except MemoryError:
         _fail("out of memory. Use fewer rows (--where) or columns (--exclude).", 1)
 

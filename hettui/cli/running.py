@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hettui.api.analysis import Analysis, check_targets, imported
+from hettui.api.analysis import Analysis, imported
 from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, note, terminal_progress
 from hettui.cli.parameters import Paths
+from hettui.core.saving import check_targets
 
 if TYPE_CHECKING:
     from hettui.flows.table import Flows
@@ -37,9 +38,10 @@ def load(
     from hettui.api.loading import open_flows
     from hettui.views.results.repairs import repair_notes
 
+    given = [paths] if isinstance(paths, Path) else paths
+    check_targets(targets, [*given, *other_inputs, options.profile])
     with terminal_progress() as progress:
         flows = open_flows(paths, options, progress)
-    check_targets(targets, [*flows.origin.paths, *other_inputs])
     for line in (*repair_notes(flows.origin.repairs), *flows.notes):
         note(line)
     return flows
