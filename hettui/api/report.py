@@ -6,11 +6,13 @@ from typing import Any
 from hettui.api.detect import Known, baseline_files, baseline_stamps, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
 from hettui.core.progress import Progress, silent
-from hettui.core.saving import check_target, save_text
+from hettui.core.saving import check_target
 from hettui.engine.report.analysis import Plan, Report, build_report
-from hettui.engine.report.settings import ReportSettings, report_format
+from hettui.engine.report.settings import ReportSettings
 from hettui.flows.table import Flows
-from hettui.views.report import report_text
+from hettui.views.formats.registry import report_type
+from hettui.views.formats.saving import save_pieces
+from hettui.views.report import report_pieces
 
 
 def report(
@@ -27,7 +29,7 @@ def report(
     """
     settings, loading = sort_options(ReportSettings, options)
     file = None if output is None else Path(output)
-    format = report_format(file)
+    kind = report_type(file)
     flows = open_flows(data, loading, progress)
     known_files = baseline_files(baseline)
     stamps = baseline_stamps(known_files)
@@ -37,5 +39,5 @@ def report(
     plan = Plan.of(settings, None if isinstance(data, Flows) else loading, known, stamps)
     result = build_report(flows, plan, progress)
     if file:
-        save_text(file, report_text(result, format), flows.origin.paths)
+        save_pieces(file, report_pieces(result, kind), flows.origin.paths)
     return result

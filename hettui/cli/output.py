@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from hettui.core.errors import InputError
+from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent, stage_now
-from hettui.core.saving import save_text
 from hettui.core.settings import Settings, setting
-from hettui.views.formats.registry import FORMATS, format_of, render
+from hettui.views.formats.registry import FORMATS, ROWS_ONLY, FileType, Format, file_type
 
 if TYPE_CHECKING:
     from hettui.views.document import View
@@ -21,37 +20,57 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Output(Settings):
-    format: Literal[*FORMATS] | None = setting(  # type: ignore[valid-type]
+    """`--format` and `-o`. An ending that cannot be honoured is refused before any work."""
+
+    format: Format | None = setting(
         None,
         f"One of {', '.join(FORMATS)}. By default, what -o ends in, or else table.",
         metavar="NAME",
     )
     output: Path | None = setting(None, "Write to this file, not to stdout.", metavar="FILE")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.kind.format == "parquet" and not self.file and sys.stdout.isatty():
+            raise SettingError("Parquet is not for a terminal. Give -o FILE.parquet.")
+
     @property
     def file(self) -> Path | None:
+        """None for stdout."""
         return None if self.output == Path("-") else self.output
 
     @property
-    def chosen_format(self) -> str:
-        return self.format or (self.file and format_of(self.file)) or "table"
+    def kind(self) -> FileType:
+        """What is to be written."""
+        return file_type(self.file, self.format)
 
     def show(self, view: View, inputs: Iterable[str | Path] = ()) -> None:
-        format = self.chosen_format
+        """Print a view or save it, but never over one of `inputs`."""
+        from hettui.views.formats.saving import file_pieces, save_pieces, text_pieces
+
+        format = self.kind.format
+        is_short = not any(table.long for table in view.tables)
         if self.file:
-            save_text(self.file, render(view, format), inputs)
-        elif format == "table" and sys.stdout.isatty():
+            with terminal_progress() as progress:
+                save_pieces(self.file, file_pieces(view, self.kind, progress), inputs)
+        elif format == "table" and is_short and sys.stdout.isatty():
             _print_in_colour(view)
         else:
-            write_out(render(view, format))
-        if format == "csv":
+            is_text = format != "parquet"
+            for piece in text_pieces(view, format) if is_text else file_pieces(view, self.kind):
+                write_out(piece)
+        if format in ROWS_ONLY:
             for caution in view.cautions:
                 note(caution)
 
 
-def write_out(text: str) -> None:
+def write_out(data: str | bytes) -> None:
+    """Write to stdout at once."""
     try:
-        sys.stdout.write(text)
+        if isinstance(data, str):
+            sys.stdout.write(data)
+        else:
+            sys.stdout.buffer.write(data)
         sys.stdout.flush()
     except BrokenPipeError:
         raise
@@ -60,6 +79,7 @@ def write_out(text: str) -> None:
 
 
 def note(message: str) -> None:
+    """Say one line on stderr."""
     from hettui.views.text import printable
 
     print(f"hettui: {printable(message)}", file=sys.stderr)

@@ -1,14 +1,66 @@
 """A result laid out once, for every output format to draw from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from hettui.views.text import cell_text, column_decimals, printable
+from hettui.core.progress import Progress
+from hettui.core.runners import LOCAL
+from hettui.views.text import cell_text, column_decimals, exact_text, printable
+
+T = TypeVar("T")
+
+SHORT_ROWS = 200
+"""A table of more rows than this is long: only its start is held in memory."""
+_PYTHON_CELL_COST = 8  # a cell takes about this many times the memory as an object as in an array
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """A table of any length, which is made a block of rows at a time. It has at least one block."""
+
+    read: Callable[[slice], pd.DataFrame]
+    rows: int
+    columns: int
+
+    def start(self) -> pd.DataFrame:
+        """As many rows as a short table has."""
+        return self.read(slice(0, min(self.rows, SHORT_ROWS)))
+
+    def map(self, function: Callable[[pd.DataFrame, bool], T], progress: Progress) -> Iterator[T]:
+        """`function(block, is_first)` for each block in order, worked out on the thread pool."""
+
+        def work(lines: slice) -> T:
+            return function(self.read(lines), lines.start == 0)
+
+        jobs = [(lines,) for lines in self._slices(self.columns)]
+        return LOCAL.run(work, jobs, "Writing", progress)
+
+    def frames(self, progress: Progress) -> Iterator[pd.DataFrame]:
+        """Smaller blocks on this thread, for a format that makes an object of each cell."""
+        for lines in self._slices(self.columns * _PYTHON_CELL_COST):
+            progress("Writing", lines.start, self.rows)
+            yield self.read(lines)
+
+    def _slices(self, columns: int) -> list[slice]:
+        return LOCAL.blocks(self.rows, columns) or [slice(0, 0)]
+
+
+@dataclass(frozen=True)
+class Numeral:
+    """A number that is already written out, as a port is. It still aligns as a number."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Figure = Numeral
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +71,14 @@ class Table:
     frame: pd.DataFrame
     note: str = ""
     note_is_hint: bool = False
-    """Whether the note is about the command's options. A report then leaves it out."""
+    """Whether the note is about the command's options. A report or notebook leaves it out."""
+    long: Blocks | None = None
+    """All the rows, where `frame` is only their start."""
+
+    @classmethod
+    def of_blocks(cls, blocks: Blocks) -> "Table":
+        """An untitled table, which is long if `blocks` is."""
+        return cls("", blocks.start(), long=blocks if blocks.rows > SHORT_ROWS else None)
 
     @property
     def numeric(self) -> list[bool]:
@@ -28,36 +87,23 @@ class Table:
 
     @property
     def headings(self) -> list[str]:
+        """The columns' names, safe to show."""
         return [printable(str(name)) for name in self.frame.columns]
 
     @property
     def rows(self) -> list[list[str]]:
-        """The cells as people read them, before any format's own escapes."""
-        rows = self.frame.itertuples(index=False, name=None)
-        decimals = [column_decimals(cells) for _, cells in self.frame.items()]
-        return [list(map(printable, map(cell_text, row, decimals))) for row in rows]
+        """The cells of `frame` as people read them, before any format's own escapes."""
+        return _rows(self.frame)
 
-
-@dataclass(frozen=True)
-class Figure:
-    """A number that is already written out, as a port is. It still aligns as a number."""
-
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
-
-
-def _holds_numbers(cells: "pd.Series[Any]") -> bool:
-    if cells.dtype != object:
-        return is_numeric_dtype(cells) and not is_bool_dtype(cells)
-    given = cells.dropna()
-    numbers = (isinstance(cell, Figure | Real) and not isinstance(cell, bool) for cell in given)
-    return len(given) > 0 and all(numbers)
+    def pages(self, progress: Progress) -> Iterator[list[list[str]]]:
+        """Every row as in `rows`, a block at a time."""
+        return map(_rows, self.long.frames(progress) if self.long else [self.frame])
 
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """A result's facts, tables and cautions for people, and its data for programs."""
+
     title: str
     facts: Mapping[str, str]
     """Short `name: value` lines that stand above the tables."""
@@ -66,9 +112,55 @@ class View:
     """The JSON document. It may hold DataFrames, dataclasses and NumPy values."""
     cautions: tuple[str, ...] = ()
     """Reasons not to take the result at face value. Every format shows them."""
-    records: pd.DataFrame | None = field(default=None)
-    """What CSV holds, where that is not the first table."""
+    records: pd.DataFrame | Blocks | None = None
+    """The main table, which CSV and Parquet hold, where that is not the first of `tables`."""
 
     @property
     def flat(self) -> pd.DataFrame:
+        """The main table, in memory."""
+        if isinstance(self.records, Blocks):
+            return self.records.read(slice(0, self.records.rows))
         return self.tables[0].frame if self.records is None else self.records
+
+    @property
+    def blocks(self) -> Blocks:
+        """The main table, a block at a time."""
+        if isinstance(self.records, Blocks):
+            return self.records
+        frame = self.flat
+        return Blocks(lambda lines: frame.iloc[lines], *frame.shape)
+
+    def without_hints(self) -> "View":
+        """Without the notes that only make sense beside a command."""
+        tables = (replace(one, note="") if one.note_is_hint else one for one in self.tables)
+        return replace(self, tables=tuple(tables))
+
+
+def table_view(title: str, blocks: Blocks) -> View:
+    """A view of one table of any length, in which no format rounds a number."""
+    written = replace(blocks, read=lambda lines: _unrounded(blocks.read(lines)))
+    return View(title, {}, (Table.of_blocks(written),), {"rows": blocks}, records=blocks)
+
+
+def _unrounded(frame: pd.DataFrame) -> pd.DataFrame:
+    columns = [
+        [Numeral(exact_text(cell)) for cell in cells.tolist()]
+        if cells.dtype.kind in "iuf"
+        else cells.tolist()
+        for _, cells in frame.items()
+    ]
+    return pd.DataFrame(zip(*columns, strict=True), columns=frame.columns, dtype=object)
+
+
+def _rows(frame: pd.DataFrame) -> list[list[str]]:
+    decimals = [column_decimals(cells) for _, cells in frame.items()]
+    rows = frame.itertuples(index=False, name=None)
+    return [list(map(printable, map(cell_text, row, decimals))) for row in rows]
+
+
+def _holds_numbers(cells: "pd.Series[Any]") -> bool:
+    if cells.dtype != object:
+        return is_numeric_dtype(cells) and not is_bool_dtype(cells)
+    given = cells.dropna()
+    numbers = (isinstance(cell, Numeral | Real) and not isinstance(cell, bool) for cell in given)
+    return len(given) > 0 and all(numbers)

@@ -6,6 +6,7 @@ import re
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from rich.cells import cell_len
 from rich.text import Text
 
 if TYPE_CHECKING:
@@ -25,6 +26,12 @@ def printable(text: str) -> str:
 def literal(value: object, style: str = "") -> Text:
     """A value for Rich or Textual to draw as it is: no markup, emoji codes or escapes."""
     return Text(printable(cell_text(value)), style)
+
+
+def padded(text: str, width: int, right: bool) -> str:
+    """`text` aligned in at least `width` terminal cells."""
+    padding = " " * (width - cell_len(text))
+    return padding + text if right else text + padding
 
 
 def cell_text(value: object, decimals: int | None = None) -> str:
@@ -51,6 +58,7 @@ def steady(number: float) -> float:
 
 
 def number_text(number: float, decimals: int | None = None) -> str:
+    """A computed number, rounded and grouped. Very large and small ones get an exponent."""
     if math.isnan(number):
         return ""
     number = steady(number)
@@ -81,11 +89,14 @@ def share_text(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def exact_text(number: float) -> str:
+def exact_text(number: object) -> str:
     """A number from the data, with no rounding or grouping: a port is 8080, not 8,080.00."""
-    if math.isnan(number):
+    if isinstance(number, numbers.Integral):
+        return str(number)
+    if not isinstance(number, numbers.Real) or math.isnan(number):
         return ""
-    return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(float(number))
+    value = float(number)
+    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
 
 
 def time_text(seconds: float) -> str:

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from hettui.views.document import Figure, Table, View
+from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.csv import frame_as_csv
-from hettui.views.formats.registry import FORMATS, render
+from hettui.views.formats.registry import TEXT_FORMATS
+from hettui.views.formats.saving import render
 from hettui.views.formats.terminal import rich_view
 
 AWKWARD = [
@@ -107,14 +108,14 @@ def test_latex_compiles_with_no_package(tmp_path):
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TEXT_FORMATS)
 def test_no_format_passes_on_a_control_character(format):
     written = render(everywhere("a\x1b[2J\u202e\nQ\x9b"), format)
     assert not set(written) & set("\x1b\u202e\x9b")
     assert "\nQ" not in written
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TEXT_FORMATS)
 def test_a_table_with_no_rows_keeps_its_headings(format):
     frame = pd.DataFrame({"attack": []})
     assert "attack" in render(View("T", {}, (Table("", frame),), {"attack": frame}), format)
@@ -143,7 +144,7 @@ def test_csv_takes_columns_that_arrow_holds_in_several_chunks():
 
 
 def test_numbers_align_right_even_when_already_written():
-    frame = pd.DataFrame({"a": [1.5], "b": [Figure("80")], "c": ["80"], "d": [True]})
+    frame = pd.DataFrame({"a": [1.5], "b": [Numeral("80")], "c": ["80"], "d": [True]})
     assert Table("", frame).numeric == [True, True, False, False]
 
 

@@ -3,8 +3,8 @@ from hettui.cli.commands.detect import BaselineFiles
 from hettui.cli.output import Output, terminal_progress, write_out
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
-from hettui.core.saving import save_text
-from hettui.engine.report.settings import ReportSettings, report_format
+from hettui.engine.report.settings import ReportSettings
+from hettui.views.formats.registry import report_type
 
 
 def command(
@@ -20,9 +20,10 @@ def command(
     """
     from hettui.api.detect import baseline_files, baseline_stamps, open_baseline
     from hettui.engine.report.analysis import Plan, build_report
-    from hettui.views.report import report_text
+    from hettui.views.formats.saving import save_pieces
+    from hettui.views.report import report_pieces, report_text
 
-    format = report_format(output.file, output.format)
+    kind = report_type(output.file, output.format)
     known_files = baseline_files(files.baseline)
     stamps = baseline_stamps(known_files)
     flows = load(paths, options, [output.file], [file.path for file in known_files])
@@ -30,6 +31,6 @@ def command(
         baseline = open_baseline(files.baseline or None, options, progress, flows)
         result = build_report(flows, Plan.of(settings, options, baseline, stamps), progress)
     if output.file:
-        save_text(output.file, report_text(result, format), flows.origin.paths)
+        save_pieces(output.file, report_pieces(result, kind), flows.origin.paths)
     else:
-        write_out(report_text(result, format))
+        write_out(report_text(result, kind.format))

@@ -1,5 +1,6 @@
 """The key that writes a report, with the settings that are on screen."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from hettui.core.progress import Progress
@@ -7,12 +8,13 @@ from hettui.engine.audit.settings import AuditSettings
 from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.replay.settings import ReplaySettings
-from hettui.engine.report.settings import report_format
 from hettui.tui.panels.base import Panel
 from hettui.tui.shell.sharing import ask_where_to_save, write
+from hettui.views.formats.registry import report_type
 
 
 def write_report(panel: Panel) -> None:
+    """Ask for a name, and write the report there."""
     flows = panel.flows
     options = panel.dataset.source.options
     settings = panel.workbench.preferences.settings
@@ -23,13 +25,12 @@ def write_report(panel: Panel) -> None:
     files = known.stamps
 
     def save(path: Path) -> None:
-        def page(progress: Progress) -> list[str]:
+        def page(progress: Progress) -> Iterator[bytes]:
             from hettui.engine.report.analysis import Plan, build_report
-            from hettui.views.report import report_text
+            from hettui.views.report import report_pieces
 
-            format = report_format(path)
             plan = Plan(*parts, alerts, options, baseline, files)
-            return [report_text(build_report(flows, plan, progress), format)]
+            return report_pieces(build_report(flows, plan, progress), report_type(path))
 
         write(panel, path, page)
 
@@ -37,4 +38,4 @@ def write_report(panel: Panel) -> None:
         "End it in .html or .md. It holds the audit, mapping, replay and incidents."
         f" {panel.workbench.key_of('app.export')} exports any one panel."
     )
-    ask_where_to_save(panel, "Write a report", "report.html", save, note)
+    ask_where_to_save(panel, "Write a report", "report.html", save, note, report_type)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hettui.core.errors import Cancelled, InputError
+from hettui.core.errors import Cancelled, HettuiError
 from hettui.core.progress import Progress
-from hettui.core.saving import check_target, saving
+from hettui.core.saving import check_target
 from hettui.tui.dialogs.questions import AskPath, Choose, Confirm
 from hettui.tui.dialogs.reading import ShowCommand
 from hettui.tui.panels.base import VIEWING, WRITING, Panel
-from hettui.views.formats.registry import FORMATS, format_of, render
+from hettui.views.formats.registry import TEXT_FORMATS, Format, endings, file_type
 from hettui.views.text import counted
 
 if TYPE_CHECKING:
@@ -25,15 +27,21 @@ _MOST_COPIED = 74_000
 
 
 def ask_where_to_save(
-    panel: Panel, title: str, name: str, then: Callable[[Path], object], note: str = ""
+    panel: Panel,
+    title: str,
+    name: str,
+    then: Callable[[Path], object],
+    note: str = "",
+    check_ending: Callable[[Path], object] = lambda _: None,
 ) -> None:
     """Ask for a path, offering `name`. An input is refused, and any other file is confirmed."""
 
     def check(path: Path) -> None:
         try:
+            check_ending(path)
             check_target(path, panel.inputs)
-        except (InputError, OSError) as error:
-            ask_where_to_save(panel, title, str(path), then, str(error))
+        except (HettuiError, OSError) as error:
+            ask_where_to_save(panel, title, str(path), then, str(error), check_ending)
             return
         if path.exists():
             Confirm("Overwrite?", f"{path} already exists. Replace it?").ask(lambda _: then(path))
@@ -43,17 +51,21 @@ def ask_where_to_save(
     AskPath(title, name, note).ask(check)
 
 
-def write(panel: Panel, path: Path, chunks: Callable[[Progress], Iterable[str]]) -> None:
-    """Make a file's text and save it, off the interface's thread."""
+def write(panel: Panel, path: Path, pieces: Callable[[Progress], Iterable[bytes]]) -> None:
+    """Make a file's bytes and save it, off the interface's thread."""
     workbench = panel.workbench
     inputs = panel.inputs
 
+    def unless_cancelled(progress: Progress) -> Iterator[bytes]:
+        yield from pieces(progress)
+        progress("Writing", 1, 1)
+
     def save(progress: Progress) -> None:
+        from hettui.views.formats.saving import save_pieces
+
         progress("Writing", 0, 0)
         try:
-            with saving(path, inputs) as file:
-                file.writelines(text.encode(errors="backslashreplace") for text in chunks(progress))
-                progress("Writing", 1, 1)
+            save_pieces(path, unless_cancelled(progress), inputs)
         except Cancelled:
             workbench.notify(f"Cancelled. {path} was not written.", severity="warning")
             raise
@@ -62,30 +74,39 @@ def write(panel: Panel, path: Path, chunks: Callable[[Progress], Iterable[str]])
 
 
 def export(panel: Panel) -> None:
-    def ask(view: View) -> None:
-        def save(path: Path) -> None:
-            format = format_of(path) or "csv"
-            write(panel, path, lambda p: panel.export_chunks(format, p) or [render(view, format)])
+    """Save the panel's result, or one of its tables, in the format that the name ends in."""
 
-        endings = " ".join(format.suffix for format in FORMATS.values())
+    def ask(view: View) -> None:
+        from hettui.views.formats.saving import file_pieces
+
+        def save(path: Path) -> None:
+            # As with -o, a .txt file is for reading.
+            is_text = ".txt" in [suffix.lower() for suffix in path.suffixes[-2:]]
+            kind = file_type(path, default="table" if is_text else "csv")
+            write(panel, path, partial(file_pieces, view, kind))
+
         name = f"hettui-{panel.workbench.deck.tab.title.lower()}.csv"
-        ask_where_to_save(panel, "Export", name, save, f"The ending sets the format: {endings}")
+        note = f"The ending sets the format: {endings()}."
+        ask_where_to_save(panel, "Export", name, save, note, file_type)
 
     _choose_table(panel, "Export", ask)
 
 
 def copy(panel: Panel) -> None:
+    """Send the panel's result, or one of its tables, to the clipboard."""
+
     def ask(view: View) -> None:
         def chosen(place: int) -> None:
-            format = list(FORMATS)[place]
-            panel.run(lambda _: render(view, format), lambda t: _copy(panel, t), slot="copy")
+            work = partial(_clipboard_text, view, TEXT_FORMATS[place])
+            panel.run(work, partial(_copy, panel), slot="copy")
 
-        Choose("Copy as", list(FORMATS)).ask(chosen)
+        Choose("Copy as", list(TEXT_FORMATS)).ask(chosen)
 
     _choose_table(panel, "Copy", ask)
 
 
 def show_command(panel: Panel) -> None:
+    """Show the headless command that gives the screen, to copy or save."""
     words = panel.command()
     if words is None:
         panel.notify("No headless command gives this screen.", severity="warning")
@@ -93,7 +114,7 @@ def show_command(panel: Panel) -> None:
     line = shlex.join(["hettui", *words])
 
     def save(path: Path) -> None:
-        write(panel, path, lambda _: [line + "\n"])
+        write(panel, path, lambda _: [os.fsencode(line + "\n")])
 
     def act(wish: str) -> None:
         if wish == "copy":
@@ -102,6 +123,18 @@ def show_command(panel: Panel) -> None:
             ask_where_to_save(panel, "Save the command", "command.sh", save)
 
     ShowCommand(line).ask(act)
+
+
+def _clipboard_text(view: View, format: Format, progress: Progress) -> str:
+    """It stops once it is too long to copy."""
+    from hettui.views.formats.saving import text_pieces
+
+    text = ""
+    for piece in text_pieces(view, format, progress):
+        text += piece
+        if len(text) > _MOST_COPIED:
+            break
+    return text
 
 
 def _copy(panel: Panel, text: str) -> None:

@@ -1,7 +1,8 @@
-"""A table as CSV that a spreadsheet will not run. Arrow writes it, a column at a time."""
+"""A table as CSV or TSV that a spreadsheet will not run. Arrow writes it, a column at a time."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ import pyarrow.compute as pc
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from hettui.core.progress import Progress
-from hettui.core.runners import LOCAL
 from hettui.views.document import View
 from hettui.views.text import printable
 
@@ -19,32 +19,33 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _AFTER_SEMICOLON = re.compile(r"""(?<=;)(?=[ "]*[=+@-])""")
 
 
-def as_csv(view: View) -> str:
-    return frame_as_csv(view.flat)
+def as_csv(view: View, progress: Progress, separator: str = ",") -> Iterator[str]:
+    """The view's main table, a block at a time."""
+
+    def block_as_csv(frame: pd.DataFrame, is_first: bool) -> str:
+        return frame_as_csv(frame, header=is_first, separator=separator)
+
+    return view.blocks.map(block_as_csv, progress)
 
 
-def csv_chunks(
-    lines_of: Callable[[slice], pd.DataFrame], count: int, columns: int, progress: Progress
-) -> Iterator[str]:
-    """A table of `count` lines, made and written a block at a time on the thread pool."""
-
-    def block_as_csv(lines: slice) -> str:
-        return frame_as_csv(lines_of(lines), header=lines.start == 0)
-
-    blocks = LOCAL.blocks(count, columns) or [slice(0, 0)]
-    return LOCAL.run(block_as_csv, [(lines,) for lines in blocks], "Writing", progress)
+def as_tsv(view: View, progress: Progress) -> Iterator[str]:
+    """As `as_csv`, with tabs. No cell holds one, because control characters are spelled out."""
+    return as_csv(view, progress, "\t")
 
 
-def frame_as_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
-    heading = ",".join(_field(str(name)) for name in frame.columns) + "\n" if header else ""
+def frame_as_csv(frame: pd.DataFrame, *, header: bool = True, separator: str = ",") -> str:
+    """A DataFrame's lines, without its index."""
+    names = (_field(str(name), separator) for name in frame.columns)
+    heading = separator.join(names) + "\n" if header else ""
     if frame.empty:
         return heading
     # A line with nothing on it would not be read as a row.
     missing = '""' if frame.shape[1] == 1 else ""
-    columns = [_fields(cells).cast(pa.large_string()) for _, cells in frame.items()]
-    comma, newline = (pa.scalar(mark, pa.large_string()) for mark in ",\n")
+    columns = [_fields(cells, separator).cast(pa.large_string()) for _, cells in frame.items()]
+    delimiter = pa.scalar(separator, pa.large_string())
+    newline = pa.scalar("\n", pa.large_string())
     lines = pc.binary_join_element_wise(
-        *columns, comma, null_handling="replace", null_replacement=missing
+        *columns, delimiter, null_handling="replace", null_replacement=missing
     )
     if isinstance(lines, pa.ChunkedArray):
         lines = lines.combine_chunks()
@@ -52,22 +53,28 @@ def frame_as_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
     return f"{heading}{page[0].as_py()}\n"
 
 
-def _fields(cells: "pd.Series[Any]") -> pa.Array:
+def _fields(cells: "pd.Series[Any]", separator: str) -> pa.Array:
     if is_numeric_dtype(cells) and not is_bool_dtype(cells):
         return _numbers(pa.array(cells))
+    if cells.dtype.kind == "M":
+        return pa.array(cells)
+    field = partial(_field, separator=separator)
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
-        return pa.array(cells.map(_field, na_action="ignore"), pa.string(), from_pandas=True)
+        return pa.array(cells.map(field, na_action="ignore"), pa.string(), from_pandas=True)
     codes, distinct = pd.factorize(cells)
-    fields = pa.array([_field(one) or None for one in distinct.tolist()], pa.string())
+    fields = pa.array([field(one) or None for one in distinct.tolist()], pa.string())
     return fields.take(pa.array(codes, mask=codes < 0))
 
 
 def _numbers(cells: pa.Array) -> pa.Array:
-    """Whole numbers are written as such, whatever else their column holds."""
+    """Whole numbers are written as such, whatever else their column holds.
+
+    Past 2**53 a float does not know its last digits, so it keeps its exponent.
+    """
     if not pa.types.is_floating(cells.type):
         return cells
     numbers = cells.to_numpy(zero_copy_only=False)
-    whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < 2.0**63)
+    whole = (numbers == np.rint(numbers)) & (np.abs(numbers) <= 2.0**53)
     integers = pa.array(np.where(whole, numbers, 0).astype(np.int64))
     if whole.all():
         return integers
@@ -75,17 +82,17 @@ def _numbers(cells: pa.Array) -> pa.Array:
     return pc.if_else(whole, integers.cast(pa.string()), fractions.cast(pa.string()))
 
 
-def _field(cell: object) -> str:
+def _field(cell: object, separator: str) -> str:
     if isinstance(cell, list | tuple):
         cell = "|".join(map(str, cell))
     if not isinstance(cell, str):
-        return _quoted(str(cell))
+        return _quoted(str(cell), separator)
     text = printable(cell)
     # A lone dash is how several formats write "none", and no spreadsheet runs it.
     runs = text != "-" and text.lstrip().startswith(_FORMULA_STARTS)
     # Where the list separator is a semicolon, one of those starts a cell even inside quotes.
-    return _quoted(_AFTER_SEMICOLON.sub("'", "'" + text if runs else text))
+    return _quoted(_AFTER_SEMICOLON.sub("'", "'" + text if runs else text), separator)
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+def _quoted(text: str, separator: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if separator in text or '"' in text else text

@@ -1,23 +1,46 @@
 """A view as one HTML page that runs no script and fetches nothing."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib import resources
+from itertools import chain
 
+from hettui.core.progress import Progress, silent
 from hettui.version import VERSION
 from hettui.views.document import Table, View
 from hettui.views.text import printable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+# A notebook has its own fonts and colours, and may drop styles altogether.
+_FRAGMENT_STYLE = """<style>
+.hettui dl { display: grid; grid-template-columns: max-content 1fr; gap: 0 1.5em; }
+.hettui dl > dt, .hettui dl > dd { float: none; width: auto; margin: 0; padding: 0; }
+.hettui .scroll { overflow-x: auto; }
+.hettui .scroll table { margin-left: 0; table-layout: auto; }
+.hettui .scroll th, .hettui .scroll td { text-align: left; }
+.hettui .scroll .number { text-align: right; white-space: nowrap; }
+.hettui .note { opacity: .7; }
+.hettui .caution::before { content: "Caution: "; font-weight: bold; }
+</style>"""
+# Without these classes MathJax would read text between two dollar signs as TeX.
+_FRAGMENT_CLASSES = "hettui tex2jax_ignore mathjax_ignore"
 
 
-def as_html(view: View) -> str:
-    return page(view.title, [*html_summary(view), *html_tables(view, level=2)])
+def as_html(view: View, progress: Progress) -> Iterator[str]:
+    """A view as a page of its own."""
+    return page(view.title, chain(html_summary(view), html_tables(view, 2, progress)))
 
 
-def page(title: str, blocks: Iterable[str]) -> str:
+def as_fragment(view: View) -> str:
+    """A view as one element, for a notebook to put in its own page."""
+    blocks = [tag("h4", view.title), *html_summary(view), *html_tables(view, level=5)]
+    return "\n".join([f'<div class="{_FRAGMENT_CLASSES}">', _FRAGMENT_STYLE, *blocks, "</div>"])
+
+
+def page(title: str, blocks: Iterable[str]) -> Iterator[str]:
+    """A whole page around blocks of markup."""
     style = resources.files("hettui.views.formats").joinpath("page.css").read_text("utf-8")
-    lines = [
+    head = [
         "<!doctype html>",
         '<html lang="en">',
         '<meta charset="utf-8">',
@@ -27,12 +50,9 @@ def page(title: str, blocks: Iterable[str]) -> str:
         f"<style>\n{style}</style>",
         "<main>",
         tag("h1", title),
-        *blocks,
-        tag("footer", f"Made with hettui {VERSION}"),
-        "</main>",
-        "</html>",
     ]
-    return "\n".join(lines) + "\n"
+    foot = [tag("footer", f"Made with hettui {VERSION}"), "</main>", "</html>"]
+    return (f"{block}\n" for block in chain(head, blocks, foot))
 
 
 def html_summary(view: View) -> list[str]:
@@ -42,14 +62,20 @@ def html_summary(view: View) -> list[str]:
     return [f"<dl>{facts}</dl>", *cautions] if facts else cautions
 
 
-def html_tables(view: View, level: int) -> list[str]:
+def html_tables(view: View, level: int, progress: Progress = silent) -> Iterator[str]:
     """A view's tables, with their titles as headings of this level."""
-    blocks = []
+    if not view.tables:
+        return
+    yield '<div class="tables">'
     for table in view.tables:
-        title = tag(f"h{level}", table.title) if table.title else ""
-        note = tag("p", table.note, "note") if table.note else ""
-        blocks.append(f"<div>{title}{_grid(table)}{note}</div>")
-    return ['<div class="tables">', *blocks, "</div>"] if blocks else []
+        yield "<div>"
+        if table.title:
+            yield tag(f"h{level}", table.title)
+        yield from _grid(table, progress)
+        if table.note:
+            yield tag("p", table.note, "note")
+        yield "</div>"
+    yield "</div>"
 
 
 def tag(name: str, text: str, style: str = "") -> str:
@@ -59,16 +85,19 @@ def tag(name: str, text: str, style: str = "") -> str:
 
 
 def escaped(text: str) -> str:
+    """Text that stays text in an element or an attribute."""
     return html.escape(printable(text))
 
 
-def _grid(table: Table) -> str:
+def _grid(table: Table, progress: Progress) -> Iterator[str]:
     styles = ["number" if numeric else "" for numeric in table.numeric]
 
     def line(name: str, cells: list[str]) -> str:
         tags = (tag(name, cell, style) for cell, style in zip(cells, styles, strict=True))
-        return f"<tr>{''.join(tags)}</tr>\n"
+        return f"<tr>{''.join(tags)}</tr>"
 
-    body = "".join(line("td", row) for row in table.rows)
-    grid = f"<table>\n<thead>{line('th', table.headings)}</thead><tbody>\n{body}</tbody></table>"
-    return f'<div class="scroll" tabindex="0">{grid}</div>'
+    yield '<div class="scroll" tabindex="0"><table>'
+    yield f"<thead>{line('th', table.headings)}</thead><tbody>"
+    for rows in table.pages(progress):
+        yield "\n".join(line("td", row) for row in rows)
+    yield "</tbody></table></div>"

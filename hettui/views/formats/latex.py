@@ -1,7 +1,9 @@
 """A view as a LaTeX fragment to `\\input`. It needs no package, and data holds no command."""
 
 import re
+from collections.abc import Iterator
 
+from hettui.core.progress import Progress
 from hettui.views.document import Table, View
 from hettui.views.text import printable
 
@@ -31,30 +33,37 @@ _ESCAPES = str.maketrans(
 _UNKNOWN = re.compile("[^ -~À-ÏÑ-Ýßà-ïñ-ýÿ°±µ·–—’“”…→]")
 
 
-def as_latex(view: View) -> str:
-    facts = [f"{escaped(name)}: {escaped(value)}" for name, value in view.facts.items()]
-    blocks = [" \\\\\n".join([rf"\noindent\textbf{{{escaped(view.title)}}}", *facts])]
-    blocks += [_float(table) for table in view.tables if table.headings]
-    blocks += [rf"\noindent\textbf{{Caution:}} {escaped(caution)}" for caution in view.cautions]
-    return "\n\n".join(blocks) + "\n"
+def as_latex(view: View, progress: Progress) -> Iterator[str]:
+    """The title and facts, a `table` float for each table, and the cautions."""
+    title = rf"\noindent\textbf{{{_escaped(view.title)}}}"
+    facts = [f"{_escaped(name)}: {_escaped(value)}" for name, value in view.facts.items()]
+    yield " \\\\\n".join([title, *facts]) + "\n"
+    for table in view.tables:
+        if table.headings:
+            yield from _float(table, progress)
+    for caution in view.cautions:
+        yield f"\n\\noindent\\textbf{{Caution:}} {_escaped(caution)}\n"
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     plain = re.sub("-(?=-)", "-{}", printable(text).translate(_ESCAPES))
     return _UNKNOWN.sub(lambda found: f"{{[}}U+{ord(found[0]):04X}{{]}}", plain)
 
 
-def _float(table: Table) -> str:
-    heading, *rows = (" & ".join(map(escaped, r)) + r" \\" for r in [table.headings, *table.rows])
+def _float(table: Table, progress: Progress) -> Iterator[str]:
     alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
-    lines = [
-        r"\begin{table}[htbp]",
-        r"\centering",
-        *([rf"\caption{{{escaped(table.title)}}}"] if table.title else []),
-        rf"\begin{{tabular}}{{{alignment}}}",
-        *[r"\hline", heading, r"\hline", *rows, r"\hline"],
-        r"\end{tabular}",
-        *([rf"\par\smallskip{{\footnotesize {escaped(table.note)}}}"] if table.note else []),
-        r"\end{table}",
-    ]
-    return "\n".join(lines)
+    yield "\n\\begin{table}[htbp]\n\\centering\n"
+    if table.title:
+        yield f"\\caption{{{_escaped(table.title)}}}\n"
+    yield f"\\begin{{tabular}}{{{alignment}}}\n"
+    yield f"\\hline\n{_line(table.headings)}\\hline\n"
+    for rows in table.pages(progress):
+        yield "".join(map(_line, rows))
+    yield "\\hline\n\\end{tabular}\n"
+    if table.note:
+        yield f"\\par\\smallskip{{\\footnotesize {_escaped(table.note)}}}\n"
+    yield "\\end{table}\n"
+
+
+def _line(cells: list[str]) -> str:
+    return " & ".join(map(_escaped, cells)) + " \\\\\n"

@@ -1,36 +1,93 @@
-"""The output formats by name. Light to import, so that `--help` can list them."""
+"""The output formats, and the one that a file's name asks for. Light enough for `--help`."""
 
-from __future__ import annotations
+from collections.abc import Collection
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple, get_args
 
-import pkgutil
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from hettui.core.errors import SettingError
 
-if TYPE_CHECKING:
-    from hettui.views.document import View
+Format = Literal["table", "json", "csv", "markdown", "latex", "html", "tsv", "jsonl", "parquet"]
 
+FORMATS: tuple[Format, ...] = get_args(Format)
+TEXT_FORMATS = tuple(format for format in FORMATS if format != "parquet")
+ROWS_ONLY = ("csv", "tsv", "jsonl", "parquet")
+"""The formats that hold a view's main table, and none of its facts or cautions."""
 
-class OutputFormat(NamedTuple):
-    suffix: str
-    renderer: str
-
-
-FORMATS = {
-    "table": OutputFormat(".txt", "hettui.views.formats.terminal:as_plain_text"),
-    "json": OutputFormat(".json", "hettui.views.formats.json:as_json"),
-    "csv": OutputFormat(".csv", "hettui.views.formats.csv:as_csv"),
-    "markdown": OutputFormat(".md", "hettui.views.formats.markdown:as_markdown"),
-    "latex": OutputFormat(".tex", "hettui.views.formats.latex:as_latex"),
-    "html": OutputFormat(".html", "hettui.views.formats.html:as_html"),
+_ENDINGS: dict[Format, tuple[str, ...]] = {
+    "csv": (".csv",),
+    "tsv": (".tsv", ".tab"),
+    "parquet": (".parquet", ".pq", ".parq"),
+    "json": (".json",),
+    "jsonl": (".jsonl", ".ndjson"),
+    "html": (".html", ".htm"),
+    "markdown": (".md", ".markdown"),
+    "latex": (".tex", ".latex"),
 }
+_FORMAT_OF = {ending: format for format, endings in _ENDINGS.items() for ending in endings}
+# Any ending that is neither here nor above (.txt, .log, .dat, .v2) promises no format.
+_NOT_WRITTEN = """
+    .xlsx .xls .xlsm .xlsb .ods .numbers .doc .docx .odt .rtf .ppt .pptx .odp .pdf .ps .eps .epub
+    .png .jpg .jpeg .gif .svg .svgz .webp .bmp .tif .tiff .avif .heic .ico .pgf .mp4
+    .zip .tar .tgz .gz .gzip .bz2 .tbz2 .xz .txz .lzma .zst .zstd .lz4 .lz .br .snappy .7z .rar .z
+    .arrow .arrows .feather .ipc .orc .avro .h5 .hdf .hdf5 .nc .npy .npz .pkl .pickle .joblib
+    .mat .rds .rda .rdata .dta .sav .sas7bdat .db .sqlite .sqlite3 .duckdb .dbf .mdb .sql
+    .xml .xhtml .mhtml .yaml .yml .toml .ini .bson .msgpack .cbor .geojson .ipynb .rst .adoc .typ
+    .arff .libsvm .psv .binetflow .pcap .pcapng .cap .dot .graphml .gexf
+"""
 
 
-def render(view: View, format: str) -> str:
-    text: str = pkgutil.resolve_name(FORMATS[format].renderer)(view)
-    return text
+class FileType(NamedTuple):
+    """What a file is to hold."""
+
+    format: Format
+    gzip: bool = False
 
 
-def format_of(path: Path) -> str | None:
-    """The format that a file's name asks for."""
-    suffix = path.suffix.lower()
-    return next((name for name, format in FORMATS.items() if format.suffix == suffix), None)
+def file_type(
+    path: PurePath | None,
+    named: Format | None = None,
+    default: Format = "table",
+    among: Collection[Format] = FORMATS,
+) -> FileType:
+    """What `path` ends in, or else the format that is `named`, or else `default`.
+
+    An ending is a promise to whoever opens the file, so one that cannot be kept is refused.
+    """
+    name = path.name.lower() if path else ""
+    gzip = name.endswith(".gz")
+    _, dot, last = name.removesuffix(".gz").rpartition(".")
+    ending = dot + last if dot else ""
+    promised = _FORMAT_OF.get(ending)
+    if named and named not in among:
+        raise SettingError(f"This cannot be written as {named}. Choose from {', '.join(among)}.")
+    if ending in _NOT_WRITTEN.split() or (promised and promised not in among):
+        raise SettingError(f"{path}: this cannot be written as {ending}. Use {endings(among)}.")
+    if named and promised and named != promised:
+        raise SettingError(f"{path}: {ending} is not the ending of --format {named}. Change one.")
+    format = named or promised or default
+    if gzip and format not in TEXT_FORMATS:
+        raise SettingError(f"{path}: Parquet is compressed already. Leave out .gz.")
+    return FileType(format, gzip)
+
+
+def table_type(path: PurePath | None, *, appending: bool = False) -> FileType:
+    """The type of a file that holds one table, such as `--scores`. By default it is CSV."""
+    return file_type(path, default="csv", among=("csv", "tsv", "jsonl") if appending else FORMATS)
+
+
+def report_type(path: PurePath | None, named: Format | None = None) -> FileType:
+    """The type of a report. By default it is Markdown."""
+    return file_type(path, named, "markdown", ("html", "markdown", "json"))
+
+
+def endings(formats: Collection[Format] = FORMATS) -> str:
+    """The endings that can be written, as a phrase."""
+    usual = [names[0] for format, names in _ENDINGS.items() if format in formats]
+    return f"{', '.join(usual)} or .txt; add .gz to compress text"
+
+
+def render(view: Any, format: Any) -> str:
+    """The old place of `saving.render`, until its callers have switched."""
+    from hettui.views.formats import saving
+
+    return saving.render(view, format)

@@ -1,24 +1,5 @@
-"""CSV of any length, made and saved a block at a time."""
+"""The old name of `saving.save_table`, until its callers have switched."""
 
-from collections.abc import Callable
-from pathlib import Path
+from hettui.views.formats.saving import save_table
 
-import pandas as pd
-
-from hettui.core.progress import Progress
-from hettui.core.saving import saving
-from hettui.flows.table import Flows
-from hettui.views.formats.csv import csv_chunks
-
-
-def save_csv(
-    path: Path,
-    lines_of: Callable[[slice], pd.DataFrame],
-    count: int,
-    flows: Flows,
-    progress: Progress,
-) -> None:
-    """Save `count` lines that come from `flows`, whose own files are never overwritten."""
-    chunks = csv_chunks(lines_of, count, len(flows.columns), progress)
-    with saving(path, flows.origin.paths) as file:
-        file.writelines(chunk.encode() for chunk in chunks)
+save_csv = save_table

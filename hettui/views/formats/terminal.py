@@ -1,7 +1,8 @@
 """A view as Rich renderables."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rich import box
@@ -10,8 +11,9 @@ from rich.console import Console, ConsoleOptions, Group, JustifyMethod, Renderab
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from hettui.core.progress import Progress
 from hettui.views.document import Table, View
-from hettui.views.text import literal
+from hettui.views.text import literal, padded
 
 _FILE_WIDTH = 120
 _GAP = 2
@@ -21,6 +23,7 @@ _WIDEST_WORD = 39  # an IPv6 address
 
 
 def rich_view(view: View) -> Group:
+    """The title, facts, tables and cautions. Of a long table, it draws only the start."""
     parts: list[RenderableType] = [literal(view.title, "bold")]
     if view.facts:
         parts.append(rich_facts(view))
@@ -32,6 +35,7 @@ def rich_view(view: View) -> Group:
 
 
 def rich_facts(view: View) -> RichTable:
+    """The facts, with names and values in two columns."""
     grid = RichTable.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
@@ -41,6 +45,7 @@ def rich_facts(view: View) -> RichTable:
 
 
 def rich_table(table: Table) -> Group:
+    """A table between its title and its note."""
     title = [literal(table.title, "bold")] if table.title else []
     note = [literal(table.note, "dim")] if table.note else []
     return Group(*title, _Bands(table), *note)
@@ -142,8 +147,29 @@ def _widest_word(text: str) -> int:
     return min(max(map(cell_len, text.split()), default=0), _WIDEST_WORD)
 
 
-def as_plain_text(view: View) -> str:
-    """The terminal layout without colour, for a file or a pipe."""
+def as_plain_text(view: View, progress: Progress) -> Iterator[str]:
+    """The terminal layout without colour, for a file or a pipe. Long tables come last."""
+    short = tuple(table for table in view.tables if not table.long)
     page = io.StringIO()
-    Console(file=page, width=_FILE_WIDTH, color_system=None).print(rich_view(view))
-    return "".join(line.rstrip() + "\n" for line in page.getvalue().splitlines())
+    console = Console(file=page, width=_FILE_WIDTH, color_system=None)
+    console.print(rich_view(replace(view, tables=short)))
+    yield "".join(line.rstrip() + "\n" for line in page.getvalue().splitlines())
+    for table in view.tables:
+        if table.long:
+            yield from _line_per_row(table, progress)
+
+
+def _line_per_row(table: Table, progress: Progress) -> Iterator[str]:
+    """However wide the lines get, for `grep` and `less -S`. A first pass measures the columns."""
+    numeric = table.numeric
+    widths = [cell_len(heading) for heading in table.headings]
+    for rows in table.pages(progress):
+        widest = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        widths = list(map(max, widths, widest))
+
+    def line(cells: list[str]) -> str:
+        return (" " * _GAP).join(map(padded, cells, widths, numeric)).rstrip() + "\n"
+
+    yield f"\n{line(table.headings)}{line(['─' * width for width in widths])}"
+    for rows in table.pages(progress):
+        yield "".join(map(line, rows))

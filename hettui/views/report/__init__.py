@@ -7,22 +7,29 @@ from hettui.version import VERSION
 from hettui.views.document import View
 from hettui.views.formats import html, markdown
 from hettui.views.formats.json import as_json
+from hettui.views.formats.registry import FileType, Format
+from hettui.views.formats.saving import encoded
 from hettui.views.report.charts import Chart, chart_lines
 from hettui.views.report.sections import Section, sections_of, summary_of
 from hettui.views.report.svg import html_chart
 
 
-def report_text(report: Report, format: str) -> str:
+def report_text(report: Report, format: Format) -> str:
     """`format` is html, markdown or json."""
     summary = summary_of(report)
     sections = sections_of(report)
     if format == "html":
-        return html.page(summary.title, _html_blocks(summary, sections))
+        return "".join(html.page(summary.title, _html_blocks(summary, sections)))
     if format == "markdown":
-        return "\n\n".join(_markdown_blocks(summary, sections)) + "\n"
+        return "".join(_markdown_blocks(summary, sections))
     data = {section.key: section.view.data for section in sections}
     cautions = dict.fromkeys(caution for one in sections for caution in one.view.cautions)
-    return as_json(View(summary.title, {}, (), data, tuple(cautions)))
+    return "".join(as_json(View(summary.title, {}, (), data, tuple(cautions))))
+
+
+def report_pieces(report: Report, kind: FileType) -> Iterator[bytes]:
+    """The bytes of a file that holds a report."""
+    return encoded([report_text(report, kind.format)], kind.gzip)
 
 
 def _html_blocks(summary: View, sections: list[Section]) -> Iterator[str]:
@@ -40,19 +47,19 @@ def _html_blocks(summary: View, sections: list[Section]) -> Iterator[str]:
 
 
 def _markdown_blocks(summary: View, sections: list[Section]) -> Iterator[str]:
-    yield markdown.as_markdown(summary).rstrip()
+    yield from markdown.as_markdown(summary)
     for section in sections:
-        yield f"## {markdown.escaped(section.view.title)}"
+        yield markdown.heading(section.view.title, level=2)
         yield markdown.paragraph(section.lead)
-        yield from markdown.markdown_blocks(section.view, level=3)
+        yield from markdown.markdown_body(section.view, level=3)
         for chart in section.charts:
             yield from _markdown_chart(chart)
-    yield f"Made with hettui {VERSION}"
+    yield f"\nMade with hettui {VERSION}\n"
 
 
 def _markdown_chart(chart: Chart) -> Iterator[str]:
     """Drawn in text, since many Markdown viewers drop SVG. No label can end an indented block."""
-    yield f"### {markdown.escaped(chart.title)}"
-    yield "\n".join(f"    {line}".rstrip() for line in chart_lines(chart))
+    yield markdown.heading(chart.title, level=3) + "\n"
+    yield from (f"    {line}".rstrip() + "\n" for line in chart_lines(chart))
     if chart.note:
         yield markdown.paragraph(chart.note)

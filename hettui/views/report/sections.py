@@ -8,7 +8,6 @@ from typing import TypeVar
 
 import pandas as pd
 
-from hettui.engine.audit.analysis import AuditResult
 from hettui.engine.report.analysis import LeftOut, Plan, Report
 from hettui.engine.report.checksums import short_names
 from hettui.flows.labels import NORMAL_NAME
@@ -57,7 +56,7 @@ def summary_of(report: Report) -> View:
 
 def sections_of(report: Report) -> list[Section]:
     return [
-        _section("audit", "The dataset", report.audit, _audit_view, audit_charts),
+        _section("audit", "The dataset", report.audit, audit_view, audit_charts),
         _section("mapping", "Anomaly types", report.mapping, mapping_view, mapping_charts),
         _section("replay", "Sliding-window DBSCAN", report.replay, replay_view, replay_charts),
         _section("detect", "Incidents", report.detect, detect_view),
@@ -89,14 +88,8 @@ def _section(
     if isinstance(result, LeftOut):
         empty = View(title, {}, (), {"left_out": result.reason})
         return Section(key, f"Left out: {result.reason}", empty)
-    return Section(key, _LEADS[key], replace(view(result), title=title), charts(result))
-
-
-def _audit_view(result: AuditResult) -> View:
-    """Without the notes that only make sense beside `hettui info`."""
-    view = audit_view(result)
-    tables = (replace(one, note="") if one.note_is_hint else one for one in view.tables)
-    return replace(view, tables=tuple(tables))
+    shown = replace(view(result).without_hints(), title=title)
+    return Section(key, _LEADS[key], shown, charts(result))
 
 
 def _settings_view(plan: Plan) -> View:

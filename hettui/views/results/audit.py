@@ -6,7 +6,7 @@ import pandas as pd
 
 from hettui.core.wording import first_few
 from hettui.engine.audit.analysis import AuditResult
-from hettui.views.document import Figure, Table, View
+from hettui.views.document import Numeral, Table, View
 from hettui.views.results.order import order_cautions, order_text
 from hettui.views.text import counted
 
@@ -75,7 +75,7 @@ def audit_cautions(result: AuditResult) -> list[str]:
 
 def classes_table(result: AuditResult) -> Table:
     classes = result.classes
-    shares = pd.Series([Figure(f"{share:.2%}") for share in classes["share"]], dtype=object)
+    shares = pd.Series([Numeral(f"{share:.2%}") for share in classes["share"]], dtype=object)
     shown = {"class": classes["label"], "rows": classes["rows"], "share": shares}
     return Table("Classes", pd.DataFrame(shown))
 

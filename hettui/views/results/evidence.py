@@ -8,7 +8,7 @@ from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.evidence import Evidence
 from hettui.engine.mapping.types import LENSES
 from hettui.flows.columns import Kind
-from hettui.views.document import Figure, Table, View
+from hettui.views.document import Numeral, Table, View
 from hettui.views.results.mapping import (
     fragile_cautions,
     mapping_cautions,
@@ -101,7 +101,7 @@ def bin_shares(evidence: Evidence) -> pd.DataFrame:
 
 
 def percents(shares: "pd.Series[float]") -> "pd.Series[Any]":
-    return pd.Series([Figure(share_text(share)) for share in shares], shares.index, object)
+    return pd.Series([Numeral(share_text(share)) for share in shares], shares.index, object)
 
 
 def _overall_table(evidence: Evidence) -> Table:

@@ -7,7 +7,7 @@ import pandas as pd
 from hettui.core.wording import first_few
 from hettui.engine.mapping.firmness import INTERVAL, Firmness
 from hettui.engine.mapping.types import LENSES
-from hettui.views.document import Figure, Table, View
+from hettui.views.document import Numeral, Table, View
 from hettui.views.results.evidence import percents
 from hettui.views.results.mapping import fragile_cautions, mapping_cautions, mapping_facts
 from hettui.views.text import counted, share_text
@@ -71,7 +71,7 @@ def _ranges_table(result: Firmness) -> Table:
     attacks = result.attacks
     ranges = {
         lens: [
-            Figure(range_text(*ends)) for ends in attacks[[f"{lens}_low", f"{lens}_high"]].values
+            Numeral(range_text(*ends)) for ends in attacks[[f"{lens}_low", f"{lens}_high"]].values
         ]
         for lens in LENSES
     }

@@ -1,50 +1,44 @@
 """Flows as a table, cell for cell as they were read."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from hettui.core.arrays import Floats, Rows
-from hettui.core.errors import InputError
-from hettui.core.progress import Progress, silent
-from hettui.engine.listing.analysis import Listing
+from hettui.core.arrays import Rows
+from hettui.core.progress import silent
+from hettui.engine.listing.analysis import Listing, list_flows
+from hettui.engine.listing.settings import ListSettings
 from hettui.engine.scope import Scope
 from hettui.flows.columns import Kind
 from hettui.flows.filters.fields import Field, Numbers
-from hettui.views.document import Figure, Table, View
-from hettui.views.formats.csv import csv_chunks
-from hettui.views.formats.registry import render
+from hettui.flows.table import Flows
+from hettui.views.document import Blocks, Numeral, Table, View
+from hettui.views.formats.saving import text_pieces
 from hettui.views.text import counted, exact_text, printable, time_text
-
-MOST_CELLS = 1_000_000
-"""Every format but CSV is built in memory."""
 
 
 def listing_view(listing: Listing) -> View:
-    if len(listing) * len(listing.fields) > MOST_CELLS:
-        cause = f"{len(listing):,} flows are too many for any format but CSV"
-        most = MOST_CELLS // len(listing.fields)
-        raise InputError(cause, f"Choose CSV, or filter or --limit them to {most:,}")
+    """The listed flows. There may be any number, as only their start is read here."""
     scope = Scope.of(listing.flows)
     settings = listing.settings
     facts = {"Data": str(scope)}
     if settings.sort is not None:
-        facts["Sorted"] = (
-            f"by {settings.sort}, {'greatest' if settings.descending else 'least'} first"
-        )
+        first = "greatest" if settings.descending else "least"
+        facts["Sorted"] = f"by {settings.sort}, {first} first"
     if len(listing) < scope.rows:
         facts["Listed"] = f"the first {counted(len(listing), 'flow')}; --limit 0 lists all"
-    records = listing.frame()
-    data = {"settings": settings, "scope": scope, "flows": _typed(records)}
-    return View("Flows", facts, (Table("", _written(listing)),), data, records=records)
+    records = Blocks(listing.frame, len(listing), len(listing.fields))
+    table = Table.of_blocks(replace(records, read=partial(_written, listing)))
+    data = {"settings": settings, "scope": scope, "flows": records}
+    return View("Flows", facts, (table,), data, records=records)
 
 
-def listing_chunks(listing: Listing, format: str, progress: Progress = silent) -> Iterator[str]:
-    """The listing in a format, piece by piece. CSV comes in blocks, so it can be any size."""
-    if format == "csv":
-        return csv_chunks(listing.frame, len(listing), len(listing.fields), progress)
-    return iter([render(listing_view(listing), format)])
+def flows_view(flows: Flows) -> View:
+    """All the flows, in their own order."""
+    return listing_view(list_flows(flows, ListSettings()))
 
 
 def cell_texts(field: Field, rows: Rows) -> list[str]:
@@ -62,24 +56,15 @@ def _moment_text(seconds: float) -> str:
     return time_text(whole) + (f".{micros:06}".removesuffix("000") if micros else "")
 
 
-def _written(listing: Listing) -> pd.DataFrame:
-    rows = listing.positions(slice(None))
+def _written(listing: Listing, lines: slice) -> pd.DataFrame:
+    rows = listing.positions(lines)
     columns = {}
     for name, field in listing.fields.items():
         texts = cell_texts(field, rows)
-        columns[name] = list(map(Figure, texts)) if field.column.kind is Kind.NUMBER else texts
+        columns[name] = list(map(Numeral, texts)) if field.column.kind is Kind.NUMBER else texts
     return pd.DataFrame(columns)
 
 
-def _typed(records: pd.DataFrame) -> pd.DataFrame:
-    """For JSON: a port is 80 and not 80.0, and missing text is null."""
-    whole = {
-        name: "Int64"
-        for name, cells in records.select_dtypes(float).items()
-        if _all_whole(cells.dropna().to_numpy())
-    }
-    return records.astype(whole).replace("", None)
-
-
-def _all_whole(numbers: Floats) -> bool:
-    return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < 2.0**53)).all())
+def listing_chunks(listing: Listing, format: Any, progress: Any = silent) -> Iterator[str]:
+    """Until its callers have switched to `saving.text_pieces`."""
+    return iter(text_pieces(listing_view(listing), format, progress))

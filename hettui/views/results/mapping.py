@@ -4,7 +4,7 @@ import pandas as pd
 
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import LENSES
-from hettui.views.document import Figure, Table, View
+from hettui.views.document import Numeral, Table, View
 from hettui.views.results.order import order_cautions, order_text
 from hettui.views.results.published import published_data, published_tables
 from hettui.views.text import counted
@@ -84,11 +84,11 @@ def fragile_cautions(result: MapResult, only: str | None = None) -> list[str]:
 
 def _margins_table(result: MapResult) -> Table:
     attacks = result.attacks
-    columns: dict[str, list[Figure]] = {}
+    columns: dict[str, list[Numeral]] = {}
     for lens in LENSES:
-        columns[lens] = [Figure(margin_text(margin)) for margin in attacks[f"{lens}_margin"]]
+        columns[lens] = [Numeral(margin_text(margin)) for margin in attacks[f"{lens}_margin"]]
         if result.null:
-            columns[f"{lens} p"] = [Figure(f"{p:.3g}") for p in attacks[f"{lens}_p"]]
+            columns[f"{lens} p"] = [Numeral(f"{p:.3g}") for p in attacks[f"{lens}_p"]]
     return Table(
         "Margins over the thresholds", pd.DataFrame({"attack": attacks["attack"], **columns})
     )

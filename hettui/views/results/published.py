@@ -6,7 +6,7 @@ from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.published import Published, PublishedAttack
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.mapping.types import LENSES
-from hettui.views.document import Figure, Table
+from hettui.views.document import Numeral, Table
 
 
 def published_tables(result: MapResult) -> list[Table]:
@@ -17,7 +17,7 @@ def published_tables(result: MapResult) -> list[Table]:
     rows = [
         {
             "attack": ours["attack"],
-            **{x: Figure(f"{ours[x]:.2f} ({ours[f'paper_{x}']:.2f})") for x in LENSES},
+            **{x: Numeral(f"{ours[x]:.2f} ({ours[f'paper_{x}']:.2f})") for x in LENSES},
             "paper's type": ours["paper_type"],
             "same": ours["same"],
         }

@@ -9,8 +9,8 @@ import pandas as pd
 from hettui.core.progress import Progress
 from hettui.core.wording import first_few
 from hettui.engine.rare.analysis import RareResult
-from hettui.views.document import Figure, Table, View
-from hettui.views.formats.streaming import save_csv
+from hettui.views.document import Numeral, Table, View
+from hettui.views.formats.saving import save_table
 from hettui.views.text import counted, exact_text
 
 _NUMBERS_IN_JSON = 5
@@ -81,7 +81,10 @@ def side_by_side(result: RareResult) -> Table:
     lines: list[list[Any]] = [
         ["itemsets", *supports["itemsets"]],
         ["infrequent itemsets", *supports["infrequent_itemsets"]],
-        ["infrequent records", *(Figure(f"{share:.1%}") for share in supports["infrequent_share"])],
+        [
+            "infrequent records",
+            *(Numeral(f"{share:.1%}") for share in supports["infrequent_share"]),
+        ],
     ]
     if len(result.classes):
         scored = result.classes.dropna(subset="mtsc_auc").groupby(["level", "label"], sort=False)
@@ -104,7 +107,7 @@ def brief_number(number: float) -> str:
 
 def save_scores(result: RareResult, path: Path, progress: Progress) -> None:
     flows = result.distinct.flows
-    save_csv(path, lambda rows: result.scores(rows).reset_index(), len(flows), flows, progress)
+    save_table(path, lambda rows: result.scores(rows).reset_index(), len(flows), flows, progress)
 
 
 def _widest_gaps(result: RareResult) -> list[list[dict[Any, Any]]]:
@@ -135,7 +138,7 @@ def _records(result: RareResult, numbers: list[list[dict[Any, Any]]]) -> Table:
         "Low scores are rare. Support counts distinct records."
         " Numbers are those furthest from the itemset's median, which is in brackets."
     )
-    return Table("Records", shown.assign(row=shown["row"].astype(str).map(Figure)), note)
+    return Table("Records", shown.assign(row=shown["row"].astype(str).map(Numeral)), note)
 
 
 def _itemsets(result: RareResult) -> Table:
@@ -148,7 +151,7 @@ def _itemsets(result: RareResult) -> Table:
 def _quality(result: RareResult) -> list[Table]:
     if not len(classes := chosen_classes(result)):
         return [side_by_side(result)]
-    shares = classes["infrequent"].map("{:.1%}".format).map(Figure)
+    shares = classes["infrequent"].map("{:.1%}".format).map(Numeral)
     shown = classes.assign(infrequent=shares).drop(columns=["support", "level", "members"])
     note = "ROC-AUC is against normal, over all rows or over distinct records."
     return [side_by_side(result), Table("By class", shown.dropna(axis=1, how="all"), note)]
