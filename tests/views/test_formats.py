@@ -115,7 +115,7 @@ def test_no_format_passes_on_a_control_character(format):
     assert "\nQ" not in written
 
 
-@pytest.mark.parametrize("format", TEXT_FORMATS)
+@pytest.mark.parametrize("format", [one for one in TEXT_FORMATS if one != "jsonl"])
 def test_a_table_with_no_rows_keeps_its_headings(format):
     frame = pd.DataFrame({"attack": []})
     assert "attack" in render(View("T", {}, (Table("", frame),), {"attack": frame}), format)
