@@ -33,7 +33,7 @@ from hettui.readers.schema.classes import check_normal, name_classes
 from hettui.readers.schema.plan import Plan, by_name, make_plan, proper_names
 from hettui.readers.schema.selection import shared_names
 from hettui.readers.schema.tally import Tally
-from hettui.readers.values.cells import number_type
+from hettui.readers.values.cells import CODED, number_type
 
 _BAD_ROWS_TO_STOP = 10_000
 
@@ -75,6 +75,7 @@ def read_piece(
 ) -> Tally:
     log = RepairLog(reader.name)
     cells = reader.parse(piece, log)
+    _revise_hints(reader, cells, plan)
     made = make_part(cells, plan, plan.style(reader), log)
     draft.put(f"part-{part}", made.batch)
     names = proper_names(list(cells.columns), plan.profile) if reader.open_ended else []
@@ -112,19 +113,31 @@ def join(
 
 
 def hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
+    """Tell the readers which type Arrow is likely to be able to convert each column to."""
     cells = by_name(sample, plan.profile)
+    types = {column.name.casefold(): CODED for column in plan.columns if column.is_coded}
     numeric = [column.name.casefold() for column in plan.columns if column.kind is not Kind.TEXT]
-    types = {name: number_type(cells[name]) for name in numeric if name in cells}
+    types |= {name: number_type(cells[name]) for name in numeric if name in cells}
     for reader in readers:
         reader.numbers.clear()
         for name, proper in zip(
             reader.names, proper_names(reader.names, plan.profile), strict=True
         ):
             type_ = types.get(proper.casefold())
-            if type_ and plan.style(reader).decimal != ",":
-                reader.numbers[name] = pa.float64()
-            elif type_ == pa.uint32():  # a point may be for thousands here
+            # A point may be for thousands.
+            if type_ and (type_ != pa.float64() or plan.style(reader).decimal != ","):
                 reader.numbers[name] = type_
+
+
+def _revise_hints(reader: Reader, cells: Cells, plan: Plan) -> None:
+    """Where Arrow could not convert a piece as hinted, later pieces would fail too."""
+    for name, hint in list(reader.numbers.items()):
+        if hint != CODED and name in cells.columns and cells.columns[name].type == pa.string():
+            type_ = number_type(cells.columns[name])
+            if type_ == pa.float64() and plan.style(reader).decimal != ",":
+                reader.numbers[name] = type_
+            elif type_ != pa.uint32():
+                reader.numbers.pop(name, None)
 
 
 def _read_all(

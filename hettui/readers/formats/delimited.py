@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -21,7 +22,7 @@ _FOOTER_LINES = 4
 
 
 class Delimited(TextReader):
-    quoted = True
+    """A CSV or TSV file."""
 
     def __init__(self, head: Head, separator: str, rows: Sequence[Row]) -> None:
         log = RepairLog(head.source.name)
@@ -36,10 +37,16 @@ class Delimited(TextReader):
         if separator == ";" and not self.decimal:
             self._doubt_points(rows)
 
+    def pieces(self, size: int = 0) -> Iterator[Lines]:
+        return self.table.whole_records(super().pieces(size))
+
+    def body(self, lines: Lines, log: RepairLog) -> Lines:
+        return self._without_footer(super().body(self.table.unfolded(lines, log), log))
+
     def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         if self.table.separator == " ":
             lines = lines.rewritten(re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", lines.data))
-        cells = self.table.parse(self._without_footer(lines), log)
+        cells = self.table.parse(lines, log)
         cells = without_cut_row(without_filler(cells, self.header.names, log), lines, log)
         return with_port_numbers(cells, self.profile.named_ports, log)
 
@@ -61,11 +68,10 @@ class Delimited(TextReader):
 
 def recognise(head: Head) -> Delimited:
     """The format of last resort: any text that forms a table."""
-    lines = [(number, line) for number, line in enumerate(head.lines, 1) if line.strip()]
-    lines = lines[:TRIAL_ROWS]
-    fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
-    whole = [one for one in lines if one[1].count('"') % 2 == 0]  # no cell is left open
-    separator = max(fits, key=lambda one: (_fit(whole, one), fits[one]))
+    records = {separator: _records(head, separator) for separator in _SEPARATORS}
+    fits = {one: _fit(lines, one) for one, lines in records.items()}
+    separator = max(fits, key=lambda one: (fits[one] / len(records[one]), fits[one]))
+    lines = records[separator]
     if fits[separator] < 0.5 * len(lines):
         spaced = [(number, " ".join(line.split())) for number, line in lines]
         if len(lines) > 1 and _fit(spaced, " ") >= 0.9 * len(lines):
@@ -77,6 +83,16 @@ def recognise(head: Head) -> Delimited:
         fix = "docs/formats.md lists the formats that hettui reads"
         raise NotFlows("is not a table: its lines share no separator", fix, head.source.name)
     return Delimited(head, separator, rows)
+
+
+def _records(head: Head, separator: str) -> list[tuple[int, str]]:
+    """The first records that are not blank, each with its line's number."""
+    numbered: Iterable[tuple[int, str]] = enumerate(head.lines, 1)
+    if any(line.count('"') % 2 for line in head.lines[:TRIAL_ROWS]):
+        lines = Lines.of("\n".join([*head.lines, ""]).encode(), 1)
+        lines = Separated((), separator).unfolded(lines, RepairLog(head.source.name))
+        numbered = zip(lines.numbers.tolist(), lines.texts(), strict=True)
+    return list(islice((one for one in numbered if one[1].strip()), TRIAL_ROWS))
 
 
 def _rows(lines: Sequence[tuple[int, str]], separator: str) -> list[Row]:

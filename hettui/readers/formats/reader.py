@@ -72,7 +72,7 @@ class Reader(ABC):
         self.kinds: dict[str, Kind] = {}
         """The kinds that the file itself declares."""
         self.numbers: dict[str, pa.DataType] = {}
-        """A hint: the columns whose first cells are plain numbers, and a type that holds those."""
+        """A hint: the type that Arrow is likely to be able to convert each column to."""
         self.log = RepairLog(name)
 
     @abstractmethod
@@ -96,7 +96,6 @@ class Reader(ABC):
 
 
 class TextReader(Reader):
-    quoted = False
     start = 1
     """The number of the first line that can hold a row."""
 
@@ -109,10 +108,14 @@ class TextReader(Reader):
     def pieces(self, size: int = 0) -> Iterator[Lines]:
         with self.source.open() as stream:
             size = size or self.piece_bytes
-            yield from text.pieces(stream, self.encoding, size, self.name, quoted=self.quoted)
+            yield from text.pieces(stream, self.encoding, size, self.name)
 
     def parse(self, piece: Lines, log: RepairLog) -> Cells:
-        return self.parse_lines(piece.edited(piece.numbers >= self.start).valid(log), log)
+        return self.parse_lines(self.body(piece, log).valid(log), log)
+
+    def body(self, lines: Lines, log: RepairLog) -> Lines:
+        """The lines that lie between the file's header and its footer."""
+        return lines.edited(lines.numbers >= self.start)
 
     @abstractmethod
     def parse_lines(self, lines: Lines, log: RepairLog) -> Cells: ...

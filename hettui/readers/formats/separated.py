@@ -1,9 +1,13 @@
-"""Lines of separated cells to columns, with every line accounted for."""
+"""Lines of delimited cells to columns, with every line accounted for.
+
+Arrow parses. Only a piece that it rejects, or whose rows do not match its lines, is repaired first.
+"""
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,20 +16,20 @@ import pyarrow.csv
 from hettui.core.arrays import Bools
 from hettui.readers import limits
 from hettui.readers.formats.reader import NO_CELLS, Cells
-from hettui.readers.io.text import Lines
-from hettui.readers.plain.marks import places_of
-from hettui.readers.plain.splitting import NUMBER, TEXT, WHOLE, Dialect, split_plain
+from hettui.readers.io.text import Lines, places_of
 from hettui.readers.repairs import CUT_SHORT, EMPTY_ROW, WRONG_WIDTH, RepairLog
+from hettui.readers.values.numbers import may_be_rounded
 
 Numbers = dict[str, pa.DataType]
 
-_KINDS = {None: TEXT, pa.uint32(): WHOLE, pa.float64(): NUMBER}
 _BLOCK_BYTES = 1 << 20  # what stays in the processor's cache
 csv.field_size_limit(2 * limits.LINE_BYTES)
 
 
 @dataclass(frozen=True)
 class Separated:
+    """The columns and the dialect of a delimited table."""
+
     names: Sequence[str]
     separator: str
     quote: str = '"'
@@ -36,14 +40,14 @@ class Separated:
     """Columns that may be converted as they are split. That saves time and changes no result."""
 
     def parse(self, lines: Lines, log: RepairLog) -> Cells:
+        """The cells of lines that each hold one record."""
         if self.comment:
             lines = lines.edited(lines.view[lines.starts] != ord(self.comment))
         quotes = len(self._quotes(lines))
-        columns = self._columns(lines, quotes) if self._looks_whole(lines, quotes) else None
+        columns = self._columns(lines) if self._looks_whole(lines, quotes) else None
         if columns is None:
             lines = self._of_right_width(self._with_quotes_closed(lines, log), log)
-            quotes = len(self._quotes(lines))
-            columns = self._columns(lines, quotes) or self._columns_one_by_one(lines)
+            columns = self._columns(lines) or self._columns_one_by_one(lines)
         return Cells(columns, lines.numbers) if len(lines) else NO_CELLS
 
     def split(self, line: str) -> list[str]:
@@ -52,6 +56,71 @@ class Separated:
             return line.split(self.separator)
         dialect = {"quotechar": self.quote, "escapechar": self.escape or None}
         return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, **dialect))  # type: ignore[arg-type]
+
+    def whole_records(self, pieces: Iterable[Lines]) -> Iterator[Lines]:
+        """The same lines, in pieces that never end inside a quoted cell."""
+        held = None
+        for piece in pieces:
+            lines = Lines.joined([held, piece]) if held else piece
+            _, cut = self._multiline_records(lines)
+            held = lines.run(cut, len(lines)) if cut < len(lines) else None
+            if cut:
+                yield lines.run(0, cut) if held else lines
+        if held:
+            yield held
+
+    def unfolded(self, lines: Lines, log: RepairLog) -> Lines:
+        """With each record on one line: a line break inside a quoted cell becomes a space."""
+        keep = np.ones(len(lines), bool)
+        changes = {}
+        doubtful = []
+        separator = self.separator.encode()
+        for first, last in self._multiline_records(lines)[0]:
+            spanned = [lines[at] for at in range(first, last + 1)]
+            changes[first] = b" ".join(spanned)
+            keep[first + 1 : last + 1] = False
+            if all(line.count(separator) + 1 == len(self.names) for line in spanned):
+                doubtful.append(first)
+        log.add("quoted cell whose lines look like rows, kept as one", lines.numbers[doubtful])
+        return lines.edited(keep, changes)
+
+    @cached_property
+    def _grammar(self) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
+        """A record of RFC 4180, with padding allowed, and the start of one whose cell is open."""
+        delimiter = re.escape(self.separator)
+        padding = "" if self.separator == " " else " *+"
+        opened = rf'{padding}"(?:[^"]++|"")*+'
+        cell = rf'(?:{opened}"{padding}|(?!{padding}")[^{delimiter}\n]*+)'
+        leading = rf"(?:\xef\xbb\xbf)?+(?:{cell}{delimiter})*+"
+        record = rf"{leading}{cell}\r?\n"
+        return re.compile(record.encode()), re.compile(rf"{leading}{opened}\Z".encode())
+
+    def _multiline_records(self, lines: Lines) -> tuple[list[tuple[int, int]], int]:
+        """The first and last line of each, and the line from which one may run past the end."""
+        spans = []
+        cut = len(lines)
+        last = -1
+        quotes = self._quotes(lines)
+        if not len(quotes):
+            return [], cut
+        record, open_record = self._grammar
+        for first in np.flatnonzero(lines.count(quotes) % 2).tolist():
+            if first <= last:
+                continue
+            start = int(lines.starts[first])
+            stop = start + limits.LINE_BYTES
+            if found := record.match(lines.data, start, stop):
+                cells = self.split(" ".join(found[0].decode(errors="replace").splitlines()))
+                if not self.names or self._has_width(cells):
+                    last = int(np.searchsorted(lines.ends, found.end() - 1))
+                    spans += [(first, last)] if last > first else []
+            elif stop > len(lines.data) and open_record.match(lines.data, start):
+                cut = min(cut, first)
+        return spans, cut
+
+    def _has_width(self, cells: Sequence[str]) -> bool:
+        width = len(self.names)
+        return len(cells) >= width and not "".join(cells[width:]).strip()
 
     def _looks_whole(self, lines: Lines, quotes: int) -> bool:
         # Arrow makes a full row of an empty line, so many of those would fill the memory.
@@ -63,32 +132,22 @@ class Separated:
         found = places_of(lines.view, ord(self.quote))
         return found[lines.view[found - 1] != ord(self.escape)] if self.escape else found
 
-    def _columns(self, lines: Lines, quotes: int) -> dict[str, pa.Array] | None:
+    def _columns(self, lines: Lines) -> dict[str, pa.Array] | None:
         """None if a line has another width, or if its quotes need a closer look."""
         if not len(lines):
             return None
-        numbers = {} if lines.unfinished else dict(self.numbers)
-        escaped = bool(self.escape) and self.escape.encode() in lines.data
-        columns = None if escaped else self._plain(lines, numbers, quotes)
-        if columns is None and (quotes or escaped):
-            columns = self._by_arrow(lines, numbers)
-        return dict(zip(self.names, columns, strict=True)) if columns else None
-
-    def _plain(self, lines: Lines, numbers: Numbers, quotes: int) -> list[pa.Array] | None:
-        kinds = [_KINDS[numbers.get(name)] for name in self.names]
-        dialect = Dialect.of(self.separator, self.quote if quotes else "", self.missing)
-        columns = split_plain(lines, dialect, kinds, quotes)
-        failed = {name for name, one in zip(self.names, columns or (), strict=False) if one is None}
-        if not failed:
-            return columns
-        for name in failed:
-            self.numbers.pop(name, None)  # later pieces would fail there too
-        rest = {name: type_ for name, type_ in numbers.items() if name not in failed}
-        return self._plain(lines, rest, quotes)
-
-    def _by_arrow(self, lines: Lines, numbers: Numbers) -> list[pa.Array] | None:
-        if f"{self.separator} {self.quote}".encode() in lines.data:
+        quoted = self.quote and self.quote.encode() in lines.data
+        if quoted and f"{self.separator} {self.quote}".encode() in lines.data:
             return None  # Arrow sees a quote only at the very start of a cell
+        types = dict(self.numbers)
+        if lines.unfinished:
+            types.pop(self.names[-1], None)  # its spelling tells whether it was cut short
+        columns = self._read_csv(lines, types) if types else None
+        if columns is None or any(map(may_be_rounded, columns.values())):
+            return self._read_csv(lines, {})
+        return columns
+
+    def _read_csv(self, lines: Lines, types: Numbers) -> dict[str, pa.Array] | None:
         block = max(_BLOCK_BYTES, len(self.names) << 12, 2 * lines.longest)
         try:
             table = pyarrow.csv.read_csv(
@@ -98,25 +157,22 @@ class Separated:
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator,
-                    quote_char=self.quote,
+                    quote_char=self.quote or False,
                     escape_char=self.escape or False,
                     ignore_empty_lines=False,
                 ),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False,
-                    column_types=dict.fromkeys(self.names, pa.string()) | numbers,
-                    null_values=self.missing,
+                    column_types=dict.fromkeys(self.names, pa.string()) | types,
+                    null_values=[*self.missing, *(f" {word}" for word in self.missing)],
                     strings_can_be_null=True,
                 ),
             )
-        except pa.ArrowInvalid as error:
-            failed = re.match(r"In CSV column #(\d+)", str(error))
-            if not failed or not numbers:
-                return None
-            self.numbers.pop(self.names[int(failed[1])], None)
-            return self._by_arrow(lines, {})
-        whole = table.num_rows == len(lines)  # an unclosed quote runs lines together
-        return table.combine_chunks().to_batches()[0].columns if whole else None
+        except pa.ArrowInvalid:
+            return None
+        if table.num_rows != len(lines):  # an unclosed quote runs lines together
+            return None
+        return dict(zip(self.names, table.combine_chunks().to_batches()[0].columns, strict=True))
 
     def _columns_one_by_one(self, lines: Lines) -> dict[str, pa.Array]:
         rows = [self.split(lines[at].decode()) for at in range(len(lines))]
@@ -126,31 +182,12 @@ class Separated:
         }
 
     def _with_quotes_closed(self, lines: Lines, log: RepairLog) -> Lines:
-        """Join the lines of a cell that spans several, and drop a quote that nothing closes."""
+        """Drop each quote that nothing closes."""
         odd = np.flatnonzero(lines.count(self._quotes(lines)) % 2).tolist()
-        keep = np.ones(len(lines), bool)
-        changes = {}
-        strays = []
-        for at, closing in zip(odd, [*odd[1:], None], strict=False):
-            if not keep[at]:
-                continue
-            if closing and (joined := self._joined(lines, at, closing)):
-                changes[at] = joined
-                keep[at + 1 : closing + 1] = False
-            else:
-                changes[at] = self._without_stray_quote(lines[at])
-                strays += [at] if changes[at] != lines[at] else []
-        log.add("unclosed quote, ignored", lines.numbers[strays])
-        return lines.edited(keep, changes)
-
-    def _joined(self, lines: Lines, first: int, last: int) -> bytes | None:
-        separator = self.separator.encode()
-        width = len(self.names)
-        full = (lines[at].count(separator) >= width - 1 for at in range(first, last + 1))
-        if sum(full) > 1:  # these are rows of their own
-            return None
-        joined = b" ".join(lines[at] for at in range(first, last + 1))
-        return joined if len(self.split(joined.decode())) == width else None
+        mended = {at: self._without_stray_quote(lines[at]) for at in odd}
+        changes = {at: line for at, line in mended.items() if line != lines[at]}
+        log.add("unclosed quote, ignored", lines.numbers[list(changes)])
+        return lines.edited(np.ones(len(lines), bool), changes)
 
     def _without_stray_quote(self, line: bytes) -> bytes:
         quote = self.quote.encode()
@@ -173,7 +210,7 @@ class Separated:
         doubtful = (counts > width) | (keep & (lines.count(self._quotes(lines)) > 0))
         for at in np.flatnonzero(doubtful).tolist():
             cells = self.split(lines[at].decode())
-            keep[at] = len(cells) >= width and not "".join(cells[width:]).strip()
+            keep[at] = self._has_width(cells)
             if keep[at] and len(cells) > width:
                 changes[at] = lines[at].rsplit(self.separator.encode(), len(cells) - width)[0]
                 keep[at] = self._fits(changes[at])

@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,11 +16,10 @@ from hettui.core.arrays import Ints
 from hettui.core.errors import InputError
 from hettui.readers import limits
 from hettui.readers.io.json_array import ObjectLines, starts_array
-from hettui.readers.plain.marks import places_of
 from hettui.readers.repairs import RepairLog
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_LINES_IN_A_CELL = 100
+_SCAN_BYTES = 1 << 20  # what stays in the processor's cache
 _PIECE_LINES = 250_000
 
 
@@ -42,10 +41,18 @@ class Lines:
         data = data + b"\n" if data and not data.endswith(b"\n") else data
         view = np.frombuffer(data, np.uint8)
         ends = places_of(view, 10)
-        if b"\r" in data and len(places_of(view, 13)) > np.count_nonzero(view[ends - 1] == 13):
+        if b"\r" in data and np.count_nonzero(view == 13) > np.count_nonzero(view[ends - 1] == 13):
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             ends = places_of(np.frombuffer(data, np.uint8), 10)
         return cls(data, ends, np.arange(first, first + len(ends)), unfinished)
+
+    @classmethod
+    def joined(cls, runs: Sequence["Lines"]) -> "Lines":
+        """These runs of lines, one after another."""
+        offsets = np.cumsum([0, *(len(run.data) for run in runs[:-1])])
+        ends = np.concatenate([run.ends + at for run, at in zip(runs, offsets, strict=True)])
+        numbers = np.concatenate([run.numbers for run in runs])
+        return cls(b"".join(run.data for run in runs), ends, numbers, runs[-1].unfinished)
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -74,7 +81,7 @@ class Lines:
         return np.diff(np.searchsorted(positions, self.ends), prepend=0)
 
     def split(self, most: int) -> Iterator["Lines"]:
-        return (self._run(first, first + most) for first in range(0, len(self), most))
+        return (self.run(first, first + most) for first in range(0, len(self), most))
 
     def rewritten(self, data: bytes) -> "Lines":
         """The same lines with other content."""
@@ -89,7 +96,7 @@ class Lines:
             lines = (changes[at] if at in changes else self[at] for at in kept.tolist())
             data = b"".join(line + b"\n" for line in lines)
         elif len(kept) and kept[-1] - kept[0] < len(kept):  # only a header or a footer goes
-            return self._run(kept[0], kept[-1] + 1)
+            return self.run(kept[0], kept[-1] + 1)
         else:
             data = self.view[np.repeat(keep, self.ends + 1 - self.starts)].tobytes()
         unfinished = self.unfinished and bool(keep[-1])
@@ -112,7 +119,8 @@ class Lines:
         offsets = pa.py_buffer(np.append(0, self.ends + 1).astype(np.int32))
         return pa.StringArray.from_buffers(len(self), offsets, pa.py_buffer(self.data))
 
-    def _run(self, first: int, stop: int) -> "Lines":
+    def run(self, first: int, stop: int) -> "Lines":
+        """The lines from place `first` up to `stop`, of which there must be one."""
         ends = self.ends[first:stop]
         start = self.starts[first]
         unfinished = self.unfinished and bool(stop >= len(self))
@@ -130,6 +138,14 @@ class Lines:
         return True
 
 
+def places_of(data: NDArray[np.uint8], byte: int) -> Ints:
+    """Where a byte is found, in ascending order."""
+    starts = range(0, max(len(data), 1), _SCAN_BYTES)
+    return np.concatenate(
+        [np.flatnonzero(data[at : at + _SCAN_BYTES] == byte) + at for at in starts]
+    )
+
+
 def encoding_of(head: bytes) -> str | None:
     """The encoding of a file that starts like this, or None if it is not text."""
     narrow = b"\0" not in head[:1000]
@@ -142,10 +158,8 @@ def encoding_of(head: bytes) -> str | None:
     return found.encoding if found else "utf_8" if narrow else None
 
 
-def pieces(
-    stream: IO[bytes], encoding: str, size: int, file: str, *, quoted: bool = False
-) -> Iterator[Lines]:
-    """The stream in pieces of about `size` bytes. `quoted` keeps a cell's lines together."""
+def pieces(stream: IO[bytes], encoding: str, size: int, file: str) -> Iterator[Lines]:
+    """The stream in pieces of about `size` bytes."""
     if encoding != "utf_8" or _ends_lines_with_cr(stream):
         stream = io.BufferedReader(_Recoded(stream, encoding))
     if isinstance(stream, io.BufferedReader) and starts_array(stream.peek()):
@@ -153,8 +167,6 @@ def pieces(
     first = 1
     while data := stream.read(size + _to_line_end(stream, size)):
         data += b"" if data.endswith(b"\n") else stream.readline(limits.LINE_BYTES + 1)
-        if quoted and b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8) == 34) % 2:
-            data += _rest_of_cell(stream)
         lines = Lines.of(data, first)
         too_long = lines.numbers[lines.ends - lines.starts > limits.LINE_BYTES]
         if len(too_long):
@@ -177,15 +189,6 @@ def _to_line_end(stream: IO[bytes], ahead: int) -> int:
 
 def _ends_lines_with_cr(stream: IO[bytes]) -> bool:
     return isinstance(stream, io.BufferedReader) and b"\n" not in stream.peek()
-
-
-def _rest_of_cell(stream: IO[bytes]) -> bytes:
-    rest = b""
-    for _ in range(_LINES_IN_A_CELL):
-        rest += stream.readline(limits.LINE_BYTES + 1)
-        if rest.count(b'"') % 2 or len(rest) > limits.LINE_BYTES:
-            break
-    return rest
 
 
 class _Recoded(io.RawIOBase):

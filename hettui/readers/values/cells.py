@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.arrays import Bools, Ints
-from hettui.core.kernels import kernel
-from hettui.readers.values.numbers import MISSING, read_numbers
+from hettui.readers.values.numbers import MISSING, may_be_rounded, read_numbers
 from hettui.readers.values.times import Day, iso_seconds, read_times, stamp_seconds
 
 NUMBER, TIME, TEXT, BLANK, AMBIGUOUS = range(5)
@@ -76,8 +75,7 @@ def number_type(cells: pa.Array) -> pa.DataType | None:
         for type_ in (pa.uint32(), pa.float64()):
             with suppress(pa.ArrowInvalid):
                 trimmed[:1].cast(type_)  # a cast that fails on every cell is slow
-                trimmed.cast(type_)
-                return type_
+                return None if may_be_rounded(trimmed.cast(type_)) else type_
     return None
 
 
@@ -97,33 +95,24 @@ def as_strings(cells: pa.Array) -> pa.Array:
 
 def encode(cells: pa.Array) -> pa.DictionaryArray:
     """Trimmed text as a dictionary in order of first appearance. Missing text is ""."""
-    is_coded = cells.type == CODED and not cells.indices.null_count
+    is_coded = cells.type == CODED
     coded = cells if is_coded else as_strings(cells).dictionary_encode(null_encoding="encode")
     texts = pc.utf8_trim_whitespace(coded.dictionary.fill_null(""))
-    indices = coded.indices.to_numpy()
+    indices = coded.indices
+    if indices.null_count:
+        indices = indices.fill_null(len(texts))
+        texts = pa.concat_arrays([texts, pa.array([""])])
     if is_coded or not texts.equals(coded.dictionary):  # entries may repeat, or be unused
         distinct = texts.dictionary_encode()
-        entries = indices
-        indices = np.empty_like(indices)
-        places, order = np.full((2, len(distinct.dictionary)), -1)
-        used = _renumber(entries, distinct.indices.to_numpy(), places, order, indices)
-        texts = distinct.dictionary.take(order[:used])
-    small = np.int8 if len(texts) < 2**7 else np.int16 if len(texts) < 2**15 else np.int32
-    return pa.DictionaryArray.from_arrays(indices.astype(small), texts, safe=False)
+        used = distinct.indices.cast(_index_type(len(texts))).take(indices).dictionary_encode()
+        indices = used.indices
+        texts = distinct.dictionary.take(used.dictionary)
+    indices = indices.cast(_index_type(len(texts)), safe=False)
+    return pa.DictionaryArray.from_arrays(indices, texts, safe=False)
 
 
-@kernel
-def _renumber(entries: Ints, codes: Ints, places: Ints, order: Ints, out: Ints) -> int:
-    """Number the `codes` of these `entries` as they first appear, and count them."""
-    used = 0
-    for row in range(len(entries)):
-        code = np.uint32(codes[np.uint32(entries[row])])
-        if places[code] < 0:
-            places[code] = used
-            order[used] = code
-            used = used + 1
-        out[row] = places[code]
-    return used
+def _index_type(entries: int) -> pa.DataType:
+    return pa.int8() if entries < 2**7 else pa.int16() if entries < 2**15 else pa.int32()
 
 
 def first_places(codes: Ints) -> Ints:
@@ -134,9 +123,12 @@ def first_places(codes: Ints) -> Ints:
 
 def among(texts: pa.Array, words: tuple[str, ...]) -> Bools:
     """Which texts are one of these lower-case words, in any case and with any padding."""
-    coded = encode(texts)
-    found = pc.is_in(pc.utf8_lower(coded.dictionary), pa.array(words, pa.string()))
-    return np.asarray(np.asarray(found)[coded.indices.to_numpy()])
+    coded = texts if texts.type == CODED else encode(texts)
+    entries = pc.utf8_lower(pc.utf8_trim_whitespace(coded.dictionary.fill_null("")))
+    found = pc.is_in(entries, pa.array(words, pa.string()))
+    if not found.true_count and not coded.indices.null_count:
+        return np.zeros(len(texts), bool)
+    return np.asarray(found.take(coded.indices).fill_null("" in words))
 
 
 def _all(found: int, values: np.ndarray) -> Measured:

@@ -13,6 +13,8 @@ MISSING = (
     *("", "-", "--", "?", "na", "n/a", "<na>", "nan", "nat", "null", "none", "(empty)", "\\n"),
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
 )
+EXACT_FLOATS = 2**53
+"""A float64 holds every integer below this."""
 WITH_UNIT = r"(?i)^-?\d[\d.,]*\s?(%|[mµun]?s|secs?|min|[kmg]i?b|[kmg]?b(ps|/s)|bytes|pkts|packets)$"
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPAN = r"^(\d{1,9}) days? (\d\d):(\d\d):(\d\d(?:\.\d+)?)$"  # a duration, as pandas writes it
@@ -33,6 +35,14 @@ _SHOWS = {
     ",": re.compile(f"{_GROUPED[',']}|{_COMMA}"),
 }
 _SHOWS_NOTHING = re.compile(f"{TWO_WAY_NUMBER}|{ADDRESS}")
+
+
+def may_be_rounded(cells: pa.Array) -> bool:
+    """Whether these are floats, some so large that the integer written may have been another."""
+    if not pa.types.is_floating(cells.type):
+        return False
+    sizes = np.abs(cells.to_numpy(zero_copy_only=False))
+    return bool(np.isfinite(sizes[sizes >= EXACT_FLOATS]).any())
 
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
