@@ -13,11 +13,11 @@ from sklearn.neural_network import MLPRegressor
 
 import hettui
 from hettui.core.progress import silent
-from hettui.engine.models.lm_network.inputs import paper_inputs
-from hettui.engine.models.scaling import UnitScale
+from hettui.engine.models.classifiers.lm_network import paper_inputs
+from hettui.engine.models.classifiers.scaling import UnitScale
+from hettui.engine.transfer.detectors import DetectorScore, Trainer, TrainingSet
 from hettui.engine.transfer.networks import prepare_networks
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.engine.transfer.trials import Lesson, Score, Trainer
 from tests.benchmarks.harness import best_of, compare
 from tests.real_data import IOT23, NSL_TRAIN, SHARED, UNSW
 
@@ -49,7 +49,7 @@ def trial(flows, seed):
     def measured(fit, rows):
         fitted = []
         seconds = best_of(1, lambda: fitted.append(fit()))
-        return seconds, Score.of(test.is_attack, np.clip(fitted[0](rows), 0, 1)).mse
+        return seconds, DetectorScore.of(test.is_attack, np.clip(fitted[0](rows), 0, 1)).mse
 
     def mlp(solver):
         shape = {"hidden_layer_sizes": (10,), "activation": "tanh", "max_iter": settings.lm_epochs}
@@ -57,6 +57,6 @@ def trial(flows, seed):
         return model.fit(x, train.is_attack.astype(float)).predict
 
     def ours():
-        return Trainer(features, settings, silent).fit([Lesson.of(train, "")])[0]
+        return Trainer(features, settings, silent).fit([TrainingSet.of(train, "")])[0]
 
     return [measured(ours, test.x), *(measured(partial(mlp, s), held_out) for s in SOLVERS)]

@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 import hettui
-from hettui.engine.features.encoder import Encoder
-from hettui.engine.models.contract import Log
+from hettui.engine.features.encoder import FeatureEncoder
+from hettui.engine.models.classifiers.forests import exported
+from hettui.engine.models.classifiers.trees import Trees, as_singles
+from hettui.engine.models.contract import TrainingLog
 from hettui.engine.models.fitting import fit_model
-from hettui.engine.models.forests import exported
-from hettui.engine.models.records import distinct_records
 from hettui.engine.models.sampling import split
 from hettui.engine.models.settings import ModelSettings
-from hettui.engine.models.trees import Trees, as_singles
+from hettui.engine.models.targets import Targets, distinct_records
 from tests.benchmarks.harness import best_of, compare
 from tests.benchmarks.peers.models import boosting
 from tests.real_data import SHARED, UNSW_PARTITION
@@ -22,16 +22,20 @@ from tests.real_data import SHARED, UNSW_PARTITION
 def run(training_rows=200_000, rows=500_000):
     flows = hettui.load(SHARED / UNSW_PARTITION)
     records = distinct_records(flows, flows.behaviour)
-    kept = split(records.targets.set_of, 0.3, seed=0)[0][:training_rows]
-    chosen, targets, settings = records.rows[kept], records.targets.take(kept), ModelSettings()
-    read = Encoder.fit(flows, chosen, flows.behaviour).reader(flows)
+    kept = split(Targets.of_records(records).set_of, 0.3, seed=0)[0][:training_rows]
+    chosen, targets, settings = (
+        records.groups.first_rows[kept],
+        Targets.of_records(records).take(kept),
+        ModelSettings(),
+    )
+    read = FeatureEncoder.fit(flows, chosen, flows.behaviour).reader(flows)
     x, forest = as_singles(read(chosen)), RandomForestClassifier(100, n_jobs=-1, random_state=0)
 
     for name, (peer_name, peer) in {
         "mld": ("100-tree forest", forest),
         "boosted": ("scikit-learn's boosting", boosting()),
     }.items():
-        ours = best_of(1, partial(fit_model, name, flows, chosen, targets, settings, Log()))
+        ours = best_of(1, partial(fit_model, name, flows, chosen, targets, settings, TrainingLog()))
         theirs = best_of(1, partial(peer.fit, x, targets.main))
         compare(f"Fit {name}, {len(x):,} rows", ours, peer_name, theirs)
 

@@ -115,3 +115,17 @@ def test_the_unsw_partition_gives_the_expected_figures(cli, shared):
     expected = json.loads((shared / "expected/overlap_unsw82k.json").read_text())
     found = json.loads(cli("overlap", shared / UNSW_PARTITION, "--format", "json").out)
     assert {key: found[key] for key in expected} == expected
+
+
+@pytest.mark.parametrize("count", [127, 128, 255, 256, 32_767, 32_768])
+def test_counts_at_the_edges_of_narrow_integers(count):
+    classes = min(count, 256)
+    labels = ["a"] * count + ["b"] * count + [f"c{n}" for n in range(classes)]
+    frame = pd.DataFrame({"size": [1] * 2 * count + [2] * classes, "label": labels})
+    result = hettui.overlap(frame)
+    assert result.largest_group == 2 * count
+    assert result.accuracy_ceiling == (count + 1) / len(frame)
+    assert result.mixed["rows"].tolist() == [2 * count, classes]
+    assert result.mixed["labels"][0] == {"a": count, "b": count}
+    assert result.classes["shared_rows"].sum() == len(frame)
+    assert result.cooccurrence.to_numpy().sum() == 4 + classes**2

@@ -21,39 +21,48 @@ class Confusion:
 
     @classmethod
     def of(cls, actual: Bools, flagged: Bools) -> "Confusion":
+        """Count the four cells from each row's truth and decision."""
         tn, fp, fn, tp = np.bincount(2 * actual + flagged, minlength=4).tolist()
         return cls(tp, fp, tn, fn)
 
     @property
     def total(self) -> float:
+        """All rows."""
         return self.tp + self.fp + self.tn + self.fn
 
     @property
     def accuracy(self) -> float:
+        """(TP + TN) / all."""
         return _share(self.tp + self.tn, self.total)
 
     @property
     def flag_nothing_accuracy(self) -> float:
+        """The accuracy of calling every row negative."""
         return _share(self.tn + self.fp, self.total)
 
     @property
     def precision(self) -> float:
+        """TP / (TP + FP)."""
         return _share(self.tp, self.tp + self.fp)
 
     @property
     def recall(self) -> float:
+        """TP / (TP + FN), the true positive rate."""
         return _share(self.tp, self.tp + self.fn)
 
     @property
     def false_alarm_rate(self) -> float:
+        """FP / (FP + TN), the false positive rate."""
         return _share(self.fp, self.fp + self.tn)
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
 
     @property
     def mcc(self) -> float:
+        """The Matthews correlation coefficient."""
         return float(mcc_of(self.tp, self.fp, self.tp + self.fn, self.fp + self.tn))
 
 

@@ -30,6 +30,7 @@ class Negatives:
 
     @property
     def weight(self) -> float:
+        """The weight of all the scores."""
         return float(len(self.scores) if self.weight_below is None else self.weight_below[-1])
 
     def beaten_by(self, scores: Scores) -> Floats:
@@ -51,6 +52,7 @@ class Negatives:
 
 
 def roc_area(positive: Bools, scores: Scores, weights: Floats | None = None) -> float:
+    """ROC-AUC, as the Mann–Whitney statistic. NaN without both classes."""
     rows = np.flatnonzero(positive)
     rows = rows[scores[rows].argsort()]
     if weights is None:

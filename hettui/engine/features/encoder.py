@@ -23,6 +23,8 @@ _ROWS_GLANCED_AT = 1000
 
 @dataclass(frozen=True)
 class Feature:
+    """One column, as a model reads it."""
+
     name: str
     role: Role | None = None
     categories: tuple[str, ...] = ()
@@ -32,26 +34,30 @@ class Feature:
 
     @property
     def is_text(self) -> bool:
+        """Whether its values are coded by `categories`."""
         return bool(self.categories)
 
     @property
     def is_empty(self) -> bool:
+        """Whether training saw no value in it."""
         return self.is_text and set(self.categories) <= set(_UNSET)
 
 
 @dataclass(frozen=True)
-class Encoder:
+class FeatureEncoder:
+    """A model's features: numbers as they are, 0 for a missing one, and text as ordinal codes."""
+
     features: tuple[Feature, ...]
 
     @classmethod
-    def fit(cls, flows: Flows, rows: Ints, columns: Sequence[str]) -> "Encoder":
+    def fit(cls, flows: Flows, rows: Ints, columns: Sequence[str]) -> "FeatureEncoder":
         """Learn the codes from `rows` alone."""
         return cls(tuple(_feature(flows, rows, name) for name in columns))
 
     @classmethod
     def fit_together(
         cls, samples: Sequence[tuple[Flows, Ints]], columns: Sequence[str]
-    ) -> "Encoder":
+    ) -> "FeatureEncoder":
         """One coding for the rows of several tables, however each has typed a column."""
         return cls(tuple(_shared_feature(samples, name) for name in columns))
 

@@ -11,31 +11,35 @@ from hettui.core.arrays import Ints
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.core.wording import first_few
+from hettui.engine.families import require_kdd_attacks
 from hettui.engine.features.encoder import columns_in
 from hettui.engine.features.portable.derive import supplying
-from hettui.engine.models.answers import answer
-from hettui.engine.models.contract import Log
-from hettui.engine.models.exam import Exam
-from hettui.engine.models.families import require_kdd_attacks
-from hettui.engine.models.fitting import Trained, check_learnable, fit_model
-from hettui.engine.models.leaks import rows_seen_in_training
-from hettui.engine.models.records import distinct_records
-from hettui.engine.models.registry import entry
-from hettui.engine.models.results import CompareResult, PredictResult, Run, Split, TrainResult
+from hettui.engine.models.contract import TrainingLog
+from hettui.engine.models.fitting import Trained, check_learnable, fit_model, predict_labels
+from hettui.engine.models.measuring import TestSet, rows_seen_in_training
+from hettui.engine.models.registry import MODELS
+from hettui.engine.models.results import (
+    CompareResult,
+    PredictResult,
+    Run,
+    TrainResult,
+    TrainTestSplit,
+)
 from hettui.engine.models.sampling import sample, split
 from hettui.engine.models.settings import CompareSettings, PipelineSettings, TrainSettings
-from hettui.engine.models.targets import Targets
+from hettui.engine.models.targets import Targets, distinct_records
 from hettui.engine.scope import Scope
 from hettui.flows.table import Flows
 
-Watcher = Callable[[str, Log], object]
+LogListener = Callable[[str, TrainingLog], object]
 """Told a model's name and its log as its training starts, to follow its losses."""
 
 
 def train(flows: Flows, settings: TrainSettings, progress: Progress = silent) -> TrainResult:
-    trial = _Trial.prepare(flows, [settings.model], settings, None, progress)
-    run = trial.run(settings.model, Log(progress))
-    return TrainResult(**vars(run), split=trial.split, settings=settings)
+    """Fit one model, and measure it on held-out records."""
+    experiment = _Experiment.prepare(flows, [settings.model], settings, None, progress)
+    run = experiment.run(settings.model, TrainingLog(progress))
+    return TrainResult(**vars(run), split=experiment.split, settings=settings)
 
 
 def compare(
@@ -43,7 +47,7 @@ def compare(
     settings: CompareSettings,
     progress: Progress = silent,
     test: Flows | None = None,
-    watcher: Watcher | None = None,
+    watcher: LogListener | None = None,
     earlier: CompareResult | None = None,
 ) -> CompareResult:
     """Train each model on the same rows. With `test`, on all of `flows`, and measure on that.
@@ -51,16 +55,16 @@ def compare(
     Models that an `earlier` comparison of the same data trained alike are not trained again.
     """
     names = list(dict.fromkeys(settings.model))
-    trial = _Trial.prepare(flows, names, settings, test, progress)
-    if trial.exam is None:
+    experiment = _Experiment.prepare(flows, names, settings, test, progress)
+    if experiment.test_set is None:
         raise InputError("no rows are left to compare on", "Raise --holdout, or give --test")
-    runs = dict(earlier.runs) if earlier and earlier.agrees_with(settings, trial.split) else {}
+    runs = dict(earlier.runs) if earlier and earlier.agrees_with(settings, experiment.split) else {}
     for name in [name for name in names if name not in runs]:
-        log = Log(_prefixed(name, progress))
+        log = TrainingLog(_prefixed(name, progress))
         if watcher:
             watcher(name, log)
-        runs[name] = trial.run(name, log)
-    return CompareResult({name: runs[name] for name in names}, trial.split, settings)
+        runs[name] = experiment.run(name, log)
+    return CompareResult({name: runs[name] for name in names}, experiment.split, settings)
 
 
 def predict(flows: Flows, trained: Trained, progress: Progress = silent) -> PredictResult:
@@ -71,23 +75,23 @@ def predict(flows: Flows, trained: Trained, progress: Progress = silent) -> Pred
     columns = columns_in(flows, [feature.name for feature in trained.encoder.features])
     cautions = tuple(trained.encoder.cautions(flows))
     if not flows.labelled:
-        answers = answer(trained, flows, None, progress)
-        return PredictResult(trained, None, cautions, scope, answers, flows.input_rows())
-    exam = Exam.of_all(flows, columns, trained.families, progress)
-    answers, evaluation = exam.sit(trained, progress)
-    cautions += tuple(exam.cautions(evaluation))
-    return PredictResult(trained, evaluation, cautions, scope, answers, flows.input_rows())
+        predicted = predict_labels(trained, flows, None, progress)
+        return PredictResult(trained, None, cautions, scope, predicted, flows.input_rows())
+    test_set = TestSet.of_all(flows, columns, trained.families, progress)
+    predicted, evaluation = test_set.evaluate(trained, progress)
+    cautions += tuple(test_set.cautions(evaluation))
+    return PredictResult(trained, evaluation, cautions, scope, predicted, flows.input_rows())
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Experiment:
     """The rows that every model of one command learns from and is measured on."""
 
     flows: Flows
     rows: Ints
     targets: Targets
-    exam: Exam | None
-    split: Split
+    test_set: TestSet | None
+    split: TrainTestSplit
     settings: PipelineSettings
 
     @classmethod
@@ -98,40 +102,45 @@ class _Trial:
         settings: PipelineSettings,
         test: Flows | None,
         progress: Progress,
-    ) -> "_Trial":
+    ) -> "_Experiment":
         _check(flows, names, settings)
         scope = Scope.of(flows)
-        entries = [entry(name) for name in names]
-        if len(entries) == 1:  # rows are then told apart exactly as this model sees them
-            flows = entries[0].table(flows, progress)
+        specs = [MODELS[name] for name in names]
+        if len(specs) == 1:  # rows are then told apart exactly as this model sees them
+            flows = specs[0].table(flows, progress)
         records = distinct_records(flows, flows.behaviour, settings.families, progress)
-        holdout = max(e.holdout for e in entries) if settings.holdout is None else settings.holdout
-        kept, held = split(records.targets.set_of, holdout if test is None else 0, settings.seed)
-        exam = Exam(flows, records.rows[held], records.targets.take(held)) if len(held) else None
+        rows = records.groups.first_rows
+        targets = Targets.of_records(records)
+        del records  # its arrays of an entry a row need not outlast the test file's
+        holdout = settings.holdout
+        if holdout is None:
+            holdout = max(spec.holdout for spec in specs)
+        kept, held = split(targets.set_of, holdout if test is None else 0, settings.seed)
+        test_set = TestSet(flows, rows[held], targets.take(held)) if len(held) else None
         if test is not None:
-            exam = _separate_exam(test, flows.behaviour, settings.families, progress)
+            test_set = _separate_test_set(test, flows.behaviour, settings.families, progress)
         tested = None if test is None else Scope.of(test)
-        how = Split(scope, len(records.rows), len(kept), records.rows[held], tested)
-        return cls(flows, records.rows[kept], records.targets.take(kept), exam, how, settings)
+        how = TrainTestSplit(scope, len(rows), len(kept), rows[held], tested)
+        return cls(flows, rows[kept], targets.take(kept), test_set, how, settings)
 
-    def run(self, name: str, log: Log) -> Run:
+    def run(self, name: str, log: TrainingLog) -> Run:
         started = time.perf_counter()
-        flows = entry(name).table(self.flows, log.progress)
+        flows = MODELS[name].table(self.flows, log.progress)
         fitted = fit_model(name, flows, self.rows, self.targets, self.settings, log)
         trained = replace(fitted, families=self.settings.families)
         seconds = time.perf_counter() - started
         evaluation = None
         voters = pd.DataFrame()
         cautions = [*log.notes, *self._too_rare()]
-        if self.exam:
-            answers, evaluation = self.exam.sit(trained, log.progress)
-            voters = self.exam.voters(trained, answers, log.progress)
-            cautions += self.exam.cautions(evaluation)
+        if self.test_set:
+            predicted, evaluation = self.test_set.evaluate(trained, log.progress)
+            voters = self.test_set.voters(trained, predicted, log.progress)
+            cautions += self.test_set.cautions(evaluation)
         else:
             cautions.append("No rows were held out, so the model is not measured.")
-        if self.exam and self.split.test:
-            cautions += self._about_test(trained, flows, self.exam.flows, log.progress)
-        paths = flows.origin.paths + (self.exam.flows.origin.paths if self.exam else ())
+        if self.test_set and self.split.test:
+            cautions += self._about_test(trained, flows, self.test_set.flows, log.progress)
+        paths = flows.origin.paths + (self.test_set.flows.origin.paths if self.test_set else ())
         return Run(trained, evaluation, tuple(cautions), seconds, log.curves, voters, paths)
 
     def _about_test(
@@ -144,10 +153,10 @@ class _Trial:
         return trained.encoder.cautions(test) + repeated
 
     def _too_rare(self) -> list[str]:
-        if self.exam is None or self.split.test:
+        if self.test_set is None or self.split.test:
             return []
         learnt = self.targets.compact().classes
-        measured = self.exam.truth.compact().classes
+        measured = self.test_set.truth.compact().classes
         unmeasured = first_few([name for name in learnt if name not in measured])
         return [f"Too few distinct rows to hold any out: {unmeasured}."] if unmeasured else []
 
@@ -155,7 +164,7 @@ class _Trial:
 def _check(flows: Flows, names: Sequence[str], settings: PipelineSettings) -> None:
     """Refuse what cannot work before any long work starts."""
     for name in names:
-        entry(name).require_installed()
+        MODELS[name].require_installed()
     flows.require_labels("training")
     classes = [flows.classes.names[place] for place in np.flatnonzero(flows.class_counts)]
     check_learnable(classes, flows.behaviour)
@@ -163,11 +172,13 @@ def _check(flows: Flows, names: Sequence[str], settings: PipelineSettings) -> No
         require_kdd_attacks(classes)
 
 
-def _separate_exam(test: Flows, wanted: Sequence[str], families: bool, progress: Progress) -> Exam:
+def _separate_test_set(
+    test: Flows, wanted: Sequence[str], families: bool, progress: Progress
+) -> TestSet:
     test.require_labels("--test")
     _require_rows(test)
     test = supplying(test, wanted, progress)
-    return Exam.of_all(test, columns_in(test, wanted), families, progress)
+    return TestSet.of_all(test, columns_in(test, wanted), families, progress)
 
 
 def _require_rows(flows: Flows) -> None:

@@ -27,8 +27,10 @@ class Examples:
 
 
 class Prediction(NamedTuple):
+    """A model's output for a block of rows."""
+
     probabilities: Floats
-    """Rows by classes: the chance that the class is among the row's labels."""
+    """Rows by classes: the probability that the class is among the row's labels."""
     chosen: Bools
     """Rows by classes: the labels given, at least one a row."""
 
@@ -52,7 +54,7 @@ class Model(Protocol):
 
 
 @dataclass(frozen=True)
-class Log:
+class TrainingLog:
     """What a model reports as it trains. Another thread may read it meanwhile."""
 
     progress: Progress = silent
@@ -60,7 +62,9 @@ class Log:
     notes: list[str] = field(default_factory=list)
 
     def record(self, curve: str, loss: float) -> None:
+        """Add a point to a loss curve."""
         self.curves.setdefault(curve, []).append(float(loss))
 
 
-Fit = Callable[[Examples, ModelSettings, Log], Model]
+Fit = Callable[[Examples, ModelSettings, TrainingLog], Model]
+Log = TrainingLog

@@ -3,19 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hettui.core.arrays import Ints
+import numpy as np
+import pandas as pd
+
+from hettui.core.arrays import Bools, Floats, Ints, Rows
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
-from hettui.engine.features.encoder import Encoder
+from hettui.engine.features.encoder import FeatureEncoder
 from hettui.engine.features.portable.derive import supplying
-from hettui.engine.models.contract import BLOCK_ROWS, Examples, Log, Model, Prediction
-from hettui.engine.models.registry import entry
+from hettui.engine.models.contract import BLOCK_ROWS, Examples, Model, Prediction, TrainingLog
+from hettui.engine.models.registry import MODELS
 from hettui.engine.models.sampling import sample
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
 from hettui.flows.table import Flows
 
 MOST_CLASSES = 250
+_NO_PLACES = np.zeros(0, int)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,7 +27,7 @@ class Trained:
     """A fitted model with all that it needs to read new data."""
 
     name: str
-    encoder: Encoder
+    encoder: FeatureEncoder
     classes: tuple[str, ...]
     """The classes that had training rows: the columns of every prediction."""
     model: Model
@@ -59,7 +63,7 @@ def fit_model(
     rows: Ints,
     targets: Targets,
     settings: ModelSettings,
-    log: Log,
+    log: TrainingLog,
 ) -> Trained:
     """Fit on `rows`, whose labels are `targets`."""
     kept = sample(targets.set_of, settings.max_rows, settings.seed)
@@ -74,13 +78,14 @@ def fit_model(
     if len(rows) < 2:
         raise InputError("every training row has the same features", "Exclude fewer columns")
     log.progress("Encoding", 0, 0)
-    encoder = Encoder.fit(flows, rows, flows.behaviour)
+    encoder = FeatureEncoder.fit(flows, rows, flows.behaviour)
     examples = Examples(encoder.features, encoder.reader(flows)(rows), targets)
-    model = entry(name).fit(examples, settings, log)
+    model = MODELS[name].fit(examples, settings, log)
     return Trained(name, encoder, targets.classes, model, len(rows))
 
 
 def check_learnable(classes: Sequence[str], columns: Sequence[str]) -> None:
+    """Raise `InputError` unless a model can learn these classes from these columns."""
     if len(classes) < 2:
         has = f"only {classes[0]}" if classes else "none"
         cause = f"training needs at least two classes, and the rows have {has}"
@@ -91,3 +96,45 @@ def check_learnable(classes: Sequence[str], columns: Sequence[str]) -> None:
     if not columns:
         cause = "there is no feature to learn from: addresses, source ports and times are left out"
         raise InputError(cause, "Exclude fewer columns")
+
+
+@dataclass(frozen=True, eq=False)
+class PredictedLabels:
+    """A model's labels for many rows, in a few bytes a row."""
+
+    classes: tuple[str, ...]
+    sets: Bools
+    """Label sets by classes: each class alone, then the larger sets that were given."""
+    set_of: Ints
+    """Each row's place in `sets`."""
+    probabilities: Floats
+    """The probabilities of only the rows that were asked for."""
+
+    def names(self, places: Rows = slice(None)) -> "pd.Series[str]":
+        """Each row's labels, joined by `+`."""
+        classes = np.array(self.classes, object)
+        codes, names = pd.factorize(np.array(["+".join(classes[line]) for line in self.sets]))
+        return pd.Series(pd.Categorical.from_codes(codes[self.set_of[places]], pd.Index(names)))
+
+
+def predict_labels(
+    trained: Trained,
+    flows: Flows,
+    rows: Ints | None,
+    progress: Progress,
+    scored: Ints = _NO_PLACES,
+) -> PredictedLabels:
+    """Label `rows`, or all rows, and keep the probabilities at the rising places `scored`."""
+    width = len(trained.classes)
+    number_of = {line.tobytes(): place for place, line in enumerate(np.eye(width, dtype=bool))}
+    set_of = np.empty(len(flows if rows is None else rows), np.int32)
+    probabilities = np.empty((len(scored), width))
+    for block, (block_probabilities, chosen) in trained.predictions(flows, rows, progress):
+        numbers = chosen.argmax(axis=1)
+        for row in np.flatnonzero(chosen.sum(axis=1) > 1):
+            numbers[row] = number_of.setdefault(chosen[row].tobytes(), len(number_of))
+        set_of[block] = numbers
+        wanted = slice(*scored.searchsorted([block.start, block.stop]))
+        probabilities[wanted] = block_probabilities[scored[wanted] - block.start]
+    sets = np.frombuffer(b"".join(number_of), bool).reshape(-1, width)
+    return PredictedLabels(trained.classes, sets, set_of, probabilities)

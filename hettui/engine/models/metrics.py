@@ -1,4 +1,4 @@
-"""How good a model's answers are. Every model is measured alike, against sets of labels."""
+"""How good a model's predictions are. Every model is measured alike, against sets of labels."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ import pandas as pd
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.evaluation.confusion import Confusion
 from hettui.engine.evaluation.roc import roc_area
-from hettui.engine.models.answers import Answers
+from hettui.engine.models.fitting import PredictedLabels
 from hettui.engine.models.sampling import sample
 from hettui.engine.models.targets import Targets
 
@@ -17,7 +17,9 @@ _BLOCK_ROWS = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class ClassificationReport:
+    """A model's metrics on a test set: overall, by class, and as a confusion matrix."""
+
     metrics: dict[str, float]
     classes: pd.DataFrame
     """A row a class: class, rows, tpr, fpr, precision, recall, f_measure, roc_area."""
@@ -47,15 +49,17 @@ def places_to_score(truth: Targets) -> Ints:
     return sample(truth.set_of, MOST_SCORED_ROWS, seed=0)
 
 
-def evaluate(truth: Targets, answers: Answers, scored: Ints) -> Evaluation:
-    """`answers.scores` are those of the rows `scored`."""
-    truth, places = _with_classes(truth, answers.classes)
-    sets = np.zeros((len(answers.sets), len(truth.classes)), bool)
-    sets[:, places] = answers.sets
-    true, given, own, rows = _cases(truth, sets, answers.set_of)
+def classification_report(
+    truth: Targets, predicted: PredictedLabels, scored: Ints
+) -> ClassificationReport:
+    """Compare predicted labels with the truth. Their probabilities are of the rows `scored`."""
+    truth, places = _with_classes(truth, predicted.classes)
+    sets = np.zeros((len(predicted.sets), len(truth.classes)), bool)
+    sets[:, places] = predicted.sets
+    true, given, own, rows = _cases(truth, sets, predicted.set_of)
     shown = np.flatnonzero((true | given).any(axis=0))
     names = [truth.classes[place] for place in shown]
-    areas = _roc_areas(truth, scored, answers.scores, places)
+    areas = _roc_areas(truth, scored, predicted.probabilities, places)
     true_shown = true[:, shown]
     given_shown = given[:, shown]
     classes = _per_class(names, true_shown, given_shown, rows).assign(roc_area=areas[shown])
@@ -63,7 +67,7 @@ def evaluate(truth: Targets, answers: Answers, scored: Ints) -> Evaluation:
     metrics = _metrics(true_shown, given_shown, only_own, rows, float(classes["f_measure"].mean()))
     confusion = pd.DataFrame(_confusion(true_shown, given_shown, rows), names, names)
     unseen = tuple(truth.classes[place] for place in np.setdiff1d(shown, places))
-    return Evaluation(metrics, classes, confusion, unseen, truth, sets, answers.set_of)
+    return ClassificationReport(metrics, classes, confusion, unseen, truth, sets, predicted.set_of)
 
 
 def _with_classes(truth: Targets, wanted: tuple[str, ...]) -> tuple[Targets, Ints]:
@@ -140,6 +144,6 @@ def _roc_areas(truth: Targets, scored: Ints, scores: Floats, places: Ints) -> Fl
     areas = np.full(len(truth.classes), np.nan)
     set_of = truth.set_of[scored]
     weights = np.bincount(truth.set_of)[set_of] / np.bincount(set_of)[set_of]
-    for place, chances in zip(places, scores.T, strict=True):
-        areas[place] = roc_area(truth.sets[set_of, place], chances, weights)
+    for place, probabilities in zip(places, scores.T, strict=True):
+        areas[place] = roc_area(truth.sets[set_of, place], probabilities, weights)
     return areas

@@ -9,37 +9,41 @@ import numpy as np
 import pandas as pd
 
 from hettui.core.arrays import Ints
-from hettui.engine.models.answers import Answers
-from hettui.engine.models.fitting import Trained
-from hettui.engine.models.metrics import Evaluation
+from hettui.engine.models.fitting import PredictedLabels, Trained
+from hettui.engine.models.metrics import ClassificationReport
 from hettui.engine.models.settings import CompareSettings, TrainSettings
 from hettui.engine.models.storage import save_model
 from hettui.engine.scope import Scope
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Measured:
     """One model, and how it did. With nothing to measure on, the tables are empty."""
 
     model: Trained
-    evaluation: Evaluation | None
+    evaluation: ClassificationReport | None
     cautions: tuple[str, ...]
 
     @property
     def metrics(self) -> dict[str, float]:
+        """Accuracy, macro F1 and the example-based measures, by name."""
         return self.evaluation.metrics if self.evaluation else {}
 
     @property
     def classes(self) -> pd.DataFrame:
+        """Each class's measures."""
         return self.evaluation.classes if self.evaluation else pd.DataFrame()
 
     @property
     def confusion(self) -> pd.DataFrame:
+        """The confusion matrix: true classes by predicted ones."""
         return self.evaluation.confusion if self.evaluation else pd.DataFrame()
 
 
 @dataclass(frozen=True, eq=False)
-class Run(Outcome):
+class Run(Measured):
+    """One model, as trained and measured by `train` or `compare`."""
+
     seconds: float
     """The wall time of encoding and fitting."""
     curves: dict[str, list[float]]
@@ -48,11 +52,14 @@ class Run(Outcome):
     inputs: tuple[str, ...]
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a file that `predict` can load."""
         save_model(self.model, Path(path), self.inputs)
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class TrainTestSplit:
+    """Which records were trained on, and what was measured on."""
+
     scope: Scope
     distinct_rows: int
     training_rows: int
@@ -64,17 +71,21 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class TrainResult(Run):
-    split: Split
+    """What `train` gives."""
+
+    split: TrainTestSplit
     settings: TrainSettings
 
 
 @dataclass(frozen=True, eq=False)
 class CompareResult:
+    """What `compare` gives: a run for each model, all on one split."""
+
     runs: dict[str, Run]
-    split: Split
+    split: TrainTestSplit
     settings: CompareSettings
 
-    def agrees_with(self, settings: CompareSettings, split: Split) -> bool:
+    def agrees_with(self, settings: CompareSettings, split: TrainTestSplit) -> bool:
         """Whether its runs hold for these settings, whichever models they name."""
         alike = replace(settings, model=self.settings.model) == self.settings
         same_data = split.scope == self.split.scope
@@ -88,9 +99,11 @@ class CompareResult:
 
 
 @dataclass(frozen=True, eq=False)
-class PredictResult(Outcome):
+class PredictResult(Measured):
+    """What `predict` gives: each row's labels, measured if it has true ones."""
+
     scope: Scope
-    answers: Answers
+    predicted: PredictedLabels
     input_rows: Ints
 
     @property
@@ -101,14 +114,14 @@ class PredictResult(Outcome):
     @property
     def counts(self) -> pd.DataFrame:
         """How many rows got each answer, commonest first."""
-        counts = self.answers.names().value_counts()
+        counts = self.predicted.names().value_counts()
         given = counts[counts > 0]
         return pd.DataFrame({"predicted": given.index.astype(str), "rows": given.to_numpy()})
 
     def lines(self, lines: slice) -> pd.DataFrame:
         """A stretch of `predictions`."""
         places = self._in_input_order[lines]
-        names = self.answers.names(places)
+        names = self.predicted.names(places)
         return pd.DataFrame({"row": self.input_rows[places], "predicted": names})
 
     @cached_property

@@ -1,16 +1,28 @@
 """What a user can set about training."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, get_args
 
 from hettui.core.errors import SettingError
 from hettui.core.settings import Settings, setting
-from hettui.engine.models.registry import DEFAULT_MODEL, MODELS
 
-if TYPE_CHECKING:
-    ModelName = str
-else:
-    ModelName = Literal[tuple(MODELS)]
+ModelName = Literal[
+    "boosted",
+    "mld",
+    "mld-no-gan",
+    "mld-no-pretraining",
+    "binary-relevance",
+    "classifier-chains",
+    "calibrated-label-ranking",
+    "ml-knn",
+    "single-label",
+    "enhanced-adaboost",
+    "adaboost",
+    "forest",
+    "lm-network",
+]
+MODEL_NAMES: tuple[ModelName, ...] = get_args(ModelName)
+DEFAULT_MODEL: ModelName = "boosted"
 
 
 @dataclass(frozen=True)
@@ -55,14 +67,14 @@ class _Rows(Settings):
 
 @dataclass(frozen=True)
 class _OneModel(Settings):
-    model: ModelName = setting(DEFAULT_MODEL, f"One of {', '.join(MODELS)}.", metavar="NAME")
+    model: ModelName = setting(DEFAULT_MODEL, f"One of {', '.join(MODEL_NAMES)}.", metavar="NAME")
 
 
 @dataclass(frozen=True)
 class _SomeModels(Settings):
     model: tuple[ModelName, ...] = setting(
         (DEFAULT_MODEL, "enhanced-adaboost", "forest"),
-        f"Any of {', '.join(MODELS)}.",
+        f"Any of {', '.join(MODEL_NAMES)}.",
         metavar="NAME",
     )
 
@@ -80,9 +92,11 @@ class PipelineSettings(ModelSettings, _Rows):
 
 @dataclass(frozen=True)
 class TrainSettings(PipelineSettings, _OneModel):
-    pass
+    """The settings of `train`."""
 
 
 @dataclass(frozen=True)
 class CompareSettings(PipelineSettings, _SomeModels):
+    """The settings of `compare`."""
+
     SECTION = "compare"

@@ -19,7 +19,9 @@ TOLERANCES = (0.01, 0.05, 0.1, 0.2, 0.5)
 
 
 @dataclass(frozen=True)
-class Figures:
+class OverlapFigures:
+    """The counts that describe how labels overlap."""
+
     rows: int
     distinct_rows: int
     label_sets: int
@@ -33,10 +35,12 @@ class Figures:
 
 
 @dataclass(frozen=True, eq=False)
-class OverlapResult(Figures):
+class OverlapResult(OverlapFigures):
+    """What `overlap` gives."""
+
     settings: OverlapSettings
     scope: Scope
-    exact: Figures | None
+    exact: OverlapFigures | None
     """With a tolerance, the figures without it."""
     sets: pd.DataFrame
     """Each label set's records and rows, most records first."""
@@ -52,6 +56,7 @@ class OverlapResult(Figures):
 def find_overlap(
     flows: Flows, settings: OverlapSettings, progress: Progress = silent
 ) -> OverlapResult:
+    """Find the overlapping attacks of Xie et al. (2023), and the accuracy ceiling."""
     _check(flows)
     records = Records.of(flows, group_rows(flows, flows.features, progress))
     exact = None
@@ -98,10 +103,10 @@ def _check(flows: Flows) -> None:
         raise InputError(cause, "Name another column with --label")
 
 
-def _figures(records: Records) -> Figures:
+def _figures(records: Records) -> OverlapFigures:
     tally = records.tally
     rows = len(records.flows)
-    return Figures(
+    return OverlapFigures(
         rows=rows,
         distinct_rows=len(records),
         label_sets=len(records.labels.sets),

@@ -1,3 +1,5 @@
+"""What a user can set about `overlap`."""
+
 from dataclasses import dataclass
 
 from hettui.core.settings import Settings, setting
@@ -5,6 +7,8 @@ from hettui.core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class OverlapSettings(Settings):
+    """The settings of `overlap`."""
+
     SECTION = "overlap"
 
     tolerance: float = setting(

@@ -12,6 +12,7 @@ TransferResult = NetworkTransfer | AttackTransfer
 def run_transfer(
     datasets: dict[str, Flows], settings: TransferSettings, progress: Progress = silent
 ) -> TransferResult:
+    """Test across networks, periods or attacks, as the settings say."""
     settings.check_count(len(datasets))
     if settings.across == "attacks":
         return across_attacks(next(iter(datasets.values())), settings, progress)

@@ -10,10 +10,10 @@ from hettui.engine.mapping.analysis import map_attacks
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.order import OrderCheck
 from hettui.engine.scope import Scope
+from hettui.engine.transfer.detectors import DetectorScore, Trainer, TrainingSet
 from hettui.engine.transfer.networks import Network, prepare_networks, sampling_notes
 from hettui.engine.transfer.permutation import TypeTest, compare_types
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.engine.transfer.trials import Lesson, Score, Trainer
 from hettui.flows.table import Flows
 
 MOST_ATTACKS = 100
@@ -21,6 +21,8 @@ MOST_ATTACKS = 100
 
 @dataclass(frozen=True, eq=False)
 class AttackTransfer:
+    """How well a detector of each attack finds each other attack."""
+
     cells: pd.DataFrame
     """A row per pair of attacks: `train`, `test`, `mse`, `auc` and `same_type`."""
     attacks: pd.DataFrame
@@ -37,6 +39,7 @@ class AttackTransfer:
 def across_attacks(
     flows: Flows, settings: TransferSettings, progress: Progress = silent
 ) -> AttackTransfer:
+    """The cross-attack check that Riddell, Ahmed and Haskell-Dowland (2022) propose."""
     flows.require_labels("transfer", normal=True)
     (network,), features = prepare_networks({flows.origin.files[0]: flows}, settings, progress)
     least = min(MapSettings().min_rows, settings.min_rows)
@@ -48,13 +51,15 @@ def across_attacks(
     types = dict(zip(attacks["attack"], attacks["type"], strict=True))
     trainer = Trainer(features, settings, progress)
     records = []
-    lessons = (Lesson.of(network.train.only(frozenset([n])), f"Training on {n}") for n in types)
-    for taught, detector in zip(types, trainer.fit(lessons), strict=True):
-        chances = detector(network.test.x)
-        for met in types:
-            rows = network.test.among(frozenset([met]))
-            score = Score.of(network.test.is_attack[rows], chances[rows])
-            records.append((taught, met, *score, types[taught] == types[met]))
+    training_sets = (
+        TrainingSet.of(network.train.only(frozenset([n])), f"Training on {n}") for n in types
+    )
+    for trained_on, detector in zip(types, trainer.fit(training_sets), strict=True):
+        probabilities = detector(network.test.x)
+        for tested_on in types:
+            rows = network.test.among(frozenset([tested_on]))
+            score = DetectorScore.of(network.test.is_attack[rows], probabilities[rows])
+            records.append((trained_on, tested_on, *score, types[trained_on] == types[tested_on]))
     cells = pd.DataFrame(records, columns=["train", "test", "mse", "auc", "same_type"])
     auc = cells["auc"].to_numpy().reshape(len(types), -1)
     return AttackTransfer(

@@ -10,10 +10,10 @@ from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.engine.duplicates import group_rows
-from hettui.engine.features.encoder import Encoder, Feature
+from hettui.engine.features.encoder import Feature, FeatureEncoder
 from hettui.engine.features.portable.derive import portable
 from hettui.engine.models.fitting import check_learnable
-from hettui.engine.models.registry import entry
+from hettui.engine.models.registry import MODELS
 from hettui.engine.models.sampling import sample, split
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.columns import Role
@@ -26,7 +26,7 @@ Attacks = frozenset[str] | None
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Subset:
     """Some rows of a network."""
 
     rows: Ints
@@ -40,14 +40,17 @@ class Part:
 
     @property
     def is_attack(self) -> Bools:
+        """Which rows are attacks."""
         return np.not_equal(self.labels, NORMAL)
 
     @property
     def is_mixed(self) -> bool:
+        """Whether there are both normal and attack rows."""
         return bool(0 < self.is_attack.sum() < len(self))
 
-    def take(self, places: Ints | Bools) -> "Part":
-        return Part(self.rows[places], self.x[places], self.labels[places], self.classes)
+    def take(self, places: Ints | Bools) -> "Subset":
+        """The rows at these places."""
+        return Subset(self.rows[places], self.x[places], self.labels[places], self.classes)
 
     def among(self, attacks: Attacks) -> Bools:
         """Which rows are normal or one of `attacks`."""
@@ -55,18 +58,21 @@ class Part:
         wanted[NORMAL] = True
         return wanted.take(self.labels)
 
-    def only(self, attacks: Attacks) -> "Part":
+    def only(self, attacks: Attacks) -> "Subset":
+        """The rows that are normal or one of `attacks`."""
         return self.take(self.among(attacks))
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
+    """One dataset or period, with its training and test rows."""
+
     name: str
     flows: Flows
     given: Flows
     """The same rows with the features that they came with."""
-    train: Part
-    test: Part
+    train: Subset
+    test: Subset
 
     def attacks(self, least: int) -> set[str]:
         """The classes with at least so many rows, some of them in each part."""
@@ -90,7 +96,8 @@ def on_equal_features(
     datasets: Sequence[Flows], model: str, progress: Progress
 ) -> tuple[list[Flows], list[str]]:
     """The datasets and their common columns: their own if those agree, or else portable ones."""
-    datasets = [entry(model).table(flows, progress) for flows in datasets]
+    MODELS[model].require_installed()
+    datasets = [MODELS[model].table(flows, progress) for flows in datasets]
     columns = _common(datasets)
     if 2 * len(columns) <= max(len(flows.behaviour) for flows in datasets):
         columns = []
@@ -112,21 +119,23 @@ def _common(datasets: Sequence[Flows]) -> list[str]:
 def prepare_networks(
     datasets: dict[str, Flows], settings: TransferSettings, progress: Progress
 ) -> tuple[list[Network], tuple[Feature, ...]]:
+    """Put the datasets on equal features, then sample, split and encode each."""
     names = list(datasets)
     given = list(datasets.values())
     equal, columns = on_equal_features(given, settings.model, progress)
     if settings.periods:
         periods = period_rows(equal[0], settings.periods)
         names = list(periods)
-        given, equal = ([one[0].select(periods[n], n) for n in names] for one in (given, equal))
+        given = [given[0].select(rows, name) for name, rows in periods.items()]
+        equal = [equal[0].select(rows, name) for name, rows in periods.items()]
     splits = [_split(flows, columns, settings, progress) for flows in equal]
     trained = [(flows, rows) for flows, (rows, _) in zip(equal, splits, strict=True)]
-    encoder = Encoder.fit_together(trained, columns)
+    encoder = FeatureEncoder.fit_together(trained, columns)
     networks = []
     for name, flows, original, parts in zip(names, equal, given, splits, strict=True):
         read = encoder.reader(flows)
         classes = flows.classes.names
-        train, test = (Part(rows, read(rows), flows.labels(rows), classes) for rows in parts)
+        train, test = (Subset(rows, read(rows), flows.labels(rows), classes) for rows in parts)
         if not len(test):
             cause = "there are too few distinct rows to hold any out"
             raise InputError(cause, "Give more rows, or widen the filter", name)
@@ -147,6 +156,7 @@ def _split(
 
 
 def sampling_notes(networks: Sequence[Network]) -> list[str]:
+    """A line for each network that was too large to use whole."""
     return [
         f"{network.name}: used {used:,} of {len(network.flows):,} rows, sampled by class."
         " Raise --max-rows to use more."

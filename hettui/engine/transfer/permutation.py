@@ -10,10 +10,13 @@ from hettui.core.progress import Progress, silent
 
 SIGNIFICANCE = 0.05
 _CELLS_AT_ONCE = 1 << 20
+_ROUNDING = 1e-9  # sums this close are a tie
 
 
 @dataclass(frozen=True)
 class TypeTest:
+    """A permutation test of same-type pairs against the others."""
+
     same_type_pairs: int
     other_pairs: int
     same_type_auc: float
@@ -26,6 +29,7 @@ class TypeTest:
 
     @property
     def significant(self) -> bool:
+        """Whether p is below `SIGNIFICANCE`."""
         return self.p_value < SIGNIFICANCE
 
 
@@ -51,7 +55,13 @@ def compare_types(
         sums.append((draws[:, :, None] == draws[:, None, :])[:, apart] @ auc[apart])
     observed = auc[same].sum()
     shuffled = np.append(np.concatenate(sums), observed)
-    p_value, least = (float((shuffled >= at - 1e-9).mean()) for at in (observed, shuffled.max()))
     other = apart & ~same
-    means = float(auc[same].mean()), float(auc[other].mean())
-    return TypeTest(int(same.sum()), int(other.sum()), *means, p_value, least, permutations)
+    return TypeTest(
+        same_type_pairs=int(same.sum()),
+        other_pairs=int(other.sum()),
+        same_type_auc=float(auc[same].mean()),
+        other_auc=float(auc[other].mean()),
+        p_value=float(np.mean(shuffled >= observed - _ROUNDING)),
+        least_p_value=float(np.mean(shuffled >= shuffled.max() - _ROUNDING)),
+        permutations=permutations,
+    )

@@ -9,6 +9,7 @@ from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.engine.features.portable.derive import is_portable
 from hettui.engine.scope import Scope
+from hettui.engine.transfer.detectors import AttackDetectors, DetectorScore, Trainer, measure
 from hettui.engine.transfer.drift import drift
 from hettui.engine.transfer.networks import (
     Attacks,
@@ -16,14 +17,15 @@ from hettui.engine.transfer.networks import (
     prepare_networks,
     sampling_notes,
 )
-from hettui.engine.transfer.remedies import REMEDY_COLUMNS, Move
+from hettui.engine.transfer.remedies import REMEDY_COLUMNS, Adaptation
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.engine.transfer.trials import Detectors, Score, Trainer, measure
 from hettui.flows.table import Flows
 
 
 @dataclass(frozen=True, eq=False)
 class NetworkTransfer:
+    """How well a detector from each network does on each other."""
+
     cells: pd.DataFrame
     """A row per pair of networks: `train`, `test`, `mse` and `auc`."""
     networks: pd.DataFrame
@@ -44,6 +46,7 @@ class NetworkTransfer:
 def across_networks(
     datasets: dict[str, Flows], settings: TransferSettings, progress: Progress = silent
 ) -> NetworkTransfer:
+    """Guillén et al.'s (2015) scenarios, with drift and remedies from the first network."""
     for name, flows in datasets.items():
         flows.require_labels("transfer")
         if not len(flows):
@@ -65,13 +68,11 @@ def across_networks(
         columns=["train", "test", "mse", "auc"],
     )
     home, *others = sorted(networks, key=lambda network: network is not sources[0])
-    helped = [
-        row
-        for other in ([] if settings.no_remedies else others)
-        for row in Move(home, other, trained[home], trainer).remedies(
-            scores[home, other], scores[other, other]
-        )
-    ]
+    helped = []
+    if not settings.no_remedies:
+        for other in others:
+            adaptation = Adaptation(home, other, trained[home], trainer)
+            helped += adaptation.remedies(scores[home, other], scores[other, other])
     cautions += [_one_sided(network) for network in networks if network not in sources]
     cautions += dict.fromkeys(note for network in networks for note in network.flows.notes)
     cautions += _unshared(networks, len(features))
@@ -95,12 +96,12 @@ def _detector_classes(
     """The classes that get a detector each, and what to say about the choice."""
     each = [network.attacks(settings.min_rows) for network in networks]
     shared = set.intersection(*each)
-    unshared = set.union(*each) - set.intersection(*each)
+    unshared = set.union(*each) - shared
     if settings.detectors == "any-attack" or (settings.detectors == "auto" and unshared):
         return (), []
     if not shared:
         fallback = "The networks share no class, so one detector tells any attack from normal."
-        return (), [fallback] * (settings.detectors == "per-class")
+        return (), [fallback] if settings.detectors == "per-class" else []
     present = {
         network.flows.classes.names[label]
         for network in networks
@@ -108,16 +109,17 @@ def _detector_classes(
     }
     left = ", ".join(sorted(present - shared))
     untested = f"Left out, as not every network has {settings.min_rows} rows of them: {left}."
-    return tuple(sorted(shared)), [untested] * bool(left)
+    return tuple(sorted(shared)), [untested] if left else []
 
 
-def _score(detectors: Detectors | None, network: Network) -> Score:
-    return measure(detectors, network.test) if detectors else Score()
+def _score(detectors: AttackDetectors | None, network: Network) -> DetectorScore:
+    return measure(detectors, network.test) if detectors else DetectorScore()
 
 
 def _summary(networks: Sequence[Network], cells: pd.DataFrame) -> pd.DataFrame:
     is_own = cells["train"] == cells["test"]
-    own, external = (cells[rows].groupby("test")["mse"].mean() for rows in (is_own, ~is_own))
+    own = cells[is_own].groupby("test")["mse"].mean()
+    external = cells[~is_own].groupby("test")["mse"].mean()
     table = pd.DataFrame(
         {
             "network": network.name,
@@ -134,7 +136,7 @@ def _summary(networks: Sequence[Network], cells: pd.DataFrame) -> pd.DataFrame:
 
 def _unshared(networks: Sequence[Network], used: int) -> list[str]:
     most = max(len(network.flows.behaviour) for network in networks)
-    return [f"Only the {used} features that every network has are used."] * (used < most)
+    return [f"Only the {used} features that every network has are used."] if used < most else []
 
 
 def _one_sided(network: Network) -> str:

@@ -5,21 +5,22 @@ from typing import Literal
 
 from hettui.core.errors import SettingError
 from hettui.core.settings import setting
-from hettui.engine.models.registry import DEFAULT_MODEL, MODELS
-from hettui.engine.models.settings import ModelName, ModelSettings
+from hettui.engine.models.settings import DEFAULT_MODEL, MODEL_NAMES, ModelName, ModelSettings
 
 MOST_NETWORKS = 24
 
 
 @dataclass(frozen=True)
 class TransferSettings(ModelSettings):
+    """The settings of `transfer`."""
+
     SECTION = "transfer"
 
     max_rows: int = setting(50_000, "Above this many rows a network, sample by class.", least=100)
     across: Literal["networks", "attacks"] = setting(
         "networks", "Train on each network, or on each attack, and test on each."
     )
-    model: ModelName = setting(DEFAULT_MODEL, f"One of {', '.join(MODELS)}.", metavar="NAME")
+    model: ModelName = setting(DEFAULT_MODEL, f"One of {', '.join(MODEL_NAMES)}.", metavar="NAME")
     periods: int | None = setting(
         None, "Cut one dataset into this many periods, to show ageing.", least=2, most=MOST_NETWORKS
     )
@@ -49,6 +50,7 @@ class TransferSettings(ModelSettings):
         return self.across == "attacks" or self.periods is not None
 
     def check_count(self, datasets: int) -> None:
+        """Raise `SettingError` unless the test takes so many datasets."""
         if self.takes_one_dataset and datasets != 1:
             raise SettingError("Transfer across attacks or periods takes one dataset.")
         if not self.takes_one_dataset and not 2 <= datasets <= MOST_NETWORKS:

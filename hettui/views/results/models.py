@@ -13,11 +13,11 @@ from hettui.views.text import counted, measure_text
 if TYPE_CHECKING:
     from hettui.engine.models.results import (
         CompareResult,
-        Outcome,
+        Measured,
         PredictResult,
         Run,
-        Split,
         TrainResult,
+        TrainTestSplit,
     )
 
 HEADINGS = {
@@ -38,6 +38,7 @@ _WIDEST_CONFUSION = 12
 
 
 def train_view(result: TrainResult) -> View:
+    """One model's metrics, classes and confusion matrix."""
     name = result.model.name
     metrics = pd.DataFrame([{"model": name, **result.metrics}])
     tables = [_table("Held-out rows", metrics, _METRICS_NOTE)] if result.metrics else []
@@ -52,6 +53,7 @@ def train_view(result: TrainResult) -> View:
 
 
 def compare_view(result: CompareResult) -> View:
+    """The models side by side."""
     runs = result.runs
     by_class = {n: run.classes.set_index("class")["f_measure"] for n, run in runs.items()}
     tables = (
@@ -67,6 +69,7 @@ def compare_view(result: CompareResult) -> View:
 
 
 def predict_view(result: PredictResult) -> View:
+    """The predicted labels' counts, and their metrics if there are true labels."""
     model = result.model
     counts = result.counts
     metrics = pd.DataFrame([{"model": model.name, **result.metrics}])
@@ -81,7 +84,8 @@ def predict_view(result: PredictResult) -> View:
     return View("Predictions", facts, tuple(tables), data, result.cautions, records)
 
 
-def split_facts(split: Split) -> dict[str, str]:
+def split_facts(split: TrainTestSplit) -> dict[str, str]:
+    """The data, and how its records were split."""
     trained = f"{split.training_rows:,} to train on"
     held = "" if split.test else f", {len(split.held_out):,} held out"
     rows = f"{split.distinct_rows:,} distinct: {trained}{held}"
@@ -107,7 +111,7 @@ def _table(title: str, frame: pd.DataFrame, note: str = "") -> Table:
     return Table(title, shown.rename(columns=HEADINGS), note)
 
 
-def _class_tables(outcome: Outcome) -> list[Table]:
+def _class_tables(outcome: Measured) -> list[Table]:
     if not outcome.metrics:
         return []
     confusion = outcome.confusion
@@ -129,7 +133,7 @@ def _cells(confusion: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"rows": cells}).query("rows > 0").reset_index()
 
 
-def _split_data(split: Split) -> dict[str, Any]:
+def _split_data(split: TrainTestSplit) -> dict[str, Any]:
     counts = {"distinct_rows": split.distinct_rows, "training_rows": split.training_rows}
     return {
         "scope": split.scope,
@@ -146,6 +150,6 @@ def _run_data(run: Run) -> dict[str, Any]:
     return fitted | _measures(run) | {"voters": run.voters, "curves": run.curves}
 
 
-def _measures(outcome: Outcome) -> dict[str, Any]:
+def _measures(outcome: Measured) -> dict[str, Any]:
     confusion = {"classes": list(outcome.confusion), "rows": outcome.confusion.to_numpy()}
     return {"metrics": outcome.metrics, "classes": outcome.classes, "confusion": confusion}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from hettui.core.progress import Progress
-from hettui.engine.overlap.analysis import Figures, OverlapResult
+from hettui.engine.overlap.analysis import OverlapFigures, OverlapResult
 from hettui.views.document import Figure, Table, View
 from hettui.views.formats.streaming import save_csv
 from hettui.views.text import counted
@@ -16,6 +16,7 @@ _MOST_IN_MATRIX = 30
 
 
 def overlap_view(result: OverlapResult) -> View:
+    """The label sets, their co-occurrence and the largest multi-label records."""
     sets = result.sets.assign(labels=result.sets["labels"].map("+".join))
     tables = [Table("Label sets", sets)]
     if result.multi_label_rows:
@@ -36,7 +37,7 @@ def overlap_view(result: OverlapResult) -> View:
         data={
             "settings": result.settings,
             "scope": result.scope,
-            **{field.name: getattr(result, field.name) for field in fields(Figures)},
+            **{field.name: getattr(result, field.name) for field in fields(OverlapFigures)},
             "exact": result.exact,
             "sets": result.sets,
             "classes": result.classes,
@@ -48,6 +49,7 @@ def overlap_view(result: OverlapResult) -> View:
 
 
 def overlap_facts(result: OverlapResult) -> dict[str, str]:
+    """The headline figures."""
     largest = f"the largest has {result.largest_group:,} rows"
     facts = {
         "Records": f"{result.distinct_rows:,} distinct, {result.multi_label_rows:,} multi-label;"
@@ -65,6 +67,7 @@ def overlap_facts(result: OverlapResult) -> dict[str, str]:
 
 
 def overlap_cautions(result: OverlapResult) -> tuple[str, ...]:
+    """What could be misread in the figures."""
     cautions = []
     if result.exact:
         step = f"{100 * result.settings.tolerance:g}% of their range"
@@ -87,6 +90,7 @@ def sharing_classes(result: OverlapResult) -> pd.DataFrame:
 
 
 def save_dataset(result: OverlapResult, path: Path, progress: Progress) -> None:
+    """Write the multi-label dataset, a line a record."""
     records = result.records
     save_csv(path, records.dataset, len(records), records.flows, progress)
 

@@ -37,6 +37,7 @@ _ORDER_EFFECT = "the anomaly types partly describe the file, not the attack"
 
 
 def transfer_view(result: TransferResult) -> View:
+    """Heat maps of training against test data, and what explains them."""
     return _attacks_view(result) if isinstance(result, AttackTransfer) else _networks_view(result)
 
 
@@ -53,6 +54,7 @@ def harm(value: float, measure: Measure) -> float:
 
 
 def verdict(result: AttackTransfer) -> str:
+    """The permutation test's outcome, in a sentence."""
     if (test := result.test) is None:
         alike = result.attacks["type"].nunique() == 1
         return f"Cannot be tested, as {'all' if alike else 'no two'} of these attacks share a type."

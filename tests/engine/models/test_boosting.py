@@ -7,12 +7,12 @@ from threadpoolctl import threadpool_limits
 
 import hettui
 from hettui.core.errors import Cancelled
-from hettui.engine.models.boosting import fit_boosted
-from hettui.engine.models.contract import Examples, Log
+from hettui.engine.models.classifiers.boosting import fit_boosted
+from hettui.engine.models.classifiers.trees import as_singles
+from hettui.engine.models.contract import Examples, TrainingLog
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.storage import load_model
 from hettui.engine.models.targets import Targets
-from hettui.engine.models.trees import as_singles
 from tests.engine.models.made_up import probabilities, table
 
 ROUNDS = 25
@@ -29,7 +29,9 @@ def noisy(seed, rows=1500, features=20):
 
 def fitted(x, y, seed=0, log=None):
     examples = Examples((), x, Targets.single(y, [str(label) for label in range(y.max() + 1)]))
-    return fit_boosted(examples, ModelSettings(rounds=ROUNDS, seed=seed), log or Log()).log_odds
+    return fit_boosted(
+        examples, ModelSettings(rounds=ROUNDS, seed=seed), log or TrainingLog()
+    ).log_odds
 
 
 def oracle(x, y, leaves=48, seed=0):
@@ -95,7 +97,7 @@ def test_rows_that_cannot_be_told_apart_get_their_share():
 def test_progress_counts_every_tree_and_can_cancel():
     x, y = noisy(0)
     seen = []
-    fitted(x, y, log=Log(lambda _, done, total: seen.append((done, total))))
+    fitted(x, y, log=TrainingLog(lambda _, done, total: seen.append((done, total))))
     assert seen == sorted(seen)
     assert seen[-1] == (3 * ROUNDS, 3 * ROUNDS)
 
@@ -103,4 +105,4 @@ def test_progress_counts_every_tree_and_can_cancel():
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        fitted(x, y, log=Log(cancel))
+        fitted(x, y, log=TrainingLog(cancel))

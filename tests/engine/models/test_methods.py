@@ -7,11 +7,12 @@ import pytest
 
 import hettui
 from hettui.engine.features.encoder import Feature
-from hettui.engine.models.contract import Examples, Log
-from hettui.engine.models.ml_knn import fit_ml_knn
-from hettui.engine.models.settings import ModelSettings
+from hettui.engine.models.classifiers.ml_knn import fit_ml_knn
+from hettui.engine.models.classifiers.transformations import fit_chain, fit_ranking
+from hettui.engine.models.contract import Examples, TrainingLog
+from hettui.engine.models.registry import MODELS
+from hettui.engine.models.settings import MODEL_NAMES, ModelSettings
 from hettui.engine.models.targets import Targets
-from hettui.engine.models.transformations import fit_chain, fit_ranking
 from tests.engine.models.made_up import QUICK, table
 from tests.engine.models.test_metrics import ALL_SETS, CLASSES
 
@@ -29,7 +30,7 @@ def noisy_examples():
 
 def test_ml_knn_equals_a_naive_one():
     examples, k = noisy_examples(), SETTINGS.neighbours
-    model, labels = fit_ml_knn(examples, SETTINGS, Log()), examples.targets.matrix
+    model, labels = fit_ml_knn(examples, SETTINGS, TrainingLog()), examples.targets.matrix
 
     def votes(point, skip=0):
         order = np.argsort(np.square(model.points - point).sum(axis=1))
@@ -47,7 +48,7 @@ def test_ml_knn_equals_a_naive_one():
 
 
 def test_label_ranking_keeps_the_labels_that_outvote_the_neutral_one():
-    model = fit_ranking(noisy_examples(), SETTINGS, Log())
+    model = fit_ranking(noisy_examples(), SETTINGS, TrainingLog())
     relevant, first_wins = model.against_neutral.sums(FRESH) > 0.5, model.pairs.sums(FRESH) > 0.5
     for chosen, own, wins in zip(model.predict(FRESH).chosen, relevant, first_wins, strict=True):
         votes = own.astype(int)
@@ -61,7 +62,7 @@ def test_label_ranking_keeps_the_labels_that_outvote_the_neutral_one():
 
 
 def test_each_link_of_a_chain_reads_the_decisions_before_it_and_none_after():
-    model = fit_chain(noisy_examples(), SETTINGS, Log())
+    model = fit_chain(noisy_examples(), SETTINGS, TrainingLog())
     last_read = np.array([link.feature.max() for link in model.links])
     assert (last_read <= [3, 4, 5, 6]).all()
     assert last_read[-1] > 3
@@ -73,7 +74,7 @@ def test_each_link_of_a_chain_reads_the_decisions_before_it_and_none_after():
 @pytest.fixture
 def gan():
     pytest.importorskip("jax")
-    from hettui.engine.models.mld import gan
+    from hettui.engine.models.classifiers.mld import gan
 
     return gan
 
@@ -82,8 +83,10 @@ def test_the_critics_loss_has_a_true_gradient_penalty_and_a_bounded_last_term(ga
     critic = ((gan.jnp.array([[3.0], [4.0]]), gan.jnp.zeros(1)),)  # its slope is 5 everywhere
 
     def loss(others):
-        batch = gan.Batch(np.ones((2, 2)), np.full((2, 2), others), None, np.full((2, 1), 0.5))
-        return float(gan.critic_loss(critic, np.zeros((2, 2)), batch, gan.Weights(10, 0.5)))
+        batch = gan.CriticBatch(
+            np.ones((2, 2)), np.full((2, 2), others), None, np.full((2, 1), 0.5)
+        )
+        return float(gan.critic_loss(critic, np.zeros((2, 2)), batch, gan.LossWeights(10, 0.5)))
 
     assert loss(others=2.0) == pytest.approx(0 - 7 + 10 * (5 - 1) ** 2 + 0.5 * 14)
     assert loss(others=-1.0) == loss(others=-1e6) == pytest.approx(0 - 7 + 10 * (5 - 1) ** 2)
@@ -93,7 +96,9 @@ def test_each_generator_imitates_its_own_class(gan):
     random = np.random.default_rng(0)
     attacks = np.repeat(np.eye(2, dtype=bool), [190, 10], axis=0)
     rows = np.where(attacks[:, :1], 0.2, 0.8) + random.normal(size=(200, 9)) * 0.03
-    made = gan.generate(rows.astype("f4"), attacks, ModelSettings(gan_steps=150), random, Log())
+    made = gan.generate(
+        rows.astype("f4"), attacks, ModelSettings(gan_steps=150), random, TrainingLog()
+    )
     assert made.reshape(2, -1).mean(axis=1) == pytest.approx([0.2, 0.8], abs=0.15)
 
 
@@ -112,3 +117,7 @@ def test_a_missing_extra_is_named_before_any_training(monkeypatch):
     monkeypatch.setattr("hettui.engine.models.registry.find_spec", lambda _: None)
     with pytest.raises(hettui.InputError, match="neural"):
         hettui.compare(table(), model=["forest", "mld"])
+
+
+def test_help_lists_exactly_the_registered_models():
+    assert tuple(MODELS) == MODEL_NAMES

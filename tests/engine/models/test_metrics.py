@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as oracle
 
-from hettui.engine.models.answers import Answers
-from hettui.engine.models.metrics import evaluate
+from hettui.engine.models.fitting import PredictedLabels
+from hettui.engine.models.metrics import classification_report
 from hettui.engine.models.sampling import sample
 from hettui.engine.models.targets import Targets
 
@@ -19,13 +19,16 @@ def case(seed, sets, rows=300):
     given = np.where(random.random(rows) < 0.6, true, wrong)
     scores = (sets[true] + random.normal(size=(rows, 4))).round(1)
     truth = Targets(CLASSES, sets, true, sets[true].argmax(axis=1))
-    return truth, Answers(CLASSES, sets, given, scores), np.arange(rows)
+    return truth, PredictedLabels(CLASSES, sets, given, scores), np.arange(rows)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_multi_label_measures(seed):
     truth, answers, scored = case(seed, ALL_SETS)
-    result, pair = evaluate(truth, answers, scored), (truth.matrix, ALL_SETS[answers.set_of])
+    result, pair = (
+        classification_report(truth, answers, scored),
+        (truth.matrix, ALL_SETS[answers.set_of]),
+    )
     precision, recall, f1, _ = oracle.precision_recall_fscore_support(*pair, average="samples")
     only_own = (pair[1] == np.eye(4, dtype=bool)[truth.main]).all(axis=1)
     assert result.metrics == pytest.approx(
@@ -49,13 +52,13 @@ def test_multi_label_measures(seed):
 
 def test_with_one_label_a_row_the_confusion_matrix_and_accuracy_are_the_usual_ones():
     truth, answers, scored = case(0, np.eye(4, dtype=bool))
-    result = evaluate(truth, answers, scored)
+    result = classification_report(truth, answers, scored)
     assert np.array_equal(result.confusion, oracle.confusion_matrix(truth.main, answers.set_of))
     assert result.metrics["accuracy"] == pytest.approx((truth.main == answers.set_of).mean())
 
 
 def test_each_cell_opens_as_many_rows_as_it_counts():
-    result = evaluate(*case(0, ALL_SETS))
+    result = classification_report(*case(0, ALL_SETS))
     opened = [[len(result.places(true, given)) for given in CLASSES] for true in CLASSES]
     assert opened == result.confusion.to_numpy().tolist()
     assert [len(result.places(name)) for name in CLASSES] == result.classes["rows"].tolist()
@@ -63,7 +66,9 @@ def test_each_cell_opens_as_many_rows_as_it_counts():
 
 def test_exact_label_sets_are_no_confusion():
     truth, answers, scored = case(0, ALL_SETS)
-    result = evaluate(truth, Answers(CLASSES, ALL_SETS, truth.set_of, answers.scores), scored)
+    result = classification_report(
+        truth, PredictedLabels(CLASSES, ALL_SETS, truth.set_of, answers.scores), scored
+    )
     assert np.array_equal(result.confusion, np.diag(truth.matrix.sum(axis=0)))
 
 
@@ -72,5 +77,7 @@ def test_a_sample_that_favours_rare_classes_does_not_bend_the_roc_area():
     scores = np.tile(np.array([0.0, 0.5, 1.0])[labels, None], 3)
     truth = Targets.single(labels, CLASSES[:3])
     scored = sample(labels, 1000, seed=0)
-    result = evaluate(truth, Answers(CLASSES[:3], truth.sets, labels, scores[scored]), scored)
+    result = classification_report(
+        truth, PredictedLabels(CLASSES[:3], truth.sets, labels, scores[scored]), scored
+    )
     assert result.classes["roc_area"][1] == pytest.approx(20_000 / 20_500)

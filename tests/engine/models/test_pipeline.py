@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hettui
+from hettui.engine.families import family_of
 from hettui.engine.models import analysis
-from hettui.engine.models.families import family_of
-from hettui.engine.models.records import distinct_records
 from hettui.engine.models.sampling import sample, split
 from hettui.engine.models.settings import CompareSettings
+from hettui.engine.models.targets import Targets, distinct_records
 from tests.engine.models.made_up import QUICK, overlapping, probabilities, table
 from tests.real_data import NSL_TEST, NSL_TRAIN, UNSW_PARTITION
 
@@ -45,9 +45,14 @@ def test_records_equal_a_groupby():
         distinct_records(flows, flows.behaviour),
         frame.groupby("x", sort=False)["label"],
     )
-    classes = np.array(records.targets.classes)
-    assert [set(classes[line]) for line in records.targets.matrix] == groups.agg(set).tolist()
-    assert classes[records.targets.main].tolist() == groups.agg(lambda g: g.mode()[0]).tolist()
+    classes = np.array(Targets.of_records(records).classes)
+    assert [set(classes[line]) for line in Targets.of_records(records).matrix] == groups.agg(
+        set
+    ).tolist()
+    assert (
+        classes[Targets.of_records(records).main].tolist()
+        == groups.agg(lambda g: g.mode()[0]).tolist()
+    )
 
 
 def test_rows_that_differ_only_in_address_never_stand_on_both_sides():
@@ -228,4 +233,4 @@ def test_the_vote_is_neither_of_its_voters_on_nsl_kdd(shared):
 def test_the_unsw_partition_has_its_published_records(shared):
     flows = hettui.load(shared / UNSW_PARTITION)
     records = distinct_records(flows, flows.behaviour)
-    assert (len(records.rows), len(records.targets.sets)) == (53_946, 37)
+    assert (len(records.groups.first_rows), len(Targets.of_records(records).sets)) == (53_946, 37)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
-from hettui.engine.models.contract import Examples, Log
-from hettui.engine.models.forests import adaboost, exported, fit_adaboost, leaf_shares
+from hettui.engine.models.classifiers.forests import adaboost, exported, fit_adaboost, leaf_shares
+from hettui.engine.models.classifiers.trees import Trees, as_singles
+from hettui.engine.models.contract import Examples, TrainingLog
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
-from hettui.engine.models.trees import Trees, as_singles
 
 SETTINGS = ModelSettings(stages=12, depth=3)
 
@@ -42,7 +42,7 @@ def test_a_forest_equals_scikit_learn(seed):
 def test_adaboost_ranks_as_scikit_learn_does_but_is_not_flat():
     x, y, fresh = noisy(0)
     fitted = adaboost(x, y, SETTINGS, lambda _: None)
-    model = fit_adaboost(Examples((), x, Targets.single(y, "abc")), SETTINGS, Log())
+    model = fit_adaboost(Examples((), x, Targets.single(y, "abc")), SETTINGS, TrainingLog())
     shares = model.predict(fresh).probabilities
     # scikit-learn scores a vote as 1, and each class not voted for as -1/(K - 1).
     np.testing.assert_allclose(
@@ -52,7 +52,7 @@ def test_adaboost_ranks_as_scikit_learn_does_but_is_not_flat():
 
 
 def test_adaboost_says_when_no_tree_beats_chance():
-    x, log = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), Log()
+    x, log = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), TrainingLog()
     either = Examples((), x, Targets.single([0, 1, 1, 0], "ab"))
     assert (fit_adaboost(either, ModelSettings(depth=1), log).predict(x).probabilities == 0.5).all()
     assert "no tree better than chance" in log.notes[0]

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from hettui.engine.features.encoder import Feature
-from hettui.engine.models.contract import Examples, Log
-from hettui.engine.models.lm_network import inputs, marquardt
-from hettui.engine.models.lm_network.marquardt import Rows
-from hettui.engine.models.lm_network.model import _merged, _parted, fit_lm_network
+from hettui.engine.models.classifiers import lm_network, marquardt
+from hettui.engine.models.classifiers.lm_network import _merged, _parted, fit_lm_network
+from hettui.engine.models.classifiers.marquardt import WeightedRows
+from hettui.engine.models.contract import Examples, TrainingLog
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
 
@@ -28,7 +28,7 @@ def test_the_normal_equations_match_a_numerical_jacobian():
     ]
     jacobian = np.column_stack(moved) / 2e-6
     errors = marquardt.outputs(weights, every) - np.repeat(y, counts)
-    hessian, gradient = marquardt.normal_equations(weights, Rows.of(x, y, counts))
+    hessian, gradient = marquardt.normal_equations(weights, WeightedRows.of(x, y, counts))
     np.testing.assert_allclose(hessian, jacobian.T @ jacobian / len(every), atol=1e-5)
     np.testing.assert_allclose(gradient, jacobian.T @ errors / len(every), atol=1e-7)
 
@@ -36,7 +36,7 @@ def test_the_normal_equations_match_a_numerical_jacobian():
 def test_a_smooth_function_is_learned_in_a_few_epochs():
     random = np.random.default_rng(0)
     x = random.random((300, 2))
-    rows = Rows.of(x, np.sin(3 * x[:, 0]) * x[:, 1], np.ones(300))
+    rows = WeightedRows.of(x, np.sin(3 * x[:, 0]) * x[:, 1], np.ones(300))
     trained = marquardt.train(
         marquardt.first_weights(2, 10, random), rows, rows, 40, lambda _: None
     )
@@ -46,7 +46,7 @@ def test_a_smooth_function_is_learned_in_a_few_epochs():
 def test_noise_stops_early_with_the_best_validation_weights():
     random = np.random.default_rng(0)
     training, validation = (
-        Rows.of(random.random((150, 8)), random.random(150), np.ones(150)) for _ in range(2)
+        WeightedRows.of(random.random((150, 8)), random.random(150), np.ones(150)) for _ in range(2)
     )
     errors = []
     start = marquardt.first_weights(8, 10, random)
@@ -68,7 +68,7 @@ def test_a_third_validates_and_equal_rows_stay_together():
 def test_one_8_10_1_network_for_each_attack(classes, networks):
     labels = np.arange(300) % 3
     x = np.random.default_rng(0).random((300, 12)) + 5 * (labels[:, None] == np.arange(12) % 3)
-    model = fit_lm_network(examples(x, labels, classes), ModelSettings(), Log())
+    model = fit_lm_network(examples(x, labels, classes), ModelSettings(), TrainingLog())
     assert model.weights.shape == (networks, (8 + 1) * 10 + 10 + 1)
     assert (model.predict(x).chosen.argmax(axis=1) == labels).mean() > 0.98
     with pytest.raises(ValueError, match="weights"):
@@ -83,20 +83,20 @@ def test_the_papers_inputs_are_found_by_name_whatever_their_window():
         "service_reject_rate_2s",
         "client_flows_last9",
     ]
-    assert inputs.paper_inputs(names) == [2, 1, 4]
+    assert lm_network.paper_inputs(names) == [2, 1, 4]
 
 
 def test_the_critical_eigenvalue_passes_over_a_constant_and_a_lone_column():
     random = np.random.default_rng(0)
     shared = random.normal(size=(500, 1)) + 0.1 * random.normal(size=(500, 120))
     x = np.column_stack([np.ones(500), random.normal(size=500), shared])
-    ranked = inputs.by_critical_eigenvalue(x).tolist()
+    ranked = lm_network.by_critical_eigenvalue(x).tolist()
     assert 0 not in ranked
     assert ranked[-1] == 1
 
 
 def test_pca_selection_says_what_it_chose():
-    x, log = np.random.default_rng(0).random((60, 3)), Log()
+    x, log = np.random.default_rng(0).random((60, 3)), TrainingLog()
     given = examples(x, np.arange(60) % 2, ("normal", "dos"), ["count", "b", "c"])
     fit_lm_network(given, ModelSettings(select="pca"), log)
     assert log.notes[0].startswith("lm-network chose by critical eigenvalue")

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
+from hettui.engine.transfer.detectors import DetectorScore
 from hettui.engine.transfer.drift import distance
 from hettui.engine.transfer.permutation import compare_types
-from hettui.engine.transfer.trials import Score
 
 cells = st.lists(st.integers(0, 6), min_size=1, max_size=30).map(lambda v: np.array(v, float))
 
@@ -28,7 +28,9 @@ def test_the_shift_of_text_ignores_the_order_of_codes():
 def test_auc_with_ties(normal, attacks):
     is_attack = np.arange(len(normal) + len(attacks)) >= len(normal)
     scores = np.append(normal, attacks)
-    assert Score.of(is_attack, scores).auc == pytest.approx(roc_auc_score(is_attack, scores))
+    assert DetectorScore.of(is_attack, scores).auc == pytest.approx(
+        roc_auc_score(is_attack, scores)
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

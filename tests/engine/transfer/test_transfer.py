@@ -7,10 +7,10 @@ import pytest
 
 import hettui
 from hettui.core.progress import silent
+from hettui.engine.transfer.detectors import DetectorScore, Trainer
 from hettui.engine.transfer.networks import prepare_networks
-from hettui.engine.transfer.remedies import Move
+from hettui.engine.transfer.remedies import Adaptation
 from hettui.engine.transfer.settings import TransferSettings
-from hettui.engine.transfer.trials import Score, Trainer
 from tests import real_data
 from tests.engine.portable.logs import random_log
 from tests.engine.transfer.networks import network
@@ -54,7 +54,9 @@ def test_adaptation_reads_no_local_label():
     detectors = trainer.fit_each(source.train, [None], "")
     lied_to = replace(target, train=replace(target.train, labels=1 - target.train.labels))
     honest, misled = (
-        Move(source, one, detectors, trainer).remedies(Score(1, 0), Score(0, 1))
+        Adaptation(source, one, detectors, trainer).remedies(
+            DetectorScore(1, 0), DetectorScore(0, 1)
+        )
         for one in (target, lied_to)
     )
     assert honest[1] != misled[1]

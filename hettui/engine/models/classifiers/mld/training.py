@@ -11,10 +11,10 @@ import numpy as np
 import optax
 
 from hettui.core.arrays import Ints
-from hettui.engine.models.contract import Log
-from hettui.engine.models.mld.layers import Array, Layers, forward
+from hettui.engine.models.classifiers.mld.layers import Array, Layers, forward
+from hettui.engine.models.classifiers.trees import Singles
+from hettui.engine.models.contract import TrainingLog
 from hettui.engine.models.settings import ModelSettings
-from hettui.engine.models.trees import Singles
 
 Loss = Callable[[Layers, Array, Array], Array]
 
@@ -27,8 +27,13 @@ _ADAMW = optax.adamw(1.0, weight_decay=0.05)
 
 
 def pretrain(
-    layers: Layers, rows: Singles, settings: ModelSettings, random: np.random.Generator, log: Log
+    layers: Layers,
+    rows: Singles,
+    settings: ModelSettings,
+    random: np.random.Generator,
+    log: TrainingLog,
 ) -> Layers:
+    """Train an autoencoder to reconstruct `rows`."""
     epochs = settings.pretrain_epochs
     return _descend("Autoencoder", _reconstruction, layers, (rows, rows), epochs, random, log)
 
@@ -39,8 +44,9 @@ def fine_tune(
     sets: Ints,
     settings: ModelSettings,
     random: np.random.Generator,
-    log: Log,
+    log: TrainingLog,
 ) -> Layers:
+    """Train a classifier to give each row's label set."""
     return _descend(
         "Classifier", _cross_entropy, layers, (rows, sets), settings.epochs, random, log
     )
@@ -61,7 +67,7 @@ def _descend(
     data: tuple[Array, Array],
     epochs: int,
     random: np.random.Generator,
-    log: Log,
+    log: TrainingLog,
 ) -> Layers:
     x, y = data
     calls = max(math.ceil(epochs * len(x) / (_BATCH * _STEPS_A_CALL)), _LEAST_CALLS)

@@ -15,6 +15,7 @@ _LEAK = 0.05
 
 
 def new_layers(widths: Sequence[int], random: np.random.Generator) -> Layers:
+    """Layers of these widths, with LeCun's normal initialisation."""
     return tuple(
         (
             random.standard_normal((inputs, outputs), np.float32) / inputs**0.5,

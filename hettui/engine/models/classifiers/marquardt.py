@@ -21,7 +21,7 @@ _FLAT = 1e-9
 _TILE = 1024  # rows whose Jacobian stays in the processor's cache
 
 
-class Rows(NamedTuple):
+class WeightedRows(NamedTuple):
     """Rows that stand for `counts` equal ones each. Inputs lie in -1..1 and end in a 1."""
 
     x: Floats
@@ -30,15 +30,17 @@ class Rows(NamedTuple):
     counts: Floats
 
     @classmethod
-    def of(cls, scaled: Floats, y: Floats, counts: Floats) -> "Rows":
+    def of(cls, scaled: Floats, y: Floats, counts: Floats) -> "WeightedRows":
+        """From rows of inputs in 0..1, their targets, and how many each stands for."""
         return cls(_with_bias(scaled), y, counts / counts.sum())
 
     def error(self, weights: Floats) -> float:
+        """The mean squared error of a network on these rows."""
         return float(np.square(_forward(weights, self.x)[1] - self.y) @ self.counts)
 
 
 def outputs(weights: Floats, scaled: Floats) -> Floats:
-    """The network's answer for each row of inputs in 0..1."""
+    """The network's output for each row of inputs in 0..1."""
     return _forward(weights, _with_bias(scaled))[1]
 
 
@@ -52,7 +54,11 @@ def first_weights(inputs: int, hidden: int, random: np.random.Generator) -> Floa
 
 
 def train(
-    weights: Floats, training: Rows, validation: Rows, epochs: int, report: Callable[[float], None]
+    weights: Floats,
+    training: WeightedRows,
+    validation: WeightedRows,
+    epochs: int,
+    report: Callable[[float], None],
 ) -> Floats:
     """The weights with the least validation error. `report` is told that error each epoch."""
     damping = _DAMPING_AT_FIRST
@@ -73,7 +79,8 @@ def train(
         weights = tried
         error = new_error
         damping = max(damping / _DAMPING_STEP, _LEAST_DAMPING)
-        report(checked := validation.error(weights))
+        checked = validation.error(weights)
+        report(checked)
         stale = 0 if checked < _GAIN * least else stale + 1
         if checked < least:
             best = weights
@@ -83,20 +90,21 @@ def train(
     return best
 
 
-def normal_equations(weights: Floats, rows: Rows) -> tuple[Floats, Floats]:
+def normal_equations(weights: Floats, rows: WeightedRows) -> tuple[Floats, Floats]:
     """JᵀJ and Jᵀe, without ever holding the Jacobian J whole.
 
     JᵀJ only shapes a step that is then checked, so its tiles are multiplied in float32.
     """
-    hidden, answers = _forward(weights, rows.x)
+    hidden, predicted = _forward(weights, rows.x)
     units = len(hidden)
-    errors = (answers - rows.y) * rows.counts
+    errors = (predicted - rows.y) * rows.counts
     slopes = (1 - hidden * hidden) * weights[-units - 1 : -1, None]
     gradient = np.concatenate(
         [(slopes @ (rows.x * errors).T).ravel(), hidden @ errors, [errors.sum()]]
     )
     roots = np.sqrt(rows.counts)
-    x, tail = ((part * roots).astype(np.float32) for part in (rows.x, hidden))
+    x = (rows.x * roots).astype(np.float32)
+    tail = (hidden * roots).astype(np.float32)
     # A saturated unit's slope is so small that its products would be slow, subnormal numbers.
     singles = np.where(np.abs(slopes) < _FLAT, 0, slopes.astype(np.float32))
     hessian = np.zeros((len(weights), len(weights)))

@@ -10,9 +10,9 @@ import numpy as np
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.progress import Progress
 from hettui.core.runners import side_by_side
-from hettui.engine.models.contract import Examples, Log, Prediction
+from hettui.engine.models.classifiers.trees import Tree, Trees, as_singles
+from hettui.engine.models.contract import Examples, Prediction, TrainingLog
 from hettui.engine.models.settings import ModelSettings
-from hettui.engine.models.trees import Tree, Trees, as_singles
 
 _FURTHER_LABEL_FROM = 0.6  # of the likeliest label's probability
 _LEARNING_RATE = 0.07
@@ -27,21 +27,27 @@ _MOST_REPEATS = 500
 
 @dataclass(frozen=True, eq=False)
 class Boosted:
+    """Gradient-boosted trees (Friedman, 2001) that give each class's log odds."""
+
     log_odds: Trees
     """An output a class, or a single one for the second of two classes that exclude each other."""
     together: Bools
     """Classes by classes: whether some training row had both. No other pair is ever given."""
 
     def predict(self, x: Floats) -> Prediction:
+        """The likeliest label, and any nearly as likely that has shared a training row with it."""
         odds = self.log_odds.sums(x)
-        chances = _logistic(np.hstack([-odds, odds]) if odds.shape[1] == 1 else odds)
+        probabilities = _logistic(np.hstack([-odds, odds]) if odds.shape[1] == 1 else odds)
         if np.count_nonzero(self.together) <= len(self.together):
-            chances /= chances.sum(axis=1, keepdims=True)
-        near_best = chances >= _FURTHER_LABEL_FROM * chances.max(axis=1, keepdims=True)
-        return Prediction.likeliest(chances, near_best & self.together[chances.argmax(axis=1)])
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
+        near_best = probabilities >= _FURTHER_LABEL_FROM * probabilities.max(axis=1, keepdims=True)
+        return Prediction.likeliest(
+            probabilities, near_best & self.together[probabilities.argmax(axis=1)]
+        )
 
 
-def fit_boosted(examples: Examples, settings: ModelSettings, log: Log) -> Boosted:
+def fit_boosted(examples: Examples, settings: ModelSettings, log: TrainingLog) -> Boosted:
+    """Boost each label against the rest. Where no labels overlap, this is `fit_single_label`."""
     targets = examples.targets
     if not targets.overlaps:
         return fit_single_label(examples, settings, log)
@@ -49,18 +55,19 @@ def fit_boosted(examples: Examples, settings: ModelSettings, log: Log) -> Booste
     return Boosted(trees, targets.sets.T @ targets.sets)
 
 
-def fit_single_label(examples: Examples, settings: ModelSettings, log: Log) -> Boosted:
+def fit_single_label(examples: Examples, settings: ModelSettings, log: TrainingLog) -> Boosted:
+    """Boost on each row's commonest label alone."""
     alone = np.eye(len(examples.targets.classes), dtype=bool)
     labels = alone[examples.targets.main, 1 if len(alone) == 2 else 0 :]
     return Boosted(_boost_each(examples.x, labels, settings, log), alone)
 
 
 def _logistic(odds: Floats) -> Floats:
-    chances: Floats = 1 / (1 + np.exp(-np.clip(odds, -500, 500)))
-    return chances
+    probabilities: Floats = 1 / (1 + np.exp(-np.clip(odds, -500, 500)))
+    return probabilities
 
 
-def _boost_each(x: Floats, labels: Bools, settings: ModelSettings, log: Log) -> Trees:
+def _boost_each(x: Floats, labels: Bools, settings: ModelSettings, log: TrainingLog) -> Trees:
     """The log odds of each column of `labels`."""
     x = as_singles(x).astype(float, order="F")
     varied: Bools = np.not_equal(labels.any(axis=0), labels.all(axis=0))

@@ -13,18 +13,18 @@ from hettui.core.progress import Progress
 from hettui.core.runners import LOCAL, side_by_side
 from hettui.engine.evaluation.roc import Negatives, roc_area
 from hettui.engine.features.encoder import Feature
-from hettui.engine.models.contract import BLOCK_ROWS, Examples, Log, Model
-from hettui.engine.models.registry import entry
+from hettui.engine.models.contract import BLOCK_ROWS, Examples, Model, TrainingLog
+from hettui.engine.models.registry import MODELS
 from hettui.engine.models.targets import Targets
-from hettui.engine.transfer.networks import CLASSES, Attacks, Part
+from hettui.engine.transfer.networks import CLASSES, Attacks, Subset
 from hettui.engine.transfer.settings import TransferSettings
 
-Detector = Callable[[Floats], Floats]
-"""From rows to the chance that each is an attack."""
-Detectors = Mapping[Attacks, Detector]
+AttackDetector = Callable[[Floats], Floats]
+"""From rows to the probability that each is an attack."""
+AttackDetectors = Mapping[Attacks, AttackDetector]
 
 
-class Lesson(NamedTuple):
+class TrainingSet(NamedTuple):
     """What one detector learns from."""
 
     x: Floats
@@ -32,30 +32,38 @@ class Lesson(NamedTuple):
     stage: str
 
     @classmethod
-    def of(cls, part: Part, stage: str) -> "Lesson":
+    def of(cls, part: Subset, stage: str) -> "TrainingSet":
+        """All rows of `part`, to be fitted under the name `stage`."""
         return cls(part.x, part.is_attack, stage)
 
 
-class Score(NamedTuple):
+class DetectorScore(NamedTuple):
+    """A detector's mean squared error (the Brier score) and ROC-AUC."""
+
     mse: float = math.nan
     auc: float = math.nan
 
     @classmethod
-    def of(cls, is_attack: Bools, chances: Floats) -> "Score":
-        if not len(chances):
+    def of(cls, is_attack: Bools, probabilities: Floats) -> "DetectorScore":
+        """NaN where there are no rows."""
+        if not len(probabilities):
             return cls()
-        return cls(float(np.square(chances - is_attack).mean()), roc_area(is_attack, chances))
+        return cls(
+            float(np.square(probabilities - is_attack).mean()), roc_area(is_attack, probabilities)
+        )
 
     @classmethod
-    def mean(cls, scores: Iterable["Score"]) -> "Score":
+    def mean(cls, scores: Iterable["DetectorScore"]) -> "DetectorScore":
         """A scenario's error: the mean over its detectors."""
         return cls(*np.mean(list(scores), axis=0).tolist())
 
 
-def measure(detectors: Detectors, test: Part) -> Score:
+def measure(detectors: AttackDetectors, test: Subset) -> DetectorScore:
     """Each detector meets the normal rows and its own attacks."""
     parts = ((detector, test.only(attacks)) for attacks, detector in detectors.items())
-    return Score.mean(Score.of(part.is_attack, detector(part.x)) for detector, part in parts)
+    return DetectorScore.mean(
+        DetectorScore.of(part.is_attack, detector(part.x)) for detector, part in parts
+    )
 
 
 def ranks_among(known: Floats, values: Floats) -> Floats:
@@ -65,32 +73,37 @@ def ranks_among(known: Floats, values: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Trainer:
+    """Fits two-class detectors with the model that the settings name."""
+
     features: tuple[Feature, ...]
     settings: TransferSettings
     progress: Progress
     notes: dict[str, None] = field(default_factory=dict)
     """What the model had to say, each line once."""
 
-    def fit_each(self, part: Part, tasks: Collection[Attacks], stage: str) -> Detectors:
+    def fit_each(self, part: Subset, tasks: Collection[Attacks], stage: str) -> AttackDetectors:
         """A detector for each task, from the normal rows and its own attacks."""
-        lessons = (Lesson.of(part.only(task), stage) for task in tasks)
-        return dict(zip(tasks, self.fit(lessons), strict=True))
+        training_sets = (TrainingSet.of(part.only(task), stage) for task in tasks)
+        return dict(zip(tasks, self.fit(training_sets), strict=True))
 
-    def fit(self, lessons: Iterable[Lesson]) -> list[Detector]:
-        fitted = side_by_side((partial(self._fit, one) for one in lessons), self.progress)
+    def fit(self, training_sets: Iterable[TrainingSet]) -> list[AttackDetector]:
+        """A detector for each training set, fitted side by side."""
+        fitted = side_by_side((partial(self._fit, one) for one in training_sets), self.progress)
         self.notes.update({note: None for _, notes in fitted for note in notes})
         return [detector for detector, _ in fitted]
 
-    def _fit(self, lesson: Lesson, progress: Progress) -> tuple[Detector, list[str]]:
-        x, is_attack, stage = lesson
+    def _fit(
+        self, training_set: TrainingSet, progress: Progress
+    ) -> tuple[AttackDetector, list[str]]:
+        x, is_attack, stage = training_set
         if is_attack.all() or not is_attack.any():
             return lambda rows: np.full(len(rows), float(is_attack.any())), []
-        log = Log(lambda _, done, total: progress(stage, done, total))
+        log = TrainingLog(lambda _, done, total: progress(stage, done, total))
         examples = Examples(self.features, x, Targets.single(is_attack.astype(int), CLASSES))
-        model = entry(self.settings.model).fit(examples, self.settings, log)
-        return partial(self._chances, model), log.notes
+        model = MODELS[self.settings.model].fit(examples, self.settings, log)
+        return partial(self._probabilities, model), log.notes
 
-    def _chances(self, model: Model, x: Floats) -> Floats:
+    def _probabilities(self, model: Model, x: Floats) -> Floats:
         jobs = [(x[start : start + BLOCK_ROWS],) for start in range(0, len(x), BLOCK_ROWS)]
         predictions = LOCAL.run(model.predict, jobs, "Testing", self.progress)
         return np.concatenate([[], *(one.probabilities[:, 1] for one in predictions)])

@@ -34,6 +34,7 @@ class Tree(NamedTuple):
 
     @classmethod
     def constant(cls, value: float, output: int) -> "Tree":
+        """A single leaf."""
         unused = np.zeros(1, int)
         return cls(unused == 0, unused, np.zeros(1), unused, unused, np.array([[value]]), output)
 
@@ -55,7 +56,9 @@ class Trees:
 
     @classmethod
     def of(cls, trees: Sequence[Tree], inputs: int, start: Floats) -> "Trees":
-        parts = []
+        """Join trees that read `inputs` features and add to `start`."""
+        roots = []
+        all_links = []
         splits = 0
         leaves = 0
         for tree in trees:
@@ -63,14 +66,20 @@ class Trees:
             inner = ~tree.is_leaf
             link = np.where(leaf, ~(np.cumsum(leaf) - 1 + leaves), np.cumsum(inner) - 1 + splits)
             links = np.column_stack([link[tree.left[inner]], link[tree.right[inner]]])
-            numbers = (link[:1], [tree.output], tree.feature[inner], links)
-            parts.append((*numbers, tree.threshold[inner], tree.values[leaf]))
-            splits = splits + len(links)
-            leaves = leaves + len(leaf) - len(links)
-        *whole, threshold, values = map(np.concatenate, zip(*parts, strict=True))
-        roots, outputs, feature, links = (numbers.astype(np.int32) for numbers in whole)
-        below = _rounded_down(threshold)
-        return cls(inputs, start, roots, outputs, feature, below, links, as_singles(values))
+            roots.append(link[0])
+            all_links.append(links)
+            splits += len(links)
+            leaves += len(leaf) - len(links)
+        return cls(
+            inputs=inputs,
+            start=start,
+            roots=np.array(roots, np.int32),
+            outputs=np.array([tree.output for tree in trees], np.int32),
+            feature=np.concatenate([t.feature[~t.is_leaf] for t in trees], dtype=np.int32),
+            threshold=_rounded_down(np.concatenate([t.threshold[~t.is_leaf] for t in trees])),
+            links=np.concatenate(all_links, dtype=np.int32),
+            leaves=np.concatenate([t.values[t.is_leaf] for t in trees], dtype=np.float32),
+        )
 
     def __post_init__(self) -> None:
         """The kernel checks no bounds, so every index is checked here."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from hettui.core.archive import require
 from hettui.core.arrays import Floats
+from hettui.engine.models.classifiers.trees import Singles
 from hettui.engine.models.contract import Examples
-from hettui.engine.models.trees import Singles
 
 _KNOTS = 256
 _MOST_INDICATORS = 32
@@ -24,12 +24,14 @@ class Scale:
 
     @classmethod
     def fit(cls, column: int, values: Floats) -> "Scale":
+        """Learn a column's quantiles from its training values."""
         logs = np.sort(signed_log(values))
         knots = np.unique(logs[np.linspace(0, len(logs) - 1, _KNOTS).astype(int)])
         middles = logs.searchsorted(knots, "left") + logs.searchsorted(knots, "right")
         return cls(column, knots, (middles - middles[0]) / max(np.ptp(middles), 1))
 
     def apply(self, x: Floats) -> list[Floats]:
+        """Each row's size and rank, both from 0 to 1."""
         logs = signed_log(x[:, self.column])
         size = np.interp(logs, self.knots[[0, -1]], [0.0, self.ranks[-1]])
         return [size, np.interp(logs, self.knots, self.ranks)]
@@ -43,16 +45,20 @@ class Indicators:
     count: int
 
     def apply(self, x: Floats) -> list[Floats]:
+        """The one-hot encoding, a line a value."""
         return [x[:, self.column] == code for code in range(min(self.count, _MOST_INDICATORS))]
 
 
 @dataclass(frozen=True, eq=False)
 class Scaler:
+    """Every feature as inputs from 0 to 1: two for a number, and one-hot for text."""
+
     numbers: tuple[Scale, ...]
     texts: tuple[Indicators, ...]
 
     @classmethod
     def fit(cls, examples: Examples) -> "Scaler":
+        """Learn the scales from the training rows."""
         features = list(enumerate(examples.features))
         return cls(
             tuple(Scale.fit(at, examples.x[:, at]) for at, f in features if not f.is_text),
@@ -60,6 +66,7 @@ class Scaler:
         )
 
     def apply(self, x: Floats) -> Singles:
+        """Rows by inputs."""
         parts: list[Scale | Indicators] = [*self.numbers, *self.texts]
         lines = np.array([line for part in parts for line in part.apply(x)], np.float32)
         return np.ascontiguousarray(lines.T)
@@ -77,6 +84,7 @@ class UnitScale:
 
     @classmethod
     def fit(cls, x: Floats) -> "UnitScale":
+        """Learn each column's range."""
         low = signed_log(x.min(axis=0))
         high = signed_log(x.max(axis=0))
         return cls(low, np.where(high > low, high - low, 1.0))
@@ -86,4 +94,5 @@ class UnitScale:
 
 
 def signed_log(values: Floats) -> Floats:
+    """log(1 + |x|), with the sign of x."""
     return np.copysign(np.log1p(np.abs(values)), values)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats
-from hettui.engine.models.contract import Examples, Log, Prediction
-from hettui.engine.models.mld.layers import forward, new_layers
-from hettui.engine.models.scaling import Scaler
+from hettui.engine.models.classifiers.mld.layers import forward, new_layers
+from hettui.engine.models.classifiers.scaling import Scaler
+from hettui.engine.models.classifiers.trees import Singles
+from hettui.engine.models.contract import Examples, Prediction, TrainingLog
 from hettui.engine.models.settings import ModelSettings
-from hettui.engine.models.trees import Singles
 from hettui.flows.labels import NORMAL_NAME
 
 ENCODER = (256, 128, 64)
@@ -19,6 +19,8 @@ _LEAST_SPREAD = 0.05  # or a feature that is nearly always 0 would shout when it
 
 @dataclass(frozen=True, eq=False)
 class Mld:
+    """A network with a softmax over label sets (label powerset)."""
+
     scaler: Scaler
     centre: Singles
     spread: Singles
@@ -27,22 +29,24 @@ class Mld:
     """The label set that each output stands for."""
 
     def predict(self, x: Floats) -> Prediction:
+        """The likeliest set. A class's probability is the sum over the sets that hold it."""
         logits = forward(self.layers, (self.scaler.apply(x) - self.centre) / self.spread)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
-        chances = odds @ self.sets / odds.sum(axis=1, keepdims=True)
-        return Prediction(np.minimum(chances, 1), self.sets[logits.argmax(axis=1)])
+        probabilities = odds @ self.sets / odds.sum(axis=1, keepdims=True)
+        return Prediction(np.minimum(probabilities, 1), self.sets[logits.argmax(axis=1)])
 
 
 def fit_mld(
     examples: Examples,
     settings: ModelSettings,
-    log: Log,
+    log: TrainingLog,
     *,
     gan: bool = True,
     pretraining: bool = True,
 ) -> Mld:
-    from hettui.engine.models.mld.gan import generate
-    from hettui.engine.models.mld.training import fine_tune, pretrain
+    """Generate rows, pre-train and fine-tune. Generated rows serve pre-training alone."""
+    from hettui.engine.models.classifiers.mld.gan import generate
+    from hettui.engine.models.classifiers.mld.training import fine_tune, pretrain
 
     scaler = Scaler.fit(examples)
     targets = examples.targets
@@ -63,12 +67,3 @@ def fit_mld(
     rows = (real - centre) / spread
     layers = fine_tune(encoder + softmax, rows, targets.set_of, settings, for_tuning, log)
     return Mld(scaler, centre, spread, layers, targets.sets)
-
-
-def fit_without_gan(examples: Examples, settings: ModelSettings, log: Log) -> Mld:
-    return fit_mld(examples, settings, log, gan=False)
-
-
-def fit_without_pretraining(examples: Examples, settings: ModelSettings, log: Log) -> Mld:
-    """Generated rows serve pre-training alone, so this has no GAN either."""
-    return fit_mld(examples, settings, log, pretraining=False)

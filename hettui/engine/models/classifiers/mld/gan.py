@@ -9,10 +9,10 @@ import numpy as np
 import optax
 
 from hettui.core.arrays import Bools
-from hettui.engine.models.contract import Log
-from hettui.engine.models.mld.layers import Array, Layers, forward, new_layers
+from hettui.engine.models.classifiers.mld.layers import Array, Layers, forward, new_layers
+from hettui.engine.models.classifiers.trees import Singles
+from hettui.engine.models.contract import TrainingLog
 from hettui.engine.models.settings import ModelSettings
-from hettui.engine.models.trees import Singles
 
 _NOISE = 16
 _HIDDEN = (64, 64)
@@ -22,7 +22,9 @@ _STEPS_A_CALL = 10
 _ADAM = optax.adam(2e-3, b1=0.5, b2=0.9)
 
 
-class Batch(NamedTuple):
+class CriticBatch(NamedTuple):
+    """What one step of the critic reads."""
+
     own: Array
     others: Array
     noise: Array
@@ -30,27 +32,37 @@ class Batch(NamedTuple):
     """Where, between each real and generated row, the gradient is measured."""
 
 
-class Weights(NamedTuple):
+class LossWeights(NamedTuple):
+    """λ of the gradient penalty, and λ' of the other attacks."""
+
     penalty: float
     others: float
 
 
 class Player(NamedTuple):
+    """A generator or a critic, with its optimiser's state."""
+
     layers: Layers
     state: Any
 
     @classmethod
     def new(cls, inputs: int, outputs: int, random: np.random.Generator) -> "Player":
+        """With random weights."""
         layers = new_layers([inputs, *_HIDDEN, outputs], random)
         return cls(layers, _ADAM.init(layers))
 
     def moved(self, gradient: Layers) -> "Player":
+        """After one step of Adam."""
         change, state = _ADAM.update(gradient, self.state)
         return Player(optax.apply_updates(self.layers, change), state)
 
 
 def generate(
-    rows: Singles, attacks: Bools, settings: ModelSettings, random: np.random.Generator, log: Log
+    rows: Singles,
+    attacks: Bools,
+    settings: ModelSettings,
+    random: np.random.Generator,
+    log: TrainingLog,
 ) -> Singles:
     """About as many new rows as `rows`, in equal shares for the columns of `attacks`."""
     calls = math.ceil(settings.gan_steps / _STEPS_A_CALL)
@@ -82,9 +94,8 @@ class _Game:
         self.random = random
         self.own = np.flatnonzero(own)
         self.others = np.flatnonzero(others) if others.any() else self.own
-        self.weights = Weights(
-            settings.gradient_penalty, settings.other_attacks * bool(others.any())
-        )
+        against_others = settings.other_attacks if others.any() else 0.0
+        self.weights = LossWeights(settings.gradient_penalty, against_others)
         width = rows.shape[1]
         self.players = Player.new(_NOISE, width, random), Player.new(width, 1, random)
 
@@ -92,7 +103,7 @@ class _Game:
         """Train a little, and give the critic's and the generator's mean loss."""
         random = self.random
         shape = (_STEPS_A_CALL, _CRITIC_STEPS, _BATCH)
-        batches = Batch(
+        batches = CriticBatch(
             self.rows[random.choice(self.own, shape)],
             self.rows[random.choice(self.others, shape)],
             random.standard_normal((*shape, _NOISE), np.float32),
@@ -107,7 +118,7 @@ class _Game:
         return np.asarray(jax.jit(_generated)(self.players[0].layers, noise))
 
 
-def critic_loss(critic: Layers, fake: Array, batch: Batch, weights: Weights) -> Array:
+def critic_loss(critic: Layers, fake: Array, batch: CriticBatch, weights: LossWeights) -> Array:
     """Wasserstein loss, gradient penalty, and the other attacks marked as fake.
 
     Other attacks cost only while they score above the generated rows. As a plain mean, that term
@@ -131,11 +142,11 @@ def _generated(generator: Layers, noise: Array) -> Array:
 
 
 @jax.jit
-def _rounds(players: tuple[Player, Player], batches: Batch, weights: Weights) -> Any:
-    def round(players: tuple[Player, Player], batches: Batch) -> Any:
+def _rounds(players: tuple[Player, Player], batches: CriticBatch, weights: LossWeights) -> Any:
+    def round(players: tuple[Player, Player], batches: CriticBatch) -> Any:
         generator, critic = players
 
-        def critic_step(critic: Player, batch: Batch) -> Any:
+        def critic_step(critic: Player, batch: CriticBatch) -> Any:
             fake = _generated(generator.layers, batch.noise)
             loss, gradient = jax.value_and_grad(critic_loss)(critic.layers, fake, batch, weights)
             return critic.moved(gradient), loss

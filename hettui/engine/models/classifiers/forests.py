@@ -9,23 +9,27 @@ import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.runners import THREADS
-from hettui.engine.models.contract import Examples, Log, Prediction
+from hettui.engine.models.classifiers.trees import Singles, Tree, Trees, as_singles
+from hettui.engine.models.contract import Examples, Prediction, TrainingLog
 from hettui.engine.models.settings import ModelSettings
-from hettui.engine.models.trees import Singles, Tree, Trees, as_singles
 
 _TREES_AT_ONCE = 10  # fixed, so that the number of cores changes no result
 
 
 @dataclass(frozen=True, eq=False)
 class Voters:
+    """Trees that vote on one label a row."""
+
     shares: Trees
     """Each class's share of the vote."""
 
     def predict(self, x: Floats) -> Prediction:
+        """The class with the largest share of the vote."""
         return Prediction.likeliest(np.minimum(self.shares.sums(x), 1))
 
 
-def fit_forest(examples: Examples, settings: ModelSettings, log: Log) -> Voters:
+def fit_forest(examples: Examples, settings: ModelSettings, log: TrainingLog) -> Voters:
+    """A random forest (Breiman, 2001), with rows weighted by 1/√(their class's size)."""
     x = as_singles(examples.x)
     y = examples.targets.main
     classes = len(examples.targets.classes)
@@ -40,7 +44,7 @@ def fit_forest(examples: Examples, settings: ModelSettings, log: Log) -> Voters:
     return Voters(Trees.of(trees, x.shape[1], np.zeros(classes)))
 
 
-def fit_adaboost(examples: Examples, settings: ModelSettings, log: Log) -> Voters:
+def fit_adaboost(examples: Examples, settings: ModelSettings, log: TrainingLog) -> Voters:
     """The probabilities are shares of the weighted vote.
 
     scikit-learn's own put a softmax over those shares, which leaves them nearly flat: averaged
@@ -86,6 +90,7 @@ def grow(
 
 
 def adaboost(x: Singles, y: Ints, settings: ModelSettings, on_stage: Callable[[int], None]) -> Any:
+    """scikit-learn's AdaBoost on balanced classes. `on_stage` is called before each tree."""
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier
 
@@ -112,6 +117,7 @@ def leaf_shares(fitted: Any, seen: Ints, classes: int) -> Floats:
 
 
 def exported(fitted: Any, values: Floats, output: int = 0) -> Tree:
+    """A scikit-learn tree as plain arrays, with `values` at its nodes."""
     nodes = fitted.tree_
     left = nodes.children_left
     right = nodes.children_right

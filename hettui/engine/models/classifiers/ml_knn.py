@@ -6,10 +6,10 @@ import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.runners import LOCAL
-from hettui.engine.models.contract import Examples, Log, Prediction
-from hettui.engine.models.scaling import Scaler
+from hettui.engine.models.classifiers.scaling import Scaler
+from hettui.engine.models.classifiers.trees import Singles
+from hettui.engine.models.contract import Examples, Prediction, TrainingLog
 from hettui.engine.models.settings import ModelSettings
-from hettui.engine.models.trees import Singles
 
 _SMOOTHING = 1.0
 _QUERY_ROWS = 1024
@@ -17,19 +17,23 @@ _QUERY_ROWS = 1024
 
 @dataclass(frozen=True, eq=False)
 class MlKnn:
+    """The training rows, and each label's posterior given the neighbours' votes."""
+
     scaler: Scaler
     points: Singles
     labels: Bools
     posterior: Floats
-    """The chance of each class, by the number of neighbours that carry it."""
+    """The probability of each class, by the number of neighbours that carry it."""
 
     def predict(self, x: Floats) -> Prediction:
+        """The labels whose posterior is above a half, or else the likeliest."""
         nearest = _nearest(self.points, self.scaler.apply(x), len(self.posterior) - 1)
-        chances = np.take_along_axis(self.posterior, self.labels[nearest].sum(axis=1), axis=0)
-        return Prediction.likeliest(chances, chances > 0.5)
+        probabilities = np.take_along_axis(self.posterior, self.labels[nearest].sum(axis=1), axis=0)
+        return Prediction.likeliest(probabilities, probabilities > 0.5)
 
 
-def fit_ml_knn(examples: Examples, settings: ModelSettings, log: Log) -> MlKnn:
+def fit_ml_knn(examples: Examples, settings: ModelSettings, log: TrainingLog) -> MlKnn:
+    """Estimate the posteriors from each training row's neighbours, with Laplace smoothing."""
     scaler = Scaler.fit(examples)
     labels = examples.targets.matrix
     points = scaler.apply(examples.x)

@@ -1,0 +1,1 @@
+"""The classifiers. Each is fitted on plain arrays, and predicts from them."""
