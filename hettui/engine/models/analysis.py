@@ -26,7 +26,12 @@ from hettui.engine.models.results import (
     TrainTestSplit,
 )
 from hettui.engine.models.sampling import sample, split
-from hettui.engine.models.settings import CompareSettings, PipelineSettings, TrainSettings
+from hettui.engine.models.settings import (
+    CompareSettings,
+    ModelName,
+    PipelineSettings,
+    TrainSettings,
+)
 from hettui.engine.models.targets import Targets, distinct_records
 from hettui.engine.scope import Scope
 from hettui.flows.table import Flows
@@ -98,7 +103,7 @@ class _Experiment:
     def prepare(
         cls,
         flows: Flows,
-        names: Sequence[str],
+        names: Sequence[ModelName],
         settings: PipelineSettings,
         test: Flows | None,
         progress: Progress,
@@ -123,7 +128,7 @@ class _Experiment:
         how = TrainTestSplit(scope, len(rows), len(kept), rows[held], tested)
         return cls(flows, rows[kept], targets.take(kept), test_set, how, settings)
 
-    def run(self, name: str, log: TrainingLog) -> Run:
+    def run(self, name: ModelName, log: TrainingLog) -> Run:
         started = time.perf_counter()
         flows = MODELS[name].table(self.flows, log.progress)
         fitted = fit_model(name, flows, self.rows, self.targets, self.settings, log)
@@ -161,7 +166,7 @@ class _Experiment:
         return [f"Too few distinct rows to hold any out: {unmeasured}."] if unmeasured else []
 
 
-def _check(flows: Flows, names: Sequence[str], settings: PipelineSettings) -> None:
+def _check(flows: Flows, names: Sequence[ModelName], settings: PipelineSettings) -> None:
     """Refuse what cannot work before any long work starts."""
     for name in names:
         MODELS[name].require_installed()

@@ -14,7 +14,7 @@ from hettui.engine.features.portable.derive import supplying
 from hettui.engine.models.contract import BLOCK_ROWS, Examples, Model, Prediction, TrainingLog
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.sampling import sample
-from hettui.engine.models.settings import ModelSettings
+from hettui.engine.models.settings import ModelName, ModelSettings
 from hettui.engine.models.targets import Targets
 from hettui.flows.table import Flows
 
@@ -58,7 +58,7 @@ class Trained:
 
 
 def fit_model(
-    name: str,
+    name: ModelName,
     flows: Flows,
     rows: Ints,
     targets: Targets,

@@ -17,6 +17,7 @@ from hettui.engine.models.classifiers import (
 )
 from hettui.engine.models.classifiers.mld.model import Mld, fit_mld
 from hettui.engine.models.contract import Fit, Model
+from hettui.engine.models.settings import ModelName
 from hettui.flows.table import Flows
 
 _NEURAL = ("jax", "optax")
@@ -41,7 +42,7 @@ class ModelSpec:
             raise missing_extra("training mld", "neural")
 
 
-MODELS = {
+MODELS: dict[ModelName, ModelSpec] = {
     "boosted": ModelSpec(boosting.fit_boosted, boosting.Boosted),
     "mld": ModelSpec(fit_mld, Mld, extra=_NEURAL),
     "mld-no-gan": ModelSpec(partial(fit_mld, gan=False), Mld, extra=_NEURAL),
@@ -60,4 +61,4 @@ MODELS = {
         lm_network.fit_lm_network, lm_network.LmNetworks, holdout=0.25, table=lm_network.input_flows
     ),
 }
-"""The keys are `settings.ModelName`, which is apart so that `--help` imports no model."""
+"""The names are declared with the settings, so that `--help` imports no model."""

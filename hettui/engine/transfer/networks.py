@@ -15,6 +15,7 @@ from hettui.engine.features.portable.derive import portable
 from hettui.engine.models.fitting import check_learnable
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.sampling import sample, split
+from hettui.engine.models.settings import ModelName
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.columns import Role
 from hettui.flows.labels import NORMAL
@@ -93,7 +94,7 @@ def period_rows(flows: Flows, count: int) -> dict[str, Ints]:
 
 
 def on_equal_features(
-    datasets: Sequence[Flows], model: str, progress: Progress
+    datasets: Sequence[Flows], model: ModelName, progress: Progress
 ) -> tuple[list[Flows], list[str]]:
     """The datasets and their common columns: their own if those agree, or else portable ones."""
     MODELS[model].require_installed()

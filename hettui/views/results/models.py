@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from hettui.views.document import Figure, Table, View
+from hettui.views.document import Numeral, Table, View
 from hettui.views.text import counted, measure_text
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def shared_cautions(runs: Mapping[str, Run]) -> tuple[str, ...]:
 def _table(title: str, frame: pd.DataFrame, note: str = "") -> Table:
     shares = [name for name in frame.select_dtypes(float) if name != "seconds"]
     shown = frame.assign(
-        **{str(name): frame[name].map(measure_text).map(Figure) for name in shares}
+        **{str(name): frame[name].map(measure_text).map(Numeral) for name in shares}
     )
     return Table(title, shown.rename(columns=HEADINGS), note)
 
@@ -116,7 +116,7 @@ def _class_tables(outcome: Measured) -> list[Table]:
         return []
     confusion = outcome.confusion
     if len(confusion) <= _WIDEST_CONFUSION:
-        matrix = confusion.rename_axis("true \\ given").reset_index(allow_duplicates=True)
+        matrix = confusion.rename_axis("true \\ predicted").reset_index(allow_duplicates=True)
         confused = Table("Confusion matrix", matrix)
     else:
         cells = _cells(confusion).query("actual != predicted").nlargest(_WIDEST_CONFUSION, "rows")

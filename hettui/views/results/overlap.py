@@ -8,8 +8,8 @@ import pandas as pd
 
 from hettui.core.progress import Progress
 from hettui.engine.overlap.analysis import OverlapFigures, OverlapResult
-from hettui.views.document import Figure, Table, View
-from hettui.views.formats.streaming import save_csv
+from hettui.views.document import Numeral, Table, View
+from hettui.views.formats.saving import save_table
 from hettui.views.text import counted
 
 _MOST_IN_MATRIX = 30
@@ -22,7 +22,7 @@ def overlap_view(result: OverlapResult) -> View:
     if result.multi_label_rows:
         shared = "Shared rows and records are those that another class has too."
         mixed = result.mixed.assign(
-            row=result.mixed["row"].astype(str).map(Figure),
+            row=result.mixed["row"].astype(str).map(Numeral),
             labels=result.mixed["labels"].map(labels_text),
         )
         tables += [
@@ -92,7 +92,7 @@ def sharing_classes(result: OverlapResult) -> pd.DataFrame:
 def save_dataset(result: OverlapResult, path: Path, progress: Progress) -> None:
     """Write the multi-label dataset, a line a record."""
     records = result.records
-    save_csv(path, records.dataset, len(records), records.flows, progress)
+    save_table(path, records.dataset, len(records), records.flows, progress)
 
 
 def ceiling_text(ceiling: float) -> str:

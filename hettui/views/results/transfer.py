@@ -9,7 +9,7 @@ from hettui.engine.transfer.analysis import TransferResult
 from hettui.engine.transfer.attacks import AttackTransfer
 from hettui.engine.transfer.permutation import SIGNIFICANCE
 from hettui.engine.transfer.scenarios import NetworkTransfer
-from hettui.views.document import Figure, Table, View
+from hettui.views.document import Numeral, Table, View
 from hettui.views.results.order import order_cautions
 from hettui.views.text import counted, measure_text, share_text
 
@@ -131,16 +131,16 @@ def _heat_maps(result: TransferResult) -> list[Table]:
     return tables
 
 
-def _shaded(value: float, measure: Measure) -> Figure:
+def _shaded(value: float, measure: Measure) -> Numeral:
     if math.isnan(value):
-        return Figure("")
-    return Figure(_SHADES[int(harm(value, measure) * (len(_SHADES) - 1))] + measure_text(value))
+        return Numeral("")
+    return Numeral(_SHADES[int(harm(value, measure) * (len(_SHADES) - 1))] + measure_text(value))
 
 
 def _own_against_external(result: NetworkTransfer) -> Table:
     note = "External is the mean over the detectors trained elsewhere, on the same test rows."
     shown = _with_four_places(result.networks, "own_mse", "external_mse")
-    shown["attack_share"] = shown["attack_share"].map(share_text).map(Figure)
+    shown["attack_share"] = shown["attack_share"].map(share_text).map(Numeral)
     return Table("Own against external training", shown.rename(columns=HEADINGS), note)
 
 
@@ -155,7 +155,7 @@ def _moved_most(result: NetworkTransfer) -> Table:
 
 def _remedies(result: NetworkTransfer) -> Table:
     shown = _with_four_places(result.remedies, "mse", "auc")
-    shown["gap_closed"] = shown["gap_closed"].map(share_text).map(Figure)
+    shown["gap_closed"] = shown["gap_closed"].map(share_text).map(Numeral)
     note = "The gap runs from external to own MSE. Answering 0.5 to every flow has an MSE of 0.25."
     return Table(f"Remedies {_route(result.remedies)}", _brief(shown), note)
 
@@ -172,4 +172,4 @@ def _brief(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_four_places(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    return table.assign(**{name: table[name].map(measure_text).map(Figure) for name in columns})
+    return table.assign(**{name: table[name].map(measure_text).map(Numeral) for name in columns})

@@ -46,7 +46,7 @@ def test_multi_label_measures(seed):
     np.testing.assert_allclose(by_class, oracle.precision_recall_fscore_support(*pair))
     negatives = oracle.multilabel_confusion_matrix(*pair)[:, 0]
     np.testing.assert_allclose(result.classes["fpr"], negatives[:, 1] / negatives.sum(axis=1))
-    areas = oracle.roc_auc_score(truth.matrix, answers.scores, average=None)
+    areas = oracle.roc_auc_score(truth.matrix, answers.probabilities, average=None)
     np.testing.assert_allclose(result.classes["roc_area"], areas)
 
 
@@ -67,7 +67,7 @@ def test_each_cell_opens_as_many_rows_as_it_counts():
 def test_exact_label_sets_are_no_confusion():
     truth, answers, scored = case(0, ALL_SETS)
     result = classification_report(
-        truth, PredictedLabels(CLASSES, ALL_SETS, truth.set_of, answers.scores), scored
+        truth, PredictedLabels(CLASSES, ALL_SETS, truth.set_of, answers.probabilities), scored
     )
     assert np.array_equal(result.confusion, np.diag(truth.matrix.sum(axis=0)))
 
