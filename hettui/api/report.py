@@ -1,18 +1,25 @@
 """A dataset's findings as one page."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hettui.api.detect import Known, baseline_files, baseline_stamps, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
+from hettui.api.options import LoadOptions
 from hettui.core.progress import Progress, silent
 from hettui.core.saving import check_target
-from hettui.engine.report.analysis import Plan, Report, build_report
+from hettui.engine.report.analysis import LeftOut, Report, ReportPlan, build_report
 from hettui.engine.report.settings import ReportSettings
 from hettui.flows.table import Flows
 from hettui.views.formats.registry import report_type
 from hettui.views.formats.saving import save_pieces
-from hettui.views.report import report_pieces
+from hettui.views.notebook import displayed
+from hettui.views.report import report_pieces, report_view
+from hettui.views.results.audit import audit_view
+from hettui.views.results.detect import detect_view
+from hettui.views.results.mapping import mapping_view
+from hettui.views.results.replay import replay_view
 
 
 def report(
@@ -31,13 +38,39 @@ def report(
     file = None if output is None else Path(output)
     kind = report_type(file)
     flows = open_flows(data, loading, progress)
-    known_files = baseline_files(baseline)
-    stamps = baseline_stamps(known_files)
+    inputs = [*flows.origin.paths, *(str(one.path) for one in baseline_files(baseline))]
     if file:
-        check_target(file, [*flows.origin.paths, *(one.path for one in known_files)])
+        check_target(file, inputs)
+    result = run_report(flows, settings, loading, baseline, progress)
+    if isinstance(data, Flows):  # how they were read is not known
+        result = replace(result, plan=replace(result.plan, loading=None))
+    if file:
+        save_pieces(file, report_pieces(result, kind), inputs)
+    return _displayed(result)
+
+
+def run_report(
+    flows: Flows,
+    settings: ReportSettings,
+    loading: LoadOptions,
+    baseline: Known,
+    progress: Progress,
+) -> Report:
+    """Open the baseline, and run a report's parts."""
+    files = baseline_files(baseline)
+    as_given = (str(file.path) for file in files)
+    stamps = dict(zip(as_given, baseline_stamps(files).values(), strict=False))
     known = open_baseline(baseline, loading, progress, flows)
-    plan = Plan.of(settings, None if isinstance(data, Flows) else loading, known, stamps)
-    result = build_report(flows, plan, progress)
-    if file:
-        save_pieces(file, report_pieces(result, kind), flows.origin.paths)
-    return result
+    return build_report(flows, ReportPlan.of(settings, loading, known, stamps), progress)
+
+
+def _displayed(result: Report) -> Report:
+    """Each part shows in a notebook, as it does when it comes from its own call."""
+    displayed(result.audit, audit_view)
+    if not isinstance(result.mapping, LeftOut):
+        displayed(result.mapping, mapping_view)
+    if not isinstance(result.replay, LeftOut):
+        displayed(result.replay, replay_view)
+    if not isinstance(result.detect, LeftOut):
+        displayed(result.detect, detect_view)
+    return displayed(result, report_view)

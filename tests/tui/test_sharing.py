@@ -3,10 +3,12 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from hettui.api.options import LoadOptions
 from hettui.core.paths import sample_file
+from hettui.tui.shell.sharing import command_line
 from hettui.tui.state.dataset import Source
 from tests.tui.driving import workbench
 
@@ -68,6 +70,26 @@ async def test_from_opening_a_file_to_a_report_by_keyboard_alone():
     page = Path("report.html").read_text()
     assert page.lower().startswith("<!doctype html>")
     assert "SYN flood" in page
+
+
+async def test_an_ending_is_written_or_refused_in_the_prompt(log):
+    async with workbench(log.absolute()) as user:
+        await export_classes(user, "t.parquet")
+        await export_classes(user, "t.xlsx")
+        assert "cannot be written as .xlsx" in user.text
+        await user.press("escape", "w", "enter")
+    assert pd.read_parquet("t.parquet")["class"][0] == "normal"
+    assert not Path("t.xlsx").exists()
+    assert Path.cwd().name not in Path("report.html").read_text()
+
+
+def test_the_command_shows_paths_in_their_shortest_spelling(log, tmp_path, monkeypatch):
+    words = ["detect", str(log.absolute()), f"--baseline={log.absolute()}", "--where=a=/"]
+    assert command_line(words) == "hettui detect 'my log.csv' --baseline 'my log.csv' --where=a=/"
+    assert command_line(["map", str(sample_file())]) == "hettui sample | hettui map -"
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir("/")
+    assert command_line(words[:2]) == "hettui detect ~/'my log.csv'"
 
 
 def test_a_file_named_like_an_option_is_written_as_a_path():

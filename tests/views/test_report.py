@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ import pytest
 
 import hettui
 from hettui.engine.report.analysis import LeftOut
+from hettui.engine.report.inputs import short_names
 from hettui.views.report import report_text
-from hettui.views.report.charts import Bars, Series, Strips, chart_lines
+from hettui.views.report.charts import Bars, BarSeries, Strips, chart_lines
 from hettui.views.report.svg import html_chart
 from tests.views.test_formats import STRUCTURE, Page, from_markdown
 
@@ -151,8 +153,32 @@ def test_a_file_that_grew_after_it_was_read_gets_no_checksum(file):
     assert "changed since" in hettui.report(flows).inputs.reason
 
 
+@pytest.mark.parametrize("format", ["html", "markdown", "json"])
+def test_it_shows_no_absolute_path(cli, file, tmp_path, monkeypatch, format):
+    for folder in ("private/data", "work/good"):
+        (tmp_path / folder).mkdir(parents=True)
+    far = shutil.copy(file, tmp_path / "private/data/far.csv")
+    with far.open("a") as log:
+        log.write("1,2\n")  # a repair names its file
+    monkeypatch.chdir(tmp_path / "work")
+    Path("link.csv").symlink_to(shutil.copy(file, tmp_path / "private/target.csv"))
+    Path("good/link.csv").symlink_to(file)
+    profile = tmp_path / "private/mine.toml"
+    profile.write_text('name = "mine"')
+    words = "link.csv", far, "--baseline=good", "--profile", profile, "--format", format
+    ran = cli("report", *words)
+    assert ran.code == 0
+    assert not re.search(f"{tmp_path.name}|private|target", ran.out)
+    assert all(name in ran.out for name in ["far.csv", "good/link.csv", "mine.toml"])
+
+
+def test_files_of_one_name_are_told_apart_by_as_little_as_it_takes():
+    paths = ["/u/me/mon/a.csv", "/u/me/tue/a.csv", "/u/me/b.csv", "../c.csv"]
+    assert list(short_names(paths).values()) == ["mon/a.csv", "tue/a.csv", "b.csv", "../c.csv"]
+
+
 def test_charts_are_drawn_to_scale():
-    bars = Bars("", ["a", "b"], [Series("x", [10, 40], 20, [False, True])])
+    bars = Bars("", ["a", "b"], [BarSeries("x", [10, 40], 20, [False, True])])
     assert chart_lines(bars)[1:] == [f"a {'░' * 10} 10", f"b {'█' * 40} 40"]
     widths = re.findall(r'class="(?:quiet|first)"[^>]* width="([\d.]+)"', html_chart(bars))
     assert 4 * float(widths[0]) == float(widths[1])

@@ -18,18 +18,14 @@ def command(
 
     Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout.
     """
-    from hettui.api.detect import baseline_files, baseline_stamps, open_baseline
-    from hettui.engine.report.analysis import Plan, build_report
+    from hettui.api.report import run_report
     from hettui.views.formats.saving import save_pieces
     from hettui.views.report import report_pieces, report_text
 
     kind = report_type(output.file, output.format)
-    known_files = baseline_files(files.baseline)
-    stamps = baseline_stamps(known_files)
-    flows = load(paths, options, [output.file], [file.path for file in known_files])
+    flows = load(paths, options, [output.file], files.baseline)
     with terminal_progress() as progress:
-        baseline = open_baseline(files.baseline or None, options, progress, flows)
-        result = build_report(flows, Plan.of(settings, options, baseline, stamps), progress)
+        result = run_report(flows, settings, options, files.baseline or None, progress)
     if output.file:
         save_pieces(output.file, report_pieces(result, kind), flows.origin.paths)
     else:

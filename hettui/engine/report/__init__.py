@@ -1,1 +1,1 @@
-"""The audit, the mapping and the replay of one dataset, with what it takes to repeat them."""
+"""The audit, mapping, replay and incidents of one dataset, with what it takes to repeat them."""

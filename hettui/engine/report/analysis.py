@@ -19,7 +19,7 @@ from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.replay.analysis import replay
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.settings import ReplaySettings
-from hettui.engine.report.checksums import checksums
+from hettui.engine.report.inputs import checksums, with_short_names
 from hettui.engine.report.settings import ReportSettings
 from hettui.flows.origin import Stamps
 from hettui.flows.table import Flows
@@ -29,11 +29,15 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class LeftOut:
+    """Stands for a part that the data cannot give."""
+
     reason: str
 
 
 @dataclass(frozen=True)
-class Plan:
+class ReportPlan:
+    """The settings and the baseline that a report is made with."""
+
     audit: AuditSettings
     mapping: MapSettings
     replay: ReplaySettings
@@ -51,35 +55,47 @@ class Plan:
         loading: Settings | None,
         baseline: Baseline,
         baseline_files: Stamps,
-    ) -> "Plan":
-        parts = AuditSettings.of(given), MapSettings.of(given), ReplaySettings.of(given)
-        return cls(*parts, DetectSettings.of(given), loading, baseline, baseline_files)
+    ) -> "ReportPlan":
+        """Split one set of options among the parts."""
+        return cls(
+            audit=AuditSettings.of(given),
+            mapping=MapSettings.of(given),
+            replay=ReplaySettings.of(given),
+            detect=DetectSettings.of(given),
+            loading=loading,
+            baseline=baseline,
+            baseline_files=baseline_files,
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
+    """The result of each part, the inputs' checksums, and the plan that repeats them."""
+
     audit: AuditResult
     mapping: MapResult | LeftOut
     replay: ReplayResult | LeftOut
     detect: DetectResult | LeftOut
     inputs: pd.DataFrame | LeftOut
-    plan: Plan
+    plan: ReportPlan
 
 
-def build_report(flows: Flows, plan: Plan, progress: Progress) -> Report:
+def build_report(flows: Flows, plan: ReportPlan, progress: Progress) -> Report:
+    """Run every part. It names no file by its absolute path."""
+    named = with_short_names(flows)
     return Report(
         # First, so that a setting which needs a baseline is refused at once.
-        detect=_unless_refused(lambda: detect(flows, plan.detect, progress, plan.baseline)),
+        detect=_unless_refused(lambda: detect(named, plan.detect, progress, plan.baseline)),
         inputs=_unless_refused(lambda: _inputs(flows, plan, progress)),
-        audit=audit(flows, plan.audit, progress),
-        mapping=_unless_refused(lambda: map_attacks(flows, plan.mapping, progress)),
-        replay=_unless_refused(lambda: replay(flows, plan.replay, progress)),
+        audit=audit(named, plan.audit, progress),
+        mapping=_unless_refused(lambda: map_attacks(named, plan.mapping, progress)),
+        replay=_unless_refused(lambda: replay(named, plan.replay, progress)),
         plan=plan,
     )
 
 
-def _inputs(flows: Flows, plan: Plan, progress: Progress) -> pd.DataFrame:
-    sums = checksums(flows.origin.stamps, progress)
+def _inputs(flows: Flows, plan: ReportPlan, progress: Progress) -> pd.DataFrame:
+    sums = checksums(flows.origin.stamps, progress, flows.origin.files)
     if not plan.baseline_files:
         return sums
     known = checksums(plan.baseline_files, progress).assign(use="baseline")

@@ -13,6 +13,8 @@ from hettui.engine.synthetic.traffic import SERVERS, SITES, WORKSTATIONS, Fields
 
 
 class Attack(NamedTuple):
+    """How many flows an attack has each day, between which hours, and the fields it changes."""
+
     name: str
     flows: int
     hours: tuple[float, float]

@@ -14,6 +14,7 @@ SITES = [f"198.51.100.{host}" for host in range(20, 32)]  # a range kept for doc
 
 
 def browsing(random: Generator, count: int) -> Fields:
+    """Daytime web requests from workstations to outside sites."""
     secure = random.random(count) < 0.8
     return {
         **_office_host(random, count),
@@ -30,6 +31,7 @@ def browsing(random: Generator, count: int) -> Fields:
 
 
 def heartbeats(random: Generator, count: int) -> Fields:
+    """Small DNS, NTP and HTTPS exchanges with the office's servers."""
     kind = random.choice(3, count, p=[0.5, 0.2, 0.3])
     return {
         **_office_host(random, count),

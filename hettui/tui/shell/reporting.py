@@ -18,7 +18,9 @@ def write_report(panel: Panel) -> None:
     flows = panel.flows
     options = panel.dataset.source.options
     settings = panel.workbench.preferences.settings
-    parts = settings(AuditSettings), settings(MapSettings), settings(ReplaySettings)
+    audit = settings(AuditSettings)
+    mapping = settings(MapSettings)
+    replay = settings(ReplaySettings)
     known = panel.dataset.active_baseline
     alerts = known.usable(settings(DetectSettings))
     baseline = known.baseline
@@ -26,10 +28,10 @@ def write_report(panel: Panel) -> None:
 
     def save(path: Path) -> None:
         def page(progress: Progress) -> Iterator[bytes]:
-            from hettui.engine.report.analysis import Plan, build_report
+            from hettui.engine.report.analysis import ReportPlan, build_report
             from hettui.views.report import report_pieces
 
-            plan = Plan(*parts, alerts, options, baseline, files)
+            plan = ReportPlan(audit, mapping, replay, alerts, options, baseline, files)
             return report_pieces(build_report(flows, plan, progress), report_type(path))
 
         write(panel, path, page)

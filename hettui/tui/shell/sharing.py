@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hettui.core.errors import Cancelled, HettuiError
+from hettui.core.paths import sample_file
 from hettui.core.progress import Progress
 from hettui.core.saving import check_target
 from hettui.tui.dialogs.questions import AskPath, Choose, Confirm
@@ -111,7 +112,7 @@ def show_command(panel: Panel) -> None:
     if words is None:
         panel.notify("No headless command gives this screen.", severity="warning")
         return
-    line = shlex.join(["hettui", *words])
+    line = command_line(words)
 
     def save(path: Path) -> None:
         write(panel, path, lambda _: [os.fsencode(line + "\n")])
@@ -123,6 +124,29 @@ def show_command(panel: Panel) -> None:
             ask_where_to_save(panel, "Save the command", "command.sh", save)
 
     ShowCommand(line).ask(act)
+
+
+def command_line(words: Sequence[str]) -> str:
+    """A command for a shell in the working folder, with each path in its shortest spelling.
+
+    The workbench holds absolute paths that nobody typed: the sample's, and those of recent files.
+    """
+    sample = str(sample_file())
+    if words.count(sample) == 1:
+        return "hettui sample | " + command_line(["-" if one == sample else one for one in words])
+    return " ".join(["hettui", *map(_shell_word, words)])
+
+
+def _shell_word(word: str) -> str:
+    option, _, value = word.partition("=") if word.startswith("--") else ("", "", word)
+    path = Path(value)
+    if not (path.is_absolute() and os.path.exists(path)):  # noqa: PTH110 (Path's own may raise)
+        return shlex.quote(word)
+    relative = os.path.relpath(path.parent.resolve() / path.name)
+    spellings = [shlex.quote(f"./{relative}" if relative.startswith("-") else relative)]
+    if path.is_relative_to(Path.home()):
+        spellings.append("~/" + shlex.quote(str(path.relative_to(Path.home()))))
+    return f"{option} {min(*spellings, shlex.quote(value), key=len)}".lstrip()
 
 
 def _clipboard_text(view: View, format: Format, progress: Progress) -> str:

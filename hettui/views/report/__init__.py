@@ -1,6 +1,7 @@
 """A report as one self-contained page."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hettui.engine.report.analysis import Report
 from hettui.version import VERSION
@@ -25,6 +26,17 @@ def report_text(report: Report, format: Format) -> str:
     data = {section.key: section.view.data for section in sections}
     cautions = dict.fromkeys(caution for one in sections for caution in one.view.cautions)
     return "".join(as_json(View(summary.title, {}, (), data, tuple(cautions))))
+
+
+def report_view(report: Report) -> View:
+    """The summary, and each section's first table and cautions, for a notebook."""
+    summary = summary_of(report)
+    sections = [section for section in sections_of(report) if section.key != "settings"]
+    views = [section.view for section in sections]
+    left_out = {one.view.title: one.lead for one in sections if "left_out" in one.view.data}
+    tables = tuple(replace(view.tables[0], title=view.title) for view in views if view.tables)
+    cautions = dict.fromkeys(caution for view in views for caution in view.cautions)
+    return View(summary.title, {**summary.facts, **left_out}, tables, {}, tuple(cautions))
 
 
 def report_pieces(report: Report, kind: FileType) -> Iterator[bytes]:

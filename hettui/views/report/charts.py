@@ -15,7 +15,9 @@ _LEVELS = " ▁▂▃▄▅▆▇█"
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class BarSeries:
+    """One quantity of a bar chart, with a value for each label."""
+
     name: str
     values: Sequence[float]
     threshold: float | None = None
@@ -26,10 +28,12 @@ class Series:
 
     @property
     def scale(self) -> float:
+        """The value of a bar of full length."""
         return float(np.nanmax([*self.values, self.threshold or 0, self.most])) or 1.0
 
     @property
     def heading(self) -> str:
+        """Its name, and any threshold."""
         at = "" if self.threshold is None else f" (threshold {cell_text(self.threshold)})"
         return self.name + at
 
@@ -46,7 +50,7 @@ class Bars:
 
     title: str
     labels: Sequence[str]
-    series: Sequence[Series]
+    series: Sequence[BarSeries]
     note: str = ""
 
 
@@ -65,15 +69,18 @@ Chart = Bars | Strips
 
 
 def short_label(label: str) -> str:
+    """A label that is safe to show, and cut to fit beside a chart."""
     text = printable(label)
     return text if cell_len(text) <= _LABEL_WIDTH else set_cell_size(text, _LABEL_WIDTH - 1) + "…"
 
 
 def shares(heights: Floats) -> Floats:
+    """Each height as a share of the greatest."""
     return np.asarray(heights / (heights.max(initial=0) or 1))
 
 
 def chart_lines(chart: Chart) -> list[str]:
+    """A chart drawn in block characters."""
     labels = [short_label(label) for label in chart.labels]
     width = max(map(cell_len, labels), default=0)
     labels = [set_cell_size(label, width) for label in labels]

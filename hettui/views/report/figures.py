@@ -7,7 +7,7 @@ from hettui.engine.audit.analysis import AuditResult
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import LENSES
 from hettui.engine.replay.result import ReplayResult
-from hettui.views.report.charts import Bars, Chart, Series, Strips
+from hettui.views.report.charts import Bars, BarSeries, Chart, Strips
 
 _MOST_LINES = 30
 _STRETCHES = 200
@@ -15,6 +15,7 @@ _TIMELINE = {"attacks": "attacks", "tp": "caught", "fn": "missed", "fp": "false 
 
 
 def audit_charts(result: AuditResult) -> list[Chart]:
+    """Where each class lies in the data."""
     if result.classes.empty:
         return []
     classes, cut = _largest(result.classes)
@@ -26,11 +27,12 @@ def audit_charts(result: AuditResult) -> list[Chart]:
 
 
 def mapping_charts(result: MapResult) -> list[Chart]:
+    """Each attack's scores against their thresholds."""
     if result.attacks.empty:
         return []
     attacks, cut = _largest(result.attacks)
     series = [
-        Series(lens, list(attacks[lens]), result.thresholds[lens], list(attacks[f"is_{lens}"]))
+        BarSeries(lens, list(attacks[lens]), result.thresholds[lens], list(attacks[f"is_{lens}"]))
         for lens in LENSES
     ]
     note = f"A solid bar passes its threshold, and a faint one does not. {cut}".strip()
@@ -38,6 +40,7 @@ def mapping_charts(result: MapResult) -> list[Chart]:
 
 
 def replay_charts(run: ReplayResult) -> list[Chart]:
+    """The counts along the replay, and the share of each class that is flagged."""
     lines = _TIMELINE if run.scored else {"flagged": "flagged"}
     counts = run.windows[list(lines)].to_numpy(float)
     stretches = np.array_split(counts, min(len(counts), _STRETCHES))
@@ -50,7 +53,7 @@ def replay_charts(run: ReplayResult) -> list[Chart]:
     charts: list[Chart] = [Strips("Along the replay", list(lines.values()), heights, ends, note)]
     if len(run.classes):
         classes, cut = _largest(run.classes)
-        flagged = Series("percent flagged", list(100 * classes["flagged_share"]), most=100)
+        flagged = BarSeries("percent flagged", list(100 * classes["flagged_share"]), most=100)
         charts.append(Bars("Flags in each class", list(classes["class"]), [flagged], cut))
     return charts
 

@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
+from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
 
-from hettui.engine.report.analysis import LeftOut, Plan, Report
-from hettui.engine.report.checksums import short_names
+from hettui.core.settings import Settings
+from hettui.engine.report.analysis import LeftOut, Report, ReportPlan
+from hettui.engine.report.inputs import short_names
 from hettui.flows.labels import NORMAL_NAME
 from hettui.views.document import Table, View
 from hettui.views.report.charts import Chart
@@ -27,6 +28,8 @@ _TYPES_NAMED = 12
 
 @dataclass(frozen=True, eq=False)
 class Section:
+    """One part of a report. `key` names it in links and in JSON, and `lead` opens it."""
+
     key: str
     lead: str
     view: View
@@ -34,10 +37,11 @@ class Section:
 
 
 def summary_of(report: Report) -> View:
+    """The few facts that head a report."""
     audit = report.audit
     mapping = report.mapping
     replay = report.replay
-    first, *others = (PurePath(file).name for file in audit.files)
+    first, *others = (Path(file).name for file in audit.files)
     facts = {"Data": str(audit.scope), "Order": str(audit.order.verdict)}
     if audit.attack_share is not None:
         classes = counted(int((audit.classes["label"] != NORMAL_NAME).sum()), "class", "classes")
@@ -55,6 +59,7 @@ def summary_of(report: Report) -> View:
 
 
 def sections_of(report: Report) -> list[Section]:
+    """Every section in order, those that were left out too."""
     return [
         _section("audit", "The dataset", report.audit, audit_view, audit_charts),
         _section("mapping", "Anomaly types", report.mapping, mapping_view, mapping_charts),
@@ -66,7 +71,7 @@ def sections_of(report: Report) -> list[Section]:
 
 
 _LEADS = {
-    "audit": "What the data holds, what was mended as it was read, and what could mislead.",
+    "audit": "What the data holds, what was repaired as it was read, and what could mislead.",
     "mapping": "An attack is a point anomaly if its flows lie far from normal ones, collective if "
     "they come in runs, and contextual if they stand out only from their normal neighbours.",
     "replay": "A window slides along the flows, and DBSCAN flags those that join no cluster. "
@@ -92,10 +97,15 @@ def _section(
     return Section(key, _LEADS[key], shown, charts(result))
 
 
-def _settings_view(plan: Plan) -> View:
-    groups = {"Reading": plan.loading, "Audit": plan.audit, "Mapping": plan.mapping}
-    groups |= {"Replay": plan.replay, "Detect": plan.detect}
-    known = {name: one for name, one in groups.items() if one}
+def _settings_view(plan: ReportPlan) -> View:
+    groups = {
+        "Reading": plan.loading,
+        "Audit": plan.audit,
+        "Mapping": plan.mapping,
+        "Replay": plan.replay,
+        "Detect": plan.detect,
+    }
+    known = {name: _with_short_paths(one) for name, one in groups.items() if one}
     rows = [
         (name, spec.option, _value_text(getattr(settings, spec.name)), spec.help)
         for name, settings in known.items()
@@ -103,7 +113,7 @@ def _settings_view(plan: Plan) -> View:
         if name != "Reading" or getattr(settings, spec.name) != spec.default
     ]
     changed = dict.fromkeys(word for settings in known.values() for word in settings.arguments())
-    baselines = short_names(plan.baseline_files)
+    baselines = list(short_names(plan.baseline_files).values())
     words = [*changed, *(f"--baseline={name}" for name in baselines)]
     facts = {"Not the defaults": shlex.join(words) or "none"}
     if not (baselines or plan.baseline.is_empty):
@@ -115,10 +125,16 @@ def _settings_view(plan: Plan) -> View:
     return View("", facts, (table,), {**data, "baseline": baselines})
 
 
+def _with_short_paths(settings: Settings) -> Settings:
+    paths = {name: str(one) for name, one in vars(settings).items() if isinstance(one, Path)}
+    short = short_names(paths.values())
+    return settings.of(settings, **{name: Path(short[path]) for name, path in paths.items()})
+
+
 def _value_text(value: object) -> str:
-    return (
-        repr(value).removesuffix(".0") if isinstance(value, float) else cell_text(value) or "unset"
-    )
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return cell_text(value) or "unset"
 
 
 def _inputs_view(inputs: pd.DataFrame) -> View:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from hettui.views.formats.html import escaped, tag
-from hettui.views.report.charts import Bars, Chart, Series, Strips, shares, short_label
+from hettui.views.report.charts import Bars, BarSeries, Chart, Strips, shares, short_label
 
 _WIDTH = 960
 _LINE = 24
@@ -15,6 +15,7 @@ _FIGURE = 76
 
 
 def html_chart(chart: Chart) -> str:
+    """A chart as a `figure` element, with its caption and note."""
     labels = [short_label(label) for label in chart.labels]
     left = _LETTER * max(map(cell_len, labels), default=0) + 16
     top, step = (_LINE, _LINE) if isinstance(chart, Bars) else (0, _STRIP)
@@ -36,7 +37,7 @@ def _bars(chart: Bars, left: float) -> Iterator[str]:
         yield from _series(series, left + place * room, room - _FIGURE)
 
 
-def _series(series: Series, left: float, length: float) -> Iterator[str]:
+def _series(series: BarSeries, left: float, length: float) -> Iterator[str]:
     yield _text(left, _LINE - 9, series.heading, "faint")
     for line, (share, figure, passes) in enumerate(series.bars(), 1):
         top = line * _LINE + 4

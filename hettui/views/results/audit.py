@@ -7,7 +7,7 @@ import pandas as pd
 from hettui.core.wording import first_few
 from hettui.engine.audit.analysis import AuditResult
 from hettui.views.document import Numeral, Table, View
-from hettui.views.results.order import order_cautions, order_text
+from hettui.views.results.caveats import order_cautions, order_text
 from hettui.views.text import counted
 
 _LEAKS_SHOWN = 5
@@ -15,12 +15,13 @@ _NAMES_SHOWN = 12
 
 
 def audit_view(result: AuditResult) -> View:
-    tables = [classes_table(result), leaks_table(result), repairs_table(result)]
+    """What `info` shows. Its main table has a line for each column."""
+    tables = classes_table(result), leaks_table(result), repairs_table(result), roles_table(result)
     labels = dict(zip(result.classes["label"], result.classes["rows"], strict=True))
     return View(
         title="The dataset",
         facts=audit_facts(result),
-        tables=tuple(table for table in [*tables, roles_table(result)] if len(table.frame)),
+        tables=tuple(table for table in tables if len(table.frame)),
         data={
             "settings": result.settings,
             "scope": result.scope,
@@ -45,6 +46,7 @@ def audit_view(result: AuditResult) -> View:
 
 
 def audit_facts(result: AuditResult) -> dict[str, str]:
+    """The files, label, order, duplicates and constant columns."""
     scope = result.scope
     files = result.files
     facts = {
@@ -64,6 +66,7 @@ def audit_facts(result: AuditResult) -> dict[str, str]:
 
 
 def audit_cautions(result: AuditResult) -> list[str]:
+    """An unnatural order, and the columns that leak the label."""
     cautions = order_cautions(result.order, result.scope, "methods that compare neighbours mislead")
     if leaks := list(result.leaks["column"][result.leaks["leak"]]):
         cautions.append(
@@ -74,6 +77,7 @@ def audit_cautions(result: AuditResult) -> list[str]:
 
 
 def classes_table(result: AuditResult) -> Table:
+    """Each class's rows and share."""
     classes = result.classes
     shares = pd.Series([Numeral(f"{share:.2%}") for share in classes["share"]], dtype=object)
     shown = {"class": classes["label"], "rows": classes["rows"], "share": shares}
@@ -81,6 +85,7 @@ def classes_table(result: AuditResult) -> Table:
 
 
 def leaks_table(result: AuditResult) -> Table:
+    """The columns whose best single split comes closest to the label."""
     best = result.leaks[result.leaks["leak"] | (result.leaks.index < _LEAKS_SHOWN)]
     rules = [
         f"{test} {value!r}" if isinstance(value, str) else f"{test} {value:.12g}"
@@ -99,6 +104,7 @@ def leaks_table(result: AuditResult) -> Table:
 
 
 def repairs_table(result: AuditResult) -> Table:
+    """What the reader repaired. It names the file only where there are several."""
     repairs = result.repairs.rename(columns={"kind": "repair", "line": "first line"})
     if set(repairs["file"]) <= {result.files[0]} and len(result.files) == 1:
         return Table("Repairs", repairs.drop(columns="file"))
@@ -106,6 +112,7 @@ def repairs_table(result: AuditResult) -> Table:
 
 
 def roles_table(result: AuditResult) -> Table:
+    """The columns that have each role."""
     roles = result.columns[result.columns["role"] != ""].groupby("role", sort=False)["column"]
     rows = [(str(role).replace("_", " "), ", ".join(names)) for role, names in roles]
     note = "--format csv lists every column."

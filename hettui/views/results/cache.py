@@ -12,6 +12,7 @@ from hettui.views.text import counted, time_text
 
 
 def cache_view(folder: Path, entries: Sequence[Entry], capacity: float) -> View:
+    """The cache's place and size, and a line for each dataset in it."""
     rows = [(*entry.contents(), entry.bytes, time_text(entry.used)) for entry in entries]
     frame = pd.DataFrame(rows, columns=["files", "rows", "bytes", "used"])
     total = sum(entry.bytes for entry in entries)

@@ -22,6 +22,7 @@ _DRAWN_WIDTH = 20
 
 
 def evidence_view(evidence: Evidence) -> View:
+    """How each feature deviates, its distributions, and the attack's runs."""
     mapping = evidence.mapping
     known = mapping_facts(evidence.mapping)
     return View(
@@ -53,21 +54,25 @@ def evidence_view(evidence: Evidence) -> View:
 
 
 def evidence_cautions(evidence: Evidence) -> tuple[str, ...]:
+    """The mapping's cautions that bear on this attack."""
     mapping = evidence.mapping
     return (*mapping_cautions(mapping), *fragile_cautions(mapping, evidence.attack))
 
 
 def attack_facts(mapping: MapResult, place: int) -> dict[str, str]:
+    """One attack's type, and each of its scores against the threshold."""
     scores = mapping.attacks.iloc[place]
     facts = {"Type": marked_types(mapping)[place]}
     for lens in LENSES:
-        score, threshold, margin = (scores[lens + end] for end in ("", "_threshold", "_margin"))
-        facts[lens.title()] = f"{score:.2f} against {threshold:.2f} ({margin_text(margin)})"
+        threshold = scores[f"{lens}_threshold"]
+        margin = margin_text(scores[f"{lens}_margin"])
+        facts[lens.title()] = f"{scores[lens]:.2f} against {threshold:.2f} ({margin})"
     facts["Collective"] += f"; {scores['chance']:.2f} by chance"
     return facts
 
 
 def runs_text(evidence: Evidence) -> str:
+    """The attack's rows, and the runs of consecutive rows that they come in."""
     runs = evidence.runs
     count = counted(int(runs["runs"].sum()), "run")
     longest = int(runs["longest"].max())
@@ -101,6 +106,7 @@ def bin_shares(evidence: Evidence) -> pd.DataFrame:
 
 
 def percents(shares: "pd.Series[float]") -> "pd.Series[Any]":
+    """Shares as a column of whole percentages."""
     return pd.Series([Numeral(share_text(share)) for share in shares], shares.index, object)
 
 

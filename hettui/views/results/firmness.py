@@ -18,6 +18,7 @@ UNCHANGED = "="
 
 
 def firmness_view(result: Firmness) -> View:
+    """The block bootstrap of each type, and its sensitivity to the settings."""
     mapping = result.mapping
     settings = result.settings
     blocks = counted(min(settings.blocks, mapping.measures.scope.rows), "block")
@@ -40,6 +41,7 @@ def firmness_view(result: Firmness) -> View:
 
 
 def firmness_cautions(result: Firmness) -> list[str]:
+    """The mapping's cautions, and the attacks that lie in too few blocks to resample."""
     names = result.attacks.loc[result.attacks["blocks"] < _FEW_BLOCKS, "attack"].tolist()
     few = first_few(names, _MOST_NAMED)
     caution = f"Resampling says little of an attack in fewer than {_FEW_BLOCKS} blocks: {few}."
@@ -47,10 +49,12 @@ def firmness_cautions(result: Firmness) -> list[str]:
 
 
 def others_text(shares: Mapping[str, float]) -> str:
+    """The other types that resamples gave, each with its share."""
     return ", ".join(f"{name} {share_text(share)}" for name, share in shares.items())
 
 
 def range_text(low: float, high: float) -> str:
+    """An interval of scores, or nothing if no resample scored the attack."""
     return "" if pd.isna(low) else f"{low:.1f}–{high:.1f}"
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import LENSES
 from hettui.views.document import Numeral, Table, View
-from hettui.views.results.order import order_cautions, order_text
+from hettui.views.results.caveats import order_cautions, order_text
 from hettui.views.results.published import published_data, published_tables
 from hettui.views.text import counted
 
@@ -13,6 +13,7 @@ _ORDER_EFFECT = "the collective and contextual scores describe the file, not the
 
 
 def mapping_view(result: MapResult) -> View:
+    """Each attack's scores, type and margins, and any published scores."""
     tables = (_scores_table(result), _margins_table(result), *published_tables(result))
     return View(
         title="Attacks and their anomaly types",
@@ -25,6 +26,7 @@ def mapping_view(result: MapResult) -> View:
 
 
 def mapping_facts(result: MapResult) -> dict[str, str]:
+    """The data, its order, the thresholds, and the classes too small to score."""
     measures = result.measures
     facts = {
         "Data": f"{measures.scope}, {counted(len(measures.features), 'feature')}",
@@ -37,6 +39,7 @@ def mapping_facts(result: MapResult) -> dict[str, str]:
 
 
 def mapping_data(result: MapResult) -> dict[str, object]:
+    """One mapping for JSON, without its settings."""
     measures = result.measures
     return {
         "scope": measures.scope,
@@ -50,6 +53,7 @@ def mapping_data(result: MapResult) -> dict[str, object]:
 
 
 def thresholds_text(result: MapResult) -> str:
+    """The three thresholds, or the rule that gives each attack its own."""
     settings = result.settings
     if settings.rule == "permutation":
         draws = counted(settings.permutations, "permutation")
@@ -58,11 +62,13 @@ def thresholds_text(result: MapResult) -> str:
 
 
 def marked_types(result: MapResult) -> list[str]:
+    """Each attack's type, marked where it is fragile."""
     pairs = zip(result.type_names, result.attacks["fragile"], strict=True)
     return [f"{name} (fragile)" if fragile else name for name, fragile in pairs]
 
 
 def margin_text(margin: float) -> str:
+    """A score less its threshold, with its sign."""
     return f"{margin:+,.2f}" if margin else "0.00"
 
 
@@ -74,6 +80,7 @@ def mapping_cautions(result: MapResult) -> list[str]:
 
 
 def fragile_cautions(result: MapResult, only: str | None = None) -> list[str]:
+    """Why each fragile type is so: for every attack, or `only` for one."""
     pairs = zip(result.measures.attacks, result.attacks["fragile_causes"], strict=True)
     return [
         f"{attack} is fragile: {'; '.join(causes)}."

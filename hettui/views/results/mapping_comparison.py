@@ -14,6 +14,7 @@ from hettui.views.results.mapping import (
 
 
 def comparison_view(result: Comparison) -> View:
+    """Each attack's type in each dataset, then the thresholds and the scores."""
     mappings = result.mappings
     scores = result.attacks[["dataset", "attack", "rows", *LENSES]].assign(
         type=[name for mapping in mappings.values() for name in marked_types(mapping)]
@@ -39,6 +40,7 @@ def comparison_view(result: Comparison) -> View:
 
 
 def datasets_frame(result: Comparison) -> pd.DataFrame:
+    """A line for each dataset, with its size, order and thresholds."""
     return pd.DataFrame(
         {
             "dataset": name,
@@ -52,6 +54,7 @@ def datasets_frame(result: Comparison) -> pd.DataFrame:
 
 
 def comparison_cautions(result: Comparison) -> list[str]:
+    """Each caution once, with the datasets that it holds for."""
     mappings = result.mappings
     affected: dict[str, list[str]] = {}
     for name, mapping in mappings.items():

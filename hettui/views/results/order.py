@@ -1,17 +1,5 @@
-"""The order check in words."""
+"""Moved to `caveats`."""
 
-from hettui.engine.order import Order, OrderCheck
-from hettui.engine.scope import Scope
+from hettui.views.results import caveats
 
-_UNNATURAL = {Order.SHUFFLED: "shuffled", Order.BLOCKS: "in blocks by label"}
-
-
-def order_text(order: OrderCheck) -> str:
-    return f"{order.verdict} ({order.reason})"
-
-
-def order_cautions(order: OrderCheck, scope: Scope, effect: str) -> list[str]:
-    """A caution that ends in `effect`, if a row's neighbours are not those it had on the wire."""
-    causes = [_UNNATURAL[order.verdict]] if order.verdict in _UNNATURAL else []
-    causes += scope.narrowed
-    return [f"The rows are {' and '.join(causes)}, so {effect}."] if causes else []
+order_cautions = caveats.order_cautions

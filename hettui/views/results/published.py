@@ -56,6 +56,7 @@ def published_note(result: MapResult, published: Published) -> str:
 
 
 def published_data(result: MapResult) -> dict[str, object] | None:
+    """The paper's figures for JSON, if the data is one of its datasets."""
     published = result.measures.published
     if published is None:
         return None

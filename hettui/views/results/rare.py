@@ -20,6 +20,7 @@ _POOR = 0.7
 
 
 def rare_view(result: RareResult) -> View:
+    """The rarest records and itemsets, and the ROC-AUC of each class."""
     numbers = _widest_gaps(result)
     return View(
         title="Rare records",
@@ -43,6 +44,7 @@ def rare_view(result: RareResult) -> View:
 
 
 def rare_facts(result: RareResult, most_columns: int = 20) -> dict[str, str]:
+    """The columns that were used, and how much is infrequent."""
     attributes = result.attributes
     itemsets = result.itemsets
     records = round(result.infrequent_share * len(result.distinct))
@@ -56,6 +58,7 @@ def rare_facts(result: RareResult, most_columns: int = 20) -> dict[str, str]:
 
 
 def rare_cautions(result: RareResult) -> tuple[str, ...]:
+    """That nothing is infrequent, or which classes the ranking misses."""
     if not result.infrequent_share:
         return ("No itemset is infrequent, so every score is 1. Raise the support.",)
     caution = "This finds rare attacks, not floods."
@@ -94,18 +97,22 @@ def side_by_side(result: RareResult) -> Table:
 
 
 def itemset_text(items: Mapping[str, str]) -> str:
+    """An itemset as `proto=udp service=dns`."""
     return " ".join(f"{column}={value}" for column, value in items.items())
 
 
 def itemset_lines(itemsets: pd.DataFrame) -> pd.DataFrame:
+    """The itemsets, with their items as text."""
     return itemsets.assign(items=itemsets["items"].map(itemset_text))
 
 
 def brief_number(number: float) -> str:
+    """A whole number in full, and any other to four significant figures."""
     return exact_text(number) if number.is_integer() and abs(number) < 1e12 else f"{number:.4g}"
 
 
 def save_scores(result: RareResult, path: Path, progress: Progress) -> None:
+    """Save every row's scores, in the format that `path` ends in."""
     flows = result.distinct.flows
     save_table(path, lambda rows: result.scores(rows).reset_index(), len(flows), flows, progress)
 

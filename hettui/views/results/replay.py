@@ -10,7 +10,7 @@ from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.replay.sweep import SweepResult
 from hettui.engine.replay.window import WhyNoise, Window, why_noise
 from hettui.views.document import Table, View
-from hettui.views.results.order import order_cautions, order_text
+from hettui.views.results.caveats import order_cautions, order_text
 from hettui.views.text import counted
 
 _ORDER_EFFECT = "a window is not a stretch of real traffic"
@@ -27,6 +27,7 @@ _NOTE = "Flag nothing is the accuracy of raising no alarm at all."
 
 
 def replay_view(run: ReplayResult) -> View:
+    """The mean confusion matrix, and the share of each class that is flagged."""
     facts = {
         **_facts(run),
         "DBSCAN": f"eps {run.settings.eps:g}, minPts {run.settings.min_pts}",
@@ -52,6 +53,7 @@ def replay_view(run: ReplayResult) -> View:
 
 
 def sweep_view(result: SweepResult) -> View:
+    """A line of measures for each pair of eps and minPts."""
     first = result.runs[0]
     suggested = {size: eps for size, eps in result.suggested_eps.items() if not math.isnan(eps)}
     facts = _facts(first)
@@ -75,6 +77,7 @@ def sweep_view(result: SweepResult) -> View:
 
 
 def window_view(window: Window) -> View:
+    """One window's flagged flows, and what sets each apart."""
     run = window.run
     flows = window.run.flows
     reasons = [why_noise(window, place) for place in window.flagged]
@@ -104,6 +107,7 @@ def window_view(window: Window) -> View:
 
 
 def why_view(window: Window, why: WhyNoise) -> View:
+    """One flagged flow's features and nearest neighbours."""
     run = window.run
     neighbours = why.neighbours.drop(columns="position")
     return View(
@@ -124,6 +128,7 @@ def why_view(window: Window, why: WhyNoise) -> View:
 
 
 def why_text(why: WhyNoise, settings: ReplaySettings) -> str:
+    """Why DBSCAN calls a flow noise, in a sentence."""
     none_core = ", none of them core" if why.within_eps else ""
     found = f"It has {counted(why.within_eps, 'neighbour')} within eps {settings.eps:g}{none_core}"
     return f"{found}. To be core it needs {settings.min_pts - 1:,}."
@@ -136,11 +141,13 @@ def set_apart_by(why: WhyNoise) -> list[str]:
 
 
 def shares_text(run: ReplayResult) -> str:
+    """The shares of all traffic and of attacks that are flagged."""
     caught = "" if math.isnan(run.caught_share) else f", {run.caught_share:.1%} of attacks"
     return f"{run.flagged_share:.1%} of traffic{caught}"
 
 
 def replay_cautions(run: ReplayResult) -> tuple[str, ...]:
+    """An unnatural order, or no labels to score the flags by."""
     cautions = order_cautions(run.order, run.scope, _ORDER_EFFECT)
     if not run.scored:
         fix = "normal class with --normal" if run.flows.labelled else "label column with --label"
@@ -170,6 +177,7 @@ def _data(run: ReplayResult) -> dict[str, Any]:
 
 
 def shown_measures(run: ReplayResult) -> list[str]:
+    """The measures that a table shows. Without labels there is only the count of flags."""
     return _MEASURES if run.scored else ["flagged"]
 
 
