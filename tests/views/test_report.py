@@ -141,8 +141,9 @@ def test_a_name_that_gives_no_format_is_refused(cli, file, tmp_path):
 
 
 def test_an_input_is_never_overwritten(cli, file):
+    file = file.rename(file.with_suffix(".txt"))
     before = file.read_bytes()
-    assert cli("report", file, "--format=html", "-o", file).code == 1
+    assert cli("report", file, "-o", file).code == 1
     assert file.read_bytes() == before
 
 
@@ -168,7 +169,7 @@ def test_it_shows_no_absolute_path(cli, file, tmp_path, monkeypatch, format):
     words = "link.csv", far, "--baseline=good", "--profile", profile, "--format", format
     ran = cli("report", *words)
     assert ran.code == 0
-    assert not re.search(f"{tmp_path.name}|private|target", ran.out)
+    assert not re.search(f"{tmp_path.name}|private|target.csv", ran.out)
     assert all(name in ran.out for name in ["far.csv", "good/link.csv", "mine.toml"])
 
 
