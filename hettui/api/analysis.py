@@ -1,22 +1,14 @@
-"""`Analysis`: one declaration, from which a command, a Python call and a panel are made.
-
-Each function in it may be given as `"module:name"`, and is then imported only when it is needed.
-That keeps NumPy out of `hettui NAME --help`.
-"""
+"""`Analysis`: one declaration, from which a command, a Python call and a panel are made."""
 
 from __future__ import annotations
 
-import inspect
-import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, make_dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from hettui.api.options import LoadOptions
-from hettui.core.progress import Progress, silent
-from hettui.core.saving import check_targets
+from hettui.core.progress import Progress
 from hettui.core.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -24,78 +16,78 @@ if TYPE_CHECKING:
     from hettui.flows.table import Flows
     from hettui.views.document import View
 
+S = TypeVar("S", bound=Settings)
 R = TypeVar("R")
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class File(Generic[R]):
+class Steps(Generic[S, R]):
+    """The code behind an analysis: how to run it, lay out its result, and write its extra file."""
+
+    run: Callable[[Flows, S, Progress], R]
+    view: Callable[[R], View]
+    save: Callable[[R, Path, Progress], None] | None = None
+
+
+@dataclass(frozen=True)
+class ExtraFile:
     """A file that is written on request: `--NAME FILE`, or `NAME=path` in Python."""
 
     name: str
     help: str
-    save: Callable[[R, Path, Progress], None] | str
+    is_table: bool = True
+    """Whether its ending chooses a table's format."""
 
 
 @dataclass(frozen=True)
-class Analysis(Generic[R]):
+class Analysis(Generic[S, R]):
+    """An analysis, described without importing it, which keeps NumPy out of `--help`."""
+
+    name: str
     help: str
-    settings: type[Settings]
-    function: Callable[[Flows, Any, Progress], R] | str
-    view: Callable[[R], View] | str
-    files: Sequence[File[R]] = ()
-    positional: Sequence[str] = ()
-    """The settings that the Python call requires, after the data."""
+    settings: type[S]
+    steps: Callable[[], Steps[S, R]]
+    """Imports the analysis."""
+    file: ExtraFile | None = None
 
     @cached_property
     def targets(self) -> type[Settings]:
-        """The settings that say where each of `files` goes."""
-        fields = [(f.name, Path | None, setting(None, f.help, metavar="FILE")) for f in self.files]
+        """The settings that say where `file` goes."""
+        files = [self.file] if self.file else []
+        fields = [(one.name, Path | None, setting(None, one.help, metavar="FILE")) for one in files]
         return make_dataclass("Targets", fields, bases=(Settings,), frozen=True)
 
-    def run(self, flows: Flows, settings: Settings, targets: Settings, progress: Progress) -> R:
-        """Analyse, and write the files that are asked for."""
-        result = imported(self.function)(flows, settings, progress)
-        for file in self.files:
-            if path := getattr(targets, file.name):
-                imported(file.save)(result, path, progress)
+    def target(self, targets: Settings) -> Path | None:
+        """Where `file` goes, if it is asked for."""
+        path: Path | None = getattr(targets, self.file.name) if self.file else None
+        return path
+
+    def run(self, flows: Flows, settings: S, target: Path | None, progress: Progress) -> R:
+        """Analyse, and write the extra file if there is a `target`."""
+        steps = self.steps()
+        result = steps.run(flows, settings, progress)
+        if target and steps.save:
+            steps.save(result, target, progress)
         return result
 
-    def __call__(self, data: Data, *given: Any, progress: Progress = silent, **options: Any) -> R:
+    def call(self, data: Data, options: dict[str, Any], progress: Progress) -> R:
+        """Load and analyse, as a Python call's keyword `options` say."""
         from hettui.api.loading import prepare
+        from hettui.core.saving import check_targets
 
-        options |= zip(self.positional, given, strict=False)
-        targets = self.targets.taken_from(options)
+        target = self.target(self.targets.taken_from(options))
         flows, settings = prepare(data, self.settings, options, progress)
-        check_targets(vars(targets).values(), flows.origin.paths)
-        return self.run(flows, settings, targets, progress)
+        check_targets([target], flows.origin.paths)
+        return self.run(flows, settings, target, progress)
 
-    def as_function(self, name: str) -> Callable[..., R]:
-        """`hettui.NAME`: a true function, for `help` to describe and `pickle` to find."""
-        Parameter = inspect.Parameter
-        data, _, *keywords = inspect.signature(self.__call__).parameters.values()
-        signature = inspect.Signature(
-            [data, *(Parameter(one, data.kind) for one in self.positional), *keywords],
-            return_annotation=inspect.signature(imported(self.function)).return_annotation,
-        )
+    @property
+    def function(self) -> Any:
+        return self.steps().run
 
-        def call(*arguments: Any, **options: Any) -> R:
-            given = signature.bind(*arguments, **options)
-            return self(*given.args, **given.kwargs)
-
-        call.__name__ = call.__qualname__ = name
-        call.__module__ = "hettui"
-        call.__doc__ = self._manual()
-        call.__signature__ = signature  # type: ignore[attr-defined]
-        return call
-
-    def _manual(self) -> str:
-        specs = [*self.settings.specs(), *self.targets.specs(), *LoadOptions.specs()]
-        lines = (
-            f"{s.name}={s.default!r}: {s.help}" for s in specs if s.name not in self.positional
-        )
-        return "\n".join([self.help, "", "The options are those of the command:", "", *lines])
+    @property
+    def view(self) -> Any:
+        return self.steps().view
 
 
-def imported(function: T | str) -> T:
-    return cast(T, pkgutil.resolve_name(function)) if isinstance(function, str) else function
+def imported(function: Any) -> Any:
+    return function

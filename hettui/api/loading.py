@@ -13,6 +13,7 @@ from hettui.core.errors import SettingError
 from hettui.core.extras import missing_extra
 from hettui.core.progress import Progress, silent
 from hettui.core.settings import Settings
+from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.table import Flows
 from hettui.readers.options import ReadOptions
 from hettui.readers.reading import read_frame, read_paths
@@ -20,11 +21,7 @@ from hettui.readers.reading import read_frame, read_paths
 S = TypeVar("S", bound=Settings)
 PathName = str | os.PathLike[str]
 Data = PathName | Sequence[PathName] | pd.DataFrame | Flows
-
-
-def load(data: Data, *, progress: Progress = silent, **options: Any) -> Flows:
-    """Read files, folders or a DataFrame once, to hand to any number of analyses."""
-    return prepare(data, Settings, options, progress)[0]
+"""What a Python call can analyse."""
 
 
 def prepare(
@@ -36,6 +33,7 @@ def prepare(
 
 
 def sort_options(settings_class: type[S], options: dict[str, Any]) -> tuple[S, LoadOptions]:
+    """Split keyword `options` into an analysis's settings and those of loading."""
     left = dict(options)
     settings = settings_class.taken_from(left)
     loading = LoadOptions.taken_from(left)
@@ -46,6 +44,7 @@ def sort_options(settings_class: type[S], options: dict[str, Any]) -> tuple[S, L
 
 
 def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) -> Flows:
+    """Read `data`, and derive, filter and exclude as `options` say."""
     reading = ReadOptions.of(options)
     if options.scheduler:
         flows = _read_for_cluster(data, reading, options, progress)
@@ -60,6 +59,25 @@ def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) ->
 
         flows = filtered(flows, options.where, progress)
     return flows.exclude(options.exclude) if options.exclude else flows
+
+
+def networks(data: Any, settings: TransferSettings) -> dict[str, Any]:
+    """Each network's data by name. Paths are read together if the test takes one dataset."""
+    from hettui.engine.mapping.comparison import dataset_names
+
+    several = list(data) if isinstance(data, list | tuple) else [data]
+    if settings.takes_one_dataset and all(isinstance(one, str | os.PathLike) for one in several):
+        several = [tuple(several)]
+    names = dataset_names([Path(_path_of(one)) for one in several])
+    return dict(zip(names, several, strict=True))
+
+
+def _path_of(data: Data) -> str:
+    if isinstance(data, Flows):
+        return data.origin.files[0]
+    if isinstance(data, pd.DataFrame):
+        return "DataFrame"
+    return os.fspath(data if isinstance(data, str | os.PathLike) else next(iter(data), ""))
 
 
 def _read(data: Data, options: ReadOptions, progress: Progress) -> Flows:

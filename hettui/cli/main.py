@@ -1,12 +1,14 @@
 """The `hettui` program."""
 
 import atexit
+import errno
 import gc
-import importlib.util
 import io
 import os
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,34 +16,80 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from hettui.api import COMMANDS, declared, python_name
 from hettui.cli.parameters import with_settings_as_options
-from hettui.core.errors import HettuiError, SettingError
+from hettui.core.errors import HettuiError, InputError, SettingError
 from hettui.core.interrupts import interruptible
 from hettui.version import VERSION
 
 # Python's own threshold has it collect again and again while modules load.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 _COMPLETING = "_HETTUI_COMPLETE"
+_CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO}
 _OWN_OPTIONS = {"-h", "--help", "--version", "--install-completion", "--show-completion"}
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)  # nor is there any use in collecting on the way out
-        # OpenBLAS's threads spin for a tenth of a second after NumPy loads, and after each product.
-        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    words = sys.argv[1:] if arguments is None else arguments
+    """Run the command in `arguments`, or on the command line, and exit with its code."""
+    if arguments is not None:
+        _run_to_exit(arguments)
+        return
+    _set_up_process()
+    try:
+        _run_to_exit(sys.argv[1:])
+    except SystemExit as end:
+        if end.code:
+            _drop_unwritten()
+        raise
+
+
+def _run_to_exit(words: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with interruptible():
+        with interruptible(), _flushing_output():
             _run(words)
     except HettuiError as error:
         _fail(str(error), 2 if isinstance(error, SettingError) else 1)
     except MemoryError:
         _fail("out of memory. Use fewer rows (--where) or columns (--exclude).", 1)
+
+
+def _set_up_process() -> None:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # nor is there any use in collecting on the way out
+    # OpenBLAS's threads spin for a tenth of a second after NumPy loads, and after each product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    # A stream that the shell closed gets a stand-in, or the next file opened would take its place.
+    # That of standard output is read-only, so that writing to it fails.
+    if sys.stdin is None:
+        sys.stdin = os.fdopen(os.open(os.devnull, os.O_RDONLY))
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+
+
+@contextmanager
+def _flushing_output() -> Iterator[None]:
+    """Name the fault when standard output takes no more, whichever library was writing to it."""
+    try:
+        try:
+            yield
+        except SystemExit as end:
+            if not end.code:
+                sys.stdout.flush()
+            raise
+    except BrokenPipeError:
+        sys.exit(1)
+    except OSError as error:
+        if error.filename or error.errno not in _CANNOT_WRITE:
+            raise
+        raise InputError(f"the output cannot be written ({error.strerror})") from error
+
+
+def _drop_unwritten() -> None:
+    """After a failure, Python's last flush would complain again, or wait on a stalled pipe."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 def _run(words: list[str]) -> None:
@@ -60,10 +108,14 @@ def _opens_workbench(words: list[str]) -> bool:
     if not words:
         return True
     first = words[0]
-    if first in COMMANDS or first in _OWN_OPTIONS:
+    if not re.fullmatch(r"[^\W\d_]+(-[a-z]+)*", first):  # no command looks like this
+        return first not in _OWN_OPTIONS
+    from hettui.cli.registry import COMMANDS
+
+    if first in COMMANDS:
         return False
     mistyped_command = first.isalpha() and (len(words) > 1 or get_close_matches(first, COMMANDS))
-    return not mistyped_command or Path(first).exists()
+    return not mistyped_command or os.path.lexists(first)
 
 
 class _Commands(TyperGroup):
@@ -73,7 +125,9 @@ class _Commands(TyperGroup):
 
 
 def _program(chosen: str) -> typer.Typer:
-    """The typer app. Only the chosen command is imported; the rest are just listed."""
+    """The typer app. Only the chosen command gets its options; the rest are just listed."""
+    from hettui.cli.registry import COMMANDS
+
     # Plain help: Rich's costs three times the whole start-up.
     program = typer.Typer(
         cls=_Commands,
@@ -82,21 +136,11 @@ def _program(chosen: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     program.callback()(_root)
-    for name, (summary, _) in COMMANDS.items():
+    for name, (summary, function) in COMMANDS.items():
         wanted = name == chosen or _COMPLETING in os.environ
-        command = with_settings_as_options(_command(name)) if wanted else lambda: None
+        command = with_settings_as_options(function) if wanted else lambda: None
         program.command(name, short_help=summary)(command)
     return program
-
-
-def _command(name: str) -> Callable[..., None]:
-    by_hand = f"hettui.cli.commands.{python_name(name)}"
-    if importlib.util.find_spec(by_hand):
-        command: Callable[..., None] = importlib.import_module(by_hand).command
-        return command
-    from hettui.cli.running import command_for
-
-    return command_for(declared(name))
 
 
 def _show_version(wanted: bool) -> None:
@@ -121,5 +165,6 @@ def _root(
 def _fail(message: str, code: int) -> None:
     from hettui.cli.output import note
 
-    note(message)
+    with suppress(OSError):
+        note(message)
     sys.exit(code)

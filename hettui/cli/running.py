@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hettui.api.analysis import Analysis, imported
+from hettui.api.analysis import Analysis
 from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, note, terminal_progress
 from hettui.cli.parameters import Paths
@@ -14,14 +14,17 @@ if TYPE_CHECKING:
     from hettui.flows.table import Flows
 
 
-def command_for(analysis: Analysis[Any]) -> Callable[..., None]:
+def command_for(analysis: Analysis[Any, Any]) -> Callable[..., None]:
+    """The command that runs `analysis`, with its settings as options."""
+
     def command(
         paths: Paths, settings: Any, targets: Any, options: LoadOptions, output: Output
     ) -> None:
-        flows = load(paths, options, [output.file, *vars(targets).values()])
+        target = analysis.target(targets)
+        flows = load(paths, options, [output.file, target])
         with terminal_progress() as progress:
-            result = analysis.run(flows, settings, targets, progress)
-        output.show(imported(analysis.view)(result), flows.origin.paths)
+            result = analysis.run(flows, settings, target, progress)
+        output.show(analysis.steps().view(result))
 
     command.__doc__ = analysis.help
     command.__annotations__ |= {"settings": analysis.settings, "targets": analysis.targets}
@@ -34,7 +37,7 @@ def load(
     targets: Sequence[Path | None] = (),
     other_inputs: Sequence[Path] = (),
 ) -> "Flows":
-    """Load with progress, say what was repaired, and refuse `targets` that cannot be written."""
+    """Refuse `targets` that cannot be written, load with progress, and say what was repaired."""
     from hettui.api.loading import open_flows
     from hettui.views.results.repairs import repair_notes
 

@@ -35,6 +35,8 @@ _POLL_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class ClusterRunner(Runner):
+    """A runner whose blocks go to the workers of a Dask scheduler."""
+
     client: Any = None
     address: str = ""
     sent: WeakKeyDictionary[Broadcast, Any] = field(
@@ -134,8 +136,8 @@ def _start_cluster() -> Any:
     # Starting a process needs the real standard error, which the workbench has replaced.
     with dask.config.set(no_pages), redirect_stderr(sys.__stderr__):
         resource_tracker.ensure_running()  # first, since it unblocks the signal
-        # Workers inherit this, so Ctrl-C reaches only us, and we close them in good order.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        # Workers inherit this, so the terminal's signals reach only us, and we close them in order.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGHUP])
         cluster = distributed.LocalCluster(
             n_workers=THREADS,
             threads_per_worker=1,

@@ -94,9 +94,14 @@ def check_target(path: Path, inputs: Inputs = ()) -> None:
         raise InputError("is a folder", "Name a file to write", name)
     if stat.S_ISREG(status.st_mode) and _is_input(path, inputs):
         raise InputError("is an input, and will not be overwritten", "Choose a new name", name)
-    # The mode is asked too, since the system lets root write anything.
-    if not is_stream(path) and not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise InputError("is read-only", "Choose a new name, or make it writable", name)
+    if not is_stream(path):
+        check_writable(path)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a read-only file or folder, even to root, whom the system lets write anything."""
+    if not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise InputError("is read-only", "Choose a new name, or make it writable", str(path))
 
 
 def is_stream(path: Path) -> bool:

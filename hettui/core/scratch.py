@@ -7,7 +7,6 @@ temporary folder has a link there, by which any later run finds it.
 
 import fcntl
 import os
-import re
 import shutil
 import tempfile
 import zlib
@@ -17,7 +16,7 @@ from pathlib import Path
 
 from hettui.core.interrupts import uninterrupted
 
-_NAME = re.compile(r"\.hettui-([0-9a-f]{12})[0-9a-f]{8}")
+_PREFIX = ".hettui-"
 _LOCK = ".lock"
 _in_use: set[Path] = set()
 os.register_at_fork(after_in_child=_in_use.clear)
@@ -39,7 +38,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
 def remove_abandoned(parent: Path | None = None) -> None:
     """Remove the scratch folders of dead processes from `parent`, or from the temporary folder."""
     with suppress(OSError):
-        for path in (parent or Path(tempfile.gettempdir())).glob(".hettui-*"):
+        for path in (parent or Path(tempfile.gettempdir())).glob(f"{_PREFIX}*"):
             with suppress(OSError):
                 _remove_if_abandoned(path)
 
@@ -50,14 +49,14 @@ def remove_own_scratch() -> None:
         _remove(folder)
 
 
-def is_scratch(path: Path) -> bool:
-    """Whether hettui gave `path` its name."""
-    match = _NAME.fullmatch(path.name)
-    return match is not None and path.name == _name(match[1])
+def signed(name: str) -> str:
+    """`name` and then its checksum, which nobody else would call a file."""
+    return f"{name}{zlib.crc32(os.fsencode(name)):08x}"
 
 
-def _name(token: str) -> str:
-    return f".hettui-{token}{zlib.crc32(token.encode()):08x}"
+def is_signed(name: str) -> bool:
+    """Whether `signed` gave this name."""
+    return len(name) > 8 and name == signed(name[:-8])
 
 
 def _link_to(folder: Path) -> Path:
@@ -67,7 +66,7 @@ def _link_to(folder: Path) -> Path:
 def _claim(parent: Path, stack: ExitStack) -> Path:
     """Another run may clear a folder in the moment before it is locked, and then we try again."""
     while True:
-        folder = parent / _name(os.urandom(6).hex())
+        folder = parent / signed(_PREFIX + os.urandom(6).hex())
         _in_use.add(folder)
         stack.callback(_remove, folder)
         folder.mkdir(0o700)
@@ -81,7 +80,7 @@ def _claim(parent: Path, stack: ExitStack) -> Path:
 
 def _remove_if_abandoned(path: Path) -> None:
     folder = path.readlink() if path.is_symlink() else path
-    if not is_scratch(path) or folder.name != path.name or path.lstat().st_uid != os.geteuid():
+    if not is_signed(path.name) or folder.name != path.name or path.lstat().st_uid != os.geteuid():
         return
     if not os.path.lexists(folder):
         path.unlink()

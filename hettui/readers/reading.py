@@ -13,43 +13,67 @@ import pandas as pd
 
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
+from hettui.core.scratch import scratch_folder
 from hettui.flows.table import Flows
 from hettui.readers.cache import entries
-from hettui.readers.cache.space import scratch_folder
-from hettui.readers.cache.writers import CacheWriter, FolderDraft, MemoryDraft
+from hettui.readers.cache.space import cache_scratch, in_entry, tidy
+from hettui.readers.cache.writers import CacheWriter, FolderWriter, MemoryWriter
 from hettui.readers.io.files import File, list_files, own_profiles, stamps_of
 from hettui.readers.options import ReadOptions
 from hettui.readers.partitions.names import check_complete
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def read_paths(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> Flows:
+    """The flows in these files and folders, from the cache if it has them."""
+    tidy()
     with naming_os_errors():
-        files = list_files(paths)
+        files = [file for file in list_files(paths) if not (file.depth and in_entry(file.path))]
         check_complete(files)
-        profiles = [*own_profiles(), *filter(None, [options.profile])]
-        once = options.no_cache or any(file.is_stream for file in files)
-        entry = None if once else entries.entry_for(files, options, profiles)
-        if entry and (flows := entries.open_entry(entry)) is not None:
-            return flows
-        with scratch_folder(in_cache=not once) as folder:
-            draft = FolderDraft(folder)
-            flows = _parse(files, options, draft, progress, str(paths[0]))
-            unchanged = entry and entry == entries.entry_for(files, options, profiles)
-            return entries.keep(flows, draft, entry) if entry and unchanged else flows
+        flows = None
+        if not options.no_cache and not any(file.is_stream for file in files):
+            flows = _through_cache(files, options, progress, str(paths[0]))
+        if flows is None:
+            with scratch_folder() as folder:
+                flows = _parse(files, options, FolderWriter(folder), progress, str(paths[0]))
+    return flows
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions, progress: Progress) -> Flows:
+    """The flows in a DataFrame, which is left as it is."""
     from hettui.readers.assembly.dataset import build
     from hettui.readers.formats.frame import Frame
     from hettui.readers.profiles.profile import Profiles
 
     with naming_os_errors():
         profiles = Profiles.load(own_profiles(), options.profile)
-        return build([Frame(frame, profiles)], options, MemoryDraft(), progress)
+        return build([Frame(frame, profiles)], options, MemoryWriter(), progress)
+
+
+def _through_cache(
+    files: Sequence[File], options: ReadOptions, progress: Progress, where: str
+) -> Flows | None:
+    """None if the cache has no room for them."""
+    profiles = [*own_profiles(), *filter(None, [options.profile])]
+    entry = entries.entry_for(files, options, profiles)
+    if (flows := entries.open_entry(entry)) is not None:
+        return flows
+    try:
+        with cache_scratch() as folder:
+            writer = FolderWriter(folder / "entry")
+            writer.folder.mkdir(0o700)
+            flows = _parse(files, options, writer, progress, where)
+            unchanged = entry == entries.entry_for(files, options, profiles)
+            return entries.keep(flows, writer, entry) if unchanged else flows
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            return None
+        raise
 
 
 def _parse(
-    files: Sequence[File], options: ReadOptions, draft: CacheWriter, progress: Progress, where: str
+    files: Sequence[File], options: ReadOptions, writer: CacheWriter, progress: Progress, where: str
 ) -> Flows:
     from hettui.readers.assembly.dataset import build
     from hettui.readers.io.sources import sources_in
@@ -60,16 +84,17 @@ def _parse(
     stamps = stamps_of(files)
     with ExitStack() as stack:
         sources = [source for file in files for source in sources_in(file, stack)]
-        flows = build(choose_readers(sources, profiles, progress, where), options, draft, progress)
+        flows = build(choose_readers(sources, profiles, progress, where), options, writer, progress)
     return replace(flows, origin=replace(flows.origin, stamps=stamps))
 
 
 @contextmanager
 def naming_os_errors() -> Iterator[None]:
+    """Turn the system's refusal to read a file, or to hold its flows, into an `InputError`."""
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno in _NO_ROOM:
             fix = "Free some space, or point HETTUI_CACHE_DIR and TMPDIR at a larger disk"
             raise InputError("the disk has no room for the parsed flows", fix) from error
         cause = f"cannot be read ({error.strerror or error})"

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import hettui
-from hettui.api import COMMANDS
+from hettui.cli.registry import COMMANDS
 from hettui.engine.replay.settings import ReplaySettings, SweepSettings
 
 SAMPLE = hettui.sample_file()

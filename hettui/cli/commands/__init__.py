@@ -1,1 +1,1 @@
-"""The commands that no `Analysis` gives. Each is the function `command` in its module."""
+"""The commands that no `Analysis` gives. Each imports its engine only when it is run."""

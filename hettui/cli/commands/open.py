@@ -1,3 +1,5 @@
+"""`open`: the workbench."""
+
 from pathlib import Path
 from typing import Annotated
 

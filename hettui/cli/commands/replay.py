@@ -1,3 +1,5 @@
+"""`replay`, with its closer looks at one window and one flow."""
+
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from hettui.engine.replay.settings import ReplaySettings
 
 @dataclass(frozen=True)
 class Detail(Settings):
+    """What `replay` writes or shows besides its summary."""
+
     windows: Path | None = setting(None, "Write each window's counts as CSV.", metavar="FILE")
     at: int | None = setting(
         None, "List this window's flagged flows, and why each is noise.", least=1, metavar="WINDOW"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, astuple, replace
@@ -13,14 +12,15 @@ import numpy as np
 import xxhash
 
 from hettui.core.runners import LOCAL
+from hettui.core.scratch import signed
 from hettui.flows.arrow_directory import ArrowDirectory
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.labels import Classes
 from hettui.flows.origin import Origin, Repair
 from hettui.flows.store import Store
 from hettui.flows.table import Flows
-from hettui.readers.cache.space import MANIFEST, entries_folder, trim
-from hettui.readers.cache.writers import FolderDraft, checksum
+from hettui.readers.cache.space import MANIFEST, entries_folder, read_manifest, remove_entry, trim
+from hettui.readers.cache.writers import FolderWriter, checksum
 from hettui.readers.io.files import File
 from hettui.readers.options import ReadOptions
 from hettui.version import VERSION
@@ -33,44 +33,39 @@ def entry_for(files: Sequence[File], options: ReadOptions, profiles: Sequence[Pa
     code = sorted(Path(__file__).parents[1].rglob("*.[pt][yo]*"))
     facts = [
         VERSION,
+        os.geteuid(),
         [path.stat().st_mtime_ns for path in code if path.suffix in (".py", ".toml")],
         options.arguments(),
         [path.read_bytes() for path in profiles],
         [(file.name, file.depth, _fingerprint(file.path)) for file in files],
     ]
-    return entries_folder() / xxhash.xxh3_128_hexdigest(ascii(facts).encode())
+    return entries_folder() / signed(xxhash.xxh3_128_hexdigest(ascii(facts).encode()))
 
 
 def open_entry(entry: Path) -> Flows | None:
     """The dataset in `entry`. If that is damaged it is removed, to be built again."""
-    if not entry.exists():
-        return None
-    try:
-        stated, _, text = (entry / MANIFEST).read_bytes().partition(b"\n")
-        manifest = json.loads(text)
-        shelf = ArrowDirectory(entry)
-        sums = LOCAL.stream(checksum, [(buffer,) for buffer in shelf.buffers.values()])
-        found = dict(zip(shelf.buffers, sums, strict=True))
-        if int(stated) == checksum(text) and found == manifest["checksums"]:
-            with suppress(OSError):
-                os.utime(entry)
-            return _flows(manifest, shelf)
-    except (OSError, ValueError):
-        pass
-    shutil.rmtree(entry, ignore_errors=True)
+    manifest = read_manifest(entry)
+    if manifest:
+        with suppress(OSError, ValueError):
+            directory = ArrowDirectory(entry)
+            sums = LOCAL.stream(checksum, [(buffer,) for buffer in directory.buffers.values()])
+            if dict(zip(directory.buffers, sums, strict=True)) == manifest["checksums"]:
+                with suppress(OSError):
+                    os.utime(entry)
+                return _flows(manifest, directory)
+    remove_entry(entry)
     return None
 
 
-def keep(flows: Flows, draft: FolderDraft, entry: Path) -> Flows:
-    """Make the draft the entry, in one step, unless another process has just done the same."""
-    text = json.dumps(_manifest(flows, draft)).encode()
-    (draft.folder / MANIFEST).write_bytes(b"%d\n%s" % (checksum(text), text))
+def keep(flows: Flows, writer: FolderWriter, entry: Path) -> Flows:
+    """Make what was written the entry, in one step, unless another process has done the same."""
+    text = json.dumps(_manifest(flows, writer)).encode()
     store = flows.store
     with suppress(OSError):
-        draft.folder.rename(entry)
+        (writer.folder / MANIFEST).write_bytes(b"%d\n%s" % (checksum(text), text))
+        writer.folder.rename(entry)
         flows = replace(flows, store=Store(ArrowDirectory(entry), store.sizes, list(store.coded)))
-    with suppress(OSError):
-        trim(entry)
+    trim(entry)
     return flows
 
 
@@ -83,28 +78,28 @@ def _fingerprint(path: Path) -> tuple[Any, ...]:
     return str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, edges
 
 
-def _manifest(flows: Flows, draft: FolderDraft) -> dict[str, Any]:
+def _manifest(flows: Flows, writer: FolderWriter) -> dict[str, Any]:
     return {
-        "checksums": draft.checksums,
+        "checksums": writer.checksums,
         "sizes": flows.store.sizes,
         "coded": list(flows.store.coded),
         "columns": [astuple(column) for column in flows.columns],
         "classes": flows.classes.names,
         "of_raw": flows.classes.of_raw.tolist(),
         "origin": asdict(flows.origin),
-        "paths": flows.origin.paths,
+        "paths": list(flows.origin.stamps),
         "part_files": flows.part_files,
     }
 
 
-def _flows(manifest: dict[str, Any], shelf: ArrowDirectory) -> Flows:
+def _flows(manifest: dict[str, Any], directory: ArrowDirectory) -> Flows:
     origin: dict[str, Any] = {
         k: tuple(v) if isinstance(v, list) else v for k, v in manifest["origin"].items()
     }
     origin["repairs"] = tuple(Repair(**repair) for repair in origin["repairs"])
     origin["stamps"] = {path: tuple(stamp) for path, stamp in origin["stamps"].items()}
     return Flows(
-        Store(shelf, manifest["sizes"], manifest["coded"]),
+        Store(directory, manifest["sizes"], manifest["coded"]),
         tuple(
             Column(name, Kind(kind), role and Role(role), *rest)
             for name, kind, role, *rest in manifest["columns"]

@@ -1,26 +1,34 @@
-"""The room that the cache takes: what is in it, its cap, and clearing it."""
+"""The room that the cache takes: what is in it, its cap, and clearing it.
 
-import fcntl
+The cache may be in a folder that holds the user's own files, so nothing is listed or removed
+without proof that hettui made it: a signed name, or a manifest whose checksum holds.
+"""
+
 import json
 import os
-import shutil
-import tempfile
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hettui.core.errors import InputError
 from hettui.core.paths import cache_dir
+from hettui.core.scratch import is_signed, remove_abandoned
+from hettui.core.scratch import scratch_folder as _scratch_folder
+from hettui.flows.arrow_directory import SUFFIX
+from hettui.readers.cache.writers import checksum
 
 MANIFEST = "manifest.json"
-_DRAFT = "draft-"
-_LOCK = "drafts.lock"
+_ENTRY_NAME = re.compile(r"[0-9a-f]{32,40}")
 _DEFAULT_GIGABYTES = 10.0
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One parsed dataset in the cache."""
+
     folder: Path
     bytes: int
     used: float
@@ -28,58 +36,75 @@ class Entry:
 
     def contents(self) -> tuple[list[str], int]:
         """The files that it was read from, and its rows. Nothing if damaged."""
-        with suppress(OSError, ValueError, KeyError):
-            manifest = json.loads((self.folder / MANIFEST).read_bytes().partition(b"\n")[2])
-            return manifest["paths"], sum(manifest["sizes"])
-        return [], 0
+        manifest = read_manifest(self.folder)
+        return (manifest["paths"], sum(manifest["sizes"])) if manifest else ([], 0)
 
-    def remove(self) -> None:
-        """A process that has it open keeps its mapped pages."""
-        shutil.rmtree(self.folder, ignore_errors=True)
+    def remove(self) -> bool:
+        """Remove it, and say whether it is gone."""
+        remove_entry(self.folder)
+        return not os.path.lexists(self.folder / MANIFEST)
 
 
 def entries_folder() -> Path:
+    """Where the entries are."""
     return cache_dir() / "flows"
 
 
 def entries() -> list[Entry]:
-    """The latest used first."""
+    """The entries that this user can read, the latest used first."""
     found = []
-    for folder in entries_folder().glob("*"):
-        if folder.name.startswith(_DRAFT):
-            continue
-        with suppress(OSError):  # another process may remove it meanwhile
-            size = sum(file.stat().st_size for file in folder.iterdir())
-            found.append(Entry(folder, size, folder.stat().st_mtime))
+    with suppress(OSError):
+        for folder in filter(_is_entry, entries_folder().iterdir()):
+            with suppress(OSError):  # another process may remove it meanwhile
+                size = sum(file.stat().st_size for file in folder.iterdir())
+                found.append(Entry(folder, size, folder.stat().st_mtime))
     return sorted(found, key=lambda entry: -entry.used)
 
 
+def in_entry(file: Path) -> bool:
+    """Whether `file` is part of an entry, as when the cache lies inside a folder of data."""
+    return _is_entry(file.parent)
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """What the entry in `folder` says of itself. None if that is missing or damaged."""
+    with suppress(OSError, ValueError):
+        stated, _, text = (folder / MANIFEST).read_bytes().partition(b"\n")
+        if int(stated) == checksum(text):
+            return dict(json.loads(text))
+    return None
+
+
+def remove_entry(folder: Path) -> None:
+    """Remove an entry's own files. A process that has them open keeps its mapped pages."""
+    with suppress(OSError):
+        if _is_entry(folder):
+            for file in [*folder.glob(f"*{SUFFIX}"), folder / MANIFEST]:
+                file.unlink(missing_ok=True)
+            folder.rmdir()
+
+
 @contextmanager
-def scratch_folder(*, in_cache: bool) -> Iterator[Path]:
-    """A private folder beside the entries; a temporary one if the cache cannot be written."""
+def cache_scratch() -> Iterator[Path]:
+    """A scratch folder beside the entries; a temporary one if the cache cannot be written."""
     with ExitStack() as stack:
-        folder = None
-        if in_cache:
-            with suppress(OSError):
-                cache_dir().mkdir(0o700, parents=True, exist_ok=True)
-                entries_folder().mkdir(0o700, exist_ok=True)
-                remove_abandoned()
-                fcntl.flock(stack.enter_context((cache_dir() / _LOCK).open("a+")), fcntl.LOCK_SH)
-                folder = tempfile.mkdtemp(prefix=_DRAFT, dir=entries_folder())
-        folder = folder or tempfile.mkdtemp(prefix="hettui-")
         try:
-            yield Path(folder)
-        finally:
-            for _ in range(3):  # after a failure, a task on the pool may still add a file
-                shutil.rmtree(folder, ignore_errors=True)
+            cache_dir().mkdir(0o700, parents=True, exist_ok=True)
+            entries_folder().mkdir(0o700, exist_ok=True)
+            folder = stack.enter_context(_scratch_folder(entries_folder()))
+        except OSError:
+            folder = stack.enter_context(_scratch_folder())
+        yield folder
 
 
-def remove_abandoned() -> None:
-    """Whoever has a draft shares the lock, and the system releases it when a process dies."""
-    with suppress(OSError), (cache_dir() / _LOCK).open("r+") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        for folder in entries_folder().glob(f"{_DRAFT}*"):
-            shutil.rmtree(folder, ignore_errors=True)
+def scratch_folder(*, in_cache: bool) -> Any:
+    return cache_scratch()
+
+
+def tidy() -> None:
+    """Remove what killed processes left half done, in the cache and anywhere else."""
+    remove_abandoned(entries_folder())
+    remove_abandoned()
 
 
 def trim(newest: Path) -> None:
@@ -92,8 +117,15 @@ def trim(newest: Path) -> None:
 
 
 def capacity() -> float:
+    """The cache's cap, in bytes."""
     given = os.environ.get("HETTUI_CACHE_GB") or _DEFAULT_GIGABYTES
     try:
         return float(given) * 1e9
     except ValueError:
         raise InputError(f"HETTUI_CACHE_GB is {given!r}", "Set it to a number") from None
+
+
+def _is_entry(folder: Path) -> bool:
+    if not _ENTRY_NAME.fullmatch(folder.name) or folder.is_symlink():
+        return False
+    return is_signed(folder.name) or read_manifest(folder) is not None

@@ -11,28 +11,40 @@ from hettui.flows.arrow_directory import SUFFIX, ArrowDirectory, as_file
 
 
 class CacheWriter(Protocol):
-    def put(self, name: str, batch: pa.RecordBatch) -> None: ...
-
-    def clear(self) -> None: ...
-
-    def shelf(self) -> Mapping[str, pa.RecordBatch]: ...
-
-
-class MemoryDraft:
-    def __init__(self) -> None:
-        self.batches: dict[str, pa.RecordBatch] = {}
+    """Takes a dataset's batches by name, from any thread."""
 
     def put(self, name: str, batch: pa.RecordBatch) -> None:
-        self.batches[name] = batch
+        """Keep `batch` under `name`."""
 
     def clear(self) -> None:
-        self.batches.clear()
+        """Forget every batch, to read the input again."""
+
+    def batches(self) -> Mapping[str, pa.RecordBatch]:
+        """What has been put so far."""
 
     def shelf(self) -> Mapping[str, pa.RecordBatch]:
-        return self.batches
+        return self.batches()
 
 
-class FolderDraft:
+class MemoryWriter(CacheWriter):
+    """Keeps the batches in memory."""
+
+    def __init__(self) -> None:
+        self._batches: dict[str, pa.RecordBatch] = {}
+
+    def put(self, name: str, batch: pa.RecordBatch) -> None:
+        self._batches[name] = batch
+
+    def clear(self) -> None:
+        self._batches.clear()
+
+    def batches(self) -> Mapping[str, pa.RecordBatch]:
+        return self._batches
+
+
+class FolderWriter(CacheWriter):
+    """Writes each batch as an Arrow file, and notes its checksum."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.checksums: dict[str, int] = {}
@@ -46,9 +58,13 @@ class FolderDraft:
         while self.checksums:
             (self.folder / f"{self.checksums.popitem()[0]}{SUFFIX}").unlink()
 
-    def shelf(self) -> ArrowDirectory:
+    def batches(self) -> ArrowDirectory:
         return ArrowDirectory(self.folder)
 
 
 def checksum(content: pa.Buffer | bytes) -> int:
+    """XXH3, which is as fast as reading from memory."""
     return xxhash.xxh3_64_intdigest(content)
+
+
+MemoryDraft = MemoryWriter

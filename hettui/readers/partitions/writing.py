@@ -1,8 +1,6 @@
-"""Flows to a folder of Parquet files, in analysis order. The folder appears whole or not at all."""
+"""Flows to a folder of Parquet files, in analysis order. They appear together or not at all."""
 
 import os
-import secrets
-import shutil
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,8 +8,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from hettui.core.errors import InputError
+from hettui.core.interrupts import uninterrupted
 from hettui.core.progress import Progress, silent
 from hettui.core.runners import LOCAL, Runner
+from hettui.core.saving import check_target, check_writable, naming_write_errors
+from hettui.core.scratch import remove_abandoned, scratch_folder
 from hettui.flows.columns import Column, Kind
 from hettui.flows.store import Store
 from hettui.flows.table import ALL, Flows
@@ -26,6 +27,7 @@ _GROUP_CELLS = 4_000_000
 def write_partitions(
     flows: Flows, folder: Path, settings: ConvertSettings, progress: Progress = silent
 ) -> list[Path]:
+    """Write `flows` to a new or empty folder, which stays the same folder, and list the files."""
     check_folder(folder)
     flows.require_features()
     spans = Runner(block_rows=settings.partition_rows).blocks(len(flows), 1)
@@ -33,24 +35,38 @@ def write_partitions(
         raise InputError(f"that would be over {MOST_FILES:,} files", "Raise --partition-rows")
     names = partition_names(len(spans))
     schema = _schema(flows)
-    draft = folder.resolve().with_name(f".hettui-{secrets.token_hex(8)}")
-    try:
+    place = Path(os.path.realpath(folder))
+    exists = place.exists()
+    with naming_write_errors(folder), scratch_folder(place if exists else place.parent) as scratch:
+        draft = scratch / "partitions"
         draft.mkdir()
         jobs = [
             (flows, rows, schema, draft / name) for rows, name in zip(spans, names, strict=True)
         ]
         list(LOCAL.run(_write_partition, jobs, "Writing partitions", progress))
-        draft.replace(folder.resolve())
-    except OSError as error:
-        cause = f"cannot be written ({os.strerror(error.errno) if error.errno else error})"
-        raise InputError(cause, "Choose another place", str(folder)) from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        if place.exists():
+            _require_empty(folder, but=scratch.name)
+            with uninterrupted():
+                for name in names:
+                    (draft / name).rename(place / name)
+        else:
+            draft.rename(place)
     return [folder / name for name in names]
 
 
 def check_folder(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    """Refuse a folder that cannot take partitions. Call it before long work, to fail early."""
+    with naming_write_errors(folder):
+        if not folder.exists():
+            check_target(folder)
+            return
+        remove_abandoned(folder)
+        _require_empty(folder)
+        check_writable(folder)
+
+
+def _require_empty(folder: Path, but: str = "") -> None:
+    if not folder.is_dir() or any(path.name != but for path in folder.iterdir()):
         raise InputError("already exists", "Name a new or empty folder", str(folder))
 
 

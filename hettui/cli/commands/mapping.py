@@ -1,3 +1,5 @@
+"""`compare-mappings`."""
+
 from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
@@ -6,7 +8,9 @@ from hettui.core.errors import SettingError
 from hettui.engine.mapping.settings import MapSettings
 
 
-def command(paths: Paths, settings: MapSettings, options: LoadOptions, output: Output) -> None:
+def compare_mappings(
+    paths: Paths, settings: MapSettings, options: LoadOptions, output: Output
+) -> None:
     """Map several datasets and put their types side by side. Each PATH is one dataset."""
     if len(paths) < 2:
         raise SettingError("Give at least two paths. Each file or folder is one dataset.")
@@ -14,11 +18,9 @@ def command(paths: Paths, settings: MapSettings, options: LoadOptions, output: O
     from hettui.views.results.mapping_comparison import comparison_view
 
     named = dict(zip(dataset_names(paths), paths, strict=True))
-    loaded = for_each(named, lambda path: load(path, options, [output.file]))
+    loaded = for_each(named, lambda path: load(path, options, [output.file], paths))
     with terminal_progress() as progress:
         result = compare_datasets(
             loaded, settings, progress, portable=options.features == "portable"
         )
-    output.show(
-        comparison_view(result), [p for flows in loaded.values() for p in flows.origin.paths]
-    )
+    output.show(comparison_view(result))

@@ -1,0 +1,187 @@
+"""The Python calls: `hettui.map` and the rest. Each imports its analysis when it is called."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pandas as pd
+
+from hettui.api import analyses
+from hettui.api.loading import Data, PathName, networks, open_flows, prepare, sort_options
+from hettui.api.options import LoadOptions
+from hettui.core.errors import SettingError
+from hettui.core.progress import Progress, silent
+from hettui.core.settings import Settings
+from hettui.engine.mapping.settings import MapSettings
+from hettui.engine.models.settings import CompareSettings
+from hettui.engine.transfer.settings import TransferSettings
+from hettui.flows.table import Flows
+from hettui.readers.partitions.settings import ConvertSettings
+
+if TYPE_CHECKING:
+    from hettui.engine.audit.analysis import AuditResult
+    from hettui.engine.mapping.analysis import MapResult
+    from hettui.engine.mapping.comparison import Comparison
+    from hettui.engine.mapping.evidence import Evidence
+    from hettui.engine.mapping.firmness import Firmness
+    from hettui.engine.models.fitting import Trained
+    from hettui.engine.models.results import CompareResult, PredictResult, TrainResult
+    from hettui.engine.overlap.analysis import OverlapResult
+    from hettui.engine.rare.analysis import RareResult
+    from hettui.engine.replay.result import ReplayResult
+    from hettui.engine.replay.sweep import SweepResult
+    from hettui.engine.transfer.analysis import TransferResult
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _with_options(*groups: type[Settings]) -> Callable[[F], F]:
+    """List the keyword options, which are these settings and those of loading, for `help`."""
+
+    def document(call: F) -> F:
+        specs = [spec for group in groups for spec in group.specs()] + list(LoadOptions.specs())
+        named = inspect.signature(call).parameters
+        lines = [
+            f"{one.name}={one.default!r}: {one.help}" for one in specs if one.name not in named
+        ]
+        call.__doc__ = "\n".join([inspect.getdoc(call) or "", "", "Options:", "", *lines])
+        return call
+
+    return document
+
+
+@_with_options()
+def load(data: Data, *, progress: Progress = silent, **options: Any) -> Flows:
+    """Read files, folders or a DataFrame once, to hand to any number of analyses."""
+    return prepare(data, Settings, options, progress)[0]
+
+
+@_with_options(analyses.INFO.settings)
+def info(data: Data, *, progress: Progress = silent, **options: Any) -> AuditResult:
+    """Describe a dataset: its classes and columns, its repairs, and what leaks the label."""
+    return analyses.INFO.call(data, options, progress)
+
+
+@_with_options(analyses.MAP.settings)
+def map(data: Data, *, progress: Progress = silent, **options: Any) -> MapResult:
+    """Score each attack's point, collective and contextual association, and name its type."""
+    return analyses.MAP.call(data, options, progress)
+
+
+@_with_options(analyses.EXPLAIN.settings)
+def explain(data: Data, attack: str, *, progress: Progress = silent, **options: Any) -> Evidence:
+    """Show the evidence behind one attack's type: each feature, its distributions, its runs."""
+    return analyses.EXPLAIN.call(data, options | {"attack": attack}, progress)
+
+
+@_with_options(analyses.FIRMNESS.settings)
+def firmness(data: Data, *, progress: Progress = silent, **options: Any) -> Firmness:
+    """Show how often each type survives a block bootstrap, and other values of the settings."""
+    return analyses.FIRMNESS.call(data, options, progress)
+
+
+@_with_options(analyses.REPLAY.settings)
+def replay(data: Data, *, progress: Progress = silent, **options: Any) -> ReplayResult:
+    """Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses."""
+    return analyses.REPLAY.call(data, options, progress)
+
+
+@_with_options(analyses.SWEEP.settings)
+def sweep(data: Data, *, progress: Progress = silent, **options: Any) -> SweepResult:
+    """Replay every pair of `eps` and `min_pts`. With neither, replay the paper's four settings."""
+    return analyses.SWEEP.call(data, options, progress)
+
+
+@_with_options(analyses.OVERLAP.settings, analyses.OVERLAP.targets)
+def overlap(data: Data, *, progress: Progress = silent, **options: Any) -> OverlapResult:
+    """Find identical rows with different labels, and the accuracy ceiling that they set."""
+    return analyses.OVERLAP.call(data, options, progress)
+
+
+@_with_options(analyses.RARE.settings, analyses.RARE.targets)
+def rare(data: Data, *, progress: Progress = silent, **options: Any) -> RareResult:
+    """Rank records by their rarest combination of categories and by their numbers."""
+    return analyses.RARE.call(data, options, progress)
+
+
+@_with_options(analyses.TRAIN.settings, analyses.TRAIN.targets)
+def train(data: Data, *, progress: Progress = silent, **options: Any) -> TrainResult:
+    """Train a classifier on distinct rows, and measure it on others that it has not seen."""
+    return analyses.TRAIN.call(data, options, progress)
+
+
+@_with_options()
+def predict(
+    data: Data, load: PathName | Trained, *, progress: Progress = silent, **options: Any
+) -> PredictResult:
+    """Label each flow with a model: a file's path, or the `model` of a result."""
+    from hettui.engine.models import analysis
+    from hettui.engine.models.storage import load_model
+
+    trained = load_model(Path(load)) if isinstance(load, str | os.PathLike) else load
+    flows = prepare(data, Settings, options, progress)[0]
+    return analysis.predict(flows, trained, progress)
+
+
+@_with_options(CompareSettings)
+def compare(
+    data: Data, *, test: Data | None = None, progress: Progress = silent, **options: Any
+) -> CompareResult:
+    """Train each of `model=[...]` on the same rows, and measure on held-out rows or on `test`."""
+    from hettui.engine.models import analysis
+
+    settings, loading = sort_options(CompareSettings, options)
+    flows = open_flows(data, loading, progress)
+    tested = None if test is None else open_flows(test, loading, progress)
+    return analysis.compare(flows, settings, progress, tested)
+
+
+@_with_options(MapSettings)
+def compare_mappings(
+    datasets: Sequence[Data] | Mapping[str, Data], *, progress: Progress = silent, **options: Any
+) -> Comparison:
+    """Map each dataset alone, and put their types side by side. A dict names the datasets."""
+    from hettui.engine.mapping.comparison import compare_datasets, dataset_names, for_each
+
+    settings, loading = sort_options(MapSettings, options)
+    if isinstance(datasets, str | os.PathLike | pd.DataFrame | Flows) or len(datasets) < 2:
+        raise SettingError("Give a list or a dict of at least two datasets.")
+    if not isinstance(datasets, Mapping):
+        paths = [Path(data if isinstance(data, str | os.PathLike) else "data") for data in datasets]
+        datasets = dict(zip(dataset_names(paths), datasets, strict=True))
+    loaded = for_each(datasets, lambda data: open_flows(data, loading, progress))
+    return compare_datasets(loaded, settings, progress, portable=loading.features == "portable")
+
+
+@_with_options(TransferSettings)
+def transfer(
+    data: Data | Sequence[Data] | Mapping[str, Data], *, progress: Progress = silent, **options: Any
+) -> TransferResult:
+    """Train on each network, or attack, and test on each.
+
+    `data` is a list with an entry per network, or a dict that names them. With `periods` or
+    `across="attacks"` it is one dataset.
+    """
+    from hettui.engine.transfer.analysis import run_transfer
+
+    settings, loading = sort_options(TransferSettings, options)
+    named = data if isinstance(data, Mapping) else networks(data, settings)
+    settings.check_count(len(named))
+    datasets = {str(name): open_flows(one, loading, progress) for name, one in named.items()}
+    return run_transfer(datasets, settings, progress)
+
+
+@_with_options(ConvertSettings)
+def convert(
+    data: Data, folder: PathName, *, progress: Progress = silent, **options: Any
+) -> list[Path]:
+    """Write the flows as partitioned Parquet to a new or empty folder, and list its files."""
+    from hettui.readers.partitions.writing import check_folder, write_partitions
+
+    check_folder(Path(folder))
+    flows, settings = prepare(data, ConvertSettings, options, progress)
+    return write_partitions(flows, Path(folder), settings, progress)

@@ -1,0 +1,89 @@
+"""`predict`, `compare` and `transfer`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hettui.api.options import LoadOptions
+from hettui.cli.output import Output, terminal_progress
+from hettui.cli.parameters import Paths
+from hettui.cli.running import load
+from hettui.core.errors import SettingError
+from hettui.core.settings import Settings, setting
+from hettui.engine.models.settings import CompareSettings
+from hettui.engine.transfer.settings import TransferSettings
+
+
+@dataclass(frozen=True)
+class PredictFiles(Settings):
+    """The model that `predict` reads, and the labels that it writes."""
+
+    load: Path | None = setting(None, "The model, from `train --save`. Required.", metavar="FILE")
+    predictions: Path | None = setting(
+        None, "Write each flow's predicted labels, as CSV or as its ending says.", metavar="FILE"
+    )
+
+
+@dataclass(frozen=True)
+class CompareFiles(Settings):
+    """The data that `compare` measures on."""
+
+    test: tuple[Path, ...] = setting(
+        (), "Train on all the rows, and measure on this file or folder.", metavar="PATH"
+    )
+
+
+def predict(paths: Paths, files: PredictFiles, options: LoadOptions, output: Output) -> None:
+    """Label flows with a saved model, and measure it where they have labels of their own."""
+    if files.load is None:
+        raise SettingError("Name the model with --load FILE. `hettui train --save FILE` makes one.")
+    from hettui.engine.models import analysis
+    from hettui.engine.models.storage import load_model
+    from hettui.views.formats.streaming import save_csv
+    from hettui.views.results.models import predict_view
+
+    trained = load_model(files.load)
+    flows = load(paths, options, [output.file, files.predictions], [files.load])
+    with terminal_progress() as progress:
+        result = analysis.predict(flows, trained, progress)
+        if files.predictions:
+            save_csv(files.predictions, result.lines, len(flows), flows, progress)
+    output.show(predict_view(result))
+
+
+def compare(
+    paths: Paths,
+    files: CompareFiles,
+    settings: CompareSettings,
+    options: LoadOptions,
+    output: Output,
+) -> None:
+    """Train several classifiers on the same rows, and measure them on the same others."""
+    flows = load(paths, options, [output.file], files.test)
+    test = load(files.test, options) if files.test else None
+
+    from hettui.engine.models import analysis
+    from hettui.views.results.models import compare_view
+
+    with terminal_progress() as progress:
+        result = analysis.compare(flows, settings, progress, test)
+    output.show(compare_view(result))
+
+
+def transfer(
+    paths: Paths, settings: TransferSettings, options: LoadOptions, output: Output
+) -> None:
+    """Train on each network, or each attack, and test on each.
+
+    Each PATH is one network, and remedies are tried from the first to each other. With --periods
+    or --across attacks, the paths are read as one dataset.
+    """
+    from hettui.api.loading import networks
+    from hettui.engine.transfer.analysis import run_transfer
+    from hettui.views.results.transfer import transfer_view
+
+    named = networks(paths, settings)
+    settings.check_count(len(named))
+    loaded = {name: load(one, options, [output.file], paths) for name, one in named.items()}
+    with terminal_progress() as progress:
+        result = run_transfer(loaded, settings, progress)
+    output.show(transfer_view(result))
