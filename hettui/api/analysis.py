@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from hettui.core.progress import Progress
+from hettui.core.saving import check_targets
 from hettui.core.settings import Settings, setting
+from hettui.views.formats.registry import table_type
 
 if TYPE_CHECKING:
     from hettui.api.loading import Data
@@ -27,6 +29,13 @@ class Steps(Generic[S, R]):
     run: Callable[[Flows, S, Progress], R]
     view: Callable[[R], View]
     save: Callable[[R, Path, Progress], None] | None = None
+
+    def take(self, flows: Flows, settings: S, target: Path | None, progress: Progress) -> R:
+        """Run the analysis, and write its extra file if there is a `target`."""
+        result = self.run(flows, settings, progress)
+        if target and self.save:
+            self.save(result, target, progress)
+        return result
 
 
 @dataclass(frozen=True)
@@ -58,27 +67,24 @@ class Analysis(Generic[S, R]):
         return make_dataclass("Targets", fields, bases=(Settings,), frozen=True)
 
     def target(self, targets: Settings) -> Path | None:
-        """Where `file` goes, if it is asked for."""
-        path: Path | None = getattr(targets, self.file.name) if self.file else None
+        """Where `file` goes, if it is asked for. An ending that cannot be honoured is refused."""
+        if self.file is None:
+            return None
+        path: Path | None = getattr(targets, self.file.name)
+        if self.file.is_table:
+            table_type(path)
         return path
-
-    def run(self, flows: Flows, settings: S, target: Path | None, progress: Progress) -> R:
-        """Analyse, and write the extra file if there is a `target`."""
-        steps = self.steps()
-        result = steps.run(flows, settings, progress)
-        if target and steps.save:
-            steps.save(result, target, progress)
-        return result
 
     def call(self, data: Data, options: dict[str, Any], progress: Progress) -> R:
         """Load and analyse, as a Python call's keyword `options` say."""
         from hettui.api.loading import prepare
-        from hettui.core.saving import check_targets
+        from hettui.views.notebook import displayed
 
         target = self.target(self.targets.taken_from(options))
+        steps = self.steps()
         flows, settings = prepare(data, self.settings, options, progress)
         check_targets([target], flows.origin.paths)
-        return self.run(flows, settings, target, progress)
+        return displayed(steps.take(flows, settings, target, progress), steps.view)
 
     @property
     def function(self) -> Any:

@@ -21,6 +21,8 @@ from hettui.engine.models.settings import CompareSettings
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.table import Flows
 from hettui.readers.partitions.settings import ConvertSettings
+from hettui.views.notebook import displayed
+from hettui.views.results.listing import flows_view
 
 if TYPE_CHECKING:
     from hettui.engine.audit.analysis import AuditResult
@@ -57,7 +59,7 @@ def _with_options(*groups: type[Settings]) -> Callable[[F], F]:
 @_with_options()
 def load(data: Data, *, progress: Progress = silent, **options: Any) -> Flows:
     """Read files, folders or a DataFrame once, to hand to any number of analyses."""
-    return prepare(data, Settings, options, progress)[0]
+    return displayed(prepare(data, Settings, options, progress)[0], flows_view)
 
 
 @_with_options(analyses.INFO.settings)
@@ -121,10 +123,11 @@ def predict(
     """Label each flow with a model: a file's path, or the `model` of a result."""
     from hettui.engine.models import analysis
     from hettui.engine.models.storage import load_model
+    from hettui.views.results.models import predict_view
 
     trained = load_model(Path(load)) if isinstance(load, str | os.PathLike) else load
     flows = prepare(data, Settings, options, progress)[0]
-    return analysis.predict(flows, trained, progress)
+    return displayed(analysis.predict(flows, trained, progress), predict_view)
 
 
 @_with_options(CompareSettings)
@@ -133,11 +136,12 @@ def compare(
 ) -> CompareResult:
     """Train each of `model=[...]` on the same rows, and measure on held-out rows or on `test`."""
     from hettui.engine.models import analysis
+    from hettui.views.results.models import compare_view
 
     settings, loading = sort_options(CompareSettings, options)
     flows = open_flows(data, loading, progress)
     tested = None if test is None else open_flows(test, loading, progress)
-    return analysis.compare(flows, settings, progress, tested)
+    return displayed(analysis.compare(flows, settings, progress, tested), compare_view)
 
 
 @_with_options(MapSettings)
@@ -146,6 +150,7 @@ def compare_mappings(
 ) -> Comparison:
     """Map each dataset alone, and put their types side by side. A dict names the datasets."""
     from hettui.engine.mapping.comparison import compare_datasets, dataset_names, for_each
+    from hettui.views.results.mapping_comparison import comparison_view
 
     settings, loading = sort_options(MapSettings, options)
     if isinstance(datasets, str | os.PathLike | pd.DataFrame | Flows) or len(datasets) < 2:
@@ -154,7 +159,8 @@ def compare_mappings(
         paths = [Path(data if isinstance(data, str | os.PathLike) else "data") for data in datasets]
         datasets = dict(zip(dataset_names(paths), datasets, strict=True))
     loaded = for_each(datasets, lambda data: open_flows(data, loading, progress))
-    return compare_datasets(loaded, settings, progress, portable=loading.features == "portable")
+    result = compare_datasets(loaded, settings, progress, portable=loading.features == "portable")
+    return displayed(result, comparison_view)
 
 
 @_with_options(TransferSettings)
@@ -167,12 +173,13 @@ def transfer(
     `across="attacks"` it is one dataset.
     """
     from hettui.engine.transfer.analysis import run_transfer
+    from hettui.views.results.transfer import transfer_view
 
     settings, loading = sort_options(TransferSettings, options)
     named = data if isinstance(data, Mapping) else networks(data, settings)
     settings.check_count(len(named))
     datasets = {str(name): open_flows(one, loading, progress) for name, one in named.items()}
-    return run_transfer(datasets, settings, progress)
+    return displayed(run_transfer(datasets, settings, progress), transfer_view)
 
 
 @_with_options(ConvertSettings)

@@ -21,10 +21,11 @@ def command_for(analysis: Analysis[Any, Any]) -> Callable[..., None]:
         paths: Paths, settings: Any, targets: Any, options: LoadOptions, output: Output
     ) -> None:
         target = analysis.target(targets)
+        steps = analysis.steps()
         flows = load(paths, options, [output.file, target])
         with terminal_progress() as progress:
-            result = analysis.run(flows, settings, target, progress)
-        output.show(analysis.steps().view(result))
+            result = steps.take(flows, settings, target, progress)
+        output.show(steps.view(result))
 
     command.__doc__ = analysis.help
     command.__annotations__ |= {"settings": analysis.settings, "targets": analysis.targets}
@@ -39,7 +40,7 @@ def load(
 ) -> "Flows":
     """Refuse `targets` that cannot be written, load with progress, and say what was repaired."""
     from hettui.api.loading import open_flows
-    from hettui.views.results.repairs import repair_notes
+    from hettui.views.results.caveats import repair_notes
 
     given = [paths] if isinstance(paths, Path) else paths
     check_targets(targets, [*given, *other_inputs, options.profile])

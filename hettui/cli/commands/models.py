@@ -11,6 +11,7 @@ from hettui.core.errors import SettingError
 from hettui.core.settings import Settings, setting
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.transfer.settings import TransferSettings
+from hettui.views.formats.registry import table_type
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,10 @@ def predict(paths: Paths, files: PredictFiles, options: LoadOptions, output: Out
     """Label flows with a saved model, and measure it where they have labels of their own."""
     if files.load is None:
         raise SettingError("Name the model with --load FILE. `hettui train --save FILE` makes one.")
+    table_type(files.predictions)
     from hettui.engine.models import analysis
     from hettui.engine.models.storage import load_model
-    from hettui.views.formats.streaming import save_csv
+    from hettui.views.formats.saving import save_table
     from hettui.views.results.models import predict_view
 
     trained = load_model(files.load)
@@ -46,7 +48,7 @@ def predict(paths: Paths, files: PredictFiles, options: LoadOptions, output: Out
     with terminal_progress() as progress:
         result = analysis.predict(flows, trained, progress)
         if files.predictions:
-            save_csv(files.predictions, result.lines, len(flows), flows, progress)
+            save_table(files.predictions, result.lines, len(flows), flows, progress)
     output.show(predict_view(result))
 
 
@@ -58,12 +60,11 @@ def compare(
     output: Output,
 ) -> None:
     """Train several classifiers on the same rows, and measure them on the same others."""
-    flows = load(paths, options, [output.file], files.test)
-    test = load(files.test, options) if files.test else None
-
     from hettui.engine.models import analysis
     from hettui.views.results.models import compare_view
 
+    flows = load(paths, options, [output.file], files.test)
+    test = load(files.test, options) if files.test else None
     with terminal_progress() as progress:
         result = analysis.compare(flows, settings, progress, test)
     output.show(compare_view(result))

@@ -8,16 +8,19 @@ from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.core.errors import SettingError
-from hettui.core.saving import save_text
+from hettui.core.progress import silent
 from hettui.core.settings import Settings, setting
 from hettui.engine.replay.settings import ReplaySettings
+from hettui.views.formats.registry import table_type
 
 
 @dataclass(frozen=True)
 class Detail(Settings):
     """What `replay` writes or shows besides its summary."""
 
-    windows: Path | None = setting(None, "Write each window's counts as CSV.", metavar="FILE")
+    windows: Path | None = setting(
+        None, "Write each window's counts, as CSV or as its ending says.", metavar="FILE"
+    )
     at: int | None = setting(
         None, "List this window's flagged flows, and why each is noise.", least=1, metavar="WINDOW"
     )
@@ -27,6 +30,7 @@ class Detail(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        table_type(self.windows)
         if self.why and not self.at:
             raise SettingError("why needs --at, since a flow is noise only in some windows.")
 
@@ -37,7 +41,7 @@ def command(
     """Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses."""
     from hettui.engine.replay.analysis import replay
     from hettui.engine.replay.window import open_window, why_noise
-    from hettui.views.formats.csv import frame_as_csv
+    from hettui.views.formats.saving import save_table
     from hettui.views.results.replay import replay_view, why_view, window_view
 
     flows = load(paths, options, [output.file, detail.windows])
@@ -50,5 +54,6 @@ def command(
         why = detail.why and why_noise(window, window.flagged_place(detail.why))
         view = why_view(window, why) if why else window_view(window)
     if detail.windows:
-        save_text(detail.windows, frame_as_csv(result.windows), flows.origin.paths)
-    output.show(view, flows.origin.paths)
+        windows = result.windows
+        save_table(detail.windows, lambda rows: windows[rows], len(windows), flows, silent)
+    output.show(view)
