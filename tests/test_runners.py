@@ -1,4 +1,5 @@
 import threading
+import warnings
 from functools import partial
 
 import pytest
@@ -36,3 +37,9 @@ def test_a_cancel_stops_every_fit():
 def test_a_fault_stops_the_other_fits():
     with pytest.raises(ZeroDivisionError):
         side_by_side([lambda _: 1 / 0, endless], print)
+
+
+def test_the_callers_warning_filters_survive():
+    before = list(warnings.filters)
+    side_by_side([lambda _: warnings.simplefilter("error", BytesWarning)], print)
+    assert warnings.filters == before

@@ -1,6 +1,7 @@
 """Parallel work: passes over a table a block at a time, and long fits side by side."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
@@ -112,8 +113,12 @@ def side_by_side(fits: Iterable[Callable[[Progress], T]], progress: Progress) ->
     `progress` hears of the earliest unfinished one, on this thread, and its cancel stops them all.
     `fits` is read only a few ahead, so their rows are not all in memory at once.
     """
-    # Threads of their own, because a fit may wait for the pool that passes share.
-    with ThreadPoolExecutor(_FITS_AT_ONCE, thread_name_prefix="hettui-fit") as threads:
+    with (
+        # scikit-learn swaps the warning filters, and two threads may restore each other's.
+        warnings.catch_warnings(),
+        # Threads of their own, because a fit may wait for the pool that passes share.
+        ThreadPoolExecutor(_FITS_AT_ONCE, thread_name_prefix="hettui-fit") as threads,
+    ):
         submitted = (_RunningFit(fit, threads, progress) for fit in fits)
         return list(_in_order(submitted, _FITS_AT_ONCE, lambda fit: fit.result()))
 

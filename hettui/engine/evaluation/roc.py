@@ -42,7 +42,7 @@ class Negatives:
         return (self.weight_below[below] + self.weight_below[reached]) / 2
 
     def area_under(self, scores: Scores, weights: Floats | None = None) -> float:
-        """The chance that one of these positives outscores a negative. NaN without both."""
+        """The probability that one of these positives outscores a negative. NaN without both."""
         pairs = self.weight * (len(scores) if weights is None else weights.sum())
         pieces = (slice(start, start + _PIECE) for start in range(0, len(scores), _PIECE))
         beaten = (

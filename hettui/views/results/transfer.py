@@ -10,7 +10,7 @@ from hettui.engine.transfer.attacks import AttackTransfer
 from hettui.engine.transfer.permutation import SIGNIFICANCE
 from hettui.engine.transfer.scenarios import NetworkTransfer
 from hettui.views.document import Numeral, Table, View
-from hettui.views.results.order import order_cautions
+from hettui.views.results.caveats import order_cautions
 from hettui.views.text import counted, measure_text, share_text
 
 Measure = Literal["mse", "auc"]

@@ -1,11 +1,12 @@
 """Histogram gradient boosting, each class against the rest, fitted by scikit-learn."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.progress import Progress
@@ -97,7 +98,6 @@ def _boost_each(x: Floats, labels: Bools, settings: ModelSettings, log: Training
 def _fit_label(x: Floats, y: Bools, settings: ModelSettings, progress: Progress) -> Any:
     """scikit-learn's classifier for one label, which some rows have and some lack."""
     from sklearn.ensemble import HistGradientBoostingClassifier
-    from threadpoolctl import ThreadpoolController
 
     repeats = _repeats(y)
     if repeats is not None:
@@ -125,8 +125,14 @@ def _fit_label(x: Floats, y: Bools, settings: ModelSettings, progress: Progress)
         random_state=settings.seed,
     )
     # One thread a label: the number of cores then changes no sum, and a busy core stalls no other.
-    with ThreadpoolController().select(user_api="openmp").limit(limits=1):
+    with _openmp().limit(limits=1):
         return classifier.fit(x, y)
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    """The OpenMP runtimes loaded so far, so import scikit-learn first. A limit binds one thread."""
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def _repeats(y: Bools) -> Ints | None:
