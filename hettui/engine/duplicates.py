@@ -22,13 +22,15 @@ Hashes = NDArray[np.uint64]
 Rounding = Callable[[str, Floats], None]
 """Given a column's name and some of its cells, puts the numbers to compare in their place."""
 
-_PIECE = 50_000  # rows whose cells stay in the processor's cache between the steps of a hash
+_CHUNK = 50_000  # rows whose cells stay in the processor's cache between the steps of a hash
 _CELLS_AT_ONCE = 200_000
 _MOST_COMPARISONS = 24  # each may seek leaders in every part of the store, so they must be few
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
+    """The sets of equal rows."""
+
     of_row: Ints
     """Each row's group. Groups are numbered from 0 in order of first appearance."""
     first_rows: Ints
@@ -39,6 +41,7 @@ class Groups:
 
     @cached_property
     def sizes(self) -> Ints:
+        """Each group's number of rows."""
         sizes = np.zeros(len(self), self.of_row.dtype)
         np.add.at(sizes, self.of_row, sizes.dtype.type(1))
         return sizes
@@ -56,6 +59,11 @@ class _Cells:
     columns: Sequence[str]
     rounding: Rounding | None
 
+    @cached_property
+    def wide(self) -> list[str]:
+        """The columns whose floats do not tell all their integers apart."""
+        return [] if self.rounding else list(filter(self.flows.is_wide, self.columns))
+
     def lines(self, rows: Rows) -> Iterator[Floats]:
         step = max(_CELLS_AT_ONCE // _count(rows), 1)
         for start in range(0, len(self.columns), step):
@@ -64,6 +72,8 @@ class _Cells:
                 if self.rounding:
                     self.rounding(name, line)
                 yield line
+        for name in self.wide:  # the low bits, which the floats lost
+            yield (self.flows.exact(rows, name) % 2**32).astype(np.float64)
 
 
 def group_rows(
@@ -72,11 +82,11 @@ def group_rows(
     progress: Progress = silent,
     rounding: Rounding | None = None,
 ) -> Groups:
-    """Group the rows that `flows.read` gives as equal, so a missing number equals 0."""
+    """Group the rows whose cells are equal. A missing number equals 0, as in `flows.read`."""
     cells = _Cells(flows, columns, rounding)
     leaders: Ints = np.empty(len(flows), position_type(len(flows)))
-    hashed = _blocks(flows, _PIECE)
-    compared = _blocks(flows, max(len(flows) // _MOST_COMPARISONS, _PIECE))
+    hashed = _blocks(flows, _CHUNK)
+    compared = _blocks(flows, max(len(flows) // _MOST_COMPARISONS, _CHUNK))
     for seed in count():
         if not hashed:
             break
@@ -92,7 +102,8 @@ def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progres
     keys = np.empty(len(cells.flows), np.uint64)
     end = 0
     hash_bits = ~_position_mask(len(cells.flows))
-    weights = np.random.default_rng(seed).integers(2**64, size=len(cells.columns), dtype=np.uint64)
+    lines = len(cells.columns) + len(cells.wide)
+    weights = np.random.default_rng(seed).integers(2**64, size=lines, dtype=np.uint64)
     jobs = [(cells, rows, weights | np.uint64(1)) for rows in blocks]
     hashed = cells.flows.runner.here.run(_hashes, jobs, "Hashing rows", progress)
     for hashes, rows in zip(hashed, blocks, strict=True):
@@ -117,11 +128,11 @@ def _propose(leaders: Ints, keys: Hashes) -> None:
     """Give each row in `keys` the earliest row with its hash as its leader."""
     mask = _position_mask(len(leaders))
     leading = keys[0]
-    for start in range(0, len(keys), _PIECE):
-        piece = np.append(leading, keys[start : start + _PIECE])
-        opens_run = np.append(True, (piece[1:] ^ piece[:-1]) > mask)
-        heads = np.maximum.accumulate(piece * opens_run)
-        leaders[(piece & mask).view(np.int64)] = heads & mask
+    for start in range(0, len(keys), _CHUNK):
+        chunk = np.append(leading, keys[start : start + _CHUNK])
+        opens_run = np.append(True, (chunk[1:] ^ chunk[:-1]) > mask)
+        heads = np.maximum.accumulate(chunk * opens_run)
+        leaders[(chunk & mask).view(np.int64)] = heads & mask
         leading = heads[-1]
 
 
@@ -145,8 +156,8 @@ def _numbered(leaders: Ints) -> Groups:
     numbers = np.cumsum(leads, dtype=leaders.dtype)
     numbers -= 1
     first_rows = leaders[leads]
-    for start in range(0, len(leaders), _PIECE):
-        leaders[start : start + _PIECE] = numbers.take(leaders[start : start + _PIECE])
+    for start in range(0, len(leaders), _CHUNK):
+        leaders[start : start + _CHUNK] = numbers.take(leaders[start : start + _CHUNK])
     return Groups(leaders, first_rows)
 
 

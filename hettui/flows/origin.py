@@ -20,6 +20,8 @@ class Repair:
 
 @dataclass(frozen=True)
 class Origin:
+    """What some flows were read from, and how."""
+
     format: str
     files: tuple[str, ...]
     """The names of what was read, in order. An archive's member is `archive:member`."""
@@ -29,8 +31,10 @@ class Origin:
     """The column that the classes come from."""
     repairs: tuple[Repair, ...] = ()
     sorted_by_time: bool = False
+    profile: str | None = None
+    """The absolute path of the user's `--profile`."""
 
     @property
     def paths(self) -> tuple[str, ...]:
         """What no output may overwrite."""
-        return tuple(self.stamps)
+        return (self.profile, *self.stamps) if self.profile else tuple(self.stamps)

@@ -1,7 +1,7 @@
 """`Flows`: the one table that readers make and analyses read, a block at a time."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import starmap
@@ -13,19 +13,25 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hettui.core.arrays import Floats, Ints, Rows
-from hettui.core.errors import InputError
+from hettui.core.errors import InputError, SettingError
 from hettui.core.runners import LOCAL, Broadcast, Runner
+from hettui.flows.arrow import TIMESTAMP, as_column, blanks_as_nulls, timestamps
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.labels import NORMAL, Classes
 from hettui.flows.origin import Origin
-from hettui.flows.store import LINE, RAW_LABEL, Piece, Store
+from hettui.flows.store import FILE, LINE, RAW_LABEL, Location, Store
 
 ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Flows(Broadcast):
-    """Rows in analysis order. Every `rows` argument holds positions in that order, from 0."""
+    """A table of flows in analysis order, which `hettui.load` gives and every analysis takes.
+
+    It is an Arrow stream, so `pa.table(flows)`, DuckDB and Polars read it. It never changes:
+    `select`, `exclude` and `with_columns` give new flows. Every `rows` argument is a slice or an
+    array of positions in analysis order, from 0.
+    """
 
     store: Store
     columns: tuple[Column, ...]
@@ -34,6 +40,8 @@ class Flows(Broadcast):
     part_files: tuple[int, ...]
     """For each part of the store, its place in `origin.files`."""
     excluded: frozenset[str] = frozenset()
+    context: frozenset[str] = frozenset()
+    """The input's own columns beside portable features. They can be filtered and shown."""
     selection: Ints | None = None
     narrowed: tuple[str, ...] = ()
     """How `selection` came about, in order, as in "filtered by proto=tcp"."""
@@ -51,7 +59,8 @@ class Flows(Broadcast):
     @cached_property
     def features(self) -> tuple[str, ...]:
         """Every column but labels, identifiers and those excluded."""
-        return tuple(c.name for c in self.columns if c.is_feature and c.name not in self.excluded)
+        left_out = self.excluded | self.context
+        return tuple(c.name for c in self.columns if c.is_feature and c.name not in left_out)
 
     @cached_property
     def behaviour(self) -> tuple[str, ...]:
@@ -65,10 +74,12 @@ class Flows(Broadcast):
         return self._by_name[name]
 
     def with_role(self, role: Role) -> Column | None:
+        """The first column that has this role."""
         return next((column for column in self.columns if column.role is role), None)
 
     @property
     def labelled(self) -> bool:
+        """Whether a column gives the classes."""
         return self.origin.label is not None
 
     @cached_property
@@ -93,6 +104,7 @@ class Flows(Broadcast):
             raise InputError(cause, fix, file)
 
     def require_features(self) -> None:
+        """Refuse flows whose every feature is excluded."""
         if not self.features:
             raise InputError("no feature columns are left", "Exclude fewer columns")
 
@@ -101,9 +113,15 @@ class Flows(Broadcast):
 
         Missing and infinite numbers are 0, unless `raw` keeps them as NaN and inf.
         """
-        matrix = np.empty((len(columns), self._count(rows)))
-        self.store.read(matrix, tuple(columns), self.pieces(rows), finite=not raw)
-        return matrix
+        return self.store.read(self.locate(rows), columns, finite=not raw)
+
+    def is_wide(self, column: str) -> bool:
+        """Whether a column has an integer beyond 2**53, which `read` may round."""
+        return self.store.is_wide(column)
+
+    def exact(self, rows: Rows, column: str) -> NDArray[Any]:
+        """A wide column as int64, uint64 or Python's numbers. Missing and infinite ones are 0."""
+        return self.store.exact(self.locate(rows), column)
 
     def codes(self, rows: Rows, column: str) -> Ints:
         """A text column as places in `values(column)`."""
@@ -128,28 +146,99 @@ class Flows(Broadcast):
 
     def places(self, rows: Rows) -> pd.DataFrame:
         """Each row's `file` and `line`."""
-        parts = np.searchsorted(self.store.starts, self.input_rows(rows)) - 1
-        files = np.array(self.origin.files, object)[np.array(self.part_files)[parts]]
+
+        def files_of(part: int, chosen: Rows) -> Ints | int:
+            try:
+                return self.store.numbers(part, FILE)[chosen]
+            except KeyError:
+                return self.part_files[part]
+
+        location = self.locate(rows)
+        numbers = location.gather(np.empty(location.count, np.intp), files_of)
+        files = np.array(self.origin.files, object)[numbers]
         return pd.DataFrame({"file": files, "line": self._integers(rows, LINE, np.int64)})
 
     def frame(self, rows: Rows = ALL, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        """Rows as they were written, indexed by input row. Missing cells stay missing."""
+        """Rows as they were written, indexed by input row. Missing cells stay missing.
+
+        Numbers and times are floats, except in a wide column, which is Int64 or UInt64.
+        """
         names = [column.name for column in self.columns] if columns is None else columns
-        pieces = self.pieces(rows)
-        count = self._count(rows)
-        cells: dict[str, NDArray[Any]] = {}
-        for name in names:
-            if self.column(name).kind is Kind.TEXT:
-                cells[name] = self.store.texts(name, pieces, count)
-                cells[name][cells[name] == ""] = None
-            else:
-                cells[name] = np.empty(count)
-                self.store.fill(cells[name], name, pieces)
+        location = self.locate(rows)
+        cells = {name: self._frame_cells(location, self.column(name)) for name in names}
         return pd.DataFrame(cells, index=pd.Index(self.input_rows(rows), name="row"))
 
-    def pieces(self, rows: Rows) -> list[Piece]:
+    def numbers(self, rows: Rows, column: str) -> Any:
+        """One column of numbers as `frame` holds it."""
+        return self._frame_cells(self.locate(rows), self.column(column))
+
+    def arrow_type(self, column: str) -> pa.DataType:
+        """A column's type in the Arrow stream."""
+        kind = self.column(column).kind
+        if kind is Kind.NUMBER:
+            return self.store.number_type(column)
+        return TIMESTAMP if kind is Kind.TIME else pa.string()
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        """The Arrow stream's fields: every column, and then `class` if there are labels."""
+        fields = [(column.name, self.arrow_type(column.name)) for column in self.columns]
+        if self.labelled:
+            taken = {column.name.casefold() for column in self.columns}  # SQL ignores case
+            name = "class"
+            while name in taken:
+                name += "_"
+            fields.append((name, pa.string()))
+        return pa.schema(fields)
+
+    def batch(self, rows: Rows, schema: pa.Schema) -> pa.RecordBatch:
+        """These rows in Arrow, for some of `schema`'s fields. A time may be typed as seconds."""
+        location = self.locate(rows)
+        arrays = [
+            self._array(location, field)
+            if field.name in self._by_name
+            else pa.array(self.classes.names).take(self.labels(rows))
+            for field in schema
+        ]
+        return pa.record_batch(arrays, schema=schema)
+
+    def batches(self) -> pa.RecordBatchReader:
+        """A new stream of all rows, which reads a block whenever it is asked for one."""
+        blocks = LOCAL.blocks(len(self), len(self.schema))
+        batches = (self.batch(block, self.schema) for block in blocks)
+        return pa.RecordBatchReader.from_batches(self.schema, batches)
+
+    def __arrow_c_schema__(self) -> object:
+        return self.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.batches().__arrow_c_stream__(requested_schema)
+
+    def with_columns(self, columns: Mapping[str, Any] | None = None, /, **named: Any) -> Self:
+        """These flows with more features: numbers, booleans, times or text, one for each row.
+
+        A Series that is indexed by `row`, as `frame` is, is matched by that index. Any other
+        values are taken in analysis order. An earlier added column of the same name is replaced.
+        """
+        positions = np.zeros(len(self.store), np.intp)  # rows that are filtered out stay unseen
+        positions[self.input_rows() - 1] = np.arange(len(self))
+        known = dict(self._by_name)
+        added = {}
+        for name, values in {**(columns or {}), **named}.items():
+            if not isinstance(name, str) or not name.strip() or not name.isprintable():
+                raise SettingError(f"{name!r} cannot name a column. Give it a printable name.")
+            taken = {other.casefold() for other in known}  # SQL and the readers ignore case
+            if name.casefold() in taken and name not in self.store.added:
+                raise SettingError(f"There is already a column {name!r}. Choose another name.")
+            if isinstance(values, pd.Series) and values.index.name == "row":
+                values = values.convert_dtypes().reindex(self.input_rows())
+            known[name], cells = as_column(name, values, len(self))
+            added[name] = cells.take(positions) if len(self) else cells
+        return replace(self, store=self.store.extended(added, {}), columns=tuple(known.values()))
+
+    def locate(self, rows: Rows) -> Location:
         """Where `rows` lie in the store."""
-        return self.store.pieces(self._stored(rows))
+        return self.store.locate(self._stored(rows))
 
     def select(self, rows: Ints, how: str) -> Self:
         """Only these rows. Text keeps its codes and classes their numbers."""
@@ -171,9 +260,40 @@ class Flows(Broadcast):
         return len(range(*rows.indices(len(self))) if isinstance(rows, slice) else rows)
 
     def _integers(self, rows: Rows, column: str, dtype: type[np.integer[Any]]) -> Ints:
-        out = np.empty(self._count(rows), dtype)
-        self.store.fill(out, column, self.pieces(rows))
+        location = self.locate(rows)
+        out = np.empty(location.count, dtype)
+        self.store.fill(out, location, column)
         return out
+
+    def _frame_cells(self, location: Location, column: Column) -> Any:
+        if column.kind is Kind.TEXT:
+            texts = self.store.texts(location, column.name)
+            return blanks_as_nulls(texts).to_numpy(zero_copy_only=False)
+        floats = self.store.read(location, [column.name], finite=False)[0]
+        if not self.is_wide(column.name):
+            return floats
+        exact = self.store.exact(location, column.name)
+        if exact.dtype != object:
+            return pd.arrays.IntegerArray(exact, np.isnan(floats))
+        exact[np.isinf(floats)] = floats[np.isinf(floats)]
+        exact[np.isnan(floats)] = None
+        return exact
+
+    def _array(self, location: Location, field: pa.Field) -> pa.Array:
+        column = self._by_name[field.name]
+        if column.is_coded:
+            codes = np.empty(location.count, np.int32)
+            self.store.fill(codes, location, column.name)
+            return blanks_as_nulls(self.values(column.name).take(codes))
+        if column.kind is Kind.TEXT:
+            return blanks_as_nulls(self.store.texts(location, column.name))
+        floats = self.store.read(location, [column.name], finite=False)[0]
+        if field.type == TIMESTAMP:
+            return timestamps(floats)
+        if field.type != pa.float64() and self.is_wide(column.name):
+            exact = self.store.exact(location, column.name)
+            return pa.array(exact, field.type, mask=np.isnan(floats))
+        return pa.array(floats, from_pandas=True).cast(field.type)
 
 
 def _count_classes(flows: Flows, block: slice) -> Ints:

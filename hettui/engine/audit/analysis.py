@@ -21,6 +21,8 @@ _CELLS_IN_MEMORY = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class AuditResult:
+    """What `info` reports."""
+
     settings: AuditSettings
     scope: Scope
     files: tuple[str, ...]
@@ -45,10 +47,12 @@ class AuditResult:
 
     @property
     def constant_columns(self) -> list[str]:
+        """The features that have one value in every row."""
         return list(self.columns["column"][self.columns["constant"]])
 
 
 def audit(flows: Flows, settings: AuditSettings, progress: Progress = silent) -> AuditResult:
+    """Count the classes and duplicates, check the order, and seek features that leak the label."""
     runner = flows.runner.here
     counts = flows.class_counts * flows.labelled
     classes = pd.DataFrame({"label": flows.classes.names, "rows": counts})
@@ -63,6 +67,8 @@ def audit(flows: Flows, settings: AuditSettings, progress: Progress = silent) ->
     constant = {name for name, (flat, _) in zip(flows.features, surveys, strict=True) if flat}
     splits = sorted((split for _, split in surveys if split), key=lambda split: -split.mcc)
     leaks = pd.DataFrame(map(astuple, splits), columns=["column", "test", "value", "mcc"])
+    if any(isinstance(split.value, int) for split in splits):  # beside floats it would be rounded
+        leaks["value"] = np.array([split.value for split in splits], object)
     repairs = map(astuple, flows.origin.repairs)
     return AuditResult(
         settings=settings,

@@ -7,6 +7,8 @@ from hettui.core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class AuditSettings(Settings):
+    """When a feature counts as a leak."""
+
     SECTION = "audit"
 
     leak_mcc: float = setting(

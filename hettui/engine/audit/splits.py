@@ -1,8 +1,10 @@
 """How close one split of one column comes to the label."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hettui.core.arrays import Bools, Floats, Ints, position_type
 from hettui.engine.evaluation.confusion import mcc_of
@@ -32,6 +34,7 @@ class Minority:
 
     @classmethod
     def of(cls, positive: Bools) -> "Minority":
+        """The smaller side of a yes-or-no label."""
         fewer = 2 * int(np.count_nonzero(positive)) <= len(positive)
         rows: Ints = np.flatnonzero(positive == fewer).astype(position_type(len(positive)))
         return cls(rows, fewer, len(positive))
@@ -45,7 +48,13 @@ class Minority:
 def survey_column(flows: Flows, name: str, minority: Minority | None) -> tuple[bool, Split | None]:
     """Whether a column is constant, and its best split. It holds this one column in memory."""
     is_text = flows.column(name).kind is Kind.TEXT
-    cells: np.ndarray = flows.codes(ALL, name) if is_text else flows.read(ALL, [name])[0]
+    cells: NDArray[Any]
+    if is_text:
+        cells = flows.codes(ALL, name)
+    elif flows.is_wide(name):
+        cells = flows.exact(ALL, name)
+    else:
+        cells = flows.read(ALL, [name])[0]
     constant = not len(cells) or bool(cells[0] == cells[-1] and cells.min() == cells.max())
     if constant or minority is None:
         return constant, None
@@ -55,7 +64,7 @@ def survey_column(flows: Flows, name: str, minority: Minority | None) -> tuple[b
     return False, Split(name, test, flows.values(name)[code].as_py(), mcc)
 
 
-def _best_threshold(cells: Floats, minority: Minority) -> tuple[str, float, float]:
+def _best_threshold(cells: NDArray[Any], minority: Minority) -> tuple[str, float, float]:
     """The best of `> value` and `<= value`, and its MCC. Sorts `cells` in place.
 
     The squared MCC is convex along a run of one group's values, so the best cut lies just above
@@ -66,7 +75,7 @@ def _best_threshold(cells: Floats, minority: Minority) -> tuple[str, float, floa
     cells.sort()
     edges = np.flatnonzero(np.concatenate([[True], own[1:] != own[:-1], [True]]))
     best = 0.0
-    value = own[0]
+    value = own.item(0)
     for start in range(0, len(edges) - 1, _CUTS_AT_ONCE):
         run = edges[start : start + _CUTS_AT_ONCE + 1]
         for side, below in (("left", run[:-1]), ("right", run[1:])):
@@ -75,8 +84,8 @@ def _best_threshold(cells: Floats, minority: Minority) -> tuple[str, float, floa
             at = np.abs(mcc).argmax()
             if abs(mcc[at]) > abs(best):
                 best = float(mcc[at])
-                value = cells[picked[at] - 1]
-    return "<=" if best > 0 else ">", float(value), abs(best)
+                value = cells.item(picked[at] - 1)
+    return "<=" if best > 0 else ">", value, abs(best)
 
 
 def _best_value(codes: Ints, minority: Minority) -> tuple[str, int, float]:

@@ -6,16 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from hettui.core.arrays import Ints, Rows, position_type
 from hettui.core.errors import SettingError
 from hettui.core.progress import Progress, silent
+from hettui.core.runners import LOCAL
 from hettui.engine.listing.settings import ListSettings
 from hettui.engine.listing.sorting import first_in_order, sort_order
+from hettui.flows.arrow import blanks_as_nulls
 from hettui.flows.columns import Role
 from hettui.flows.filters import passing
 from hettui.flows.filters.conditions import any_field
-from hettui.flows.filters.fields import CLASS, Field, Numbers, aliased, field_of, fields_named
+from hettui.flows.filters.fields import CLASS, ROW, Field, Numbers, aliased, field_of, fields_named
 from hettui.flows.filters.quantities import number_of
 from hettui.flows.filters.syntax import Comparison, FilterError, Word
 from hettui.flows.table import Flows
@@ -34,6 +37,8 @@ _FIRST = (
 
 @dataclass(frozen=True, eq=False)
 class Listing:
+    """The chosen fields of some flows, as lines in the chosen order."""
+
     flows: Flows
     fields: Mapping[str, Field]
     order: Ints | None
@@ -44,12 +49,25 @@ class Listing:
         return min(self.settings.limit or len(self.flows), len(self.flows))
 
     def positions(self, lines: slice) -> Rows:
+        """Where these lines are in `flows`."""
         lines = slice(*lines.indices(len(self))[:2])
         return lines if self.order is None else self.order[lines]
 
     def frame(self, lines: slice = slice(None)) -> pd.DataFrame:
+        """The cells of these lines."""
         rows = self.positions(lines)
-        return pd.DataFrame({name: _cells(f, rows) for name, f in self.fields.items()}, copy=False)
+        cells = {name: _cells(field, rows) for name, field in self.fields.items()}
+        return pd.DataFrame(cells, copy=False)
+
+    def batches(self) -> pa.RecordBatchReader:
+        """Every line as an Arrow stream, with the types of the flows' own stream."""
+
+        def batch(lines: slice) -> pa.RecordBatch:
+            rows = self.positions(lines)
+            return pa.record_batch({name: _array(f, rows) for name, f in self.fields.items()})
+
+        blocks = LOCAL.blocks(len(self), len(self.fields))
+        return pa.RecordBatchReader.from_batches(batch(slice(0)).schema, map(batch, blocks))
 
     @property
     def leading(self) -> list[str]:
@@ -58,16 +76,19 @@ class Listing:
         return [name for name in self.fields if name in added or name in self.settings.pin]
 
     def with_columns(self, hide: tuple[str, ...], pin: tuple[str, ...]) -> "Listing":
+        """The same lines, with other columns hidden and pinned."""
         settings = replace(self.settings, hide=hide, pin=pin)
         return replace(self, fields=_listed_fields(self.flows, settings), settings=settings)
 
 
 def list_flows(flows: Flows, settings: ListSettings, progress: Progress = silent) -> Listing:
+    """Choose the fields and sort the rows. No other cell is read yet."""
     fields = _listed_fields(flows, settings)
     order = None
     if settings.sort is not None:
         key, *_ = _named_fields(flows, [settings.sort]).values()
-        if isinstance(key, Numbers) and settings.limit and 100 * settings.limit < len(flows):
+        few = settings.limit and 100 * settings.limit < len(flows)
+        if isinstance(key, Numbers) and not key.is_wide and settings.limit and few:
             order = first_in_order(flows, key, settings.descending, settings.limit, progress)
         else:
             order = sort_order(flows, key, settings.descending, progress)
@@ -139,5 +160,18 @@ def _named_fields(flows: Flows, names: Sequence[str]) -> dict[str, Field]:
 
 
 def _cells(field: Field, rows: Rows) -> Any:
-    cells = field.read(rows)
-    return cells if isinstance(field, Numbers) else pd.arrays.ArrowExtensionArray(cells)
+    if not isinstance(field, Numbers):
+        return pd.arrays.ArrowExtensionArray(field.read(rows))
+    if field.flows is None:
+        return field.read(rows)
+    return field.flows.numbers(rows, field.column.name)
+
+
+def _array(field: Field, rows: Rows) -> pa.Array:
+    if not isinstance(field, Numbers):
+        return blanks_as_nulls(field.read(rows))
+    if field.flows is None:
+        floats = pa.array(field.read(rows), from_pandas=True)
+        return floats.cast(pa.int64()) if field.column is ROW else floats
+    name = field.column.name
+    return field.flows.batch(rows, pa.schema({name: field.flows.arrow_type(name)})).column(0)

@@ -9,6 +9,8 @@ GLANCE = 20
 
 @dataclass(frozen=True)
 class ListSettings(Settings):
+    """The order, the columns and the length of a listing."""
+
     sort: str | None = setting(None, "Sort by this column or role, least first.", metavar="COLUMN")
     descending: bool = setting(False, "Sort greatest first.")
     column: tuple[str, ...] = setting((), "List only this column or role.", metavar="COLUMN")

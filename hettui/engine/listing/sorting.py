@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from hettui.core.arrays import Floats, Ints
 from hettui.core.progress import Progress
 from hettui.flows.addresses import ipv4_numbers
+from hettui.flows.arrow import blanks_as_nulls
 from hettui.flows.filters.fields import Field, Numbers, Texts
-from hettui.flows.table import Flows
+from hettui.flows.table import ALL, Flows
 
 T = TypeVar("T")
 Keys = NDArray[np.uint64]
@@ -31,6 +32,8 @@ def sort_order(flows: Flows, field: Field, descending: bool, progress: Progress)
     def each_block(function: Callable[[slice], T]) -> list[T]:
         return list(runner.run(function, blocks, "Sorting", progress))
 
+    if isinstance(field, Numbers) and field.is_wide and count:
+        return _by_wide_number(flows, field, descending)
     if isinstance(field, Numbers) or not count:
         return _by_number(field.read, count, descending, each_block)
     if isinstance(field, Texts):
@@ -95,6 +98,15 @@ def _by_number(
     return order
 
 
+def _by_wide_number(flows: Flows, field: Numbers, descending: bool) -> Ints:
+    """Rounding keeps the order but makes ties, which the exact numbers then break."""
+    keys = _ordered_bits(field.read(ALL), descending)
+    exact = flows.exact(ALL, field.column.name)
+    if exact.dtype == object:
+        exact = np.unique(exact, return_inverse=True)[1]
+    return np.lexsort((~exact if descending else exact, keys))
+
+
 def _ordered_bits(numbers: Floats, descending: bool) -> Keys:
     """Integers in the numbers' order. Small whole numbers leave the low bits at zero."""
     signed = (0.0 - numbers if descending else numbers + 0.0).view(np.int64)  # -0.0 becomes 0.0
@@ -104,8 +116,15 @@ def _ordered_bits(numbers: Floats, descending: bool) -> Keys:
 
 
 def _ranks(texts: pa.Array) -> Floats:
-    """IPv4 addresses by number, so that .2 precedes .10; then other text, in any letter case."""
-    alphabetical = pc.rank(pc.utf8_lower(texts), tiebreaker="dense").to_numpy() + 2.0**32
+    """IPv4 addresses by number, so that .2 precedes .10; then other text, in any letter case.
+
+    Text that is all integers, as many identifiers are, goes by number too.
+    """
+    if pc.match_substring_regex(texts, r"^(-?\d{1,38})?$").false_count:
+        keys = pc.utf8_lower(texts)
+    else:
+        keys = blanks_as_nulls(texts).cast(pa.decimal128(38, 0))
+    alphabetical = pc.rank(keys, tiebreaker="dense").to_numpy() + 2.0**32
     addresses = ipv4_numbers(texts)
     ranks = np.where(addresses >= 0, addresses, alphabetical)
     return np.where(pc.binary_length(texts).to_numpy() == 0, np.nan, ranks)

@@ -7,10 +7,10 @@ from operator import methodcaller
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from hettui.core.arrays import Bools, Floats
+from hettui.core.arrays import EXACT_FLOATS, Bools
 from hettui.flows.columns import Column, Kind
-from hettui.flows.filters import texts
 from hettui.flows.filters.fields import (
     CLASS,
     Coded,
@@ -20,10 +20,11 @@ from hettui.flows.filters.fields import (
     fields_named,
     suggestion,
 )
-from hettui.flows.filters.numbers import number_test
+from hettui.flows.filters.numbers import NumberTest, number_test
 from hettui.flows.filters.quantities import number_of
 from hettui.flows.filters.stored import Block, any_of
 from hettui.flows.filters.syntax import Comparison, FilterError, Node, Range, Word
+from hettui.flows.filters.texts import TextTest, addresses_in, containing, equal_to
 from hettui.flows.table import Flows
 
 Test = Callable[[Block], Bools]
@@ -46,15 +47,15 @@ def compiled(node: Node, flows: Flows) -> Test:
 def any_field(comparisons: Sequence[tuple[Field, Comparison]]) -> Test:
     """Whether any of these comparisons holds for its field."""
     tests: list[Test] = []
-    verdicts: dict[str, Bools] = {}  # a label and its class are one stored column
+    passes: dict[str, Bools] = {}  # a label and its class are one stored column
     for field, comparison in comparisons:
         if isinstance(field, Coded):
             own = _text_test(field.column, comparison)(field.values)
             own = own if field.of_stored is None else own[field.of_stored]
-            verdicts[field.stored_as] = own | verdicts.get(field.stored_as, False)
+            passes[field.stored_as] = own | passes.get(field.stored_as, False)
         else:
             tests.append(_cell_test(field, comparison))
-    tests += [methodcaller("texts_that", *column) for column in verdicts.items()]
+    tests += [methodcaller("texts_that", *column) for column in passes.items()]
     return any_of(tests)
 
 
@@ -63,7 +64,7 @@ def _cell_test(field: Numbers | Texts, comparison: Comparison) -> Test:
         on_texts = _text_test(field.column, comparison)
         return lambda block: on_texts(field.read(block.rows))
     on_numbers = number_test(field, comparison)
-    if field.stored:
+    if field.flows is not None:
         return lambda block: block.numbers_that(field.column.name, on_numbers)
     return lambda block: on_numbers(field.read(block.rows))
 
@@ -85,36 +86,40 @@ def _check_classes(comparison: Comparison, fields: list[Field], flows: Flows) ->
     """A mistyped class is an error, because `label!=nromal` would quietly keep every row."""
     known = [field.values for field in fields if isinstance(field, Coded)]
     for word in comparison.values:
-        if isinstance(word, Word) and not any(
-            texts.equal_to([word], CLASS)(v).any() for v in known
-        ):
+        if isinstance(word, Word) and not any(equal_to([word], CLASS)(v).any() for v in known):
             advice = suggestion(word.text, flows.classes.names)
             listed = f" The classes are normal, {flows.classes.listed()}."
             raise FilterError(f"there is no class {word.text!r}.{advice or listed}", word.position)
 
 
-def _text_test(column: Column, comparison: Comparison) -> texts.TextTest:
+def _text_test(column: Column, comparison: Comparison) -> TextTest:
     words = [value for value in comparison.values if isinstance(value, Word)]
     if comparison.operator == "~":
-        return any_of([texts.containing(word.text) for word in words])
+        return any_of([containing(word.text) for word in words])
     if comparison.operator != "=":
         return _order_test(column, comparison, words[0])
     ranges = [_order_test(column, comparison, v) for v in comparison.values if isinstance(v, Range)]
-    return any_of([texts.equal_to(words, column), *ranges])
+    return any_of([equal_to(words, column), *ranges])
 
 
-def _order_test(column: Column, comparison: Comparison, value: Word | Range) -> texts.TextTest:
-    if isinstance(value, Range) and (test := texts.addresses_in(value)):
+def _order_test(column: Column, comparison: Comparison, value: Word | Range) -> TextTest:
+    if isinstance(value, Range) and (test := addresses_in(value)):
         return test
     # A column of numbers with a few stray words is stored as text, and can still be compared.
-    field = Numbers(Column(column.name, Kind.NUMBER), lambda rows: np.empty(0))
+    field = Numbers(Column(column.name, Kind.NUMBER), lambda rows: np.empty(0), is_wide=True)
     word = value if isinstance(value, Word) else value.first
     if number_of(word.text, field) is None:
         cause = f"{column.name} holds text, which has no order. Use =, != or ~."
         raise FilterError(cause, word.position)
     on_numbers = number_test(field, Comparison(comparison.name, comparison.operator, (value,)))
-    return lambda cells: on_numbers(_as_numbers(cells))
+    return lambda texts: _spelled_numbers_that(texts, on_numbers)
 
 
-def _as_numbers(cells: pa.Array) -> Floats:
-    return np.asarray(pd.to_numeric(cells.to_numpy(zero_copy_only=False), errors="coerce"), float)
+def _spelled_numbers_that(texts: pa.Array, test: NumberTest) -> Bools:
+    cells = texts.to_numpy(zero_copy_only=False)
+    floats = np.asarray(pd.to_numeric(cells, errors="coerce"), float)
+    found = test(floats)
+    large = np.flatnonzero(np.abs(floats) >= EXACT_FLOATS / 2)
+    whole = large[np.asarray(pc.match_substring_regex(texts.take(large), r"^[+-]?\d{1,20}$"))]
+    found[whole] = test(np.array([int(text) for text in cells[whole]], object))
+    return found

@@ -11,18 +11,22 @@ import pyarrow as pa
 from hettui.core.arrays import Floats, Ints, Rows
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.filters.syntax import FilterError, Word
-from hettui.flows.store import RAW_LABEL, Store
+from hettui.flows.store import RAW_LABEL
 from hettui.flows.table import Flows
 
 
 @dataclass(frozen=True)
 class Numbers:
+    """A field of numbers or times, which `read` gives as floats."""
+
     column: Column
     read: Callable[[Rows], Floats]
     in_seconds: bool = False
     """Whether a plain number beside it means seconds, whatever the column's own unit."""
-    stored: bool = False
-    """Whether the store holds it under the column's name."""
+    flows: Flows | None = None
+    """The flows that have it as a column. None for a row's number, or a sum of columns."""
+    is_wide: bool = False
+    """Whether it has an integer that `read` may round."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,19 @@ class Coded:
     """The place in `values` of each stored code, where the two differ."""
 
     def codes(self, rows: Rows) -> Ints:
+        """Each row's place in `values`."""
         stored = self.flows.codes(rows, self.stored_as)
         return stored if self.of_stored is None else self.of_stored.take(stored)
 
     def read(self, rows: Rows) -> pa.Array:
+        """Each row's text."""
         return self.values.take(self.codes(rows))
 
 
 @dataclass(frozen=True)
 class Texts:
+    """Text with no dictionary, as an identifier is stored."""
+
     column: Column
     read: Callable[[Rows], pa.Array]
 
@@ -94,16 +102,22 @@ def fields_named(name: Word, flows: Flows) -> list[Field]:
 
 
 def field_of(column: Column, flows: Flows, in_seconds: bool = False) -> Field:
+    """A column as a field."""
     name = column.name
     if column.is_coded:
         return Coded(column, flows.values(name), flows, name)
     if column.kind is Kind.TEXT:
-        return Texts(column, lambda rows: _texts(flows, rows, name))
-    stored = type(flows.store) is Store  # others work some columns out as they are read
-    return Numbers(column, lambda rows: flows.read(rows, [name], raw=True)[0], in_seconds, stored)
+        return Texts(column, lambda rows: flows.store.texts(flows.locate(rows), name))
+
+    def read(rows: Rows) -> Floats:
+        line: Floats = flows.read(rows, [name], raw=True)[0]
+        return line
+
+    return Numbers(column, read, in_seconds, flows, flows.is_wide(name))
 
 
 def aliases_in(flows: Flows) -> list[str]:
+    """The names of roles that a filter on these flows can use."""
     return [alias for alias in ALIASES if aliased(alias, flows)]
 
 
@@ -116,6 +130,7 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
 
 
 def aliased(alias: str, flows: Flows) -> list[Field]:
+    """The fields behind one of `ALIASES`, or none if these flows lack it."""
     if alias == "row":
         return [Numbers(ROW, lambda rows: flows.input_rows(rows).astype(np.float64))]
     if alias == "label" and flows.labelled:
@@ -138,10 +153,6 @@ def _total(flows: Flows, rows: Rows, names: list[str]) -> Floats:
     """The sum of the halves that are there, and missing where none is."""
     halves = flows.read(rows, names, raw=True)
     return np.where(np.isnan(halves).all(axis=0), np.nan, np.nansum(halves, axis=0))
-
-
-def _texts(flows: Flows, rows: Rows, name: str) -> pa.Array:
-    return pa.array(flows.frame(rows, [name])[name], pa.string()).fill_null("")
 
 
 def _column_named(name: str, flows: Flows) -> Column | None:

@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools, Floats
+from hettui.core.arrays import Bools
 from hettui.flows.filters.fields import Numbers
 from hettui.flows.filters.quantities import DAY, Span, span_of
 from hettui.flows.filters.stored import any_of
 from hettui.flows.filters.syntax import Comparison, FilterError, Range
 
-NumberTest = Callable[[Floats], Bools]
+NumberTest = Callable[[NDArray[Any]], Bools]
+"""Judges numbers of any NumPy type exactly, and Python's own in an array of objects."""
 
 _FEW_SPANS = 8
-_WHOLE = 2.0**64  # beyond any stored whole number
 
 
 def number_test(field: Numbers, comparison: Comparison) -> NumberTest:
+    """The test that a comparison makes of a field's numbers."""
     if comparison.operator == "~":
         cause = f"~ looks inside text, and {field.column.name} holds numbers. Use = or a range."
         raise FilterError(cause, comparison.name.position)
@@ -27,7 +31,7 @@ def number_test(field: Numbers, comparison: Comparison) -> NumberTest:
         if isinstance(value, Range):
             spans += _range_spans(value, field)
         elif value.text == "" and comparison.operator == "=":
-            tests.append(np.isnan)
+            tests.append(lambda numbers: numbers != numbers)
         else:
             spans.append(_side(span_of(value, field), comparison.operator))
     if plain := [span for span in spans if not span.daily]:
@@ -57,33 +61,51 @@ def _side(span: Span, operator: str) -> Span:
     """The numbers that stand in this relation to `span`."""
     low, high = {
         "=": (span.low, span.high),
-        "<": (-math.inf, math.nextafter(span.low, -math.inf)),
+        "<": (-math.inf, _next(span.low, -1)),
         "<=": (-math.inf, span.high),
-        ">": (math.nextafter(span.high, math.inf), math.inf),
+        ">": (_next(span.high, 1), math.inf),
         ">=": (span.low, math.inf),
     }[operator]
     return Span(low, high, span.daily)
 
 
+def _next(number: float, direction: int) -> float:
+    if isinstance(number, int):
+        return number + direction
+    return math.nextafter(number, direction * math.inf)
+
+
 def _within(spans: list[Span]) -> NumberTest:
-    if len(spans) <= _FEW_SPANS:
-        return any_of([_inside(span) for span in spans])
-    lows, highs, _ = np.array(sorted(spans), float).T
-    reach = np.r_[np.nan, np.maximum.accumulate(highs)]
-    return lambda numbers: numbers <= reach[np.searchsorted(lows, numbers, "right")]
+    @cache
+    def ends(dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The spans' starts in rising order, and how far the spans up to each one reach."""
+        fitted = sorted(filter(None, (_fitted(span, dtype) for span in spans)))
+        lows, highs = np.array(fitted, dtype).reshape(-1, 2).T
+        return lows, np.maximum.accumulate(highs)
 
-
-def _inside(span: Span) -> NumberTest:
-    # Whole bounds let whole numbers be compared without being widened.
-    least, most = (min(max(end, -_WHOLE), _WHOLE) for end in (span.low, span.high))
-    low = math.ceil(least)
-    high = math.floor(most)
-
-    def test(numbers: Floats) -> Bools:
-        if numbers.dtype.kind == "f":
-            return (numbers >= span.low) & (numbers <= span.high)
-        if least == -_WHOLE or most == _WHOLE:
-            return numbers <= high if least == -_WHOLE else numbers >= low
-        return (numbers >= low) & (numbers <= high)
+    def test(numbers: NDArray[Any]) -> Bools:
+        lows, reach = ends(numbers.dtype)
+        if len(lows) > _FEW_SPANS:
+            started = np.searchsorted(lows, numbers, "right")
+            return np.asarray((started > 0) & (numbers <= reach[started - 1]))
+        found = np.zeros(len(numbers), bool)
+        for low, high in zip(lows, reach, strict=True):
+            found |= (numbers >= low) & (numbers <= high)
+        return found
 
     return test
+
+
+def _fitted(span: Span, dtype: np.dtype[Any]) -> tuple[float, float] | None:
+    """The first and last number of this type in the span, so that no cell need be converted."""
+    low, high, _ = span
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        if low > limits.max or high < limits.min:
+            return None
+        low = math.ceil(max(low, limits.min))
+        high = math.floor(min(high, limits.max))
+    elif dtype.kind == "f":
+        low = float(low) if float(low) >= low else _next(float(low), 1)
+        high = float(high) if float(high) <= high else _next(float(high), -1)
+    return (low, high) if low <= high else None

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal, DecimalException
 from typing import NamedTuple
 
+from hettui.core.arrays import EXACT_FLOATS
 from hettui.flows.columns import Kind, Role
 from hettui.flows.filters.fields import Numbers, suggestion
 from hettui.flows.filters.syntax import FilterError, Word
@@ -28,7 +29,10 @@ _MOMENT = re.compile(
 
 
 class Span(NamedTuple):
-    """Both ends are included. A date spans its day, and 12:30 its minute."""
+    """Both ends are included. A date spans its day, and 12:30 its minute.
+
+    An end is an `int` where a float might round it.
+    """
 
     low: float
     high: float
@@ -37,9 +41,14 @@ class Span(NamedTuple):
 
 
 def span_of(word: Word, field: Numbers) -> Span:
+    """The numbers that a word stands for beside this field."""
     number = number_of(word.text, field)
     if number is not None:
-        return Span(number, number)
+        # Elsewhere the word is rounded just as the cells were, but never onto the last integer.
+        exact_up_to = 2**64 if field.is_wide else EXACT_FLOATS + 1
+        if EXACT_FLOATS <= abs(number) <= exact_up_to:
+            return Span(math.ceil(number), math.floor(number))
+        return Span(float(number), float(number))
     column = field.column
     if column.kind is Kind.TIME:
         if span := _moment(word.text):
@@ -53,14 +62,14 @@ def span_of(word: Word, field: Numbers) -> Span:
     raise FilterError(cause + advice, word.position)
 
 
-def number_of(text: str, field: Numbers) -> float | None:
+def number_of(text: str, field: Numbers) -> Decimal | None:
     """`text` in the field's own unit, if it is a number."""
     text = text.strip().casefold()
     column = field.column
     if column.role is Role.PROTOCOL and text in PROTOCOLS:
-        return PROTOCOLS[text]
+        return Decimal(PROTOCOLS[text])
     if re.fullmatch("0x[0-9a-f]{1,16}", text):
-        return float(int(text, 16))
+        return Decimal(int(text, 16))
     found = _NUMBER.fullmatch(text)
     if not found:
         return None
@@ -69,8 +78,8 @@ def number_of(text: str, field: Numbers) -> float | None:
     try:  # in decimal, so that 3us is exactly 3 where a column counts microseconds
         if timed:
             seconds = Decimal(digits) * Decimal(_SECONDS[unit or "s"])
-            return float(seconds / Decimal(repr(column.seconds)))
-        return float(Decimal(digits) * Decimal(_MULTIPLES[unit]))
+            return seconds / Decimal(repr(column.seconds))
+        return Decimal(digits) * Decimal(_MULTIPLES[unit])
     except (KeyError, DecimalException):
         return None
 

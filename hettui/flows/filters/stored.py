@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools
-from hettui.flows.store import Piece
+from hettui.core.arrays import EXACT_FLOATS, Bools, Rows
+from hettui.flows.store import Location
 from hettui.flows.table import Flows
 
 T = TypeVar("T")
@@ -20,47 +20,61 @@ _FEW_TEXTS = 8  # up to this many comparisons are quicker than a look-up
 
 @dataclass(frozen=True, eq=False)
 class Block:
+    """Consecutive rows that a filter judges together."""
+
     flows: Flows
     rows: slice
 
     @cached_property
-    def pieces(self) -> list[Piece]:
-        return self.flows.pieces(self.rows)
+    def _location(self) -> Location:
+        return self.flows.locate(self.rows)
 
     def __len__(self) -> int:
         return int(self.rows.stop - self.rows.start)
 
     def numbers_that(self, column: str, test: Callable[[Cells], Bools]) -> Bools:
+        """Which rows have a number in this column that passes."""
         store = self.flows.store
-        found = np.empty(len(self), bool)
-        for part, rows, places in self.pieces:
-            found[places] = test(store.numbers(part, column)[rows])
+        if column in store.derived:
+            return test(store.read(self._location, [column], finite=False)[0])
+        if not store.is_wide(column):
+            return self._judged(lambda part, rows: test(store.numbers(part, column)[rows]))
+        floats = store.read(self._location, [column], finite=False)[0]
+        found = test(floats)
+        rounded = np.isfinite(floats) & (np.abs(floats) >= EXACT_FLOATS)
+        found[rounded] = test(store.exact(self._location, column)[rounded])
         return found
 
-    def texts_that(self, column: str, verdicts: Bools) -> Bools:
-        """`verdicts` has one for each of the column's codes."""
+    def texts_that(self, column: str, passes: Bools) -> Bools:
+        """Which rows have a text that passes, given the answer for each of the column's codes."""
         store = self.flows.store
-        found = np.empty(len(self), bool)
         lookup = store.lookup(column)
-        for part, rows, places in self.pieces:
-            found[places] = _among(store.numbers(part, column)[rows], verdicts.take(lookup[part]))
-        return found
+
+        def in_part(part: int, rows: Rows) -> Bools | bool:
+            of_entries = passes if lookup is None else passes.take(lookup[part])
+            return _among(store.numbers(part, column)[rows], of_entries)
+
+        return self._judged(in_part)
+
+    def _judged(self, in_part: Callable[[int, Rows], Bools | bool]) -> Bools:
+        return self._location.gather(np.empty(len(self), bool), in_part)
 
 
 def any_of(tests: Sequence[Callable[[T], Bools]]) -> Callable[[T], Bools]:
+    """The test that passes what any of these passes."""
     if len(tests) == 1:
         return tests[0]
     return lambda cells: reduce(np.logical_or, (test(cells) for test in tests))
 
 
-def _among(cells: Cells, verdicts: Bools) -> Bools | bool:
-    passing = verdicts.nonzero()[0]
-    if len(passing) in (0, len(verdicts)):
+def _among(cells: Cells, passes: Bools) -> Bools | bool:
+    passing = passes.nonzero()[0]
+    if len(passing) in (0, len(passes)):
         return bool(len(passing))
-    inverted = 2 * len(passing) > len(verdicts)
-    few = (~verdicts).nonzero()[0] if inverted else passing
+    inverted = 2 * len(passing) > len(passes)
+    few = (~passes).nonzero()[0] if inverted else passing
     if len(few) > _FEW_TEXTS:
-        return verdicts.take(cells)
+        return passes.take(cells)
     compare, join = (np.not_equal, np.logical_and) if inverted else (np.equal, np.logical_or)
     first, *others = few.tolist()
     found: Bools = compare(cells, first)

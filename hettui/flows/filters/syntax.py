@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from hettui.core.arrays import Ints
 from hettui.core.errors import SettingError
@@ -40,6 +41,8 @@ class FilterError(SettingError):
 
 @dataclass(frozen=True)
 class Word:
+    """A name or a value, and the character at which it starts."""
+
     text: str
     position: int
     quoted: bool = False
@@ -47,12 +50,16 @@ class Word:
 
 @dataclass(frozen=True)
 class Range:
+    """`first..last`, with both ends included."""
+
     first: Word
     last: Word
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """A name, an operator and a list of values, any of which may match."""
+
     name: Word
     operator: str
     """One of = ~ < <= > >=. The tree holds `!=` and `!~` as the negations of `=` and `~`."""
@@ -61,6 +68,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Logic:
+    """Conditions joined by `and` or `or`, or one under `not`."""
+
     operator: Literal["and", "or", "not"]
     parts: tuple["Node", ...]
 
@@ -69,6 +78,7 @@ Node = Comparison | Logic
 
 
 def parse(text: str) -> Node:
+    """A filter's tree. An empty filter keeps every row."""
     if len(text) > MOST_CHARACTERS:
         raise FilterError(f"a filter has at most {MOST_CHARACTERS:,} characters.", MOST_CHARACTERS)
     if stray := re.search("[\ud800-\udfff]", text):
@@ -78,7 +88,7 @@ def parse(text: str) -> Node:
 
 def quoted(value: object) -> str:
     """A value or a column's name, written so that a filter takes it exactly as it is."""
-    if value is None or value != value:
+    if value is None or value is pd.NA or value != value:
         return '""'
     if isinstance(value, numbers.Integral):
         return str(int(value))

@@ -22,6 +22,7 @@ _HOSTS = (Role.SOURCE, Role.DESTINATION)
 
 
 def containing(text: str) -> TextTest:
+    """The test for a substring, in any letter case."""
     return lambda texts: _bools(pc.match_substring(texts, text, ignore_case=True))
 
 

@@ -7,8 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.arrays import Ints
-from hettui.core.kernels import kernel
-from hettui.readers.values.cells import first_places
 
 
 def code_batches(
@@ -28,7 +26,9 @@ def code_batches(
         texts = pa.concat_arrays([one.dictionary for one in columns])
         entries = (pc.utf8_lower(texts) if name in caseless else texts).dictionary_encode()
         codes = entries.indices.to_numpy()
-        values = texts.take(first_places(codes)) if name in caseless else entries.dictionary
+        values = entries.dictionary
+        if name in caseless:
+            values = texts.take(np.unique(codes, return_index=True)[1])
         offsets = np.cumsum([0, *(len(one.dictionary) for one in columns)], dtype=np.int32)
         if positions is not None:
             lookups = np.split(codes, offsets[1:-1])
@@ -49,14 +49,6 @@ def _first_positions(
     start = 0
     for column, lookup in zip(columns, lookups, strict=True):
         here = positions[start : start + len(column)]
-        _lower(first, lookup, column.indices.to_numpy().astype(np.int32), here)
+        np.minimum.at(first, lookup.take(column.indices.to_numpy()), here)
         start += len(column)
     return first
-
-
-@kernel
-def _lower(first: Ints, lookup: Ints, entries: Ints, positions: Ints) -> None:
-    for row in range(len(entries)):
-        code = np.uint32(lookup[np.uint32(entries[row])])
-        if positions[row] < first[code]:
-            first[code] = positions[row]

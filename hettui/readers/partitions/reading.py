@@ -1,10 +1,11 @@
 """Flows straight over partitions, with no cache: whoever reads a block opens its files."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
+from hettui.core.arrays import EXACT_FLOATS
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.core.runners import Runner
 from hettui.flows.labels import Classes
 from hettui.flows.origin import Origin
-from hettui.flows.store import LINE, RAW_LABEL, Store
+from hettui.flows.store import FILE, LINE, RAW_LABEL, Store
 from hettui.flows.table import Flows
 from hettui.readers.assembly.coding import code_batches
 from hettui.readers.io.files import File, list_files, stamps_of
@@ -29,29 +31,25 @@ _BLOCK_CELLS = 6_500_000
 _KEPT_GROUPS = 8
 
 
-class Group(NamedTuple):
+class RowGroup(NamedTuple):
     """A Parquet row group, which is one part of the store."""
 
-    file: int
+    path: Path
     number: int
     first_row: int
     rows: int
+    distinct: dict[str, int]
+    """How many distinct texts each coded column has."""
+    wide: frozenset[str]
+    """The columns with an integer beyond 2**53."""
 
 
-class PartitionStore(Store):
-    """`batches` holds only the text codes. Cells are read when asked for, and a few are kept."""
+class ParquetParts:
+    """A store's parts in Parquet files. Cells are read when asked for, and a few are kept."""
 
-    kept_views = 0
+    in_memory = False
 
-    def __init__(
-        self,
-        batches: Mapping[str, pa.RecordBatch],
-        paths: Sequence[Path],
-        groups: Sequence[Group],
-        layout: Layout,
-    ) -> None:
-        super().__init__(batches, [group.rows for group in groups], _coded(layout))
-        self.paths = paths
+    def __init__(self, groups: Sequence[RowGroup], layout: Layout) -> None:
         self.groups = groups
         self.layout = layout
         self._file = lru_cache(4)(_open)
@@ -59,31 +57,36 @@ class PartitionStore(Store):
         self._turn = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PartitionStore, (self.batches, self.paths, self.groups, self.layout)
+        return ParquetParts, (self.groups, self.layout)
 
     @property
     def is_reachable(self) -> bool:
-        return self.paths[0].exists()
+        """Whether this process sees the files."""
+        return self.groups[0].path.exists()
 
-    def _cells(self, part: int, name: str) -> pa.Array:
+    def cells(self, part: int, name: str) -> pa.Array:
+        """One column of one row group."""
+        if name == FILE:
+            raise KeyError(name)
+        return self._column(part, self.layout.label if name == RAW_LABEL else name)
+
+    def is_wide(self, name: str) -> bool:
+        """Whether the column has an integer beyond 2**53."""
+        return any(name in group.wide for group in self.groups)
+
+    def _read(self, part: int, name: str) -> pa.Array:
         group = self.groups[part]
-        cells = self._column(group, self.layout.label if name == RAW_LABEL else name)
-        # Kernels read these cells by their indexed sizes, and check no bounds.
-        other_texts = name in self.coded and len(cells.dictionary) != len(self.lookup(name)[part])
-        if len(cells) != group.rows or other_texts:
-            fix = "Run again, with the same files for every worker"
-            raise InputError("has changed since it was opened", fix, str(self.paths[group.file]))
-        return cells
-
-    def _read(self, group: Group, name: str) -> pa.Array:
         if name == LINE:
             return pa.array(np.arange(group.rows) + group.first_row + 1)
-        path = self.paths[group.file]
-        with self._turn, _reading(path):
-            cells = _column(self._file(path), group.number, name)
-        if name in self.coded:
-            return _as_dictionary(cells)
-        return cells.fill_null("") if cells.type == pa.string() else _with_nan(cells)
+        with self._turn, _reading(group.path):
+            cells = _column(self._file(group.path), group.number, name)
+        coded = name in group.distinct
+        if coded:
+            cells = _as_dictionary(cells)
+        if len(cells) != group.rows or (coded and len(cells.dictionary) != group.distinct[name]):
+            fix = "Run again, with the same files for every worker"
+            raise InputError("has changed since it was opened", fix, str(group.path))
+        return cells.fill_null("") if cells.type == pa.string() else cells
 
 
 def open_partitions(paths: Sequence[Path], runner: Runner, progress: Progress) -> Flows | None:
@@ -99,21 +102,17 @@ def open_partitions(paths: Sequence[Path], runner: Runner, progress: Progress) -
     indexed = list(runner.run(_index, [(place, layout) for place in places], "Indexing", progress))
     if not all(indexed):
         return None
-    groups = []
-    dictionaries = []
-    for file, found in enumerate(indexed):
-        firsts = np.cumsum([0, *(rows for rows, _ in found)]).tolist()
-        groups += [Group(file, n, firsts[n], rows) for n, (rows, _) in enumerate(found)]
-        dictionaries += [texts for _, texts in found]
+    groups, dictionaries = zip(*chain.from_iterable(indexed), strict=True)
     codes = dict(code_batches(dictionaries, _coded(layout), None, set()))
-    store = PartitionStore(codes, places, groups, layout)
+    sizes = [group.rows for group in groups]
+    store = Store(codes, sizes, _coded(layout), ParquetParts(groups, layout))
     partition_rows = max(group.first_row + group.rows for group in groups)
     return Flows(
         store=store,
         columns=layout.columns,
         classes=Classes.from_names(store.values(RAW_LABEL).to_pylist() if layout.label else []),
         origin=Origin(layout.format, tuple(file.name for file in files), stamps, layout.label),
-        part_files=tuple(group.file for group in groups),
+        part_files=tuple(file for file, found in enumerate(indexed) for _ in found),
         runner=replace(runner, block_rows=min(partition_rows, _BLOCK_CELLS // len(layout.columns))),
     )
 
@@ -125,12 +124,13 @@ def _first_layout(files: Sequence[File]) -> Layout | None:
         return layout_of(pyarrow.parquet.read_schema(files[0].path), files[0].name)
 
 
-def _index(path: Path, layout: Layout) -> list[tuple[int, pa.RecordBatch]]:
-    """Each row group's size, and its distinct texts as the dictionaries of a batch of no rows."""
+def _index(path: Path, layout: Layout) -> list[tuple[RowGroup, pa.RecordBatch]]:
+    """Each row group, and its distinct texts as the dictionaries of a batch of no rows."""
     with _reading(path), _open(path) as file:
         if layout_of(file.schema_arrow, str(path)) != layout:
             return []
         found = []
+        first_row = 0
         for number in range(file.num_row_groups):
             texts = {
                 name: _as_dictionary(_column(file, number, name)).dictionary
@@ -142,8 +142,23 @@ def _index(path: Path, layout: Layout) -> list[tuple[int, pa.RecordBatch]]:
             batch = {
                 name: pa.DictionaryArray.from_arrays(no_rows, one) for name, one in texts.items()
             }
-            found.append((file.metadata.row_group(number).num_rows, pa.record_batch(batch)))
+            metadata = file.metadata.row_group(number)
+            distinct = {name: len(one) for name, one in texts.items()}
+            wide = _wide_columns(metadata, file.schema_arrow)
+            group = RowGroup(path, number, first_row, metadata.num_rows, distinct, wide)
+            found.append((group, pa.record_batch(batch)))
+            first_row += group.rows
         return found
+
+
+def _wide_columns(metadata: pyarrow.parquet.RowGroupMetaData, schema: pa.Schema) -> frozenset[str]:
+    wide = set()
+    for number, field in enumerate(schema):
+        if pa.types.is_integer(field.type) or pa.types.is_decimal(field.type):
+            known = metadata.column(number).statistics
+            if known is None or (known.has_min_max and max(-known.min, known.max) > EXACT_FLOATS):
+                wide.add(field.name)
+    return frozenset(wide)
 
 
 def _coded(layout: Layout) -> list[str]:
@@ -160,10 +175,6 @@ def _column(file: pyarrow.parquet.ParquetFile, group: int, name: str) -> pa.Arra
 
 def _as_dictionary(texts: pa.Array) -> pa.Array:
     return texts.fill_null("").dictionary_encode()
-
-
-def _with_nan(numbers: pa.Array) -> pa.Array:
-    return numbers.cast(pa.float64()).fill_null(np.nan) if numbers.null_count else numbers
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet
 
 from hettui.core.errors import InputError
@@ -14,8 +13,7 @@ from hettui.core.runners import LOCAL, Runner
 from hettui.core.saving import check_target, check_writable, naming_write_errors
 from hettui.core.scratch import remove_abandoned, scratch_folder
 from hettui.flows.columns import Column, Kind
-from hettui.flows.store import Store
-from hettui.flows.table import ALL, Flows
+from hettui.flows.table import Flows
 from hettui.readers.partitions.layout import Layout
 from hettui.readers.partitions.names import MOST_FILES, partition_names
 from hettui.readers.partitions.settings import ConvertSettings
@@ -71,54 +69,40 @@ def _require_empty(folder: Path, but: str = "") -> None:
 
 
 def _schema(flows: Flows) -> pa.Schema:
-    everywhere = flows.store.pieces(ALL)
-
     def arrow_type(column: Column) -> pa.DataType:
-        if column.kind is Kind.TEXT:
-            return pa.string()
-        # Only the cache's own store knows, without reading them, that numbers are whole.
-        known = type(flows.store) is Store
-        whole = known and not flows.store.may_lack_numbers(column.name, everywhere)
-        return pa.int64() if whole else pa.float64()
+        """The stream's type, but times stay seconds, which a timestamp would round."""
+        return pa.string() if column.kind is Kind.TEXT else flows.store.number_type(column.name)
 
     # What is no feature here must not become one when it is read back.
     features = set(flows.features)
-    plain = [Column(**vars(column)) for column in flows.columns]
-    columns = tuple(column for column in plain if column.name in features or not column.is_feature)
+    columns = tuple(c for c in flows.columns if c.name in features or not c.is_feature)
     layout = Layout(flows.origin.format, columns, flows.origin.label)
     return pa.schema([(c.name, arrow_type(c)) for c in columns], layout.as_metadata())
 
 
 def _write_partition(flows: Flows, rows: slice, schema: pa.Schema, path: Path) -> None:
     step = min(_ROW_GROUP, _GROUP_CELLS // len(schema))
-    texts, wholes, floats = (
-        [field.name for field in schema if field.type == type_]
-        for type_ in (pa.string(), pa.int64(), pa.float64())
-    )
+    texts = [field.name for field in schema if field.type == pa.string()]
+    numbers = [field.name for field in schema if field.type != pa.string()]
+    wholes = [field.name for field in schema if pa.types.is_integer(field.type)]
     with pyarrow.parquet.ParquetWriter(
         path,
         schema,
         compression="zstd",
         use_dictionary=texts,
         column_encoding=dict.fromkeys(wholes, "DELTA_BINARY_PACKED"),  # zstd is slow on plain ones
-        write_statistics=wholes + floats,
+        write_statistics=numbers,
         write_page_checksum=True,
     ) as writer:
         for start in range(rows.start, rows.stop, step):
             group = slice(start, min(start + step, rows.stop))
-            writer.write_batch(pa.record_batch([_cells(flows, group, f) for f in schema], schema))
+            writer.write_batch(_batch(flows, group, schema))
 
 
-def _cells(flows: Flows, rows: slice, field: pa.Field) -> pa.Array:
-    column = flows.column(field.name)
-    if column.name == flows.origin.label:
-        return pa.array(flows.classes.names).take(flows.labels(rows))
-    if column.is_coded:
-        texts = flows.values(column.name).take(flows.codes(rows, column.name))
-        blank = pc.equal(texts, "")
-        return pc.if_else(blank, None, texts) if blank.true_count else texts
-    if column.kind is Kind.TEXT:
-        return pa.array(flows.frame(rows, [column.name])[column.name], pa.string())
-    numbers = flows.read(rows, [column.name], raw=True)[0]
-    whole = field.type == pa.int64()
-    return pa.array(numbers.astype("int64") if whole else numbers, from_pandas=True)
+def _batch(flows: Flows, rows: slice, schema: pa.Schema) -> pa.RecordBatch:
+    """The rows as the stream gives them, with the classes in place of the label's spellings."""
+    arrays = flows.batch(rows, schema).columns
+    if flows.origin.label:
+        classes = pa.array(flows.classes.names).take(flows.labels(rows))
+        arrays[schema.get_field_index(flows.origin.label)] = classes
+    return pa.record_batch(arrays, schema=schema)

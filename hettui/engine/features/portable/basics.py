@@ -8,7 +8,7 @@ from hettui.core.arrays import Bools, Floats
 from hettui.engine.features.portable import outcomes
 from hettui.engine.features.portable.outcomes import Bits, States
 from hettui.flows.columns import Column, Role
-from hettui.flows.store import Piece
+from hettui.flows.store import Location
 from hettui.flows.table import Flows
 
 # Zeek counts bytes twice. The count with headers is the one that other sensors share.
@@ -76,18 +76,16 @@ class Layout:
 class Block:
     """Some rows of a layout. Each column is read once, with missing numbers as 0."""
 
-    def __init__(self, layout: Layout, pieces: list[Piece], count: int) -> None:
+    def __init__(self, layout: Layout, location: Location) -> None:
         self.layout = layout
-        self.pieces = pieces
-        self.count = count
+        self.location = location
+        self.count = location.count
         self._read: dict[str, Floats] = {}
 
     def column(self, name: str) -> Floats:
+        """One of the input's own columns."""
         if name not in self._read:
-            cells = self._read[name] = np.zeros(self.count)
-            self.layout.store.fill(cells, name, self.pieces)
-            if self.layout.store.may_lack_numbers(name, self.pieces):
-                np.copyto(cells, 0.0, where=~np.isfinite(cells))
+            self._read[name] = self.layout.store.read(self.location, [name], finite=True)[0]
         return self._read[name]
 
     def role(self, role: Role) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,86 +12,39 @@ from hettui.core.arrays import Floats
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent
 from hettui.engine.features.portable.basics import Block, Layout
-from hettui.engine.features.portable.catalogue import CATALOGUE, Formula, Portable, windows_named
+from hettui.engine.features.portable.catalogue import CATALOGUE, Portable, windows_named
 from hettui.engine.features.portable.settings import Windows
 from hettui.engine.features.portable.windows import Counts, count_windows
 from hettui.flows.columns import Column, Kind, Role
-from hettui.flows.store import Piece, Store
+from hettui.flows.store import Location
 from hettui.flows.table import ALL, Flows
 
 USUAL = Windows()
 
 
-@dataclass(frozen=True)
-class Context(Column):
-    """A column of the input. It serves filters, incidents and the browser, and is no feature."""
+@dataclass(frozen=True, eq=False)
+class _PortableColumn:
+    """Only the windows' counts are held. The rest is computed when it is read."""
 
-    @property
-    def is_feature(self) -> bool:
-        return False
+    name: str
+    layout: Layout
+    windows: Windows
+    counts: Counts
 
-    @property
-    def is_behaviour(self) -> bool:
-        return False
+    def __call__(self, location: Location) -> NDArray[Any]:
+        def count(counter: str, outcome: int) -> Floats:
+            return self.counts[counter, outcome][location.input_rows].astype(np.float64)
 
-
-class PortableStore(Store):
-    """A store with more columns. Only the counts are held; the rest is worked out when read."""
-
-    def __init__(self, source: Flows, windows: Windows, counts: Counts) -> None:
-        super().__init__(source.store.batches, source.store.sizes, list(source.store.coded))
-        self.source = source
-        self.windows = windows
-        self.counts = counts
-        self.layout = Layout(source)
-        found = {entry.name(windows): self._formula(entry) for entry in CATALOGUE}
-        self.formulas = {name: formula for name, formula in found.items() if formula}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return PortableStore, (self.source, self.windows, self.counts)
-
-    def read(self, out: Floats, names: tuple[str, ...], pieces: list[Piece], finite: bool) -> None:
-        for line, name in zip(out, names, strict=True):
-            if name in self.formulas:
-                self.fill(line, name, pieces)
-            else:
-                super().read(line[None], (name,), pieces, finite)
-
-    def fill(self, out: NDArray[Any], name: str, pieces: list[Piece]) -> None:
-        if name not in self.formulas:
-            return super().fill(out, name, pieces)
-
-        def count(tally: str, outcome: int) -> Floats:
-            line = np.empty(len(out))
-            for part, rows, places in pieces:
-                line[places] = self.counts[tally, outcome][self.starts[part] :][rows]
-            return line
-
-        out[:] = self.formulas[name](Block(self.layout, pieces, len(out)), count)
-        return None
-
-    def may_lack_numbers(self, name: str, pieces: list[Piece]) -> bool:
-        return name not in self.formulas and super().may_lack_numbers(name, pieces)
-
-    @property
-    def is_reachable(self) -> bool:
-        return self.source.store.is_reachable
-
-    def _cells(self, part: int, name: str) -> Any:
-        return self.source.store._cells(part, name)
-
-    def _formula(self, entry: Portable) -> Formula | None:
+        entry = _entries(self.windows)[self.name]
+        block = Block(self.layout, location)
         if self.layout.facts.issuperset(entry.needs):
-            return entry.formula
-        names = {column.name for column in self.source.columns}
-        is_kdd = names.issuperset(other.in_kdd for other in CATALOGUE if other.in_kdd)
-        if entry.in_kdd and is_kdd and self.windows.traffic_seconds == USUAL.traffic_seconds:
-            return lambda block, _: block.column(entry.in_kdd)
-        return None
+            return entry.formula(block, count)
+        return block.column(entry.in_kdd)
 
 
 def is_portable(flows: Flows) -> bool:
-    return isinstance(flows.store, PortableStore)
+    """Whether the features are the portable ones."""
+    return _windows_of(flows) is not None
 
 
 def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL) -> Flows:
@@ -98,29 +52,34 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
 
     The windows run over all that was read, so a filter never changes a row's values.
     """
-    if isinstance(flows.store, PortableStore):
-        if windows not in (USUAL, flows.store.windows):
+    if earlier := _windows_of(flows):
+        if windows not in (USUAL, earlier):
             raise SettingError("These flows are already portable, over other windows.")
         return flows
-    source = replace(flows, selection=None, narrowed=(), excluded=frozenset())
-    store = PortableStore(source, windows, {})
-    if not store.formulas:
+    layout = Layout(flows)
+    entries = _available(flows, layout, windows)
+    if not entries:
         cause = "portable features need durations, sizes, or endpoints and times, and none is here"
         raise InputError(cause, "Use the file's own features", flows.origin.files[0])
-    notes = _missing(store)
-    if "endpoints" in store.layout.facts:
-        times = source.read(ALL, [store.layout.roles[Role.TIME].name])[0]
-        store.counts = count_windows(store.layout, times, windows, progress, flows.runner.here)
+    notes = list(flows.notes)
+    if missing := ", ".join(name for name in _entries(windows) if name not in entries):
+        notes.append(f"{flows.origin.format} cannot supply these portable features: {missing}.")
+    counts: Counts = {}
+    if "endpoints" in layout.facts:
+        times = Block(layout, flows.store.locate(ALL)).role(Role.TIME)
+        counts = count_windows(layout, times, windows, progress, flows.runner.here)
         notes += _coarse(times, windows)
-    entries = {e.name(windows): e for e in CATALOGUE if e.name(windows) in store.formulas}
-    columns = (
-        *(Context(**vars(c)) for c in flows.columns if c.name not in store.formulas),
-        *(Column(n, Kind.NUMBER, e.role, categorical=e.categorical) for n, e in entries.items()),
+    derived = {name: _PortableColumn(name, layout, windows, counts) for name in entries}
+    context = [column for column in flows.columns if column.name not in entries]
+    own = [Column(n, Kind.NUMBER, e.role, categorical=e.categorical) for n, e in entries.items()]
+    return replace(
+        flows,
+        store=flows.store.extended({}, derived),
+        columns=(*context, *own),
+        context=frozenset(column.name for column in context),
+        origin=replace(flows.origin, format=f"{flows.origin.format} as portable features"),
+        notes=tuple(notes),
     )
-    format = f"{flows.origin.format} as portable features"
-    origin = replace(flows.origin, format=format)
-    said = (*flows.notes, *notes)
-    return replace(flows, store=store, columns=columns, origin=origin, notes=said)
 
 
 def supplying(flows: Flows, names: Iterable[str], progress: Progress = silent) -> Flows:
@@ -143,11 +102,26 @@ def made_equal(datasets: Sequence[Flows]) -> list[Flows]:
     ]
 
 
-def _missing(store: PortableStore) -> list[str]:
-    names = [entry.name(store.windows) for entry in CATALOGUE]
-    missing = ", ".join(name for name in names if name not in store.formulas)
-    format = store.source.origin.format
-    return [f"{format} cannot supply these portable features: {missing}."] if missing else []
+@cache
+def _entries(windows: Windows) -> dict[str, Portable]:
+    return {entry.name(windows): entry for entry in CATALOGUE}
+
+
+def _available(flows: Flows, layout: Layout, windows: Windows) -> dict[str, Portable]:
+    """The portable columns that can be derived, or that KDD publishes."""
+    names = {column.name for column in flows.columns}
+    is_kdd = names.issuperset(entry.in_kdd for entry in CATALOGUE if entry.in_kdd)
+    published = is_kdd and windows.traffic_seconds == USUAL.traffic_seconds
+    return {
+        name: entry
+        for name, entry in _entries(windows).items()
+        if layout.facts.issuperset(entry.needs) or (published and entry.in_kdd)
+    }
+
+
+def _windows_of(flows: Flows) -> Windows | None:
+    columns = flows.store.derived.values()
+    return next((one.windows for one in columns if isinstance(one, _PortableColumn)), None)
 
 
 def _coarse(times: Floats, windows: Windows) -> list[str]:

@@ -92,7 +92,7 @@ def _spans(times: Floats, seconds: float, flows: int, size: int) -> Iterator[tup
 def _count_block(
     layout: Layout, rows: Rows, times: Floats, margin: int, seconds: float, flows: int
 ) -> Counts:
-    block = Block(layout, layout.store.pieces(rows), len(times))
+    block = Block(layout, layout.store.locate(rows))
     keys = _keys(block)
     bits = block.outcomes()
     oldest = {timed: np.arange(1 - flows, len(times) + 1 - flows) for timed in (False, True)}
