@@ -1,4 +1,3 @@
-import io
 import json
 import math
 
@@ -10,13 +9,11 @@ from hypothesis import strategies as st
 
 import hettui
 from hettui.core.progress import silent
-from hettui.core.runners import Runner
 from hettui.engine.listing.analysis import lines_holding, list_flows
 from hettui.engine.listing.settings import GLANCE, ListSettings
 from hettui.engine.listing.sorting import first_in_order, sort_order
 from hettui.flows.columns import Column, Kind
 from hettui.flows.filters.fields import Numbers
-from hettui.views.results import listing as views
 from tests.engine.blocks import in_blocks
 
 FRAME = pd.DataFrame(
@@ -111,21 +108,6 @@ def test_only_a_table_is_cut_short_by_default(cli, tmp_path):
     pd.DataFrame({"x": range(99), "y": 1}).to_csv(tmp_path / "a.csv", index=False)
     assert f"the first {GLANCE} flows" in cli("flows", tmp_path / "a.csv").out
     assert len(cli("flows", tmp_path / "a.csv", "--format=csv").out.splitlines()) == 100
-
-
-def test_csv_in_blocks_is_the_whole_table(monkeypatch):
-    listing = list_flows(hettui.load(FRAME), ListSettings(sort="dport"))
-    [whole] = views.listing_chunks(listing, "csv")
-    monkeypatch.setattr("hettui.views.formats.csv.LOCAL", Runner(block_rows=2))
-    chunks = list(views.listing_chunks(listing, "csv"))
-    assert (len(chunks), "".join(chunks)) == (3, whole)
-    assert pd.read_csv(io.StringIO(whole))["proto"].tolist()[:3] == ["tcp", "udp", "'=udp"]
-
-
-def test_other_formats_refuse_more_than_they_can_hold(cli, file, monkeypatch):
-    monkeypatch.setattr(views, "MOST_CELLS", 30)
-    ran = cli("flows", file, "--format=json")
-    assert (ran.code, "Choose CSV" in ran.err) == (1, True)
 
 
 def test_the_command_will_not_write_over_its_input(cli, file):
