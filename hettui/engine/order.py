@@ -15,6 +15,8 @@ _RUNS_PER_CLASS_IN_BLOCKS = 2
 
 
 class Order(StrEnum):
+    """What the order of the rows is like."""
+
     NATURAL = "natural"
     SHUFFLED = "shuffled"
     BLOCKS = "blocks"
@@ -23,6 +25,8 @@ class Order(StrEnum):
 
 @dataclass(frozen=True)
 class OrderCheck:
+    """The order of the rows, and the evidence for it in words."""
+
     verdict: Order
     reason: str
 

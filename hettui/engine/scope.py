@@ -7,6 +7,8 @@ from hettui.flows.table import Flows
 
 @dataclass(frozen=True)
 class Scope:
+    """The flows behind a result: their format and count, and what was left out."""
+
     format: str
     rows: int
     label: str | None
@@ -17,6 +19,7 @@ class Scope:
 
     @classmethod
     def of(cls, flows: Flows) -> "Scope":
+        """The scope of these flows."""
         return cls(
             format=flows.origin.format,
             rows=len(flows),

@@ -41,6 +41,7 @@ def within(texts: pa.Array, ranges: Sequence[tuple[Address, Address]]) -> Bools:
 
 
 def address_of(text: str) -> Address | None:
+    """The IPv4 or IPv6 address that a text spells, if any."""
     try:
         return ipaddress.ip_address(text)
     except ValueError:

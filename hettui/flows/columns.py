@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
+    """What a column's cells are."""
+
     NUMBER = "number"
     TIME = "time"  # seconds since 1970
     TEXT = "text"
@@ -47,6 +49,8 @@ _NOT_BEHAVIOUR = _NOT_FEATURES | {
 
 @dataclass(frozen=True)
 class Column:
+    """One column's name, kind and meaning."""
+
     name: str
     kind: Kind
     role: Role | None = None
@@ -57,6 +61,7 @@ class Column:
 
     @property
     def is_feature(self) -> bool:
+        """Whether analyses may use it. Labels and identifiers are no features."""
         return self.role not in _NOT_FEATURES
 
     @property
@@ -66,6 +71,7 @@ class Column:
 
     @property
     def is_category(self) -> bool:
+        """Whether its values are names, with no order or distance."""
         return self.categorical or self.kind is Kind.TEXT
 
     @property

@@ -13,6 +13,8 @@ NORMAL_NAME = "normal"
 
 @dataclass(frozen=True, eq=False)
 class Classes:
+    """The classes' names, and the class of each spelling of a label."""
+
     names: tuple[str, ...]
     """`normal`, then the attacks in alphabetical order."""
     of_raw: Ints
@@ -20,12 +22,14 @@ class Classes:
 
     @classmethod
     def from_names(cls, name_of_raw: list[str]) -> "Classes":
+        """From the class name of each spelling, in the order of their codes."""
         names = (NORMAL_NAME, *sorted(set(name_of_raw) - {NORMAL_NAME}))
         number = {name: place for place, name in enumerate(names)}
         return cls(names, np.array([number[name] for name in name_of_raw], np.int32))
 
     @property
     def has_normal(self) -> bool:
+        """Whether any label means normal."""
         return NORMAL in self.of_raw
 
     def listed(self) -> str:

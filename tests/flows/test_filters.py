@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import hettui
 from hettui.flows.filters import FilterError, all_of, filtered, matching, quoted
-from hettui.flows.filters.syntax import MOST_DEPTH
 from tests.engine.blocks import in_blocks
 from tests.real_data import ARGUS, IOT23, UNSW
 
@@ -152,7 +151,7 @@ def test_roles_hide_how_a_format_stores_them(text, rows):
         ('state="SF', 6, "never closed"),
         ("dport=1 or", 10, "expected a condition"),
         ("__import__('os').getcwd()", 0, "needs ="),
-        ("(" * 5000, MOST_DEPTH + 1, "nests at most"),
+        ("(" * 5000, 51, "nests at most"),
         ("x" * 200_000, 100_000, "at most 100,000"),
     ],
     ids=lambda value: ascii(value)[:30],

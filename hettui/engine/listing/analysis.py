@@ -19,8 +19,8 @@ from hettui.flows.columns import Role
 from hettui.flows.filters import passing
 from hettui.flows.filters.conditions import any_field
 from hettui.flows.filters.fields import CLASS, ROW, Field, Numbers, aliased, field_of, fields_named
-from hettui.flows.filters.quantities import number_of
-from hettui.flows.filters.syntax import Comparison, FilterError, Word
+from hettui.flows.filters.numbers import number_of
+from hettui.flows.filters.syntax import FilterError, Predicate, Word
 from hettui.flows.table import Flows
 
 _FIRST = (
@@ -87,9 +87,9 @@ def list_flows(flows: Flows, settings: ListSettings, progress: Progress = silent
     order = None
     if settings.sort is not None:
         key, *_ = _named_fields(flows, [settings.sort]).values()
-        few = settings.limit and 100 * settings.limit < len(flows)
-        if isinstance(key, Numbers) and not key.is_wide and settings.limit and few:
-            order = first_in_order(flows, key, settings.descending, settings.limit, progress)
+        limit = settings.limit or len(flows)
+        if isinstance(key, Numbers) and not key.is_wide and 100 * limit < len(flows):
+            order = first_in_order(flows, key, settings.descending, limit, progress)
         else:
             order = sort_order(flows, key, settings.descending, progress)
         order = order.astype(position_type(len(flows)))
@@ -107,16 +107,16 @@ def all_fields(flows: Flows) -> dict[str, Field]:
 def lines_holding(listing: Listing, text: str, progress: Progress = silent) -> Ints:
     """The lines with a listed cell that contains this text, or equals this number."""
     word = Word(text, 0, quoted=True)
-    comparisons: list[tuple[Field, Comparison]] = []
+    predicates: list[tuple[Field, Predicate]] = []
     for field in listing.fields.values():
         if not isinstance(field, Numbers):
-            comparisons.append((field, Comparison(word, "~", (word,))))
+            predicates.append((field, Predicate(word, "~", (word,))))
         elif number_of(text, field) is not None:
-            comparisons.append((field, Comparison(word, "=", (word,))))
-    if not comparisons:
+            predicates.append((field, Predicate(word, "=", (word,))))
+    if not predicates:
         return np.empty(0, np.intp)
     found = np.zeros(len(listing.flows), bool)
-    found[passing(listing.flows, any_field(comparisons), "Searching", progress)] = True
+    found[passing(listing.flows, any_field(predicates), "Searching", progress)] = True
     return np.flatnonzero(found[listing.positions(slice(None))])
 
 

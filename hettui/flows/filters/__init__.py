@@ -5,8 +5,8 @@ import numpy as np
 from hettui.core.arrays import Ints, position_type
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
+from hettui.flows.filters.blocks import Block
 from hettui.flows.filters.conditions import Test, compiled
-from hettui.flows.filters.stored import Block
 from hettui.flows.filters.syntax import FilterError, all_of, parse, quoted
 from hettui.flows.table import Flows
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from hettui.core.arrays import EXACT_FLOATS, Bools
 from hettui.flows.columns import Column, Kind
+from hettui.flows.filters.blocks import Block, any_of
 from hettui.flows.filters.fields import (
     CLASS,
     Coded,
@@ -20,10 +21,8 @@ from hettui.flows.filters.fields import (
     fields_named,
     suggestion,
 )
-from hettui.flows.filters.numbers import NumberTest, number_test
-from hettui.flows.filters.quantities import number_of
-from hettui.flows.filters.stored import Block, any_of
-from hettui.flows.filters.syntax import Comparison, FilterError, Node, Range, Word
+from hettui.flows.filters.numbers import NumberTest, number_of, number_test
+from hettui.flows.filters.syntax import FilterError, Node, Predicate, Range, Word
 from hettui.flows.filters.texts import TextTest, addresses_in, containing, equal_to
 from hettui.flows.table import Flows
 
@@ -32,8 +31,8 @@ Test = Callable[[Block], Bools]
 
 def compiled(node: Node, flows: Flows) -> Test:
     """Every fault in the filter is raised here, before any row is read."""
-    if isinstance(node, Comparison):
-        return _comparison(node, flows)
+    if isinstance(node, Predicate):
+        return _predicate(node, flows)
     tests = [compiled(part, flows) for part in node.parts]
     if node.operator == "not":
         return lambda block: ~tests[0](block)
@@ -44,65 +43,65 @@ def compiled(node: Node, flows: Flows) -> Test:
     return lambda block: reduce(np.logical_and, (test(block) for test in tests))
 
 
-def any_field(comparisons: Sequence[tuple[Field, Comparison]]) -> Test:
-    """Whether any of these comparisons holds for its field."""
+def any_field(predicates: Sequence[tuple[Field, Predicate]]) -> Test:
+    """Whether any of these predicates holds for its field."""
     tests: list[Test] = []
     passes: dict[str, Bools] = {}  # a label and its class are one stored column
-    for field, comparison in comparisons:
+    for field, predicate in predicates:
         if isinstance(field, Coded):
-            own = _text_test(field.column, comparison)(field.values)
+            own = _text_test(field.column, predicate)(field.values)
             own = own if field.of_stored is None else own[field.of_stored]
             passes[field.stored_as] = own | passes.get(field.stored_as, False)
         else:
-            tests.append(_cell_test(field, comparison))
+            tests.append(_cell_test(field, predicate))
     tests += [methodcaller("texts_that", *column) for column in passes.items()]
     return any_of(tests)
 
 
-def _cell_test(field: Numbers | Texts, comparison: Comparison) -> Test:
+def _cell_test(field: Numbers | Texts, predicate: Predicate) -> Test:
     if isinstance(field, Texts):
-        on_texts = _text_test(field.column, comparison)
+        on_texts = _text_test(field.column, predicate)
         return lambda block: on_texts(field.read(block.rows))
-    on_numbers = number_test(field, comparison)
+    on_numbers = number_test(field, predicate)
     if field.flows is not None:
         return lambda block: block.numbers_that(field.column.name, on_numbers)
     return lambda block: on_numbers(field.read(block.rows))
 
 
-def _comparison(comparison: Comparison, flows: Flows) -> Test:
-    operator = comparison.operator
-    values = comparison.values
+def _predicate(predicate: Predicate, flows: Flows) -> Test:
+    operator = predicate.operator
+    values = predicate.values
     ranged = any(isinstance(value, Range) for value in values)
     if operator != "=" and (ranged or (len(values) > 1 and operator != "~")):
         cause = f"{'a range' if ranged else 'a list'} goes with = or !=, not with {operator}."
-        raise FilterError(cause, comparison.name.position)
-    fields = fields_named(comparison.name, flows)
+        raise FilterError(cause, predicate.name.position)
+    fields = fields_named(predicate.name, flows)
     if operator == "=" and fields[-1].column is CLASS:
-        _check_classes(comparison, fields, flows)
-    return any_field([(field, comparison) for field in fields])
+        _check_classes(predicate, fields, flows)
+    return any_field([(field, predicate) for field in fields])
 
 
-def _check_classes(comparison: Comparison, fields: list[Field], flows: Flows) -> None:
+def _check_classes(predicate: Predicate, fields: list[Field], flows: Flows) -> None:
     """A mistyped class is an error, because `label!=nromal` would quietly keep every row."""
     known = [field.values for field in fields if isinstance(field, Coded)]
-    for word in comparison.values:
+    for word in predicate.values:
         if isinstance(word, Word) and not any(equal_to([word], CLASS)(v).any() for v in known):
             advice = suggestion(word.text, flows.classes.names)
             listed = f" The classes are normal, {flows.classes.listed()}."
             raise FilterError(f"there is no class {word.text!r}.{advice or listed}", word.position)
 
 
-def _text_test(column: Column, comparison: Comparison) -> TextTest:
-    words = [value for value in comparison.values if isinstance(value, Word)]
-    if comparison.operator == "~":
+def _text_test(column: Column, predicate: Predicate) -> TextTest:
+    words = [value for value in predicate.values if isinstance(value, Word)]
+    if predicate.operator == "~":
         return any_of([containing(word.text) for word in words])
-    if comparison.operator != "=":
-        return _order_test(column, comparison, words[0])
-    ranges = [_order_test(column, comparison, v) for v in comparison.values if isinstance(v, Range)]
+    if predicate.operator != "=":
+        return _order_test(column, predicate, words[0])
+    ranges = [_order_test(column, predicate, v) for v in predicate.values if isinstance(v, Range)]
     return any_of([equal_to(words, column), *ranges])
 
 
-def _order_test(column: Column, comparison: Comparison, value: Word | Range) -> TextTest:
+def _order_test(column: Column, predicate: Predicate, value: Word | Range) -> TextTest:
     if isinstance(value, Range) and (test := addresses_in(value)):
         return test
     # A column of numbers with a few stray words is stored as text, and can still be compared.
@@ -111,7 +110,7 @@ def _order_test(column: Column, comparison: Comparison, value: Word | Range) -> 
     if number_of(word.text, field) is None:
         cause = f"{column.name} holds text, which has no order. Use =, != or ~."
         raise FilterError(cause, word.position)
-    on_numbers = number_test(field, Comparison(comparison.name, comparison.operator, (value,)))
+    on_numbers = number_test(field, Predicate(predicate.name, predicate.operator, (value,)))
     return lambda texts: _spelled_numbers_that(texts, on_numbers)
 
 

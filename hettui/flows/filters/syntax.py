@@ -57,7 +57,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Predicate:
     """A name, an operator and a list of values, any of which may match."""
 
     name: Word
@@ -74,7 +74,7 @@ class Logic:
     parts: tuple["Node", ...]
 
 
-Node = Comparison | Logic
+Node = Predicate | Logic
 
 
 def parse(text: str) -> Node:
@@ -150,9 +150,9 @@ class _Parser:
             if not self._take(_CLOSE):
                 raise FilterError("this ( is never closed.", opening.start())
             return inner
-        return self._comparison()
+        return self._predicate()
 
-    def _comparison(self) -> Node:
+    def _predicate(self) -> Node:
         name = self._name()
         operator = self._take(_OPERATOR)
         if not operator:
@@ -163,8 +163,8 @@ class _Parser:
         while self._take(_COMMA):
             values.append(self._value())
         sign = operator[0].removeprefix("!").replace("==", "=")
-        comparison = Comparison(name, sign, tuple(values))
-        return Logic("not", (comparison,)) if operator[0].startswith("!") else comparison
+        predicate = Predicate(name, sign, tuple(values))
+        return Logic("not", (predicate,)) if operator[0].startswith("!") else predicate
 
     def _name(self) -> Word:
         """A quoted name, or all the words up to the operator: `Flow Duration>5` needs no quotes."""

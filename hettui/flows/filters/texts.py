@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from hettui.core.arrays import Bools
 from hettui.flows.addresses import address_of, within
 from hettui.flows.columns import Column, Role
-from hettui.flows.filters.quantities import PROTOCOLS
+from hettui.flows.filters.numbers import PROTOCOLS
 from hettui.flows.filters.syntax import FilterError, Range, Word
 
 TextTest = Callable[[pa.Array], Bools]

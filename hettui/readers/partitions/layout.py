@@ -16,6 +16,8 @@ _VERSION = 1
 
 @dataclass(frozen=True)
 class Layout:
+    """The columns of a partition, with their kinds and roles."""
+
     format: str
     """The format that the flows first came in."""
     columns: tuple[Column, ...]
@@ -23,10 +25,12 @@ class Layout:
     """The column of classes, whose spellings are already merged."""
 
     def as_metadata(self) -> dict[bytes, str]:
+        """As a Parquet schema's metadata."""
         return {KEY: json.dumps({"version": _VERSION, **asdict(self)})}
 
     @property
     def profile(self) -> Profile:
+        """The profile that gives these roles and classes back when the files are parsed."""
         named = {role: [c.name for c in self.columns if c.role is role] for role in Role}
         return Profile(
             name=self.format,

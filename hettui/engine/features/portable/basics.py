@@ -27,7 +27,7 @@ _TCP = 6
 _PACKETS_OF_A_REFUSED_SOURCE = 2
 
 
-class Layout:
+class InputColumns:
     """Where a format keeps the facts that portable features are made of."""
 
     def __init__(self, flows: Flows) -> None:
@@ -44,6 +44,7 @@ class Layout:
             self.tcp_codes = np.array([text.strip().lower() in ("tcp", "6") for text in texts])
 
     def has(self, *roles: Role) -> bool:
+        """Whether there is a column for each of these roles."""
         return all(role in self.roles for role in roles)
 
     def gives(self, role: Role) -> bool:
@@ -73,11 +74,11 @@ class Layout:
         return frozenset(name for name, there in known.items() if there)
 
 
-class Block:
-    """Some rows of a layout. Each column is read once, with missing numbers as 0."""
+class Basics:
+    """The basic features of some rows. Each column is read once, with missing numbers as 0."""
 
-    def __init__(self, layout: Layout, location: Location) -> None:
-        self.layout = layout
+    def __init__(self, inputs: InputColumns, location: Location) -> None:
+        self.inputs = inputs
         self.location = location
         self.count = location.count
         self._read: dict[str, Floats] = {}
@@ -85,24 +86,26 @@ class Block:
     def column(self, name: str) -> Floats:
         """One of the input's own columns."""
         if name not in self._read:
-            self._read[name] = self.layout.store.read(self.location, [name], finite=True)[0]
+            self._read[name] = self.inputs.store.read(self.location, [name], finite=True)[0]
         return self._read[name]
 
     def role(self, role: Role) -> Floats:
-        if self.layout.has(role):
-            return self.column(self.layout.roles[role].name)
+        """The column with this role, or else the total less the source's share."""
+        if self.inputs.has(role):
+            return self.column(self.inputs.roles[role].name)
         total, source = _TOTALS[role]
         return self.role(total) - self.role(source)
 
     def duration(self) -> Floats:
-        if self.layout.has(Role.DURATION):
-            return self.role(Role.DURATION) * self.layout.roles[Role.DURATION].seconds
+        """In seconds."""
+        if self.inputs.has(Role.DURATION):
+            return self.role(Role.DURATION) * self.inputs.roles[Role.DURATION].seconds
         return self.role(Role.END_TIME) - self.role(Role.TIME)
 
     def mean_payload(self) -> Floats:
         """Bytes a packet, less the shortest headers that the format's byte count includes."""
         size = ratio(self._total(Role.DESTINATION_BYTES), self._total(Role.DESTINATION_PACKETS))
-        counter = self.layout.roles.get(Role.SOURCE_BYTES) or self.layout.roles[Role.BYTES]
+        counter = self.inputs.roles.get(Role.SOURCE_BYTES) or self.inputs.roles[Role.BYTES]
         name = counter.name.casefold()
         if name.startswith(_PAYLOAD_ONLY):
             return size
@@ -110,20 +113,23 @@ class Block:
         return np.maximum(size - _ETHERNET * (name in _WHOLE_FRAMES), 0.0)
 
     def resent(self) -> Floats:
-        forward, back = map(self.column, self.layout.resent)
+        """Packets sent again, in both directions."""
+        forward, back = map(self.column, self.inputs.resent)
         return forward + back
 
     def ended(self, outcome: int) -> Bools:
+        """Which connections have this outcome."""
         return (self.outcomes() & outcome).astype(bool)
 
     def outcomes(self) -> Bits:
+        """Each connection's outcomes, from its state or flags and its packet counts."""
         bits = self._states()
-        layout = self.layout
-        if layout.has(Role.SOURCE_PACKETS):
+        inputs = self.inputs
+        if inputs.has(Role.SOURCE_PACKETS):
             brief = self.role(Role.SOURCE_PACKETS) <= _PACKETS_OF_A_REFUSED_SOURCE
             bits[brief & (bits & outcomes.RESET != 0)] |= outcomes.REJECTED
-        if "replies" in layout.facts:
-            counted = layout.gives(Role.DESTINATION_PACKETS)
+        if "replies" in inputs.facts:
+            counted = inputs.gives(Role.DESTINATION_PACKETS)
             reply = self.role(Role.DESTINATION_PACKETS if counted else Role.DESTINATION_BYTES)
             silent = (reply <= 0) & (bits & outcomes.ACKNOWLEDGED == 0)
             bits |= silent.view(np.uint8) * np.uint8(outcomes.UNANSWERED)
@@ -131,24 +137,26 @@ class Block:
 
     def service(self) -> list[Floats]:
         """The columns that together name a service: protocol and port, or else its name."""
-        port = Role.DESTINATION_PORT if self.layout.has(Role.DESTINATION_PORT) else Role.SERVICE
-        return [self.role(role) for role in (port, Role.PROTOCOL) if self.layout.has(role)]
+        port = Role.DESTINATION_PORT if self.inputs.has(Role.DESTINATION_PORT) else Role.SERVICE
+        return [self.role(role) for role in (port, Role.PROTOCOL) if self.inputs.has(role)]
 
     def _states(self) -> Bits:
         # Zeek and Argus give TCP's state names to other protocols too.
-        return self.layout.states.read(self.column, self.count) * self.is_tcp()
+        return self.inputs.states.read(self.column, self.count) * self.is_tcp()
 
     def is_tcp(self) -> Bools:
-        if not self.layout.has(Role.PROTOCOL):
+        """Which flows are TCP. All are, in a format that does not say."""
+        if not self.inputs.has(Role.PROTOCOL):
             return np.ones(self.count, bool)
         protocol = self.role(Role.PROTOCOL)
-        codes = self.layout.tcp_codes
+        codes = self.inputs.tcp_codes
         return np.equal(protocol, _TCP) if codes is None else codes.take(protocol.astype(np.intp))
 
     def _total(self, back: Role) -> Floats:
         total, forward = _TOTALS[back]
-        return self.role(total) if self.layout.has(total) else self.role(forward) + self.role(back)
+        return self.role(total) if self.inputs.has(total) else self.role(forward) + self.role(back)
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:
+    """`part / whole`, and 0 where there is no whole."""
     return np.divide(part, whole, out=np.zeros(len(whole)), where=whole > 0)

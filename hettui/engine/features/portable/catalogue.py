@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hettui.core.arrays import Floats
 from hettui.core.errors import SettingError
-from hettui.engine.features.portable.basics import Block
+from hettui.engine.features.portable.basics import Basics
 from hettui.engine.features.portable.outcomes import (
     HALF_OPEN,
     REJECTED,
@@ -21,9 +21,9 @@ from hettui.engine.features.portable.outcomes import (
 from hettui.engine.features.portable.settings import Windows
 from hettui.flows.columns import Role
 
-Count = Callable[[str, int], Floats]
-"""A block's counts, by tally and outcome."""
-Formula = Callable[[Block, Count], NDArray[Any]]
+ReadCount = Callable[[str, int], Floats]
+"""A block's counts, by counter and outcome."""
+Formula = Callable[[Basics, ReadCount], NDArray[Any]]
 
 TIMED = "_{0.traffic_seconds:g}s"
 RECENT = "_last{0.recent_flows}"
@@ -31,6 +31,8 @@ RECENT = "_last{0.recent_flows}"
 
 @dataclass(frozen=True)
 class Portable:
+    """One portable column."""
+
     stem: str
     window: str
     """Ends the name, so that a model never takes one window's column for another's."""
@@ -42,6 +44,7 @@ class Portable:
     """The column in which KDD, which has no endpoints, publishes it over 2 seconds."""
 
     def name(self, windows: Windows) -> str:
+        """The column's name over these windows."""
         return self.stem + self.window.format(windows)
 
 
@@ -61,7 +64,7 @@ def _size(role: Role) -> Portable:
     return Portable(role.value, "", (role.value,), lambda block, _: block.role(role), role)
 
 
-def _own(stem: str, need: str, formula: Callable[[Block], NDArray[Any]]) -> Portable:
+def _own(stem: str, need: str, formula: Callable[[Basics], NDArray[Any]]) -> Portable:
     return Portable(stem, "", (need,), lambda block, _: formula(block))
 
 
@@ -77,21 +80,21 @@ def _behaviour(stem: str, formula: Formula, *needs: str) -> Portable:
     return Portable(stem, RECENT, ("endpoints", *needs), formula)
 
 
-def _count(tally: str, outcome: int = 0) -> Formula:
-    return lambda _, count: count(tally, outcome)
+def _count(counter: str, outcome: int = 0) -> Formula:
+    return lambda _, count: count(counter, outcome)
 
 
-def _rate(tally: str, outcome: int) -> Formula:
-    return lambda _, count: count(tally, outcome) / count(tally, 0)
+def _rate(counter: str, outcome: int) -> Formula:
+    return lambda _, count: count(counter, outcome) / count(counter, 0)
 
 
 def _share(part: str, whole: str) -> Formula:
     return lambda _, count: count(part, 0) / count(whole, 0)
 
 
-def _balance(tally: str) -> Formula:
+def _balance(counter: str) -> Formula:
     """The connections that were not rejected, less those that were."""
-    return lambda _, count: count(tally, 0) - 2 * count(tally, REJECTED)
+    return lambda _, count: count(counter, 0) - 2 * count(counter, REJECTED)
 
 
 _ENDINGS = "endings"
@@ -104,8 +107,8 @@ CATALOGUE = (
     _size(Role.DESTINATION_BYTES),
     _size(Role.SOURCE_PACKETS),
     _size(Role.DESTINATION_PACKETS),
-    _own("mean_payload", "sizes", Block.mean_payload),
-    _own("out_of_sequence", "resent", Block.resent),
+    _own("mean_payload", "sizes", Basics.mean_payload),
+    _own("out_of_sequence", "resent", Basics.resent),
     _yes_or_no("unusual_flags", "flags", lambda block, _: block.ended(UNUSUAL)),
     _yes_or_no("is_tcp", "protocols", lambda block, _: block.is_tcp()),
     _yes_or_no("is_unanswered", _REPLIES, lambda block, _: block.ended(UNANSWERED)),

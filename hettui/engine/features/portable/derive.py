@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from hettui.core.arrays import Floats
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent
-from hettui.engine.features.portable.basics import Block, Layout
+from hettui.engine.features.portable.basics import Basics, InputColumns
 from hettui.engine.features.portable.catalogue import CATALOGUE, Portable, windows_named
 from hettui.engine.features.portable.settings import Windows
-from hettui.engine.features.portable.windows import Counts, count_windows
+from hettui.engine.features.portable.windows import WindowCounts, count_windows
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.store import Location
 from hettui.flows.table import ALL, Flows
@@ -27,17 +27,17 @@ class _PortableColumn:
     """Only the windows' counts are held. The rest is computed when it is read."""
 
     name: str
-    layout: Layout
+    inputs: InputColumns
     windows: Windows
-    counts: Counts
+    counts: WindowCounts
 
     def __call__(self, location: Location) -> NDArray[Any]:
         def count(counter: str, outcome: int) -> Floats:
             return self.counts[counter, outcome][location.input_rows].astype(np.float64)
 
         entry = _entries(self.windows)[self.name]
-        block = Block(self.layout, location)
-        if self.layout.facts.issuperset(entry.needs):
+        block = Basics(self.inputs, location)
+        if self.inputs.facts.issuperset(entry.needs):
             return entry.formula(block, count)
         return block.column(entry.in_kdd)
 
@@ -56,20 +56,20 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
         if windows not in (USUAL, earlier):
             raise SettingError("These flows are already portable, over other windows.")
         return flows
-    layout = Layout(flows)
-    entries = _available(flows, layout, windows)
+    inputs = InputColumns(flows)
+    entries = _available(flows, inputs, windows)
     if not entries:
         cause = "portable features need durations, sizes, or endpoints and times, and none is here"
         raise InputError(cause, "Use the file's own features", flows.origin.files[0])
     notes = list(flows.notes)
     if missing := ", ".join(name for name in _entries(windows) if name not in entries):
         notes.append(f"{flows.origin.format} cannot supply these portable features: {missing}.")
-    counts: Counts = {}
-    if "endpoints" in layout.facts:
-        times = Block(layout, flows.store.locate(ALL)).role(Role.TIME)
-        counts = count_windows(layout, times, windows, progress, flows.runner.here)
+    counts: WindowCounts = {}
+    if "endpoints" in inputs.facts:
+        times = Basics(inputs, flows.store.locate(ALL)).role(Role.TIME)
+        counts = count_windows(inputs, times, windows, progress, flows.runner.here)
         notes += _coarse(times, windows)
-    derived = {name: _PortableColumn(name, layout, windows, counts) for name in entries}
+    derived = {name: _PortableColumn(name, inputs, windows, counts) for name in entries}
     context = [column for column in flows.columns if column.name not in entries]
     own = [Column(n, Kind.NUMBER, e.role, categorical=e.categorical) for n, e in entries.items()]
     return replace(
@@ -107,7 +107,7 @@ def _entries(windows: Windows) -> dict[str, Portable]:
     return {entry.name(windows): entry for entry in CATALOGUE}
 
 
-def _available(flows: Flows, layout: Layout, windows: Windows) -> dict[str, Portable]:
+def _available(flows: Flows, inputs: InputColumns, windows: Windows) -> dict[str, Portable]:
     """The portable columns that can be derived, or that KDD publishes."""
     names = {column.name for column in flows.columns}
     is_kdd = names.issuperset(entry.in_kdd for entry in CATALOGUE if entry.in_kdd)
@@ -115,7 +115,7 @@ def _available(flows: Flows, layout: Layout, windows: Windows) -> dict[str, Port
     return {
         name: entry
         for name, entry in _entries(windows).items()
-        if layout.facts.issuperset(entry.needs) or (published and entry.in_kdd)
+        if inputs.facts.issuperset(entry.needs) or (published and entry.in_kdd)
     }
 
 

@@ -80,7 +80,8 @@ class States:
 
     def __init__(self, flows: Flows) -> None:
         self.tables: dict[str, Bits] = {}
-        self.tells_endings = self.tells_flags = False
+        self.tells_endings = False
+        self.tells_flags = False
         named = {column.name.rpartition(".")[2].casefold(): column for column in flows.columns}
         state = flows.with_role(Role.STATE)
         if flags := named.get("tcp_flags"):
@@ -93,6 +94,7 @@ class States:
             self.tells_flags = self._add(flows, history, _of_history)
 
     def read(self, column: Callable[[str], NDArray[np.float64]], count: int) -> Bits:
+        """The outcomes of `count` rows, given a function that reads a column of them."""
         bits = np.zeros(count, np.uint8)
         for name, table in self.tables.items():
             bits |= table.take(column(name).astype(np.intp), mode="wrap")

@@ -7,6 +7,8 @@ from hettui.core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class Windows(Settings):
+    """The two sliding windows: one of seconds, and one of flows."""
+
     traffic_seconds: float = setting(
         2.0, "Portable features: the seconds that traffic is counted over.", least=0.001
     )

@@ -12,7 +12,7 @@ from hettui.core.arrays import Floats, Ints, Rows
 from hettui.core.kernels import kernel
 from hettui.core.progress import Progress
 from hettui.core.runners import Runner
-from hettui.engine.features.portable.basics import Block, Layout
+from hettui.engine.features.portable.basics import Basics, InputColumns
 from hettui.engine.features.portable.outcomes import (
     HALF_OPEN,
     REJECTED,
@@ -27,7 +27,7 @@ _COLUMNS_READ = 24  # with the working arrays; it sets the size of a block
 
 
 @dataclass(frozen=True)
-class Tally:
+class WindowCounter:
     """For each flow, the flows of its window that share its `key`, and those with each outcome."""
 
     name: str
@@ -36,22 +36,22 @@ class Tally:
     outcomes: tuple[int, ...] = ()
 
 
-TALLIES = (
-    Tally("host", "host", True, (SYN_ERROR, REJECTED)),
-    Tally("service", "service", True, (SYN_ERROR, REJECTED)),
-    Tally("host and service", "host and service", True),
-    Tally("recent client", "client", False, (HALF_OPEN,)),
-    Tally("recent client and host", "client and host", False),
-    Tally("recent host", "host", False, (UNANSWERED, REJECTED)),
-    Tally("recent service", "service", False, (UNANSWERED, REJECTED)),
+COUNTERS = (
+    WindowCounter("host", "host", True, (SYN_ERROR, REJECTED)),
+    WindowCounter("service", "service", True, (SYN_ERROR, REJECTED)),
+    WindowCounter("host and service", "host and service", True),
+    WindowCounter("recent client", "client", False, (HALF_OPEN,)),
+    WindowCounter("recent client and host", "client and host", False),
+    WindowCounter("recent host", "host", False, (UNANSWERED, REJECTED)),
+    WindowCounter("recent service", "service", False, (UNANSWERED, REJECTED)),
 )
-Counts = dict[tuple[str, int], NDArray[Any]]
-"""By tally and outcome (0 for any), a count for each input row, in the narrowest type."""
+WindowCounts = dict[tuple[str, int], NDArray[Any]]
+"""By counter and outcome (0 for any), a count for each input row, in the narrowest type."""
 
 
 def count_windows(
-    layout: Layout, times: Floats, windows: Windows, progress: Progress, runner: Runner
-) -> Counts:
+    inputs: InputColumns, times: Floats, windows: Windows, progress: Progress, runner: Runner
+) -> WindowCounts:
     """`times` holds each row's start. Flows that start together keep their order."""
     order = None if (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
     if order is not None:
@@ -64,13 +64,13 @@ def count_windows(
         return slice(start, stop) if order is None else order[start:stop]
 
     jobs = [
-        (layout, rows(first, stop), times[first:stop], start - first, seconds, flows)
+        (inputs, rows(first, stop), times[first:stop], start - first, seconds, flows)
         for first, start, stop in spans
     ]
-    counts: Counts = {}
+    counts: WindowCounts = {}
     blocks = runner.run(_count_block, jobs, "Deriving portable features", progress)
     for block, (_, start, stop) in zip(blocks, spans, strict=True):
-        places = layout.store.input_rows(rows(start, stop))
+        places = inputs.store.input_rows(rows(start, stop))
         for name, line in block.items():
             whole = counts[name] if name in counts else np.empty(len(times), line.dtype)
             counts[name] = whole.astype(np.promote_types(whole.dtype, line.dtype), copy=False)
@@ -90,32 +90,34 @@ def _spans(times: Floats, seconds: float, flows: int, size: int) -> Iterator[tup
 
 
 def _count_block(
-    layout: Layout, rows: Rows, times: Floats, margin: int, seconds: float, flows: int
-) -> Counts:
-    block = Block(layout, layout.store.locate(rows))
+    inputs: InputColumns, rows: Rows, times: Floats, margin: int, seconds: float, flows: int
+) -> WindowCounts:
+    block = Basics(inputs, inputs.store.locate(rows))
     keys = _keys(block)
     bits = block.outcomes()
-    oldest = {timed: np.arange(1 - flows, len(times) + 1 - flows) for timed in (False, True)}
-    _oldest_within(times, seconds, oldest[True])
+    oldest_by_flows = np.arange(len(times)) + 1 - flows
+    oldest_by_time = np.empty_like(oldest_by_flows)
+    _oldest_within(times, seconds, oldest_by_time)
     lines = np.empty((3, len(times)), np.int32)
-    counts: Counts = {}
-    for tally in TALLIES:
-        if tally.key in keys:
-            first, second = (*tally.outcomes, 0, 0)[:2]
-            held = np.zeros((keys[tally.key].max() + 1, 3), np.int32)
-            _slide(keys[tally.key], bits, oldest[tally.timed], first, second, held, lines)
+    counts: WindowCounts = {}
+    for counter in COUNTERS:
+        if counter.key in keys:
+            first, second = (*counter.outcomes, 0, 0)[:2]
+            held = np.zeros((keys[counter.key].max() + 1, 3), np.int32)
+            oldest = oldest_by_time if counter.timed else oldest_by_flows
+            _slide(keys[counter.key], bits, oldest, first, second, held, lines)
             narrow = np.min_scalar_type(lines[0].max())
-            for outcome, line in zip((0, *tally.outcomes), lines, strict=False):
-                counts[tally.name, outcome] = line[margin:].astype(narrow)
+            for outcome, line in zip((0, *counter.outcomes), lines, strict=False):
+                counts[counter.name, outcome] = line[margin:].astype(narrow)
     return counts
 
 
-def _keys(block: Block) -> dict[str, Ints]:
+def _keys(block: Basics) -> dict[str, Ints]:
     """Small whole numbers for the block's clients, hosts, services and their pairs."""
     client = _numbered(block.role(Role.SOURCE))
     host = _numbered(block.role(Role.DESTINATION))
     keys = {"client": client, "host": host, "client and host": _paired(client, host)}
-    if "services" in block.layout.facts:
+    if "services" in block.inputs.facts:
         service, *protocol = map(_numbered, block.service())
         keys["service"] = _paired(service, *protocol) if protocol else service
         keys["host and service"] = _paired(host, keys["service"])

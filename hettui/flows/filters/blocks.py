@@ -1,4 +1,4 @@
-"""Judging cells as they are stored. Widening them first would cost more than the judging."""
+"""Testing a block's cells in their stored types. Converting them would cost more than the test."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,6 @@ from hettui.flows.store import Location
 from hettui.flows.table import Flows
 
 T = TypeVar("T")
-Cells = NDArray[Any]
 
 _FEW_TEXTS = 8  # up to this many comparisons are quicker than a look-up
 
@@ -32,7 +31,7 @@ class Block:
     def __len__(self) -> int:
         return int(self.rows.stop - self.rows.start)
 
-    def numbers_that(self, column: str, test: Callable[[Cells], Bools]) -> Bools:
+    def numbers_that(self, column: str, test: Callable[[NDArray[Any]], Bools]) -> Bools:
         """Which rows have a number in this column that passes."""
         store = self.flows.store
         if column in store.derived:
@@ -67,7 +66,7 @@ def any_of(tests: Sequence[Callable[[T], Bools]]) -> Callable[[T], Bools]:
     return lambda cells: reduce(np.logical_or, (test(cells) for test in tests))
 
 
-def _among(cells: Cells, passes: Bools) -> Bools | bool:
+def _among(cells: NDArray[Any], passes: Bools) -> Bools | bool:
     passing = passes.nonzero()[0]
     if len(passing) in (0, len(passes)):
         return bool(len(passing))
