@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from hettui.core.arrays import Floats, Ints, position_type
-from hettui.readers.cache.space import scratch_folder
+from hettui.readers.cache.space import cache_scratch
 
 IN_MEMORY_ROWS = 8_000_000
 _CONFIG = {"memory_limit": "256MB", "threads": "2", "autoinstall_known_extensions": "false"}
@@ -42,7 +42,7 @@ def _sort_on_disk(times: Sequence[Floats], order: Ints) -> None:
             start += len(some)
 
     # The system's temporary folder is often in memory.
-    with scratch_folder(in_cache=True) as spill:
+    with cache_scratch() as spill:
         try:
             with duckdb.connect(config={**_CONFIG, "temp_directory": str(spill)}) as db:
                 db.execute("SET enable_progress_bar = false")
