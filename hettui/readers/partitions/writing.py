@@ -14,9 +14,9 @@ from hettui.core.saving import check_target, check_writable, naming_write_errors
 from hettui.core.scratch import remove_abandoned, scratch_folder
 from hettui.flows.columns import Column, Kind
 from hettui.flows.table import Flows
-from hettui.readers.partitions.layout import Layout
 from hettui.readers.partitions.names import MOST_FILES, partition_names
 from hettui.readers.partitions.settings import ConvertSettings
+from hettui.readers.profiles.layout import Layout
 
 _ROW_GROUP = 32_768  # the least that a worker must read to get a margin
 _GROUP_CELLS = 4_000_000
