@@ -37,7 +37,7 @@ def read_paths(paths: Sequence[Path], options: ReadOptions, progress: Progress) 
         if flows is None:
             with scratch_folder() as folder:
                 flows = _parse(files, options, FolderWriter(folder), progress, str(paths[0]))
-    return flows
+    return _with_profile(flows, options)
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions, progress: Progress) -> Flows:
@@ -48,7 +48,15 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions, progress: Progress) ->
 
     with naming_os_errors():
         profiles = Profiles.load(own_profiles(), options.profile)
-        return build([Frame(frame, profiles)], options, MemoryWriter(), progress)
+        flows = build([Frame(frame, profiles)], options, MemoryWriter(), progress)
+    return _with_profile(flows, options)
+
+
+def _with_profile(flows: Flows, options: ReadOptions) -> Flows:
+    """Note the profile among the files that no output may overwrite."""
+    if options.profile is None:
+        return flows
+    return replace(flows, origin=replace(flows.origin, profile=str(options.profile.absolute())))
 
 
 def _through_cache(
