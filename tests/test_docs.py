@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import hettui
-from hettui.api import COMMANDS
+from hettui.cli.registry import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

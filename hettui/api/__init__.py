@@ -7,11 +7,3 @@ def declared(command: str) -> Any:
     from hettui.api.analyses import ANALYSES
 
     return next(one for one in ANALYSES if one.name == command)
-
-
-def __getattr__(name: str) -> Any:
-    if name != "COMMANDS":
-        raise AttributeError(name)
-    import importlib
-
-    return importlib.import_module("hettui.cli.registry").COMMANDS

@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from hettui.api.options import LoadOptions
-from hettui.core.errors import SettingError
-from hettui.core.extras import missing_extra
+from hettui.core.errors import SettingError, missing_extra
 from hettui.core.progress import Progress, silent
 from hettui.core.settings import Settings
 from hettui.engine.transfer.settings import TransferSettings

@@ -11,6 +11,8 @@ from hettui.readers.options import ReadOptions
 
 @dataclass(frozen=True)
 class LoadOptions(Windows, ReadOptions):
+    """How to read a dataset, and which of its rows and columns to analyse."""
+
     SECTION = "load"
 
     features: Literal["own", "portable"] = setting(
@@ -31,4 +33,5 @@ class LoadOptions(Windows, ReadOptions):
 
     @property
     def windows(self) -> Windows:
+        """The windows over which portable features are counted."""
         return Windows.of(self)

@@ -30,6 +30,8 @@ class IndependentSocket(ssl.SSLSocket):
 
 
 class LocalSecurity(distributed.Security):  # type: ignore[misc]
+    """Dask's TLS settings, with an `IndependentSocket` at both ends of each connection."""
+
     def get_connection_args(self, role: str) -> dict[str, Any]:
         return _with_independent_sockets(super().get_connection_args(role))
 

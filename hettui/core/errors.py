@@ -27,3 +27,9 @@ class SettingError(HettuiError, ValueError):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the work that called it."""
+
+
+def missing_extra(purpose: str, extra: str) -> InputError:
+    """The error for work that needs an optional part of the install."""
+    fix = f"In hettui's folder, run: uv tool install '.[{extra}]' (or pip install '.[{extra}]')"
+    return InputError(f"{purpose} needs the extra hettui[{extra}], which is not installed", fix)

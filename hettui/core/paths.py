@@ -15,18 +15,22 @@ def bundled(folder: str) -> Path:
 
 
 def sample_file() -> Path:
+    """The bundled synthetic flow log, which holds an attack of each anomaly type."""
     return bundled("sample_data") / "synthetic_flows.csv"
 
 
 def cache_dir() -> Path:
+    """The folder for what can be made again, such as parsed files."""
     return _folder("HETTUI_CACHE_DIR", platformdirs.user_cache_path("hettui"))
 
 
 def config_dir() -> Path:
+    """The folder of the user's config, profiles and themes."""
     return _folder("HETTUI_CONFIG_DIR", platformdirs.user_config_path("hettui"))
 
 
 def state_dir() -> Path:
+    """The folder for what the workbench and `watch` remember between runs."""
     return _folder("HETTUI_STATE_DIR", platformdirs.user_state_path("hettui"))
 
 

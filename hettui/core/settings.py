@@ -55,6 +55,7 @@ class Spec:
 
     @property
     def option(self) -> str:
+        """Its name on the command line."""
         return "--" + self.name.replace("_", "-")
 
     def checked(self, value: Any) -> Any:
@@ -124,6 +125,7 @@ class Settings:
 
     @classmethod
     def specs(cls) -> tuple[Spec, ...]:
+        """Each setting, in the order of its declaration."""
         kind: type = cls
         return _specs(kind)
 

@@ -11,6 +11,7 @@ _NAME = re.compile(r"part-[0-9]{5}-of-([0-9]{5})\.parquet")
 
 
 def partition_names(count: int) -> list[str]:
+    """The names of `count` partitions, in order."""
     return [f"part-{number:05}-of-{count:05}.parquet" for number in range(count)]
 
 
