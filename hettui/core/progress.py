@@ -1,11 +1,10 @@
 """How long work reports to whoever started it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from threading import Event
 from typing import Protocol
 
-_compiling = Event()
+compiling = Event()
+"""Set while a kernel compiles. A compiler calls no `Progress`, so screens ask `stage_now`."""
 
 
 class Progress(Protocol):
@@ -21,16 +20,6 @@ def silent(stage: str, done: int, total: int) -> None:
     """The progress callback that shows nothing and never cancels."""
 
 
-@contextmanager
-def compiling() -> Iterator[None]:
-    """A compiler calls no `Progress`, so screens learn of it through `stage_now`."""
-    _compiling.set()
-    try:
-        yield
-    finally:
-        _compiling.clear()
-
-
 def stage_now(reported: str) -> str:
     """What to show for work whose last report named this stage."""
-    return "Compiling, first run only" if _compiling.is_set() else reported
+    return "Compiling, first run only" if compiling.is_set() else reported

@@ -9,7 +9,7 @@ import pytest
 
 import hettui
 from hettui.core.errors import SettingError
-from hettui.views.formats.registry import FORMATS
+from hettui.views.formats.registry import TEXT_FORMATS
 from tests.real_data import ARGUS, NSL_TEST, UNSW, UNSW_PARTITION
 
 AWKWARD = "x[/bold]:a:b:\x1b[31m"
@@ -58,7 +58,7 @@ def test_firmness_warns_of_an_attack_in_few_blocks(cli, tmp_path):
     assert "fewer than 5 blocks: flood" in found["cautions"][1]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TEXT_FORMATS)
 @pytest.mark.parametrize("command", ["map", "explain", "firmness", "compare-mappings"])
 def test_every_format_keeps_a_label_as_text(cli, tmp_path, command, format):
     path = log(tmp_path, attack=AWKWARD)
@@ -116,4 +116,4 @@ def test_map_starts_none_of_the_slow_libraries(tmp_path):
     words = [sys.executable, "-X", "importtime", "-m", "hettui", "map", log(tmp_path)]
     imports = subprocess.run(words, capture_output=True, text=True, check=True).stderr.split()
     assert "pandas" in imports
-    assert not {"numba", "sklearn", "scipy", "textual"} & set(imports)
+    assert not {"sklearn", "textual"} & set(imports)

@@ -3,51 +3,62 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
+from numba.core import event
 
-from hettui.core.kernels import compiler, kernel, primitives
+from hettui.core.kernels import kernel, primitives
+from hettui.core.kernels.cache import kernel_folder
 from hettui.core.progress import stage_now
 
-MODULE = """
+CALLER = """
+from hettui.core.kernels import kernel
+import callee
+
+@kernel
+def outer(number):
+    return callee.stepped(number)
+"""
+CALLEE = """
 from hettui.core.kernels import kernel
 from constants import STEP
 
 @kernel
 def stepped(number):
     return number + STEP
-
-@kernel
-def outer(number):
-    return stepped(number)
 """
-SCRIPT = "import sys, loops; print(loops.outer(1), 'numba' in sys.modules)"
+SCRIPT = """
+import caller, numba.core.event
+with numba.core.event.install_recorder("numba:compile") as seen:
+    print(caller.outer(1), "compiled" if seen.buffer else "loaded")
+"""
+A, B, C = ("a" * 16, "b" * 16, "c" * 16)
 
 
 class Line(NamedTuple):
     slope: float
     offset: int
-    negated: bool
 
 
 @kernel
-def apply(line, cells, out):
-    for row in range(cells.shape[0]):
-        for column in range(cells.shape[1]):
-            value = line.slope * cells[row, column] + line.offset
-            out[row]["total"] += -value if line.negated else value
-    return len(out)
+def apply(line, cells):
+    if not line.slope:
+        raise ValueError("the line is flat")
+    for row in range(len(cells)):
+        cells[row] = line.slope * cells[row] + line.offset
+    return len(cells), cells[0]
 
 
 @kernel
-def count_zeros(words, out):
-    for at, word in enumerate(words):
-        out[at, 0], out[at, 1] = primitives.leading_zeros(word), primitives.trailing_zeros(word)
+def count_zeros(word):
+    return primitives.leading_zeros(word), primitives.trailing_zeros(word)
 
 
 @pytest.fixture
 def run_script(tmp_path):
-    (tmp_path / "loops.py").write_text(MODULE)
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text(CALLEE)
     (tmp_path / "constants.py").write_text("STEP = 1")
 
     def run(script=SCRIPT, **variables):
@@ -58,91 +69,140 @@ def run_script(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("negated", [False, True])
-@pytest.mark.parametrize("view", [np.s_[:], np.s_[::-2, 1:], np.s_[:0]])
-def test_a_kernel_does_what_its_python_does(view, negated):
-    cells = np.arange(-10, 10, dtype=np.int16).reshape(5, 4)[view]
-    ours, plain = (np.zeros(len(cells), [("flag", "?"), ("total", "f8")]) for _ in range(2))
-    line = Line(-0.25, -3, negated)
-    assert apply(line, cells, ours) == apply.function(line, cells, plain) == len(cells)
+def new_kernels(folder, source):
+    """The names that `source` defines, as a module that was never compiled."""
+    (folder / "new.py").write_text(source)
+    names = {"kernel": kernel, "__name__": __name__}
+    exec(compile(source, folder / "new.py", "exec"), names)
+    return names
+
+
+def test_a_kernel_does_what_its_python_does():
+    ours, plain = np.arange(5.0), np.arange(5.0)
+    assert apply(Line(-0.25, -3), ours) == apply.function(Line(-0.25, -3), plain) == (5, -3)
     assert ours.tolist() == plain.tolist()
 
 
-def test_bit_counts_agree_in_and_out_of_a_kernel():
+@pytest.mark.parametrize("function", [count_zeros, count_zeros.function])
+def test_bit_counts_agree_in_and_out_of_a_kernel(function):
     words = np.array([0, 1, 40, 2**63], np.uint64)
-    for function in (count_zeros, count_zeros.function):
-        function(words, out := np.zeros((4, 2), int))
-        assert out.tolist() == [[64, 64], [63, 0], [58, 3], [0, 63]]
+    assert [function(word) for word in words] == [(64, 64), (63, 0), (58, 3), (0, 63)]
 
 
-def test_matching_bytes_agree_in_and_out_of_a_kernel():
-    @kernel
-    def match(letters, out):
-        out[0] = primitives.matching_bytes(letters, 1, 255)
-        out[1] = primitives.bit_count(out[0])
-
-    letters = np.isin(np.arange(66), [0, 1, 4, 64, 65]).astype(np.uint8) * 255
-    for function in (match, match.function):
-        function(letters, out := np.zeros(2, np.uint64))
-        assert out.tolist() == [1 + 8 + 2**63, 3]
+def test_an_error_keeps_its_message():
+    with pytest.raises(ValueError, match="the line is flat"):
+        apply(Line(0.0, 1), np.zeros(1))
 
 
-def test_a_failure_is_not_swallowed():
-    @kernel
-    def stride(step):
-        return len(range(0, 10, step))
-
-    assert stride(5) == 2
-    with pytest.raises(RuntimeError, match="stride"):
-        stride(0)
+def test_a_read_only_array_is_never_written():
+    cells = np.frombuffer(bytes(8))
+    with pytest.raises(numba.TypingError, match="readonly"):
+        apply(Line(1.0, 1), cells)
+    assert cells.tolist() == [0]
 
 
-def test_a_second_process_needs_no_numba_until_something_changes(run_script, tmp_path):
-    assert run_script() == ["2", "True"]
-    assert run_script() == ["2", "False"]
+def test_a_kernel_is_compiled_again_only_when_its_source_changes(run_script, tmp_path):
+    assert run_script() == ["2", "compiled"]
+    (tmp_path / "constants.py").write_text("STEP = 1\nUNRELATED = 2")
+    assert run_script(HETTUI_CACHE_DIR=str(tmp_path / "fresh")) == ["2", "loaded"]
     (tmp_path / "constants.py").write_text("STEP = 5")
-    assert run_script() == ["6", "True"]
-    (stored,) = tmp_path.glob("__pycache__/*.kernel")
+    upgrade = f"import caller; open('callee.py', 'w').write({CALLEE.replace('+', '-')!r})"
+    assert run_script(upgrade + SCRIPT) == ["6", "compiled"]
+    assert run_script() == ["-4", "compiled"]
+    assert len(list(tmp_path.glob("__pycache__/*"))) == 1
+
+
+def test_the_last_digit_of_a_constant_array_counts(tmp_path):
+    source = "import numpy\nSTEP = numpy.array([{}.0])\n@kernel\ndef step(): return STEP[0]"
+    names = new_kernels(tmp_path, source.format(10**15))
+    assert names["step"]() == 10**15
+    names["STEP"] += 1
+    assert kernel(names["step"].function)() == 10**15 + 1
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_damaged_cache_is_discarded(tmp_path, ending):
+    source = "@kernel\ndef seven(): return 7"
+    new_kernels(tmp_path, source)["seven"]()
+    (stored,) = tmp_path.rglob(f"*.{ending}")
     stored.write_bytes(stored.read_bytes()[:-20])
-    assert run_script() == ["6", "True"]
+    assert new_kernels(tmp_path, source)["seven"]() == 7
+    assert not stored.exists()
 
 
-def test_an_upgrade_under_a_running_process_leaves_no_stale_code(run_script, tmp_path):
-    upgrade = f"open('loops.py', 'w').write({MODULE.replace('+', '-')!r})"
-    assert run_script(f"import loops; {upgrade}; {SCRIPT}") == ["2", "True"]
-    assert run_script() == ["0", "True"]
-
-
-def test_the_last_digit_of_a_constant_array_counts(run_script, tmp_path):
-    (tmp_path / "loops.py").write_text(MODULE.replace("+ STEP", "+ int(STEP[0])"))
-    for step in (10**15, 10**15 + 1):
-        (tmp_path / "constants.py").write_text(f"import numpy; STEP = numpy.array([{step}.0])")
-        assert run_script() == [str(1 + step), "True"]
-
-
-def test_bounds_checks_can_be_asked_for_and_are_not_kept(run_script, tmp_path):
-    (tmp_path / "loops.py").write_text(MODULE.replace("number + STEP", "int(number[STEP])"))
+def test_a_cached_kernel_does_not_skip_bounds_checks(run_script, tmp_path):
+    (tmp_path / "callee.py").write_text(CALLEE.replace("number + STEP", "number[STEP]"))
     script = (
-        "import loops, numpy\n"
-        "try: print(loops.outer(numpy.arange(2)[:1]))\n"
-        "except RuntimeError: print('caught')"
+        "import caller, numpy\n"
+        "try: print(caller.outer(numpy.arange(2)[:1]))\n"
+        "except IndexError: print('caught')"
     )
-    found = [run_script(script, NUMBA_BOUNDSCHECK=on) for on in "10"]
-    assert found == [["caught"], ["1"]]
+    assert [run_script(script, NUMBA_BOUNDSCHECK=on) for on in "01"] == [["1"], ["caught"]]
 
 
-def test_an_install_that_cannot_be_written_keeps_its_kernels_in_the_cache(run_script, tmp_path):
+def test_a_read_only_install_uses_the_cache_or_else_nothing(tmp_path, monkeypatch):
+    source = "@kernel\ndef seven(): return 7"
     (tmp_path / "__pycache__").touch()
-    assert [run_script(), run_script()] == [["2", "True"], ["2", "False"]]
-    assert len(list(tmp_path.glob("cache/kernels/*.kernel"))) == 1
+    for cache, files in [("__pycache__/cache", 0), ("cache", 1)]:
+        monkeypatch.setenv("HETTUI_CACHE_DIR", str(tmp_path / cache))
+        assert new_kernels(tmp_path, source)["seven"]() == 7
+        assert len(list(tmp_path.rglob("*.nbc"))) == files
 
 
-def test_progress_names_a_compilation_while_it_lasts(monkeypatch, tmp_path):
-    seen, llvm_ir = [], compiler.llvm_ir
-    monkeypatch.setattr(
-        compiler, "llvm_ir", lambda *given: seen.append(stage_now("Replaying")) or llvm_ir(*given)
+def test_no_folder_of_another_user_is_used(tmp_path, monkeypatch):
+    monkeypatch.setenv("HETTUI_CACHE_DIR", str(tmp_path / "cache"))
+    assert kernel_folder(tmp_path / "new.py", "seven", A, B)
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    assert kernel_folder(tmp_path / "new.py", "seven", A, B) is None
+
+
+def test_only_replaced_and_idle_kernels_are_pruned(tmp_path):
+    def made(name, variant, version):
+        folder = kernel_folder(tmp_path / "new.py", name, variant, version)
+        (folder / "code.nbc").touch()
+        return folder
+
+    replaced, other_variant = made("seven", A, A), made("seven", B, A)
+    idle, shared = made("eight", A, A), made("nine", A, A)
+    foreign = replaced.with_name("notes")
+    foreign.mkdir()
+    for file in (foreign / "code.nbc", shared / "flows.csv"):
+        file.touch()
+    for folder in (idle, shared, foreign):
+        os.utime(folder, (0, 0))
+    new = made("seven", A, C)
+    assert set(new.parent.iterdir()) == {new, other_variant, shared, foreign}
+    assert [file.name for file in (*shared.iterdir(), *foreign.iterdir())] == [
+        "flows.csv",
+        "code.nbc",
+    ]
+
+
+def test_a_users_own_numba_settings_stay(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "theirs"))
+    before = dict(vars(numba.config)), dict(os.environ)
+    new_kernels(tmp_path, "@kernel\ndef seven(): return 7")["seven"]()
+    assert (dict(vars(numba.config)), dict(os.environ)) == before
+    assert not (tmp_path / "theirs").exists()
+
+
+def test_a_callee_is_compiled_once_and_progress_names_the_wait(tmp_path):
+    source = (
+        "@kernel\ndef inner(n): return n + 1\n"
+        "@kernel\ndef middle(n): return inner(n) + inner(2)\n"
+        "@kernel\ndef outer(n): return middle(n) + inner(1)"
     )
-    source = tmp_path / "new.py"
-    source.write_text("lambda: 7")
-    assert kernel(eval(compile(source.read_text(), source, "eval")))() == 7
-    assert (seen, stage_now("Replaying")) == (["Compiling, first run only"], "Replaying")
+    seen = []
+
+    class Watcher(event.Listener):
+        def on_start(self, compilation):
+            seen.append((compilation.data["dispatcher"].__name__, stage_now("Replaying")))
+
+        def on_end(self, compilation):
+            pass
+
+    count_zeros(np.uint64(1))  # so that hettui's own listener comes first
+    with event.install_listener("numba:compile", Watcher()):
+        assert new_kernels(tmp_path, source)["outer"](0) == 6
+    assert seen == [(name, "Compiling, first run only") for name in ("outer", "middle", "inner")]
+    assert stage_now("Replaying") == "Replaying"

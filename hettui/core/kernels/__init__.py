@@ -1,69 +1,60 @@
-"""Loops that numba compiles once, and that later processes run without importing it.
+"""Hot loops, compiled by numba's `njit(cache=True, nogil=True)` when they are first called.
 
-Starting numba and its own cache takes twenty times as long as loading the machine code alone.
-That code stands alone only if it needs nothing from numba's runtime, so a kernel:
+Defining a kernel imports no numba, so only a command that runs one pays for it. A kernel checks
+no bounds unless NUMBA_BOUNDSCHECK=1, and divides by zero as NumPy does.
 
-- makes no array: its caller hands in outputs and working space;
-- takes arrays, numbers, and tuples of those, and may call other kernels;
-- returns an int or nothing to Python, and anything to another kernel.
-
-Kernels run without the GIL. They check no bounds, unless NUMBA_BOUNDSCHECK=1 is set for a test.
+A first run waits for the compiler, so keep its work small. Pass each argument with one dtype,
+layout and writability, since every variant is compiled anew. Write loops: an array expression or
+a slice assignment costs more to compile than a whole kernel.
 """
 
-import ctypes
-import struct
-import threading
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import update_wrapper
+from threading import RLock, Thread
+from types import CodeType, ModuleType
+from typing import Any, TypeVar, cast
 
 import numpy as np
+import xxhash
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# How numba calls a function: with places for its result and its exception, for a status of 0.
-_Place = ctypes.POINTER(ctypes.c_int64)
-_Entry = ctypes.CFUNCTYPE(ctypes.c_int32, _Place, _Place, ctypes.c_char_p)
-_linking = threading.Lock()
-
-
-class ArrayType(NamedTuple):
-    dtype: np.dtype[Any]
-    ndim: int
-    contiguous: bool
-    aligned: bool
-
-
-class TupleType(NamedTuple):
-    container: type
-    names: tuple[str, ...]
-    items: tuple[Any, ...]
+_LITERALS = (int, float, str, bytes, slice, frozenset, np.generic, np.dtype)
+_CACHE_FAULTS = (OSError, EOFError, pickle.UnpicklingError)
+_starting = RLock()
 
 
 class Kernel:
+    """A function that runs compiled, whether Python or another kernel calls it."""
+
     def __init__(self, function: Callable[..., Any], fastmath: frozenset[str] = frozenset()):
+        update_wrapper(self, function)
         self.function = function
         self.fastmath = fastmath
-        self._entries: dict[TupleType, Callable[..., int]] = {}
+        self._compiled: Callable[..., Any] | None = None
 
-    def __call__(self, *arguments: Any) -> int:
-        words: list[int] = []
-        signature = _flattened(arguments, words)
-        entry = self._entries.get(signature) or self._link(signature)
-        result = ctypes.c_int64()
-        if entry(result, ctypes.c_int64(), struct.pack(f"{len(words)}q", *words)):
-            raise RuntimeError(f"the kernel {self.function.__name__} failed")
-        return result.value
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return (self._compiled or self._jitted(cached=True))(*arguments)
+        except _CACHE_FAULTS:  # a full disk or a damaged file, before the kernel has run
+            self._compiled = None
+            return self._jitted(cached=False)(*arguments)
 
-    def _link(self, signature: TupleType) -> Callable[..., int]:
-        from hettui.core.kernels.machine_code import address_of
+    def _jitted(self, *, cached: bool) -> Callable[..., Any]:
+        with _starting:
+            from hettui.core.kernels import compiler
 
-        with _linking:
-            if signature not in self._entries:
-                self._entries[signature] = _Entry(address_of(self, signature))
-        return self._entries[signature]
+            if self._compiled is None:
+                digest = xxhash.xxh3_64_hexdigest(b"".join(_sources(self, set())))
+                compiler.let_kernels_call(Kernel)
+                self._compiled = compiler.jit(self.function, self.fastmath, digest, cached=cached)
+            return self._compiled
 
 
 def kernel(function: F) -> F:
+    """Compile `function` on its first call."""
     return cast(F, Kernel(function))
 
 
@@ -72,16 +63,48 @@ def summing_kernel(function: F) -> F:
     return cast(F, Kernel(function, frozenset({"reassoc", "contract", "nsz"})))
 
 
-def _flattened(value: Any, words: list[int]) -> Any:
-    """The type of `value`. Its content goes to `words`, as `compiler` reads it back."""
-    if isinstance(value, np.ndarray):
-        words += (value.ctypes.data, *value.shape, *value.strides)
-        return ArrayType(value.dtype, value.ndim, value.flags.c_contiguous, value.flags.aligned)
-    if isinstance(value, tuple):
-        items = tuple([_flattened(item, words) for item in value])
-        return TupleType(type(value), getattr(value, "_fields", ()), items)
-    if isinstance(value, float | np.floating):
-        words += struct.unpack("q", struct.pack("d", value))
-        return float
-    words.append(int(value))
-    return bool if isinstance(value, bool | np.bool_) else int
+def warm_up() -> None:
+    """Start numba on a thread, so that its half second passes while a file is read.
+
+    Call it after the caller's own imports: two threads that import SciPy at once can deadlock.
+    """
+
+    def start() -> None:
+        with suppress(Exception):  # the first real kernel meets the same fault, and reports it
+            _nothing()
+
+    Thread(target=start, name="hettui-numba").start()
+
+
+@kernel
+def _nothing() -> None:
+    """numba loads most of itself for the first function that it runs."""
+
+
+def _sources(value: Any, reached: set[Kernel]) -> Iterator[bytes]:
+    """All that is compiled into a kernel: its code, its constants, and the kernels it calls.
+
+    numba's cache watches only the kernel's own file. These are taken from memory, since an
+    upgrade may have replaced their files by now.
+    """
+    parts: Sequence[Any] = ()
+    if isinstance(value, Kernel) and value not in reached:
+        reached.add(value)
+        code = value.function.__code__
+        known = value.function.__globals__
+        modules = [one for one in map(known.get, code.co_names) if isinstance(one, ModuleType)]
+        spaces = [known, *map(vars, modules)]
+        named = [space.get(name) for space in spaces for name in code.co_names]
+        parts = [code, value.function.__defaults__, *sorted(value.fastmath), *named]
+    elif isinstance(value, CodeType):
+        parts = [value.co_code, value.co_varnames, value.co_names, value.co_consts]
+    elif isinstance(value, np.ndarray):
+        parts = [str(value.dtype), value.shape, value.tobytes()]
+    elif isinstance(value, tuple):
+        parts = [len(value), *getattr(value, "_fields", ()), *value]
+    elif isinstance(value, _LITERALS):
+        yield f"{value!r},".encode()
+    else:  # a type, a module or a library's function
+        parts = [*filter(None, [getattr(value, name, None) for name in ("__name__", "_fields")])]
+    for part in parts:
+        yield from _sources(part, reached)

@@ -8,7 +8,7 @@ import pandas as pd
 from hettui.core.arrays import Bools, Floats, Ints, Rows
 from hettui.core.progress import Progress
 from hettui.engine.evaluation.roc import Negatives
-from hettui.engine.models.families import family_of
+from hettui.engine.families import family_of
 from hettui.engine.overlap.records import Records
 from hettui.flows.labels import NORMAL
 

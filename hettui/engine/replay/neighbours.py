@@ -129,10 +129,7 @@ def _scan(
                         break
                     bits = candidates[word]
                     continue
-                if side == BEFORE:
-                    bit = 63 - np.int64(leading_zeros(bits))
-                else:
-                    bit = np.int64(trailing_zeros(bits))
+                bit = 63 - leading_zeros(bits) if side == BEFORE else trailing_zeros(bits)
                 bits ^= _ONE << np.uint64(bit)
                 other = 64 * word + bit
                 distance2 = 0.0

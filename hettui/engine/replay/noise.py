@@ -77,8 +77,8 @@ def _noise_runs(
                     if 0 <= theirs < core.shape[1]:
                         noise &= ~core[other, theirs]
             while noise:
-                low = int(np.int64(trailing_zeros(noise)))
-                high = low + int(np.int64(trailing_zeros(~(noise >> np.uint64(low)))))
+                low = trailing_zeros(noise)
+                high = low + trailing_zeros(~(noise >> np.uint64(low)))
                 noise &= ~_bits_between(low, high, 0)
                 if found < len(runs):
                     run = runs[found]
