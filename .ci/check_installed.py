@@ -20,10 +20,10 @@ def headless(*words):
 async def open_workbench_in_each_theme(sample, themes):
     from hettui.tui.shell.app import Workbench
     from hettui.tui.state.config import read_config
-    from hettui.tui.state.dataset import Source
+    from hettui.tui.state.dataset import DataSource
 
     for theme in themes:
-        app = Workbench(Source((sample,)), read_config(), theme)
+        app = Workbench(DataSource((sample,)), read_config(), theme)
         async with app.run_test() as pilot, asyncio.timeout(120):
             while app.dataset is None:
                 await pilot.pause(0.05)

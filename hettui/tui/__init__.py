@@ -1,1 +1,1 @@
-"""The workbench."""
+"""The workbench. Imports run from `shell` through `panels`, `dialogs` and `widgets` to `state`."""

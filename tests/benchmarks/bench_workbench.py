@@ -14,7 +14,8 @@ import hettui
 from hettui.engine.listing.analysis import list_flows
 from hettui.engine.listing.settings import ListSettings
 from hettui.flows.filters import matching
-from hettui.views.results.listing import listing_chunks
+from hettui.views.formats.saving import text_pieces
+from hettui.views.results.listing import listing_view
 from tests.benchmarks.harness import FULL_UNSW_ROWS, best_of, compare, repeated_unsw
 from tests.tui.driving import workbench
 
@@ -114,6 +115,6 @@ def _filter(flows, frame, peer_name):
 def _export(flows):
     listing = list_flows(flows, ListSettings(limit=EXPORTED_ROWS))
     frame = listing.frame()
-    ours = best_of(2, lambda: sum(map(len, listing_chunks(listing, "csv"))))
+    ours = best_of(2, lambda: sum(map(len, text_pieces(listing_view(listing), "csv"))))
     peer = best_of(1, lambda: frame.to_csv(index=False))
     compare("CSV export", ours, "pandas to_csv", peer, f"the first {len(listing):,} rows")

@@ -24,9 +24,9 @@ from hettui.api.options import LoadOptions
 from hettui.core.paths import sample_file
 from hettui.tui.shell.app import Workbench
 from hettui.tui.state.config import read_config
-from hettui.tui.state.dataset import Source
+from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.paths import PathInput
-from hettui.views.formats.registry import render
+from hettui.views.formats.saving import render
 
 SIZES = [(80, 24), (120, 40)]
 _PATIENCE = 180
@@ -35,9 +35,9 @@ _PATIENCE = 180
 @asynccontextmanager
 async def workbench(*paths, size=(80, 24), theme="dark", empty=False, wait=True, **options):
     """The workbench on `paths`, or on the sample, or with `empty` on nothing."""
-    source = Source(tuple(map(Path, paths)) or (sample_file(),), LoadOptions(**options))
+    source = DataSource(tuple(map(Path, paths)) or (sample_file(),), LoadOptions(**options))
     streams = sys.stdout, sys.stderr  # a running app takes these over
-    with mock.patch("hettui.tui.themes._speaks_utf8", return_value=True):
+    with mock.patch("hettui.tui.state.themes._speaks_utf8", return_value=True):
         app = Workbench(None if empty else source, read_config(), theme)
         async with app.run_test(size=size) as pilot:
             user = User(app, pilot, streams)
@@ -53,7 +53,7 @@ class User:
 
     @property
     def panel(self):
-        return self.app.deck.panel
+        return self.app.navigator.panel
 
     @property
     def text(self):
@@ -114,7 +114,8 @@ class User:
         `ignoring` names keys, at any depth, that differ from run to run, such as "seconds".
         """
         await self.press("c")
-        words = shlex.split(self.app.screen.command)
+        words = shlex.split(self.app.screen.command.removeprefix("hettui sample | "))
+        words = [sample_file() if word == "-" else word for word in words]
         await self.press("escape")
         with redirect_stdout(self._streams[0]), redirect_stderr(self._streams[1]):
             finished = cli(*words[1:], "--format", "json")
@@ -126,6 +127,10 @@ class User:
         assert parsed(finished.out) == parsed(render(self.panel.view(), "json"))
 
     def _working(self):
-        deck = self.app.deck
+        navigator = self.app.navigator
         listing = any(one.listing for one in self.app.screen.query(PathInput))
-        return listing or deck.shown is not deck.panel or any(p.jobs for p in deck.panels)
+        return (
+            listing
+            or navigator.shown is not navigator.panel
+            or any(p.jobs for p in navigator.panels)
+        )

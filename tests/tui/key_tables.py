@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from hettui.tui.panels import TABS
-from hettui.tui.shell.key_names import declared_bindings
-from hettui.tui.shell.keys import explanation, key_name
+from hettui.tui.keys import explanation, key_name
+from hettui.tui.shell.keys import declared_bindings
+from hettui.tui.shell.tabs import TABS
 from hettui.tui.widgets.table import FrameTable
 
 PAGE = Path(__file__).parents[2] / "docs" / "keys.md"

@@ -27,7 +27,7 @@ def _font(name):
 def save_png(app, path):
     """Paint each cell on a grid, as a terminal does."""
     image = Image.new("RGB", (app.size.width * _CELL_WIDTH, app.size.height * _CELL_HEIGHT))
-    draw, palette = ImageDraw.Draw(image), app.skin.slots()
+    draw, palette = ImageDraw.Draw(image), app.theme_file.slots()
     for row, strip in enumerate(app.screen._compositor.render_strips()):
         x, y = 0, row * _CELL_HEIGHT
         for text, style, _ in strip:

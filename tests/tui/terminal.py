@@ -40,7 +40,16 @@ class Terminal:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
-        os.close(self._master)
+        self.hang_up()
+
+    def hang_up(self):
+        """Close the terminal. It controls no session, so no SIGHUP is sent."""
+        if self._master is not None:
+            os.close(self._master)
+        self._master = None
+
+    def echoes(self):
+        return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)
 
     def press(self, keys):
         os.write(self._master, keys if isinstance(keys, bytes) else keys.encode())

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import hettui
-from hettui.tui.panels import TABS
-from hettui.tui.shell.deck import Arriving
-from hettui.tui.shell.keys import active_keys
+from hettui.tui.keys import active_keys
+from hettui.tui.shell.navigator import Importing
+from hettui.tui.shell.tabs import TABS
 from hettui.tui.state.jobs import Job
 from tests.tui.driving import workbench
 
@@ -37,8 +37,8 @@ class Tour:
 
     async def press(self, key):
         await self.user.press(key, wait=self.wait)
-        if isinstance(self.user.panel, Arriving):
-            await self.user.until(lambda: not isinstance(self.user.panel, Arriving))
+        if isinstance(self.user.panel, Importing):
+            await self.user.until(lambda: not isinstance(self.user.panel, Importing))
 
     async def press_all(self):
         panel, screen = self.user.panel, self.app.screen
@@ -52,9 +52,9 @@ class Tour:
         assert "\x1b" not in self.user.text
 
     async def come_back(self, panel):
-        if panel in self.app.deck.stack[:-1]:
+        if panel in self.app.navigator.stack[:-1]:
             await self.press_all()
-        if self.app.screen.is_modal or panel in self.app.deck.stack[:-1]:
+        if self.app.screen.is_modal or panel in self.app.navigator.stack[:-1]:
             await self.press("escape")
 
     def is_new(self, panel, node, name):
@@ -80,7 +80,7 @@ def stall(monkeypatch):
     run = Job._run
 
     def run_imports(job, work, ended):
-        if isinstance(getattr(work, "__self__", None), Arriving):
+        if isinstance(getattr(work, "__self__", None), Importing):
             run(job, work, ended)
 
     return lambda: monkeypatch.setattr(Job, "_run", run_imports)

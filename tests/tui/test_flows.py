@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from hettui.core.paths import sample_file
-from hettui.tui.panels.flows import FlowsPanel
+from hettui.tui.panels.flows.panel import FlowsPanel
 from tests.tui.driving import SIZES, workbench
 
 SAMPLE = pd.read_csv(sample_file())
@@ -129,8 +129,7 @@ async def test_keeping_a_cells_value_then_clearing_stays_on_the_flow():
         assert user.panel.table.count == (~same).sum()
 
 
-async def test_export_holds_every_flow_even_when_the_view_does_not(tmp_path, monkeypatch):
-    monkeypatch.setattr("hettui.tui.panels.flows.panel._VIEWED_CELLS", 100)
+async def test_export_holds_every_flow(tmp_path):
     async with workbench() as user:
         await user.press("5")
         await enter(user, "e", tmp_path / "all.csv")

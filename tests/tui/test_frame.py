@@ -1,16 +1,20 @@
 """What every panel relies on: work off the thread, its states, settings and drill-down."""
 
+import asyncio
 import threading
 from dataclasses import dataclass
 
+import pytest
 from textual import events
 from textual.widgets import Static
 
 from hettui.core.errors import InputError
+from hettui.core.paths import sample_file
 from hettui.core.settings import Settings, setting
-from hettui.tui.panels import TABS
 from hettui.tui.panels.base import Panel
-from hettui.tui.widgets.settings_bar import SettingsBar
+from hettui.tui.panels.settings_bar import SettingsBar
+from hettui.tui.shell.tabs import TABS
+from hettui.tui.state.dataset import DataSource
 from tests.tui.driving import SIZES, workbench
 
 
@@ -43,7 +47,7 @@ class Toy(Panel):
 
 
 async def put(user, panel, tab=0):
-    user.app.deck.stacks[TABS[tab]] = [panel]
+    user.app.navigator.stacks[TABS[tab]] = [panel]
     await user.press(str(tab + 1), wait=False)
     return panel
 
@@ -174,7 +178,62 @@ async def test_keys_in_a_burst_reach_the_dialog_that_the_first_one_opens():
             user.app.post_message(events.Key(key, key))
         await user.wait()
         assert "q2s" in user.text
-        assert user.app.deck.tab is TABS[0]
+        assert user.app.navigator.tab is TABS[0]
+
+
+class SlowToMount(Toy):
+    HELP = "All about the toy."
+
+    async def on_mount(self):
+        await asyncio.sleep(0.05)
+
+
+@pytest.mark.parametrize(
+    ("action", "shown"),
+    [
+        ("do('palette')", "Change the settings"),
+        ("do('help')", "All about the toy."),
+        ("all_settings", "How many."),
+        ("do('settings')", "size is 3"),
+    ],
+)
+async def test_a_key_waits_for_the_panel_that_is_being_mounted(action, shown):
+    async with workbench(empty=True) as user:
+        user.panel.push(SlowToMount())
+        await user.app.run_action(action)
+        await user.until(lambda: shown in user.text)
+
+
+async def test_a_dialog_that_outlives_its_dataset_changes_nothing_and_says_so():
+    async with workbench(empty=True) as user:
+        toy = await put(user, Toy())
+        await user.press("S", "7")
+        user.app.open(DataSource((sample_file(),)))
+        await user.until(lambda: user.app.dataset)
+        await user.press("enter")
+        assert "Nothing was done" in user.text
+        assert user.app.preferences.settings(ToySettings) == ToySettings()
+        toy.run(lambda _: "late", toy.draw)
+        toy.push(Toy())
+        toy.show_filter("proto=tcp")
+        assert (toy.jobs, len(user.app.navigator.stack)) == ({}, 1)
+
+
+async def test_a_command_of_a_panel_that_has_gone_is_passed_over():
+    async with workbench() as user:
+        await user.press(":")
+        await user.type("label col")
+        user.app.adopt(user.app.dataset)
+        await user.wait()
+        await user.press("enter")
+        assert not user.app.screen.is_modal
+
+
+async def test_a_file_is_read_even_if_its_tab_is_left_at_once():
+    async with workbench(empty=True) as user:
+        user.app.open(DataSource((sample_file(),)))
+        user.app.navigator.visit(TABS[4])
+        await user.until(lambda: "No filter" in user.text)
 
 
 async def test_work_that_is_cancelled_by_quitting_is_no_fault():
@@ -184,7 +243,7 @@ async def test_work_that_is_cancelled_by_quitting_is_no_fault():
 
     async with workbench(empty=True) as user:
         user.panel.run(endless, print)
-        user.app.on_unmount()
+        user.app.cancel_jobs()
         await user.until(lambda: not user.app.jobs)
         assert not user.app.faults
 

@@ -1,6 +1,6 @@
+from hettui.tui.keys import key_name
 from hettui.tui.shell.app import Workbench
-from hettui.tui.shell.key_names import declared_bindings
-from hettui.tui.shell.keys import key_name
+from hettui.tui.shell.keys import declared_bindings
 from tests.tui.key_tables import PAGE, page
 
 

@@ -10,7 +10,7 @@ from hettui.core.paths import config_dir, sample_file, state_dir
 from hettui.engine.audit.settings import AuditSettings
 from hettui.tui.state.config import Config, read_config
 from hettui.tui.state.preferences import Preferences
-from hettui.tui.themes import read_theme, theme_files
+from hettui.tui.state.themes import read_theme, theme_files
 from tests.tui.driving import workbench
 
 
@@ -118,13 +118,13 @@ async def test_a_users_own_theme_recolours_what_is_already_drawn_and_is_remember
         await user.press("T", *"pink", "enter")
         assert "#ff00aa" in user.app.export_screenshot()
     async with workbench(empty=True, theme=None) as user:
-        assert user.app.skin.name == "pink"
+        assert user.app.theme_file.name == "pink"
 
 
 async def test_every_bundled_theme_can_be_put_on():
     async with workbench() as user:
         for name in theme_files():
-            user.app.wear(read_theme(name))
+            user.app.apply_theme(read_theme(name))
             await user.settle()
             assert "along the file" in user.text
             assert user.text.isascii() == (name == "mono")

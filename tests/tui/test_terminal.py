@@ -2,6 +2,7 @@
 
 import base64
 import re
+import signal
 import sys
 
 import pytest
@@ -13,10 +14,18 @@ HETTUI = [sys.executable, "-m", "hettui"]
 _STYLES = re.compile(rb"\x1b\[([0-9;]*)m")
 _WITH_A_PANEL = """
 import time
+from hettui.core.saving import saving
+from pathlib import Path
 from hettui.cli.main import main
 from hettui.core.runners import thread_pool
 from hettui.tui.shell import start
 from hettui.tui.panels.pacing import Pacer
+
+def write_for_ever(path, progress):
+    with saving(Path(path)) as file:
+        file.write(b"half")
+        progress("Stuck", 0, 0)
+        time.sleep(900)
 
 class Probe(start.Panel):
     frames = 0
@@ -31,8 +40,8 @@ class Probe(start.Panel):
     def compute(self):
         %s
 
-import hettui.tui.shell.deck
-hettui.tui.shell.deck.Welcome = Probe
+import hettui.tui.shell.navigator
+hettui.tui.shell.navigator.Welcome = Probe
 main([])
 """
 
@@ -94,6 +103,36 @@ def test_quitting_does_not_wait_for_work_that_cannot_be_stopped():
         terminal.press("q")
         assert terminal.wait_for_exit() == 0
     assert b"\x1b[?1049l" in terminal.sent
+
+
+def stuck_writing(path):
+    return with_a_panel(f"self.run(lambda progress: write_for_ever({str(path)!r}, progress), id)")
+
+
+@pytest.mark.parametrize("number", [None, signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_cleans_up_and_restores_the_terminal_as_quitting_does(tmp_path, number):
+    (folder := tmp_path / "out").mkdir()
+    with Terminal(stuck_writing(folder / "a.csv")) as terminal:
+        terminal.wait_for("Stuck")
+        assert list(folder.iterdir())
+        assert not terminal.echoes()
+        if number:
+            terminal.process.send_signal(number)
+        else:
+            terminal.press("q")
+        assert terminal.wait_for_exit() == (128 + number if number else 0)
+        assert terminal.echoes()
+    assert b"\x1b[?1049l" in terminal.sent
+    assert not list(folder.iterdir())
+
+
+def test_a_terminal_that_closes_without_a_signal_ends_the_workbench(tmp_path):
+    (folder := tmp_path / "out").mkdir()
+    with Terminal(stuck_writing(folder / "a.csv")) as terminal:
+        terminal.wait_for("Stuck")
+        terminal.hang_up()
+        assert terminal.process.wait(60) == 128 + signal.SIGHUP
+    assert not list(folder.iterdir())
 
 
 def test_a_frame_is_not_sent_until_the_terminal_has_shown_the_last():

@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from hettui.tui.widgets.footer import Footer
+from hettui.tui.widgets.status import Footer
 from hettui.views.text import printable
 
 T = TypeVar("T")
@@ -24,6 +24,9 @@ class Dialog(ModalScreen[T | None]):
     def __init__(self, title: str) -> None:
         super().__init__()
         self._heading = title
+        self._of_panel = True
+        self.orphaned = False
+        """Whether the panel that asked has been discarded since."""
 
     def body(self) -> ComposeResult:
         yield from ()
@@ -34,8 +37,12 @@ class Dialog(ModalScreen[T | None]):
             yield from self.body()
             yield Footer()
 
-    def ask(self, then: Callable[[T], object]) -> None:
-        """Show the dialog, and call `then` with its answer unless it is closed without one."""
+    def ask(self, then: Callable[[T], object], *, of_panel: bool = True) -> None:
+        """Show the dialog, and call `then` with its answer unless it is closed without one.
+
+        If the panel is discarded meanwhile, `then` is called only when `of_panel` is false.
+        """
+        self._of_panel = of_panel
 
         def answered(value: T | None) -> None:
             if value is not None:
@@ -44,8 +51,13 @@ class Dialog(ModalScreen[T | None]):
         self.app.push_screen(self, answered)
 
     def answer(self, value: T | None) -> None:
-        if self.is_active:  # a second key may arrive before the dialog has gone
-            self.dismiss(value)
+        """Close the dialog with this answer."""
+        if not self.is_active:  # a second key may arrive before the dialog has gone
+            return
+        if value is not None and self.orphaned and self._of_panel:
+            self.notify("Nothing was done: another dataset has opened since.", severity="warning")
+            value = None
+        self.dismiss(value)
 
     def action_close(self) -> None:
         self.answer(None)

@@ -103,7 +103,7 @@ class Ask(_Typed[str]):
 
 
 class AskPath(_Typed[Path]):
-    """A path to read. For one to write, `sharing.ask_where_to_save` also confirms."""
+    """A path to read. For one to write, `panels.saving.ask_where_to_save` also confirms."""
 
     def _input(self) -> Widget:
         return PathInput(self._value)

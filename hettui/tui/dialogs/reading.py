@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from hettui.tui import look
 from hettui.tui.dialogs.base import Dialog
-from hettui.tui.shell.keys import Key, explanation
+from hettui.tui.keys import ActiveKey, explanation
 from hettui.views.text import literal
 
 
@@ -24,7 +24,7 @@ class Help(Dialog[None]):
         Binding("q,question_mark", "close", "close", show=False),
     ]
 
-    def __init__(self, title: str, text: str, keys: Mapping[str, Sequence[Key]]) -> None:
+    def __init__(self, title: str, text: str, keys: Mapping[str, Sequence[ActiveKey]]) -> None:
         super().__init__(title)
         self._text = inspect.cleandoc(text)
         self._keys = keys

@@ -1,9 +1,5 @@
 """A form made from any settings classes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, cast
-
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -15,11 +11,9 @@ from hettui.core.errors import SettingError
 from hettui.core.settings import Settings
 from hettui.tui import look
 from hettui.tui.dialogs.base import Dialog
+from hettui.tui.state.preferences import Preferences
 from hettui.tui.widgets.fields import Field, edited, field_for
 from hettui.views.text import literal
-
-if TYPE_CHECKING:
-    from hettui.tui.shell.app import Workbench
 
 
 class SettingsForm(Dialog[list[Settings]]):
@@ -32,8 +26,11 @@ class SettingsForm(Dialog[list[Settings]]):
         Binding("ctrl+r", "reset", "defaults"),
     ]
 
-    def __init__(self, *settings: Settings, title: str = "Settings") -> None:
+    def __init__(
+        self, preferences: Preferences, *settings: Settings, title: str = "Settings"
+    ) -> None:
         super().__init__(title)
+        self._preferences = preferences
         self._groups = [(one, [field_for(spec, one) for spec in one.specs()]) for one in settings]
         self._note = Static(id="field-help")
 
@@ -55,9 +52,8 @@ class SettingsForm(Dialog[list[Settings]]):
             self._note.update(literal(spec.help + several + among, look.MUTED))
 
     def action_reset(self) -> None:
-        preferences = cast("Workbench", self.app).preferences
         for settings, fields in self._groups:
-            defaults = preferences.defaults(type(settings))
+            defaults = self._preferences.defaults(type(settings))
             for field in fields:
                 field.put(getattr(defaults, field.spec.name))
 

@@ -1,14 +1,12 @@
 """A panel that shows an analysis's view as it is: its facts, cautions and tables."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Static
 
-from hettui.api import declared
-from hettui.api.analysis import imported
+from hettui.api.analysis import Analysis, Steps
 from hettui.core.progress import Progress
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
@@ -20,22 +18,19 @@ from hettui.views.text import literal
 
 
 class AnalysisPanel(Panel):
-    """A subclass sets `COMMAND`, and gets settings, help, export and the headless command."""
+    """A subclass sets `ANALYSIS`, and gets settings, help, export and the headless command."""
 
-    COMMAND: ClassVar[str]
+    ANALYSIS: ClassVar[Analysis[Any, Any]]
     DEFAULT_CSS = "AnalysisPanel Static { height: auto; }"
-    _analyse: ClassVar[Callable[..., Any]]
-    _lay_out: ClassVar[Callable[[Any], View]]
+    _steps: ClassVar[Steps[Any, Any]]
     _view: View | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         """Runs as the subclass's module is imported, which is off the interface's thread."""
         super().__init_subclass__(**options)
-        analysis = declared(cls.COMMAND)
-        cls.HELP = cls.HELP or analysis.help
-        cls.SETTINGS = (analysis.settings,)
-        cls._analyse = staticmethod(imported(analysis.function))
-        cls._lay_out = staticmethod(imported(analysis.view))
+        cls.HELP = cls.HELP or cls.ANALYSIS.help
+        cls.SETTINGS = (cls.ANALYSIS.settings,)
+        cls._steps = cls.ANALYSIS.steps()
 
     def compose(self) -> ComposeResult:
         yield Static(id="facts")
@@ -43,12 +38,12 @@ class AnalysisPanel(Panel):
         yield Vertical(id="tables")
 
     def compute(self) -> None:
-        kind = type(self)
+        steps = self._steps
         dataset = self.dataset
         settings = self.settings(self.SETTINGS[0])
 
         def work(progress: Progress) -> View:
-            return kind._lay_out(dataset.result(kind._analyse, settings, progress))
+            return steps.view(dataset.result(steps.run, settings, progress))
 
         self.run(work, self._draw)
 
@@ -56,16 +51,18 @@ class AnalysisPanel(Panel):
         return self._view
 
     def command(self) -> list[str] | None:
-        return self.headless(self.COMMAND, self.settings(self.SETTINGS[0]))
+        return self.headless(self.ANALYSIS.name, self.settings(self.SETTINGS[0]))
 
     def _draw(self, view: View) -> None:
-        self._view, summary, tables = view, self.query_one(Static), self.query_one("#tables")
+        self._view = view
+        summary = self.query_one(Static)
+        tables = self.query_one("#tables")
         summary.update(facts(view.facts))
         summary.display = bool(view.facts)
         self.query_one(Cautions).show(view.cautions)
         tables.remove_children()
         tables.mount_all(_Shown(table, table.title or view.title) for table in view.tables)
-        self.call_after_refresh(self.workbench.deck.settle_focus, self)
+        self.call_after_refresh(self.settle_focus)
 
 
 class _Shown(Vertical):
@@ -83,4 +80,5 @@ class _Shown(Vertical):
         frame = self._table.frame
         numeric = self._table.numeric
         columns = [Col(str(name), right=right) for name, right in zip(frame, numeric, strict=True)]
-        self.query_one(FrameTable).show(frame, columns)
+        for table in self.query(FrameTable):  # none, if the panel is already on its way out
+            table.show(frame, columns)

@@ -33,25 +33,29 @@ In CSS, a panel has the class `-wide` from 110 columns, `-huge` from 160 and `-t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
 
+from rich.text import Text
+from textual.signal import Signal
 from textual.widget import Widget
 
 from hettui.core.errors import HettuiError
 from hettui.core.progress import Progress
 from hettui.core.settings import Settings
 from hettui.tui.state.jobs import Job, Work
-from hettui.tui.widgets.notice import Notice, State
-from hettui.tui.widgets.part import Part
+from hettui.tui.widgets.status import Notice, NoticeState, hint
 
 if TYPE_CHECKING:
     from hettui.api.loading import Data
     from hettui.core.arrays import Ints
     from hettui.flows.table import Flows
-    from hettui.tui.state.dataset import Dataset
+    from hettui.tui.state.dataset import Dataset, DataSource
+    from hettui.tui.state.link import TerminalLink
+    from hettui.tui.state.preferences import Preferences
+    from hettui.tui.state.themes import ThemeFile
     from hettui.views.document import View
 
 S = TypeVar("S", bound=Settings)
@@ -63,7 +67,48 @@ WRITING = "write "
 """Begins the name of a slot that writes a file. Escape stops that before it goes back."""
 
 
-class Panel(Part):
+class Navigation(Protocol):
+    """What panels may ask of `shell.navigator.Navigator`, which describes each method."""
+
+    @property
+    def tab_title(self) -> str: ...
+    def go_home(self) -> None: ...
+    def push(self, panel: Panel) -> None: ...
+    def push_flows(
+        self, title: str, rows: Ints | None = None, marked: Ints | None = None, where: str = ""
+    ) -> None: ...
+    def replace(self, old: Panel, new: Panel | None = None) -> None: ...
+    def outdate(self, kind: type[Settings]) -> None: ...
+    def settle_focus(self, panel: Panel) -> None: ...
+
+
+class Host(Protocol):
+    """What panels may ask of `shell.app.Workbench`, which describes each method."""
+
+    dataset: Dataset | None
+    preferences: Preferences
+    settings_changed: Signal[None]
+    link: TerminalLink
+    theme_file: ThemeFile
+
+    @property
+    def navigator(self) -> Navigation: ...
+    @property
+    def deck(self) -> Any: ...
+    def open(self, source: DataSource) -> None: ...
+    def adopt(self, dataset: Dataset) -> None: ...
+    def start(self, job: Job) -> None: ...
+    def explain(self, error: Exception) -> str: ...
+    def notify(self, message: str, *, severity: str = "information") -> None: ...
+    def key_of(self, id: str) -> str: ...
+    def redraw_frame(self) -> None: ...
+    def ask_terminal(self) -> None: ...
+    def apply_theme(self, theme_file: ThemeFile) -> None: ...
+
+
+class Panel(Widget):
+    """A tab's content, or a view that is drilled down to."""
+
     HELP: ClassVar[str] = ""
     """Plain paragraphs for `?`. The keys are listed for you, from each binding's tooltip."""
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
@@ -74,9 +119,10 @@ class Panel(Part):
         super().__init__(classes="-covered")
         self.title = title
         self.jobs: dict[str, Job] = {}
-        self.notice = Notice()
+        self.notice = Notice(lambda: self.jobs.get(MAIN), lambda id: self.workbench.key_of(id))
         self.stale = True
-        self._other_inputs: list[str] = []
+        self.discarded = False
+        self._dataset = self.workbench.dataset
         self.settings_read: set[type[Settings]] = set()
         self.last_focus: Widget | None = None
 
@@ -90,10 +136,6 @@ class Panel(Part):
         """What is on screen, for export and copy. Called off the interface's thread."""
         return None
 
-    def export_chunks(self, format: str, progress: Progress) -> Iterable[str] | None:
-        """For a table too large to be a view: all of it in this format, a piece at a time."""
-        return None
-
     def command(self) -> list[str] | None:
         """The words after `hettui` that give `view()`. Build them with `headless`."""
         return None
@@ -105,9 +147,15 @@ class Panel(Part):
         """Called each time another panel takes the screen."""
 
     @property
+    def workbench(self) -> Host:
+        """The app around the panel."""
+        return cast(Host, self.app)
+
+    @property
     def dataset(self) -> Dataset:
-        assert self.workbench.dataset, "panels are made only once a dataset is open"
-        return self.workbench.dataset
+        """The dataset that the panel was made for."""
+        assert self._dataset, "panels are made only once a dataset is open"
+        return self._dataset
 
     @property
     def flows(self) -> Flows:
@@ -116,15 +164,16 @@ class Panel(Part):
     @property
     def inputs(self) -> Sequence[str | Path]:
         """The files behind the screen, which nothing written from it may replace."""
-        return (*self.flows.origin.paths, *self._other_inputs)
+        return tuple(self.dataset.inputs)
 
     def open_other(self, data: Data, progress: Progress) -> Flows:
         """On a thread, read more data with the open dataset's options. It joins `inputs`."""
         from hettui.api.loading import open_flows
+        from hettui.engine.report.inputs import with_short_names
 
         flows = open_flows(data, self.dataset.source.options, progress)
-        self._other_inputs += flows.origin.paths
-        return flows
+        self.dataset.inputs += [data] if isinstance(data, Path) else flows.origin.paths
+        return with_short_names(flows)
 
     def headless(self, name: str, *parts: Settings | str) -> list[str]:
         """A command on the open files, with these settings and words and the loading options."""
@@ -138,7 +187,11 @@ class Panel(Part):
     def change_settings(self, settings: Settings) -> None:
         """Remember them, and have every panel that read their class compute again."""
         self.workbench.preferences.change(settings)
-        self.workbench.deck.outdate(type(settings))
+        self.outdate(type(settings))
+
+    def outdate(self, kind: type[Settings]) -> None:
+        """Have every panel that read these settings compute again."""
+        self.workbench.navigator.outdate(kind)
 
     def edit_settings(self) -> None:
         """Open the form of `SETTINGS`."""
@@ -149,7 +202,7 @@ class Panel(Part):
                 self.change_settings(settings)
 
         if self.SETTINGS:
-            SettingsForm(*map(self.settings, self.SETTINGS)).ask(apply)
+            SettingsForm(self.workbench.preferences, *map(self.settings, self.SETTINGS)).ask(apply)
 
     def run(self, work: Work[R], then: Callable[[R], object], *, slot: str = MAIN) -> None:
         """Call `work(progress)` on a thread, and `then(result)` back on the interface's.
@@ -158,10 +211,12 @@ class Panel(Part):
         drives the working and error states; what is already drawn stays up while it runs. Other
         slots are for side work, and their errors go to the footer.
         """
+        if self.discarded:
+            return
         self.cancel(slot)
         job = self.jobs[slot] = Job(work, partial(self.call_later, self._deliver, slot, then))
         if slot == MAIN and self.covered:
-            self._show_notice(State.WORKING)
+            self._show_notice(NoticeState.WORKING)
         self.workbench.start(job)
 
     def analyse(
@@ -181,16 +236,23 @@ class Panel(Part):
 
         A `SettingsBar`, and any widget of class `always`, stays visible in the top three rows.
         """
-        self._show_notice(State.EMPTY, message)
+        self._show_notice(NoticeState.EMPTY, message)
 
     def show_error(self, message: str) -> None:
-        self._show_notice(State.ERROR, message)
+        """Cover the panel with an error, until the next result in the main slot."""
+        self._show_notice(NoticeState.ERROR, message)
+        if "--label" in message or "--normal" in message:
+            self.notice.advice = self.label_advice()
+
+    def label_advice(self) -> Text:
+        """Errors speak of the command line's label options. This says where those are here."""
+        return hint(self.workbench.key_of("tab.data"), "Data sets the label and the normal class")
 
     def show_content(self) -> None:
         """Take the cover off. A result in the main slot does this for you."""
         if self.covered:
             self.remove_class("-covered")
-            self.workbench.deck.settle_focus(self)
+            self.settle_focus()
 
     @property
     def covered(self) -> bool:
@@ -198,32 +260,51 @@ class Panel(Part):
 
     def push(self, panel: Panel) -> None:
         """Drill down to another panel. Escape comes back."""
-        self.workbench.deck.push(panel)
+        if not self.discarded:
+            self.workbench.navigator.push(panel)
+
+    def close(self) -> None:
+        """Go back from a view that was pushed."""
+        self.workbench.navigator.replace(self)
+
+    def discard(self) -> None:
+        """Stop for good. Messages that are still on their way can then start nothing."""
+        self.discarded = True
+        self.cancel()
+
+    def settle_focus(self) -> None:
+        """Put the focus back inside the panel, after widgets were hidden or shown."""
+        self.workbench.navigator.settle_focus(self)
 
     def show_flows(self, rows: Ints, title: str, marked: Ints | None = None) -> None:
         """Drill down to these positions in `self.flows`, with those in `marked` picked out."""
-        self.workbench.deck.push_flows(title, rows=rows, marked=marked)
+        if not self.discarded:
+            self.workbench.navigator.push_flows(title, rows=rows, marked=marked)
 
     def show_filter(self, where: str, title: str = "") -> None:
         """Drill down to the flows that match a filter, such as `label=Exploits`."""
-        self.workbench.deck.push_flows(title or where, where=where)
+        if not self.discarded:
+            self.workbench.navigator.push_flows(title or where, where=where)
 
     def recompute(self) -> None:
+        """Cancel the main work and `compute` again."""
+        if self.discarded:
+            return
         self.stale = False
         self.cancel(MAIN)
         if self.covered:
-            self._show_notice(State.WORKING)
+            self._show_notice(NoticeState.WORKING)
         try:
             self.compute()
         except HettuiError as error:
             self.show_error(str(error))
-        if MAIN not in self.jobs and self.notice.state is State.WORKING:
+        if MAIN not in self.jobs and self.notice.state is NoticeState.WORKING:
             self.show_content()
 
     def stop(self) -> None:
         """Cancel all work at the user's wish."""
         if MAIN in self.jobs:
-            self._show_notice(State.CANCELLED)
+            self._show_notice(NoticeState.CANCELLED)
         self.cancel()
 
     def _deliver(self, slot: str, then: Callable[[Any], object], job: Job) -> None:
@@ -240,14 +321,14 @@ class Panel(Part):
             self.notify(self.workbench.explain(job.error), severity="error")
         self.workbench.redraw_frame()
 
-    def _show_notice(self, state: State, message: str = "") -> None:
+    def _show_notice(self, state: NoticeState, message: str = "") -> None:
         self.notice.show(state, message)
         if not self.covered:
             self.add_class("-covered")
-            self.workbench.deck.settle_focus(self)
+            self.settle_focus()
 
     async def mount_composed_widgets(self, widgets: list[Widget]) -> None:
         await super().mount_composed_widgets([*widgets, self.notice])
 
     def _on_unmount(self) -> None:
-        self.cancel()
+        self.discard()

@@ -20,15 +20,16 @@ from hettui.engine.overlap.analysis import OverlapResult, find_overlap, loosened
 from hettui.engine.overlap.records import Records
 from hettui.engine.overlap.settings import OverlapSettings
 from hettui.tui import look
-from hettui.tui.panels.base import Panel
-from hettui.tui.shell.sharing import ask_where_to_save
+from hettui.tui.panels.base import WRITING, Panel
+from hettui.tui.panels.saving import ask_where_to_save
+from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, facts, titled
-from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
+from hettui.views.formats.registry import endings, table_type
 from hettui.views.results.overlap import (
     ceiling_text,
     labels_text,
@@ -135,7 +136,7 @@ class OverlapPanel(Panel):
         if looser.display:
             self.run(partial(loosened, result), self._draw_looser, slot="looser")
         self._draw_map(sharing_classes(result), len(result.classes))
-        self.workbench.deck.settle_focus(self)
+        self.settle_focus()
 
     def _chosen(self) -> OverlapSettings:
         return self.settings(OverlapSettings)
@@ -173,11 +174,13 @@ class OverlapPanel(Panel):
     def action_save(self) -> None:
         def save(result: OverlapResult, path: Path) -> None:
             work = partial(save_dataset, result, path)
-            self.run(work, lambda _: self.notify(f"Wrote {path}"), slot=f"write {path}")
+            self.run(work, lambda _: self.notify(f"Wrote {path}"), slot=f"{WRITING}{path}")
 
         if self.result:
             title = "Save the multi-label dataset"
-            ask_where_to_save(self, title, "multi-label.csv", partial(save, self.result))
+            note = f"The ending sets the format: {endings()}."
+            then = partial(save, self.result)
+            ask_where_to_save(self, title, "multi-label.csv", then, note, table_type)
 
     def view(self) -> View | None:
         return overlap_view(self.result) if self.result else None

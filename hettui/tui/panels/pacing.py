@@ -1,48 +1,12 @@
-"""Animation that a slow link can keep up with.
-
-Output that the link cannot carry waits in buffers that a program cannot see. So each frame ends
-by asking the terminal where its cursor is, and the next is drawn only once the answer is back.
-"""
-
-from __future__ import annotations
+"""Animation that a slow link can keep up with."""
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from textual.driver import Driver
 from textual.timer import Timer
 
-if TYPE_CHECKING:
-    from hettui.tui.panels.base import Panel
-    from hettui.tui.state.jobs import Job
-
-_WHERE_IS_THE_CURSOR = "\x1b[6n"
-_FIRST_PATIENCE = 1.0
-_PATIENCE = 10.0
-
-
-class Link:
-    """Whether the terminal has shown all that it was sent."""
-
-    def __init__(self) -> None:
-        self._asked_at: float | None = None
-        self._answers = False
-
-    @property
-    def clear(self) -> bool:
-        """A terminal that has never answered is given a frame a second."""
-        patience = _PATIENCE if self._answers else _FIRST_PATIENCE
-        return self._asked_at is None or time.monotonic() - self._asked_at > patience
-
-    def ask(self, driver: Driver | None) -> None:
-        if driver and not driver.is_headless:
-            self._asked_at = time.monotonic()
-            driver.write(_WHERE_IS_THE_CURSOR)
-
-    def answered(self) -> None:
-        self._asked_at = None
-        self._answers = True
+from hettui.tui.panels.base import Panel
+from hettui.tui.state.jobs import Job
 
 
 class Pacer:

@@ -15,9 +15,9 @@ from hettui.core.settings import Settings
 from hettui.engine.rare.analysis import RareResult, find_rare
 from hettui.engine.rare.settings import RareSettings
 from hettui.tui.panels.base import Panel, S
+from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, facts, titled
-from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import Table, View
 from hettui.views.results import rare as views

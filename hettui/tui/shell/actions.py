@@ -13,25 +13,27 @@ from hettui.readers.io.files import STDIN
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.dialogs.reading import Help
+from hettui.tui.keys import ActiveKey, active_keys, explanation
 from hettui.tui.panels.base import Panel
-from hettui.tui.shell.keys import Key, active_keys, explanation
-from hettui.tui.state.dataset import Source
-from hettui.tui.themes import read_theme, theme_files
-from hettui.tui.widgets.settings_bar import SettingsBar
+from hettui.tui.panels.settings_bar import SettingsBar
+from hettui.tui.shell.tabs import Tab
+from hettui.tui.state.dataset import DataSource
+from hettui.tui.state.themes import read_theme, theme_files
 from hettui.views.text import printable
 
 
 def open_file(panel: Panel) -> None:
     workbench = panel.workbench
     question = AskPath("Open", note="A file, a folder, or a pattern such as logs/*.gz")
-    question.ask(lambda path: workbench.open(workbench.preferences.completed(_source_at(path))))
+    completed = workbench.preferences.completed
+    question.ask(lambda path: workbench.open(completed(_source_at(path))), of_panel=False)
 
 
-def _source_at(path: Path) -> Source:
+def _source_at(path: Path) -> DataSource:
     """A name that exists means itself; any other may be a pattern."""
     matches = [] if os.path.lexists(path) else sorted(glob.glob(str(path)))  # noqa: PTH207
     # A lone dash here is a file's name: standard input is the keyboard by now.
-    return Source(tuple(map(Path, matches)) or (path.absolute() if path == STDIN else path,))
+    return DataSource(tuple(map(Path, matches)) or (path.absolute() if path == STDIN else path,))
 
 
 def edit_settings(panel: Panel) -> None:
@@ -45,26 +47,24 @@ def choose_theme(panel: Panel) -> None:
 
     def chosen(place: int) -> None:
         try:
-            workbench.wear(read_theme(names[place]))
+            workbench.apply_theme(read_theme(names[place]))
             workbench.preferences.choose_theme(names[place])
         except HettuiError as error:
             workbench.notify(str(error), severity="error")
 
-    current = names.index(workbench.skin.name) if workbench.skin.name in names else 0
-    Choose("Theme", names, current).ask(chosen)
+    current = names.index(workbench.theme_file.name) if workbench.theme_file.name in names else 0
+    Choose("Theme", names, current).ask(chosen, of_panel=False)
 
 
-def show_help(panel: Panel) -> None:
-    workbench = panel.workbench
+def show_help(panel: Panel, tab: Tab) -> None:
     keys = _named_keys(panel)
-    own = [key for key in keys if key.node is not workbench]
+    own = [key for key in keys if key.node is not panel.app]
     groups = {
         "Here": [key for key in own if not _moves_in_a_table(key)],
         "In a table": [key for key in own if _moves_in_a_table(key)],
-        "Everywhere": [key for key in keys if key.node is workbench],
+        "Everywhere": [key for key in keys if key.node is panel.app],
     }
-    tab = workbench.deck.tab
-    workbench.push_screen(Help(f"Help: {tab.title}", panel.HELP or f"{tab.purpose}.", groups))
+    panel.app.push_screen(Help(f"Help: {tab.title}", panel.HELP or f"{tab.purpose}.", groups))
 
 
 def show_palette(panel: Panel) -> None:
@@ -78,18 +78,18 @@ def show_palette(panel: Panel) -> None:
     options = [
         Text.assemble((key.ljust(width), look.ACCENT), printable(what)) for what, key, _ in entries
     ]
-    Choose("Commands", options).ask(lambda place: entries[place][2]())
+    Choose("Commands", options).ask(lambda place: entries[place][2](), of_panel=False)
 
 
-def _moves_in_a_table(key: Key) -> bool:
+def _moves_in_a_table(key: ActiveKey) -> bool:
     return str(key.binding.id).startswith("table.")
 
 
-def _press(panel: Panel, key: Key) -> None:
+def _press(panel: Panel, key: ActiveKey) -> None:
     panel.app.call_later(panel.app.run_action, key.binding.action, key.node)
 
 
-def _named_keys(panel: Panel) -> list[Key]:
+def _named_keys(panel: Panel) -> list[ActiveKey]:
     """The keys that hettui defines, without those that Textual's own widgets bring."""
     keys = active_keys(panel.screen)
     return [k for k in keys if k.binding.id or (k.binding.show and not isinstance(k.node, Screen))]

@@ -1,36 +1,38 @@
 """The workbench: tabs above, a panel between, keys below."""
 
-import pkgutil
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from textual import events
+from textual.actions import ActionParseResult
 from textual.app import App, ComposeResult
 from textual.binding import Binding
+from textual.dom import DOMNode
 from textual.filter import LineFilter
 from textual.scrollbar import ScrollBar
 from textual.signal import Signal
 
 from hettui.core.errors import HettuiError
 from hettui.core.paths import sample_file
-from hettui.tui.panels import DATA, TABS
+from hettui.tui.keys import key_name
 from hettui.tui.panels.base import VIEWING, Panel
-from hettui.tui.panels.pacing import Link
-from hettui.tui.shell.deck import Deck
 from hettui.tui.shell.filters import AsciiOnly, Colourless
-from hettui.tui.shell.key_names import misspelt
+from hettui.tui.shell.header import Breadcrumbs, TabBar
 from hettui.tui.shell.keyboard import Keyboard
-from hettui.tui.shell.keys import DIALOGS, GLOBAL_KEYS, key_name
+from hettui.tui.shell.keys import GLOBAL_KEYS, misspelt
+from hettui.tui.shell.navigator import Importing, Navigator
 from hettui.tui.shell.start import Opening
+from hettui.tui.shell.tabs import TABS
 from hettui.tui.state.config import Config
-from hettui.tui.state.dataset import Dataset, Source
+from hettui.tui.state.dataset import Dataset, DataSource
 from hettui.tui.state.jobs import Job
+from hettui.tui.state.link import TerminalLink
 from hettui.tui.state.preferences import Preferences
-from hettui.tui.themes import DEFAULT, SIXTEEN_COLOURS, Skin, read_theme, theme_files
-from hettui.tui.widgets.footer import Footer
-from hettui.tui.widgets.header import Context, Tabs
+from hettui.tui.state.themes import DEFAULT, SIXTEEN_COLOURS, ThemeFile, read_theme, theme_files
 from hettui.tui.widgets.scrollbar import ThinScrollBar
+from hettui.tui.widgets.status import Footer
 
 _PROGRESS_INTERVAL = 0.1
 _NEED_A_RESULT = {"export", "copy", "command"}
@@ -45,7 +47,10 @@ class Workbench(App[None], inherit_bindings=False):
     AUTO_FOCUS = None
 
     def __init__(
-        self, source: Source | None = None, config: Config | None = None, theme: str | None = None
+        self,
+        source: DataSource | None = None,
+        config: Config | None = None,
+        theme: str | None = None,
     ) -> None:
         super().__init__()
         ScrollBar.renderer = ThinScrollBar
@@ -55,19 +60,19 @@ class Workbench(App[None], inherit_bindings=False):
         self.dataset: Dataset | None = None
         self.jobs: list[Job] = []
         self.faults: list[Exception] = []
-        self.link = Link()
-        self.keyboard = Keyboard(self, lambda: VIEWING in self.deck.panel.jobs)
-        self.deck = Deck()
-        self.footer = Footer()
-        self._tabs = Tabs()
-        self._context_line = Context()
+        self.link = TerminalLink()
+        self.keyboard = Keyboard(self, self._expecting_change)
+        self.navigator = Navigator(self)
+        self.footer = Footer(self.navigator.escape_does)
+        self._tabs = TabBar(self.navigator)
+        self._breadcrumbs = Breadcrumbs(self.navigator)
         self._source = source
-        self.wear(read_theme(theme or self._usual_theme()))
+        self.apply_theme(read_theme(theme or self._usual_theme()))
         self.stylesheet.set_variables(self.get_css_variables())
-        self._styled_as = self.skin
+        self._styled_as = self.theme_file
 
     def compose(self) -> ComposeResult:
-        yield from (self._tabs, self._context_line, self.deck, self.footer)
+        yield from (self._tabs, self._breadcrumbs, self.navigator, self.footer)
 
     def on_mount(self) -> None:
         self.set_keymap(self.preferences.config.keys)
@@ -75,11 +80,15 @@ class Workbench(App[None], inherit_bindings=False):
         if self.preferences.config.keys:
             self.call_after_refresh(self.start, Job(self._check_key_names, lambda _: None))
         if self._source:  # reading imports a lot, which would hold up the first frame
-            self.deck.stack.append(opening := Opening(self.preferences.completed(self._source)))
-            opening.stale = False
-            self.call_after_refresh(self.deck.start, opening)
+            opening = Opening(self.preferences.completed(self._source))
+            self.navigator.push(opening)
+            self.call_after_refresh(self.navigator.start, opening)
 
     def on_unmount(self) -> None:
+        self.cancel_jobs()
+
+    def cancel_jobs(self) -> None:
+        """Tell all work to stop. Any thread may call it."""
         for job in self.jobs:
             job.cancelled = True
 
@@ -89,25 +98,41 @@ class Workbench(App[None], inherit_bindings=False):
                 return
             self.footer.say(None)
         elif isinstance(event, events.Resize):
-            self.deck.fit(event.size)
+            self.navigator.fit(event.size)
         elif isinstance(event, events.CursorPosition):
             self.link.answered()
         await super().on_event(event)
 
-    def open(self, source: Source) -> None:
-        if self.opening is not None:
-            self.deck.replace(self.opening)
-        self.deck.visit(DATA)
-        self.deck.push(Opening(source))
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        """Every key and command comes through here, so none meets a panel that is not on screen."""
+        await self.navigator.settle()
+        if default_namespace is not None and self.navigator.hides(default_namespace):
+            return True
+        return await super().run_action(action, default_namespace, namespaces)
 
     @property
-    def opening(self) -> Opening | None:
-        return next((panel for panel in self.deck.panels if isinstance(panel, Opening)), None)
+    def deck(self) -> Any:
+        return self.navigator
+
+    def open(self, source: DataSource) -> None:
+        """Start to read a dataset, in place of any that is still being read."""
+        navigator = self.navigator
+        if navigator.opening is not None:
+            navigator.replace(navigator.opening)
+        opening = Opening(source)
+        navigator.go_home()
+        navigator.push(opening)
+        navigator.start(opening)
 
     def adopt(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self.deck.clear()
-        if dataset.flows.origin.paths and dataset.source.paths != (sample_file(),):
+        self.navigator.clear()
+        if dataset.flows.origin.stamps and dataset.source.paths != (sample_file(),):
             self.preferences.add_recent(dataset.source)
 
     def start(self, job: Job) -> None:
@@ -134,59 +159,80 @@ class Workbench(App[None], inherit_bindings=False):
         return key_name(self.preferences.config.keys.get(id, usual).split(",")[0])
 
     def redraw_frame(self) -> None:
-        for readout in (self._tabs, self._context_line, self.footer, self.deck.panel.notice):
+        for readout in (self._tabs, self._breadcrumbs, self.footer, self.navigator.panel.notice):
             readout.follow()
 
     def ask_terminal(self) -> None:
         self.link.ask(self._driver)
 
-    def wear(self, skin: Skin) -> None:
-        self.skin = skin = skin.suited()
+    def apply_theme(self, theme_file: ThemeFile) -> None:
+        """Draw with a theme, as far as the terminal allows."""
+        theme_file = theme_file.suited()
+        self.theme_file = theme_file
         self._last_filters: list[LineFilter] = [
-            *([Colourless()] if skin.palette == "none" else []),
-            *([AsciiOnly()] if skin.ascii else []),
+            *([Colourless()] if theme_file.palette == "none" else []),
+            *([AsciiOnly()] if theme_file.ascii else []),
         ]
-        self.ansi_theme_dark = self.ansi_theme_light = skin.slots()
-        self.register_theme(theme := skin.for_textual())
+        self.ansi_theme_dark = self.ansi_theme_light = theme_file.slots()
+        self.register_theme(theme := theme_file.for_textual())
         self.theme = theme.name
 
     def refresh_css(self, animate: bool = True) -> None:
         """Textual asks for this several times for one theme, and each parses every rule again."""
-        if self._styled_as is not self.skin:
-            self._styled_as = self.skin
+        if self._styled_as is not self.theme_file:
+            self._styled_as = self.theme_file
             super().refresh_css(animate=False)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._last_filters]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        panel = self.deck.panel
+        panel = self.navigator.panel
         action = str(parameters[0]) if action == "do" else action
         if action in ("settings", "all_settings"):
             return bool(panel.SETTINGS) or type(panel).edit_settings is not Panel.edit_settings
         if action in _NEED_A_RESULT:
             return self.dataset is not None and not panel.covered
-        return self.dataset is not None or action != "report"
+        if action == "report":
+            return self.dataset is not None and not isinstance(panel, Importing | Opening)
+        return True
 
     def action_visit(self, place: int) -> None:
-        self.deck.visit(TABS[place])
+        self.navigator.visit(TABS[place])
 
     async def action_back(self) -> None:
-        self.deck.escape()
+        self.navigator.escape()
 
     async def action_quit(self) -> None:
-        self.on_unmount()  # at once, so that work unwinds while the terminal is put back
+        self.cancel_jobs()  # at once, so that work unwinds while the terminal is put back
         self.exit()
 
     def action_again(self) -> None:
-        self.deck.start(self.deck.panel)
+        self.navigator.start(self.navigator.panel)
 
     def action_all_settings(self) -> None:
-        self.deck.panel.edit_settings()
+        self.navigator.panel.edit_settings()
 
     def action_do(self, name: str) -> None:
         """Open one of the global dialogs, which are imported late for a quick start."""
-        pkgutil.resolve_name(f"hettui.tui.shell.{DIALOGS[name]}")(self.deck.panel)
+        from hettui.tui.shell import actions, reporting, sharing
+
+        dialogs: dict[str, Callable[[Panel], None]] = {
+            "settings": actions.edit_settings,
+            "open": actions.open_file,
+            "theme": actions.choose_theme,
+            "palette": actions.show_palette,
+            "help": partial(actions.show_help, tab=self.navigator.tab),
+            "export": sharing.export,
+            "copy": sharing.copy,
+            "command": sharing.show_command,
+            "report": reporting.write_report,
+        }
+        dialogs[name](self.navigator.panel)
+
+    def _expecting_change(self) -> bool:
+        panel = self.navigator.panel
+        return panel is not self.navigator.shown or VIEWING in panel.jobs
 
     def _usual_theme(self) -> str:
         chosen = self.preferences.theme

@@ -18,9 +18,9 @@ _CALM_TURNS = 12
 
 
 class Keyboard:
-    def __init__(self, app: App[None], expecting_dialog: Callable[[], bool]) -> None:
+    def __init__(self, app: App[None], expecting_change: Callable[[], bool]) -> None:
         self._app = app
-        self._expecting_dialog = expecting_dialog
+        self._expecting_change = expecting_change
         self.held: deque[Event] = deque()
         self._last = -_BURST
         self._turn: asyncio.Task[None] | None = None
@@ -58,4 +58,4 @@ class Keyboard:
         screen = self._app.screen
         nodes = (screen.focused or screen).ancestors_with_self
         unready = screen.is_modal and not screen.is_mounted
-        return unready or self._expecting_dialog() or any(n.message_queue_size for n in nodes)
+        return unready or self._expecting_change() or any(n.message_queue_size for n in nodes)

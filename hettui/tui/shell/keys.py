@@ -1,32 +1,17 @@
-"""The keys that work everywhere, and a list of those that work now."""
+"""The keys that work everywhere, and the names by which the config remaps any key."""
 
-from typing import NamedTuple
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 
 from textual.binding import Binding, BindingType
-from textual.dom import DOMNode
-from textual.keys import format_key
-from textual.screen import Screen
 
-from hettui.tui.panels import TABS
-
-DIALOGS = {
-    "settings": "actions:edit_settings",
-    "open": "actions:open_file",
-    "theme": "actions:choose_theme",
-    "palette": "actions:show_palette",
-    "help": "actions:show_help",
-    "export": "sharing:export",
-    "copy": "sharing:copy",
-    "command": "sharing:show_command",
-    "report": "reporting:write_report",
-}
-"""The actions that are a function of the panel on screen."""
-
-
-def key(id: str, keys: str, action: str, label: str, tooltip: str, show: bool = False) -> Binding:
-    """`id` is its name in the config. `label` is for the footer, and `tooltip` for the help."""
-    return Binding(keys, action, label, show, id=id, tooltip=tooltip)
-
+import hettui.tui
+from hettui.tui.keys import key
+from hettui.tui.shell.navigator import IMPORTING
+from hettui.tui.shell.tabs import TABS
 
 GLOBAL_KEYS: list[BindingType] = [
     key("app.back", "escape", "back", "back", "Go back, or cancel the work", True),
@@ -57,34 +42,30 @@ GLOBAL_KEYS: list[BindingType] = [
 ]
 
 
-class Key(NamedTuple):
-    """One action, with every key that leads to it."""
-
-    node: DOMNode
-    binding: Binding
-    names: list[str]
-
-    @property
-    def keys(self) -> str:
-        return " ".join(self.names)
-
-
-def explanation(binding: Binding) -> str:
-    text = binding.tooltip or binding.description
-    return text[:1].upper() + text[1:]
+def declared_bindings() -> Iterator[tuple[type, Binding]]:
+    """Every binding with an id, and the class that declares it. This imports every panel."""
+    modules = pkgutil.walk_packages(hettui.tui.__path__, "hettui.tui.")
+    while True:
+        with IMPORTING:  # the walk imports too
+            if (found := next(modules, None)) is None:
+                return
+            module = importlib.import_module(found.name)
+        for _, kind in inspect.getmembers(module, inspect.isclass):
+            if kind.__module__ == found.name:
+                bindings = vars(kind).get("BINDINGS", [])
+                yield from ((kind, one) for one in bindings if getattr(one, "id", None))
 
 
-def active_keys(screen: Screen[object]) -> list[Key]:
-    """The actions that a key would reach now, from the focused widget outwards."""
-    found: dict[tuple[DOMNode, str], Key] = {}
-    for node, binding, enabled, _ in screen.active_bindings.values():
-        if enabled and binding.description and not binding.system:
-            one = found.setdefault((node, binding.action), Key(node, binding, []))
-            one.names.append(binding.key_display or key_name(binding.key))
-    return list(found.values())
-
-
-def key_name(key: str) -> str:
-    """A key as it is printed on a keyboard. Arrows are words, which ASCII can spell."""
-    printed = format_key(key)
-    return printed if printed.isascii() else key
+def misspelt(names: Iterable[str]) -> list[str]:
+    """Those that no key has, each with the nearest that one does have."""
+    unknown = dict.fromkeys(names)
+    known = []
+    for _, binding in declared_bindings():
+        known.append(str(binding.id))
+        unknown.pop(known[-1], None)
+        if not unknown:
+            break
+    return [
+        name + "".join(f" (try {near})" for near in get_close_matches(name, known, 1))
+        for name in unknown
+    ]

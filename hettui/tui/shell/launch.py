@@ -3,22 +3,30 @@
 import codecs
 import os
 import shutil
+import signal
 import sys
 import tempfile
+import threading
 import time
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from hettui.api.options import LoadOptions
 from hettui.core.errors import InputError, SettingError
+from hettui.core.interrupts import STOP_SIGNALS
+from hettui.core.scratch import remove_own_scratch
 from hettui.readers.io.files import STDIN
 from hettui.tui.shell.app import Workbench
 from hettui.tui.state.config import read_config
-from hettui.tui.state.dataset import Source
+from hettui.tui.state.dataset import DataSource
 
 _GRACE = 0.05
+_LOOK_INTERVAL = 0.2
+_LOOKS_BEFORE_FORCE = 25
 _SWITCH_INTERVAL = 0.001
 
 
@@ -26,7 +34,9 @@ def launch(paths: Sequence[Path], options: LoadOptions, theme: str | None) -> No
     for path in paths:
         if path != STDIN and not os.path.lexists(path):
             raise InputError("does not exist", "Check the path", str(path))
-    workbench = Workbench(Source(tuple(paths), options) if paths else None, read_config(), theme)
+    workbench = Workbench(
+        DataSource(tuple(paths), options) if paths else None, read_config(), theme
+    )
     if not sys.stderr.isatty():
         raise SettingError("The workbench needs a terminal. `hettui --help` lists the rest.")
     if STDIN in paths:
@@ -36,10 +46,42 @@ def launch(paths: Sequence[Path], options: LoadOptions, theme: str | None) -> No
     if os.name == "posix":  # elsewhere, Textual reads keys with another driver
         _forgive_stray_bytes()
     sys.setswitchinterval(_SWITCH_INTERVAL)  # so that busy work hands over to a key press sooner
+    signals = _noting_signals()
+    threading.Thread(target=_supervise, args=(workbench, signals), daemon=True).start()
     workbench.run()
-    for fault in workbench.faults:
-        traceback.print_exception(fault)
-    _leave(workbench)
+    with suppress(OSError):
+        for fault in workbench.faults:
+            traceback.print_exception(fault)
+        sys.stdout.flush()
+        sys.stderr.flush()
+    _leave(workbench, signals)
+
+
+def _noting_signals() -> list[int]:
+    """A list to which each signal to stop is added, in place of its usual effect."""
+    received: list[int] = []
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: received.append(number))
+    return received
+
+
+def _supervise(workbench: Workbench, signals: list[int]) -> None:
+    """Quit on a signal, and leave without Textual's help if the terminal is gone or stalled.
+
+    On a closed terminal, Textual reads nothing in an endless loop and blocks once it has written.
+    """
+    looks_left = _LOOKS_BEFORE_FORCE
+    while _has_terminal() and looks_left:
+        if signals:
+            workbench.call_later(workbench.run_action, "quit")
+            looks_left -= 1
+        time.sleep(_LOOK_INTERVAL)
+    _leave(workbench, signals)
+
+
+def _has_terminal() -> bool:
+    return os.isatty(0) and os.isatty(2)
 
 
 def _keep_standard_input() -> None:
@@ -58,11 +100,14 @@ def _forgive_stray_bytes() -> None:
     vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
 
 
-def _leave(workbench: Workbench) -> None:
-    """Give cancelled work a moment to remove its drafts, then end without waiting for threads."""
+def _leave(workbench: Workbench, signals: list[int]) -> NoReturn:
+    """Give cancelled work a moment to unwind, then clean up and end without waiting for threads."""
+    workbench.cancel_jobs()
     deadline = time.monotonic() + _GRACE
     for job in workbench.jobs:
-        job.thread.join(max(deadline - time.monotonic(), 0))
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(workbench.return_code or 0)
+        if job.thread.is_alive():
+            job.thread.join(max(deadline - time.monotonic(), 0))
+    remove_own_scratch()
+    if not _has_terminal():
+        signals.append(signal.SIGHUP)
+    os._exit(128 + signals[0] if signals else workbench.return_code or 0)

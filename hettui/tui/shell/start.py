@@ -14,10 +14,10 @@ from hettui.core.progress import Progress
 from hettui.core.settings import Settings
 from hettui.readers.io.files import STDIN
 from hettui.tui import look
-from hettui.tui.panels import DATA, Tab
 from hettui.tui.panels.base import Panel
-from hettui.tui.state.dataset import Dataset, Source
+from hettui.tui.state.dataset import Dataset, DataSource
 from hettui.tui.widgets.layout import Menu, titled
+from hettui.tui.widgets.status import hint
 from hettui.views.text import literal
 
 
@@ -34,14 +34,16 @@ the content. A recent file opens with the options that it last had."""
             yield titled(Menu(*choices, *map(_described, self._recent)), "Open")
 
     def on_option_list_option_selected(self, chosen: OptionList.OptionSelected) -> None:
-        sources = [None, Source((sample_file(),)), *self._recent]
+        sources = [None, DataSource((sample_file(),)), *self._recent]
         if source := sources[chosen.option_index]:
             self.workbench.open(source)
         else:
-            self.workbench.action_do("open")
+            from hettui.tui.shell.actions import open_file
+
+            open_file(self)
 
 
-def _described(source: Source) -> Text:
+def _described(source: DataSource) -> Text:
     details = [str(source.paths[0].parent), *source.options.arguments()]
     return Text.assemble(literal(source.name), "  ", literal(" ".join(details), look.MUTED))
 
@@ -49,15 +51,16 @@ def _described(source: Source) -> Text:
 class Unopened(Panel):
     """Any tab but the first, while there is no dataset."""
 
-    def __init__(self, tab: Tab) -> None:
+    def __init__(self, purpose: str, opening: Callable[[], Panel | None]) -> None:
         super().__init__()
-        self._purpose = tab.purpose
+        self._purpose = purpose
+        self._opening = opening
 
     def entered(self) -> None:
         self.stale = True
 
     def compute(self) -> None:
-        opening = self.workbench.opening
+        opening = self._opening()
         if opening is not None and opening.jobs:
             self.show_empty(f"{self._purpose}.\n\n{opening.title}{look.ELLIPSIS}")
         else:
@@ -70,8 +73,9 @@ class Opening(Panel):
 
     HELP = "The file is read once and cached. Its options can be changed while it is read."
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: DataSource) -> None:
         super().__init__(f"Opening {source.name}")
+        self.stale = False  # it is started by name, whichever tab is in front by then
         self.source = source
 
     def compute(self) -> None:
@@ -80,25 +84,28 @@ class Opening(Panel):
     def _read(self, progress: Progress) -> Dataset:
         progress("Starting", 0, 0)
         from hettui.api.loading import open_flows
+        from hettui.engine.report.inputs import with_short_names
 
         if STDIN in self.source.paths:
             sys.stdin.seek(0)
-        return Dataset(self.source, open_flows(self.source.paths, self.source.options, progress))
+        flows = open_flows(self.source.paths, self.source.options, progress)
+        return Dataset(self.source, with_short_names(flows))
 
     def show_error(self, message: str) -> None:
         super().show_error(message)
-        self.workbench.deck.visit(DATA)
+        self.workbench.navigator.go_home()
+
+    def label_advice(self) -> Text:
+        return hint(self.workbench.key_of("app.settings"), "change the loading options")
 
     def edit_settings(self) -> None:
-        edit_options(self.source, self.workbench.open)
+        from hettui.tui.dialogs.settings import SettingsForm
 
+        workbench = self.workbench
 
-def edit_options(source: Source, then: Callable[[Source], object]) -> None:
-    """Ask for other loading options for the same files."""
-    from hettui.tui.dialogs.settings import SettingsForm
+        def apply(changed: list[Settings]) -> None:
+            if isinstance(changed[0], LoadOptions):
+                workbench.open(DataSource(self.source.paths, changed[0]))
 
-    def apply(changed: list[Settings]) -> None:
-        if isinstance(changed[0], LoadOptions):
-            then(Source(source.paths, changed[0]))
-
-    SettingsForm(source.options, title="Loading options").ask(apply)
+        form = SettingsForm(workbench.preferences, self.source.options, title="Loading options")
+        form.ask(apply, of_panel=False)

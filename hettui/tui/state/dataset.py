@@ -27,7 +27,7 @@ _PATIENCE = 0.05
 
 
 @dataclass(frozen=True)
-class Source:
+class DataSource:
     """What to open, and how."""
 
     paths: tuple[Path, ...]
@@ -48,10 +48,17 @@ class Source:
         return words
 
 
+Source = DataSource
+
+
 class Dataset:
-    def __init__(self, source: Source, flows: Flows) -> None:
+    def __init__(self, source: DataSource, flows: Flows) -> None:
         self.source = source
         self.flows = flows
+        self.inputs: list[str | Path] = [*flows.origin.paths]
+        """The files and folders that any panel has read, which no panel may write over."""
+        self.inputs += [path for path in source.paths if path != STDIN]
+        self.inputs += filter(None, [source.options.profile])
         self._results: dict[object, dict[Hashable, Any]] = {}
         self._turns: dict[object, threading.Lock] = {}
 

@@ -13,7 +13,7 @@ from hettui.core.paths import state_dir
 from hettui.core.saving import save_text
 from hettui.core.settings import Settings
 from hettui.tui.state.config import Config, config_file
-from hettui.tui.state.dataset import Source
+from hettui.tui.state.dataset import DataSource
 
 S = TypeVar("S", bound=Settings)
 
@@ -51,20 +51,20 @@ class Preferences:
         self._settings[kind] = settings
         self._remember(f"settings.{kind.SECTION}", _differences(settings, self.defaults(kind)))
 
-    def completed(self, source: Source) -> Source:
+    def completed(self, source: DataSource) -> DataSource:
         """`source`, with the config's loading options wherever it gives none."""
         given = _differences(source.options, LoadOptions())
-        return Source(source.paths, _changed(self.defaults(LoadOptions), given))
+        return DataSource(source.paths, _changed(self.defaults(LoadOptions), given))
 
-    def recent(self) -> list[Source]:
+    def recent(self) -> list[DataSource]:
         sources = []
         with suppress(SettingError, TypeError, KeyError, AttributeError):
             for entry in self._state.get("recent", []):
                 options = _changed(LoadOptions(), entry["options"])
-                sources.append(Source(tuple(map(Path, entry["paths"])), options))
+                sources.append(DataSource(tuple(map(Path, entry["paths"])), options))
         return [source for source in sources if source.paths]
 
-    def add_recent(self, source: Source) -> None:
+    def add_recent(self, source: DataSource) -> None:
         newest = replace(source, paths=tuple(path.absolute() for path in source.paths))
         sources = [newest, *(one for one in self.recent() if one.paths != newest.paths)]
         entries = [

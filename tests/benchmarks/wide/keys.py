@@ -48,6 +48,10 @@ async def _painted(user, key):
 
 def _working(user):
     """A live log is never done, so it counts as done once it has caught up."""
-    deck, watcher = user.app.deck, getattr(user.panel, "watcher", None)
+    navigator, watcher = user.app.navigator, getattr(user.panel, "watcher", None)
     behind = watcher and watcher.rows < len(user.panel.flows)
-    return behind or deck.shown is not deck.panel or any(panel.jobs for panel in deck.panels)
+    return (
+        behind
+        or navigator.shown is not navigator.panel
+        or any(panel.jobs for panel in navigator.panels)
+    )

@@ -25,7 +25,7 @@ from hettui.tui.panels.base import MAIN, Panel
 from hettui.tui.panels.data import tables
 from hettui.tui.panels.data.evidence import rows_near, split_filter
 from hettui.tui.panels.data.summary import summary
-from hettui.tui.state.dataset import Source
+from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -101,7 +101,9 @@ class DataPanel(Panel):
             if changed[0] != self._options:
                 self._reopen(**vars(changed[0]))
 
-        SettingsForm(self._options, self.settings(AuditSettings)).ask(apply)
+        SettingsForm(self.workbench.preferences, self._options, self.settings(AuditSettings)).ask(
+            apply
+        )
 
     def on_resize(self) -> None:
         self._lay_out()
@@ -155,7 +157,9 @@ class DataPanel(Panel):
         return self.dataset.source.options
 
     def _reopen(self, **changes: Any) -> None:
-        self.workbench.open(Source(self.dataset.source.paths, replace(self._options, **changes)))
+        self.workbench.open(
+            DataSource(self.dataset.source.paths, replace(self._options, **changes))
+        )
 
     def _table(self, section: str) -> FrameTable:
         return self.query_one(f"#{section}", FrameTable)

@@ -14,7 +14,7 @@ from hettui.flows.filters import all_of, matching, quoted
 from hettui.flows.filters.fields import ALIASES, CLASS, ROW, Numbers
 from hettui.flows.filters.syntax import MOST_CHARACTERS, runs
 from hettui.flows.table import Flows
-from hettui.tui.state.dataset import Source
+from hettui.tui.state.dataset import DataSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Choice:
     def changed(self, **settings: object) -> "Choice":
         return replace(self, settings=replace(self.settings, **settings))  # type: ignore[arg-type]
 
-    def command(self, flows: Flows, source: Source) -> list[str] | None:
+    def command(self, flows: Flows, source: DataSource) -> list[str] | None:
         """None if the rows are too scattered for a filter to name."""
         picked = ""
         if self.rows is not None:

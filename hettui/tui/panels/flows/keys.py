@@ -2,7 +2,7 @@
 
 from textual.binding import BindingType
 
-from hettui.tui.shell.keys import key
+from hettui.tui.keys import key
 
 HELP = """Every flow, as it was read. Row is its place in the input. Where another panel
 led here, a dot marks the flows that it meant, and the rest are their neighbours.

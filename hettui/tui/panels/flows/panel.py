@@ -1,6 +1,5 @@
 """The Flows panel: what its keys do to the choice of rows and columns."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -21,10 +20,9 @@ from hettui.tui.panels.flows.status import status_line
 from hettui.tui.panels.flows.table import NO_LINES, FlowTable
 from hettui.tui.widgets.layout import Drawing
 from hettui.views.document import View
-from hettui.views.results.listing import listing_chunks, listing_view
+from hettui.views.results.listing import listing_view
 
 _EXAMPLE = "proto=tcp dport<1024 src=10.0.0.0/8 label!=normal"
-_VIEWED_CELLS = 100_000
 _LIST = "list"
 _SEARCH = "search"
 
@@ -36,7 +34,6 @@ class FlowsPanel(Panel):
 
     def __init__(
         self,
-        *,
         title: str = "",
         rows: Ints | None = None,
         marked: Ints | None = None,
@@ -61,17 +58,7 @@ class FlowsPanel(Panel):
         self.run(partial(listed, self.flows, self.choice, None), self._show)
 
     def view(self) -> View | None:
-        """Only the start of a long list, which no clipboard takes. `export_chunks` has it all."""
-        if not self.table.sheet:
-            return None
-        listing = self.listing
-        most = max(_VIEWED_CELLS // len(self.listing.fields), 1)
-        if len(listing) > most:
-            listing = replace(listing, settings=replace(listing.settings, limit=most))
-        return listing_view(listing)
-
-    def export_chunks(self, format: str, progress: Progress) -> Iterator[str]:
-        return listing_chunks(self.listing, format, progress)
+        return listing_view(self.listing) if self.table.sheet else None
 
     def command(self) -> list[str] | None:
         return self.choice.command(self.flows, self.dataset.source)

@@ -16,17 +16,17 @@ from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.cells import COLOURS, name_column, rows_of, type_cell
 from hettui.tui.panels.mapping.evidence import EvidencePanel
-from hettui.tui.state.dataset import Source
+from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
+from hettui.views.results.caveats import repair_notes
 from hettui.views.results.mapping_comparison import (
     comparison_cautions,
     comparison_view,
     datasets_frame,
 )
-from hettui.views.results.repairs import repair_notes
 
 
 def ask_for_dataset(then: Callable[[Path], object]) -> None:
@@ -86,7 +86,7 @@ class ComparisonPanel(Panel):
         source = self.dataset.source
         if not self.result or len(source.paths) > 1:  # there, each path would be its own dataset
             return None
-        every = Source((*source.paths, *self._others), source.options)
+        every = DataSource((*source.paths, *self._others), source.options)
         return every.command("compare-mappings", self.result.settings)
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:

@@ -16,9 +16,9 @@ from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.base import mapping_of, nothing_scored
 from hettui.tui.panels.mapping.cells import name_column, rows_of, share_bar, type_cell
 from hettui.tui.panels.mapping.evidence import EvidencePanel
+from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, facts, titled
-from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.results.firmness import firmness_cautions, firmness_view, others_text, range_text

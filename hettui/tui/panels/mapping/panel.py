@@ -22,9 +22,9 @@ from hettui.tui.panels.mapping.diagram.drawing import regions_of, three_sets
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.mapping.firmness import FirmnessPanel
 from hettui.tui.panels.mapping.published import PublishedPanel
+from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, Drawing, facts, titled
-from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.evidence import attack_facts
 from hettui.views.results.mapping import mapping_facts, margin_text, thresholds_text
@@ -136,7 +136,9 @@ class MappingPanel(MappedPanel):
         row = result.attacks.iloc[place]
         regions = regions_of(result, place)
         app = self.workbench
-        self.query_one(Drawing).show(lambda w, h: three_sets(regions, w, h, not app.skin.ascii))
+        self.query_one(Drawing).show(
+            lambda w, h: three_sets(regions, w, h, not app.theme_file.ascii)
+        )
         detail = titled(self.query_one("#detail", Static), row["attack"])
         detail.update(facts(_details(result, place)))
         note = literal(f"{look.CAUTION} marks a fragile type.", look.MUTED)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from textual.app import ComposeResult
+from textual.widget import Widget
 
 from hettui.engine.models.results import Run
 from hettui.tui.panels.base import Panel
@@ -11,7 +12,6 @@ from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import titled
-from hettui.tui.widgets.part import Part
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.models import HEADINGS
 
@@ -26,7 +26,7 @@ _CLASS_COLUMNS = (
 )
 
 
-class ModelDetails(Part):
+class ModelDetails(Widget):
     DEFAULT_CSS = "ModelDetails { height: 1fr; }"
     _wanted = _PARTS[0]
 
@@ -43,7 +43,7 @@ class ModelDetails(Part):
         heatmap = titled(self.query_one(HeatMap), f"Confusion matrix of {name}")
         shares = confusion.div(run.classes["rows"].clip(lower=1).to_numpy(), axis=0)
         counts = confusion.mask(confusion == 0)
-        heatmap.show(counts, text="{:,.0f}".format, shares=shares, corner="true \\ given")
+        heatmap.show(counts, text="{:,.0f}".format, shares=shares, corner="true \\ predicted")
         self.query_one(Losses).show(run.curves)
         page = self._page(run)
         snug = min(len(confusion) + 2, self.query_ancestor(Panel).size.height // (len(page) + 1))
@@ -76,4 +76,4 @@ class ModelDetails(Part):
     def _display(self, shown: Sequence[str]) -> None:
         for part in self.children:
             part.display = part.id in shown
-        self.workbench.deck.settle_focus(self.query_ancestor(Panel))
+        self.query_ancestor(Panel).settle_focus()

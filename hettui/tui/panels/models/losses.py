@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from hettui.core.progress import Progress
-from hettui.engine.models.contract import Log
+from hettui.engine.models.contract import TrainingLog
 from hettui.tui.panels.models.plot import Plot
 from hettui.tui.widgets.layout import titled
 from hettui.views.text import number_text
@@ -36,9 +36,9 @@ class Follower:
         self.panel = panel
         self.job = job
         self.sent = time.monotonic()
-        self.watch("", Log())
+        self.watch("", TrainingLog())
 
-    def watch(self, model: str, log: Log) -> None:
+    def watch(self, model: str, log: TrainingLog) -> None:
         self.model = model
         self.log = log
 

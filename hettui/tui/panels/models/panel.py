@@ -22,7 +22,7 @@ from hettui.tui.panels.base import MAIN, WRITING, Panel
 from hettui.tui.panels.models.details import ModelDetails
 from hettui.tui.panels.models.losses import Follower, Learning
 from hettui.tui.panels.models.transfer import TransferView
-from hettui.tui.shell.sharing import ask_where_to_save
+from hettui.tui.panels.saving import ask_where_to_save
 from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, facts, titled
@@ -124,7 +124,7 @@ class ModelsPanel(Panel):
         self._open(f"Held-out {name}", name, None)
 
     def on_heat_map_chosen(self, chosen: HeatMap.Chosen) -> None:
-        self._open(f"{chosen.row} given {chosen.column}", chosen.row, chosen.column)
+        self._open(f"{chosen.row} predicted as {chosen.column}", chosen.row, chosen.column)
 
     def on_resize(self) -> None:
         if MAIN not in self.jobs:

@@ -23,10 +23,10 @@ from hettui.tui.panels.models.transfer_details import (
     NetworkDetails,
     OwnAgainstExternal,
 )
-from hettui.tui.state.dataset import Source
+from hettui.tui.panels.settings_bar import SettingsBar
+from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import cautions, titled
-from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.views.document import View
 from hettui.views.results.transfer import MEASURES, Measure, harm, matrix, transfer_view
 from hettui.views.text import measure_text
@@ -85,7 +85,7 @@ class TransferView(Panel):
         yield Static(id="cautions")
 
     @property
-    def source(self) -> Source:
+    def source(self) -> DataSource:
         """As on the command line, each path is a network unless the test takes one dataset."""
         source = self.dataset.source
         alone = self.settings(TransferSettings).takes_one_dataset

@@ -22,10 +22,10 @@ from hettui.tui.panels.replay.playback import Frame, Playback
 from hettui.tui.panels.replay.player import Player
 from hettui.tui.panels.replay.scatter import cluster_count, scatter
 from hettui.tui.panels.replay.sweep import SweepPanel
+from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, Drawing, titled
-from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.results.replay import replay_cautions, window_view

@@ -2,10 +2,10 @@
 
 from hettui.tui import look
 from hettui.tui.dialogs.questions import Ask
+from hettui.tui.keys import key
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.pacing import Pacer
 from hettui.tui.panels.replay.playback import Frame, Playback
-from hettui.tui.shell.keys import key
 
 _SPEEDS = (1, 3, 10, 30, 100, 300, 1_000, 3_000, 10_000, 100_000)
 _LEAP = 0.05

@@ -14,10 +14,10 @@ from hettui.engine.replay.sweep import SweepResult, sweep
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.replay.charts import k_distance_plot
+from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, Drawing, titled
-from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.results.replay import HEADINGS, replay_cautions, shown_measures, sweep_view
@@ -115,5 +115,5 @@ class SweepPanel(Panel):
 
     def _play(self, eps: float, min_pts: int) -> None:
         settings = replace(self.settings(ReplaySettings), eps=eps, min_pts=min_pts)
-        self.workbench.deck.replace(self)
+        self.close()
         self.change_settings(settings)

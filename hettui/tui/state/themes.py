@@ -39,7 +39,7 @@ _PALETTES = ("own", "terminal", "none")
 
 
 @dataclass(frozen=True)
-class Skin:
+class ThemeFile:
     """A theme file's content."""
 
     name: str
@@ -47,7 +47,7 @@ class Skin:
     ascii: bool
     colours: dict[str, Color]
 
-    def suited(self) -> "Skin":
+    def suited(self) -> "ThemeFile":
         """This theme within what the environment allows."""
         palette = "none" if os.environ.get("NO_COLOR") else self.palette
         return replace(self, palette=palette, ascii=self.ascii or not _speaks_utf8())
@@ -112,7 +112,7 @@ def theme_files() -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
 
 
-def read_theme(name: str) -> Skin:
+def read_theme(name: str) -> ThemeFile:
     """The theme of this name. Colours that it leaves out are those of the default theme."""
     files = theme_files()
     if name not in files:
@@ -132,7 +132,7 @@ def read_theme(name: str) -> Skin:
             colours[role] = Color.parse(str(value))
         except ColorParseError as error:
             raise InputError(f"{role} is not a colour", 'Write it as "#rrggbb"', file) from error
-    return Skin(name, palette, entries.get("ascii", False), colours)
+    return ThemeFile(name, palette, entries.get("ascii", False), colours)
 
 
 def _speaks_utf8() -> bool:

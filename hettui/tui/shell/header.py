@@ -1,0 +1,93 @@
+"""The two lines at the top: the tabs, then where one is and what is open or under way."""
+
+import shlex
+
+from rich.text import Text
+from textual import events
+
+from hettui.tui import look
+from hettui.tui.panels.base import Panel
+from hettui.tui.shell.navigator import Navigator
+from hettui.tui.shell.tabs import TABS, Tab
+from hettui.tui.state.dataset import Dataset
+from hettui.tui.widgets.status import Readout, progress_bar
+from hettui.views.text import counted, literal
+
+
+class TabBar(Readout):
+    """The tabs, each with its key."""
+
+    def __init__(self, navigator: Navigator) -> None:
+        super().__init__()
+        self._navigator = navigator
+
+    def text(self) -> Text:
+        return Text().join(self._labels())
+
+    def on_click(self, click: events.Click) -> None:
+        edge = 0
+        for tab, label in zip(TABS, self._labels(), strict=True):
+            edge += label.cell_len
+            if click.x < edge:
+                self._navigator.visit(tab)
+                return
+
+    def _labels(self) -> list[Text]:
+        """The roomiest that fit. As a last resort, other tabs keep four letters each."""
+        roomy = [self._label(tab, " {} ", f"{tab.title} ", "") for tab in TABS]
+        if sum(map(len, roomy)) < self.size.width:
+            return roomy
+        labels = {tab: self._label(tab, "{}:", tab.title, " ") for tab in TABS}
+        by_saving = sorted(TABS, key=lambda tab: len(tab.short) - len(tab.title))
+        cuts = [(tab, tab.short) for tab in by_saving]
+        cuts += [(tab, tab.short[:4]) for tab in reversed(TABS) if tab is not self._navigator.tab]
+        for tab, title in cuts:
+            if sum(map(len, labels.values())) - 1 > self.size.width:
+                labels[tab] = self._label(tab, "{}:", title, " ")
+        return list(labels.values())
+
+    def _label(self, tab: Tab, key_form: str, title: str, gap: str) -> Text:
+        key = key_form.format(self._navigator.workbench.key_of(tab.id))
+        if tab is self._navigator.tab:
+            return Text.assemble((key + title, f"bold reverse {look.ACCENT}"), gap)
+        return Text.assemble((key, look.MUTED), title, gap)
+
+
+class Breadcrumbs(Readout):
+    """The way to the panel on screen, and its progress or else the dataset's name."""
+
+    def __init__(self, navigator: Navigator) -> None:
+        super().__init__()
+        self._navigator = navigator
+
+    def text(self) -> Text:
+        navigator = self._navigator
+        left = _trail(navigator)
+        right = _under_way(navigator.panel) or _dataset(navigator.workbench.dataset)
+        right.truncate(max(self.size.width - left.cell_len - 2, 36), overflow="ellipsis")
+        left.truncate(max(self.size.width - right.cell_len - 2, 1), overflow="ellipsis", pad=True)
+        return Text.assemble(left, "  ", right)
+
+
+def _trail(navigator: Navigator) -> Text:
+    titles = [navigator.tab.title, *(panel.title for panel in navigator.stack[1:])]
+    trail = Text(f" {look.CRUMB} ").join(literal(title, "bold") for title in titles)
+    # Settings outlive a session, so those that are not the defaults are kept in sight.
+    settings = map(navigator.workbench.preferences.settings, navigator.panel.SETTINGS)
+    changed = shlex.join(word for one in settings for word in one.arguments())
+    return Text.assemble(trail, literal(f"  {changed}" if changed else "", look.WARNING))
+
+
+def _under_way(panel: Panel) -> Text | None:
+    job = next((job for job in panel.jobs.values() if job.noticeable), None)
+    if job is None or panel.covered:
+        return None
+    return Text.assemble(progress_bar(job, 10), " ", literal(job.stage))
+
+
+def _dataset(dataset: Dataset | None) -> Text:
+    if dataset is None:
+        return Text()
+    flows = dataset.flows
+    parts = [dataset.source.name, counted(len(flows), "row"), *flows.narrowed]
+    return literal(f" {look.DOT} ".join(parts), look.MUTED)

@@ -1,0 +1,143 @@
+"""The widgets that say what is going on: the footer, and a panel's notice."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from rich.text import Text
+from textual.widget import Widget
+
+from hettui.tui import look
+from hettui.tui.keys import active_keys
+from hettui.tui.state.jobs import Job
+from hettui.tui.widgets.bars import bar
+from hettui.views.text import literal
+
+
+class Readout(Widget):
+    """Subclasses write `text`. Call `follow` whenever that may have changed."""
+
+    _drawn: Text | None = None
+
+    def text(self) -> Text:
+        raise NotImplementedError
+
+    def render(self) -> Text:
+        self._drawn = self.text()
+        return self._drawn
+
+    def follow(self) -> None:
+        if self.is_attached and self.text() != self._drawn:
+            self.refresh()
+
+
+def hint(key: str, description: str) -> Text:
+    """A key and what it does."""
+    return Text.assemble((key, f"bold {look.ACCENT}"), " ", (description, look.MUTED))
+
+
+_PINNED = ("app.help", "app.quit")
+_LAST = ("app.open", "table.sort-next", "app.command", "app.palette")
+_STYLES = {"information": look.GOOD, "warning": look.WARNING, "error": look.ERROR}
+_GAP = Text("  ")
+
+
+class Footer(Readout):
+    """Shows as many keys as fit. A message takes their place until the next key is pressed."""
+
+    def __init__(self, escape_does: Callable[[], str | None] = lambda: None) -> None:
+        super().__init__()
+        self._escape_does = escape_does
+        self.message: Text | None = None
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.follow())
+
+    def say(self, message: str | None, severity: str = "information") -> None:
+        if message is None and self.message is None:
+            return
+        sign = look.TICK if severity == "information" else look.CAUTION
+        self.message = None if message is None else literal(f"{sign} {message}", _STYLES[severity])
+        self.refresh(layout=True)
+
+    def text(self) -> Text:
+        if self.message:
+            return self.message
+        hints = self._hints()
+        pinned = _GAP.join(text for id, text in hints if id in _PINNED)
+        room = self.size.width - pinned.cell_len
+        fitting = []
+        for id, text in hints:
+            if id not in _PINNED and text.cell_len + len(_GAP) <= room:
+                fitting.append(text + _GAP)
+                room -= fitting[-1].cell_len
+        return Text.assemble(*fitting, " " * room, pinned)
+
+    def _hints(self) -> list[tuple[str | None, Text]]:
+        hints: list[tuple[str | None, Text]] = []
+        keys = active_keys(self.screen)
+        for _, binding, names in sorted(keys, key=lambda key: key.binding.id in _LAST):
+            if binding.id == "app.back":
+                if does := self._escape_does():
+                    hints.insert(0, (binding.id, hint(names[0], does)))
+            elif binding.show:
+                hints.append((binding.id, hint(names[0], binding.description)))
+        return hints
+
+
+class NoticeState(Enum):
+    EMPTY = auto()
+    WORKING = auto()
+    CANCELLED = auto()
+    ERROR = auto()
+
+
+class Notice(Readout, can_focus=True):
+    """What a panel shows in place of its content: empty, working, cancelled or failed."""
+
+    def __init__(self, job: Callable[[], Job | None], key_of: Callable[[str], str]) -> None:
+        super().__init__()
+        self._job = job
+        self._key_of = key_of
+        self.state = NoticeState.WORKING
+        self.message = ""
+        self.advice: Text | None = None
+
+    def show(self, state: NoticeState, message: str = "") -> None:
+        self.state = state
+        self.message = message
+        self.advice = None
+        self.refresh()
+
+    def text(self) -> Text:
+        lines = [literal(line) for line in self.message.split("\n")]
+        match self.state:
+            case NoticeState.WORKING:
+                lines = self._progress()
+            case NoticeState.CANCELLED:
+                lines = [Text("Cancelled."), Text(), self._hints(again="run again")]
+            case NoticeState.ERROR:
+                lines = [
+                    Text(f"{look.CAUTION} Cannot continue", f"bold {look.ERROR}"),
+                    Text(),
+                    *lines,
+                ]
+                if self.advice:
+                    lines += [Text(), self.advice]
+        return Text("\n").join(lines)
+
+    def _progress(self) -> list[Text]:
+        job = self._job()
+        if job is None or not job.noticeable:
+            return []
+        return [literal(job.stage), progress_bar(job, 40), Text(), self._hints(back="cancel")]
+
+    def _hints(self, **actions: str) -> Text:
+        return Text("   ").join(
+            hint(self._key_of(f"app.{id}"), does) for id, does in actions.items()
+        )
+
+
+def progress_bar(job: Job, width: int) -> Text:
+    if job.share is None:
+        return Text(f"{job.done:,}" if job.done else look.ELLIPSIS, look.MUTED)
+    return bar(job.share, width) + Text(f" {job.share:4.0%}", look.MUTED)
