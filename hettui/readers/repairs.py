@@ -27,7 +27,12 @@ class RepairLog:
             self.add_many(kind, len(lines), lines[0], column)
 
     def add_many(self, kind: str, count: int, first_line: int, column: str) -> None:
-        self.repairs.append(Repair(kind, column, int(count), self.file, int(first_line)))
+        """Count so many repairs, from this line on."""
+        self.repairs.append(self.repair(kind, count, first_line, column))
+
+    def repair(self, kind: str, count: int, first_line: int, column: str) -> Repair:
+        """A repair at this line, which is not counted."""
+        return Repair(kind, column, int(count), self.file, int(first_line))
 
     def leave_out(self, file: str) -> None:
         self.repairs.append(Repair("file of another kind, left out", "", 1, file, 1))

@@ -44,17 +44,19 @@ def build(
     samples = ((reader, reader.sample()) for reader in readers)
     first, sample = next(((r, s) for r, s in samples if len(s.lines)), (readers[0], NO_CELLS))
     names = shared_names(readers, options)
-    plan = make_plan(first, names, sample, options)
+    delimiters = {reader.delimiter for reader in readers}
+    delimiter = ";" if ";" in delimiters else max(delimiters)  # the one that leaves most doubt
+    plan = make_plan(first, names, sample, options, delimiter)
     known = {n.casefold() for one in readers for n in proper_names(one.names, plan.profile)}
     # One pass, unless later rows bring new columns or show the first rows to be misleading.
-    for passes_left in (2, 1, 0):
+    for passes_left in (3, 2, 1, 0):
         hint_numbers(readers, plan, sample)
         tally = _read_all(readers, plan, draft, progress)
         late = [name for folded, name in tally.names.items() if folded not in known]
         if late and passes_left:
             names = [*names, *late]
             known = known | set(tally.names)
-            plan = make_plan(first, names, sample, options)
+            plan = make_plan(first, names, sample, options, delimiter)
         settled = plan.settled(tally.votes, options)
         if not passes_left or (not late and settled == plan):
             break
@@ -76,7 +78,7 @@ def read_piece(
     log = RepairLog(reader.name)
     cells = reader.parse(piece, log)
     _revise_hints(reader, cells, plan)
-    made = make_part(cells, plan, plan.style(reader), log)
+    made = make_part(cells, plan, log)
     draft.put(f"part-{part}", made.batch)
     names = proper_names(list(cells.columns), plan.profile) if reader.open_ended else []
     folded = {name.casefold(): name for name in names}
@@ -116,28 +118,29 @@ def hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
     """Tell the readers which type Arrow is likely to be able to convert each column to."""
     cells = by_name(sample, plan.profile)
     types = {column.name.casefold(): CODED for column in plan.columns if column.is_coded}
-    numeric = [column.name.casefold() for column in plan.columns if column.kind is not Kind.TEXT]
-    types |= {name: number_type(cells[name]) for name in numeric if name in cells}
+    for column in plan.columns:
+        name = column.name.casefold()
+        if column.kind is not Kind.TEXT and name in cells:
+            types[name] = number_type(cells[name], plan.notations[column.name])
     for reader in readers:
+        hints = zip(reader.names, proper_names(reader.names, plan.profile), strict=True)
         reader.numbers.clear()
-        for name, proper in zip(
-            reader.names, proper_names(reader.names, plan.profile), strict=True
-        ):
-            type_ = types.get(proper.casefold())
-            # A point may be for thousands.
-            if type_ and (type_ != pa.float64() or plan.style(reader).decimal != ","):
-                reader.numbers[name] = type_
+        reader.numbers |= {
+            name: type_ for name, proper in hints if (type_ := types.get(proper.casefold()))
+        }
 
 
 def _revise_hints(reader: Reader, cells: Cells, plan: Plan) -> None:
     """Where Arrow could not convert a piece as hinted, later pieces would fail too."""
-    for name, hint in list(reader.numbers.items()):
-        if hint != CODED and name in cells.columns and cells.columns[name].type == pa.string():
-            type_ = number_type(cells.columns[name])
-            if type_ == pa.float64() and plan.style(reader).decimal != ",":
-                reader.numbers[name] = type_
-            elif type_ != pa.uint32():
-                reader.numbers.pop(name, None)
+    hinted = [name for name, hint in list(reader.numbers.items()) if hint != CODED]
+    failed = [n for n in hinted if n in cells.columns and cells.columns[n].type == pa.string()]
+    notations = {name.casefold(): notation for name, notation in plan.notations.items()}
+    for name, proper in zip(failed, proper_names(failed, plan.profile), strict=True):
+        type_ = number_type(cells.columns[name], notations[proper.casefold()])
+        if type_ is None:
+            reader.numbers.pop(name, None)
+        elif type_ == pa.float64():
+            reader.numbers[name] = type_
 
 
 def _read_all(

@@ -14,39 +14,53 @@ from hettui.flows.store import LINE, RAW_LABEL
 from hettui.readers import limits
 from hettui.readers.formats.reader import Cells
 from hettui.readers.profiles.profile import key
-from hettui.readers.repairs import NOT_A_FLOW, TWO_WAYS, WORD, RepairLog
+from hettui.readers.repairs import NOT_A_FLOW, REPEATED_HEADER, TWO_WAYS, WORD, RepairLog
 from hettui.readers.schema.plan import TIMES, Plan, by_name
 from hettui.readers.values.cells import (
     AMBIGUOUS,
     BLANK,
+    LISTS,
     NUMBER,
     TEXT,
     TIME,
-    Measured,
-    Style,
-    Votes,
+    Conversion,
+    Evidence,
     among,
     as_strings,
+    convert,
     encode,
     first_places,
-    measure,
+    holds_strings,
 )
-from hettui.readers.values.numbers import WITH_UNIT, matches, narrowest
+from hettui.readers.values.notation import Notation, Spelling
+from hettui.readers.values.numbers import (
+    EXACT_FLOATS,
+    MISSING,
+    WITH_UNIT,
+    exact_integers,
+    matches,
+    narrowest,
+    written_as_integers,
+)
 from hettui.readers.values.times import epoch_seconds, lacks_pm
 
+_NAME = r"^\s*[\pL_#][^:]*$"  # a time that starts with a word has a colon
 _UNIT = "number with a unit, read as text"
 
 
 @dataclass(frozen=True)
 class Part:
+    """Rows as the store keeps them, and what they show of the dataset."""
+
     batch: pa.RecordBatch
-    votes: dict[str, Votes]
+    votes: dict[str, Evidence]
     labels: dict[str, Repair]
     """Each raw label's count and first place."""
 
 
-def make_part(cells: Cells, plan: Plan, style: Style, log: RepairLog) -> Part:
-    cells = _only_flows(cells, plan, log)
+def make_part(cells: Cells, plan: Plan, log: RepairLog) -> Part:
+    """Convert the cells of one piece as the plan says."""
+    cells = _without_headers(_only_flows(cells, plan, log), plan, log)
     found = by_name(cells, plan.profile)
     lines = cells.lines
     arrays = {}
@@ -55,25 +69,30 @@ def make_part(cells: Cells, plan: Plan, style: Style, log: RepairLog) -> Part:
         name = column.name
         raw = found.get(name.casefold())
         raw = pa.nulls(len(lines), pa.string()) if raw is None else raw
+        notation = plan.notations[name]
         if column.is_coded:
             arrays[name] = coded = encode(raw)
-            if name not in plan.declared:
-                votes[name] = _text_votes(coded, name, style, lines, log)
+            if raw.type == LISTS:
+                votes[name] = Evidence(texts=len(raw), spellings=Spelling.LIST)
+            elif name not in plan.declared:
+                votes[name] = _text_evidence(coded, name, notation, lines, log)
         elif column.kind is Kind.TEXT:
             arrays[name] = pc.utf8_trim_whitespace(as_strings(raw).fill_null(""))
         else:
-            measured = measure(raw, style)
-            votes[name] = measured.votes()
-            arrays[name] = pa.array(narrowest(_numbers(measured, column, plan, lines, log)))
+            converted = convert(raw, notation)
+            votes[name] = converted.evidence(raw)
+            values = _numbers(converted, column, plan, lines, log)
+            arrays[name] = _stored(raw, values, column, lines, log)
     arrays[LINE] = pa.array(narrowest(lines))
     labels = {}
     if label := plan.labelling.label:
         arrays[RAW_LABEL] = plan.labelling.raw_labels(arrays, plan.profile)
-        labels = _label_places(arrays[RAW_LABEL], label, lines, log.file)
+        labels = _label_places(arrays[RAW_LABEL], label, lines, log)
     return Part(pa.record_batch(list(arrays.values()), list(arrays)), votes, labels)
 
 
 def check_labels(count: int, column: str, file: str) -> None:
+    """Refuse more distinct labels than the limit."""
     if count > limits.LABELS:
         cause = f"{column!r} has over {limits.LABELS:,} distinct values, too many to be classes"
         raise InputError(cause, "Name the column of classes with --label", file)
@@ -88,24 +107,46 @@ def _only_flows(cells: Cells, plan: Plan, log: RepairLog) -> Cells:
     return cells
 
 
-def _text_votes(coded: pa.Array, name: str, style: Style, lines: Ints, log: RepairLog) -> Votes:
+def _without_headers(cells: Cells, plan: Plan, log: RepairLog) -> Cells:
+    """Drop each row with another word in every numeric column: a header, whatever it names."""
+    found = by_name(cells, plan.profile)
+    names = (column.name.casefold() for column in plan.columns if column.kind is not Kind.TEXT)
+    numeric = [found[name] for name in names if name in found]
+    if len(numeric) < 2 or not all(map(holds_strings, numeric)):
+        return cells
+    rows = np.arange(len(cells.lines))
+    for column in numeric:
+        texts = as_strings(column).take(rows).fill_null("")
+        rows = rows[matches(texts, _NAME)]
+        if not len(rows):
+            return cells
+    words = [as_strings(column).take(rows) for column in numeric]
+    named = ~np.logical_or.reduce([among(one, (*MISSING, "inf", "infinity")) for one in words])
+    rows = rows[named & np.asarray(pc.not_equal(words[0], words[1]))]
+    log.add(REPEATED_HEADER, cells.lines[rows])
+    return cells.only(~np.isin(np.arange(len(cells.lines)), rows))
+
+
+def _text_evidence(
+    coded: pa.Array, name: str, notation: Notation, lines: Ints, log: RepairLog
+) -> Evidence:
     codes = coded.indices.to_numpy()
-    measured = measure(coded.dictionary, style)
+    converted = convert(coded.dictionary, notation)
     counts = np.bincount(codes, minlength=len(coded.dictionary))
-    if measured.found is not None:
+    if converted.found is not None:
         with_unit = matches(coded.dictionary, WITH_UNIT)
-        for kind, texts in ((WORD, measured.found == TEXT), (_UNIT, with_unit)):
+        for kind, texts in ((WORD, converted.found == TEXT), (_UNIT, with_unit)):
             if texts.any():  # codes go by first appearance, so the lowest is on the first line
                 first = np.argmax(codes == int(texts.argmax()))
                 log.add_many(kind, counts[texts].sum(), lines[first], name)
-    return measured.votes(counts)
+    return converted.evidence(coded.dictionary, counts)
 
 
 def _numbers(
-    measured: Measured, column: Column, plan: Plan, lines: Ints, log: RepairLog
+    converted: Conversion, column: Column, plan: Plan, lines: Ints, log: RepairLog
 ) -> np.ndarray:
-    values = measured.values
-    found = measured.found
+    values = converted.values
+    found = converted.found
     name = column.name
     if found is not None:
         stray = found == TEXT
@@ -122,6 +163,8 @@ def _numbers(
             log.add(
                 "port with a fraction, kept (see --decimal)", lines[values > np.floor(values)], name
             )
+    if name in plan.time_spans and Spelling.TIME_SPAN not in converted.spellings:
+        values = values * plan.unit(name)
     if column.role in TIMES:
         values = epoch_seconds(values.astype(float, copy=False))
         if plan.profile.twelve_hour_days:
@@ -131,9 +174,25 @@ def _numbers(
     return values
 
 
-def _label_places(labels: pa.Array, column: str, lines: Ints, file: str) -> dict[str, Repair]:
-    check_labels(len(labels.dictionary), column, file)
+def _stored(
+    cells: pa.Array, values: np.ndarray, column: Column, lines: Ints, log: RepairLog
+) -> pa.Array:
+    """The numbers in the narrowest type that holds them exactly."""
+    narrow = narrowest(values)
+    if narrow.dtype.kind == "f" and len(large := np.flatnonzero(np.abs(narrow) >= EXACT_FLOATS)):
+        large = large[written_as_integers(cells.take(large))]
+        if len(large) and column.kind is Kind.NUMBER:
+            if (exact := exact_integers(cells, narrow)) is not None:
+                return exact
+            log.add(
+                "integer too long to keep beside the others, rounded", lines[large], column.name
+            )
+    return pa.array(narrow)
+
+
+def _label_places(labels: pa.Array, column: str, lines: Ints, log: RepairLog) -> dict[str, Repair]:
+    check_labels(len(labels.dictionary), column, log.file)
     codes = labels.indices.to_numpy()
     firsts = first_places(codes)
     places = zip(labels.dictionary.to_pylist(), np.bincount(codes), lines[firsts], strict=True)
-    return {raw: Repair("", column, int(count), file, int(line)) for raw, count, line in places}
+    return {raw: log.repair("", count, line, column) for raw, count, line in places}

@@ -16,42 +16,42 @@ from hettui.readers.io import text
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import common, keys
 from hettui.readers.repairs import UNREADABLE_ROW, RepairLog
+from hettui.readers.values.java_dates import read_java_dates, strptime_formats
 from hettui.readers.values.numbers import matches
 
 _QUOTED = "|".join(rf"{quote}(?:[^{quote}\\\n]|\\.)*+{quote}?" for quote in "'\"")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_DATE = re.compile(rf"date\s+({_QUOTED}|[^%]*[^%\s])", re.IGNORECASE)
 _VALUE = re.compile(rf"{_QUOTED}|[^,\s{{}}][^,}}]*")
 _SPARSE_CELL = re.compile(rf"(\d{{1,9}})\s+({_QUOTED}|[^,}}]*)".encode())
 _COMMENT = re.compile(rf"({_QUOTED})|(?<![^\s,])%.*".encode())
 _GAP = re.compile(rf"({_QUOTED})|(?<=\S)[ \t]+(?=\S)".encode())
 _WEIGHT = re.compile(rb",\s*\{\s*[\d.eE+-]+\s*\}$")
-_DATE_ORDERS = {"d": "day-first", "m": "month-first"}
 
 
 @dataclass(frozen=True)
 class Attribute:
+    """What an `@attribute` line declares."""
+
     name: str
     type: str
     values: tuple[str, ...]
     """A nominal attribute's values, as they are written."""
+    date_pattern: str
+    """A date's pattern, in the letters of Java's SimpleDateFormat, if it declares one."""
 
     @property
     def kind(self) -> Kind:
+        """The kind of its column. Nominal values that are all numbers are numbers."""
         if self.type.startswith("date"):
             return Kind.TIME
         numbers = self.values and all(is_number(_unquoted(value)) for value in self.values)
         numeric = self.type.startswith(("numeric", "real", "integer"))
         return Kind.NUMBER if numbers or numeric else Kind.TEXT
 
-    @property
-    def date_order(self) -> str:
-        """What a date's declared pattern, such as "MM/dd/yyyy", puts first."""
-        first = re.match(r"date\W+([dm])", self.type)
-        return _DATE_ORDERS[first[1]] if first else ""
-
 
 class Arff(TextReader):
-    decimal = "."
+    """An ARFF file, whose attributes declare the kinds of its columns."""
 
     def __init__(self, head: Head, attributes: list[Attribute], start: int) -> None:
         super().__init__(head, "ARFF", [attribute.name for attribute in attributes])
@@ -59,8 +59,7 @@ class Arff(TextReader):
         self.start = start
         self.kinds = {name: one.kind for name, one in named.items()}
         self.unstated = [(*attribute.values, "0")[0].encode() for attribute in attributes]
-        dates = next(filter(None, (one.date_order for one in attributes)), self.profile.dates)
-        self.profile = replace(self.profile, dates=dates)
+        self.date_patterns = {n: one.date_pattern for n, one in named.items() if one.date_pattern}
         if not self.profile.name:
             nominal = tuple(name for name, attribute in named.items() if attribute.values)
             # Weka takes the last attribute as the class.
@@ -75,7 +74,14 @@ class Arff(TextReader):
         if b"," not in lines.data:  # spaces or tabs may part the values
             lines = lines.rewritten(_GAP.sub(lambda found: found[1] or b",", lines.data))
         table = Separated(self.names, ",", "'", "\\", missing=("", "?"), numbers=self.numbers)
-        return without_cut_row(without_filler(table.parse(lines, log), self.names, log), lines, log)
+        cells = without_filler(table.parse(lines, log), self.names, log)
+        cells = without_cut_row(cells, lines, log)
+        dates = {
+            name: read_java_dates(column, self.date_patterns[name])
+            for name, column in cells.columns.items()
+            if name in self.date_patterns
+        }
+        return Cells({**cells.columns, **dates}, cells.lines)
 
     def _dense(self, lines: Lines, log: RepairLog) -> Lines:
         keep = np.ones(len(lines), bool)
@@ -112,7 +118,15 @@ def _attribute(found: re.Match[str], file: str, line: int) -> Attribute:
     if type_.lower().startswith("relational"):
         raise InputError("has a relational attribute", "Flatten it in Weka first", file, line)
     values = _VALUE.findall(type_.rpartition("}")[0]) if type_.startswith("{") else []
-    return Attribute(_unquoted(found[1]), type_.lower(), tuple(one.strip() for one in values))
+    declared = _DATE.match(type_)
+    pattern = _unquoted(declared[1]) if declared else ""
+    try:
+        strptime_formats(pattern)
+    except ValueError as error:
+        cause = f"has the date pattern {pattern!r}, whose letter {error} cannot be read"
+        raise InputError(cause, "Write the dates as yyyy-MM-dd HH:mm:ss", file, line) from None
+    nominal = tuple(value.strip() for value in values)
+    return Attribute(_unquoted(found[1]), type_.lower(), nominal, pattern)
 
 
 def _without_remarks(lines: Lines, log: RepairLog) -> Lines:

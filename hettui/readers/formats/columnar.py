@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.readers import limits
-from hettui.readers.formats.reader import Cells, Head, Reader
+from hettui.readers.formats.reader import Head, TableReader
 from hettui.readers.io.sources import Source, damaged
 from hettui.readers.partitions.layout import layout_of
-from hettui.readers.repairs import RepairLog
-from hettui.readers.values.typed import plain_columns, rows_per_piece
+from hettui.readers.values.typed import flat_names, rows_per_piece
 
 _PARQUET = b"PAR1"
 _ARROW_FILE = b"ARROW1"
@@ -20,14 +18,14 @@ _ARROW_STREAM = b"\xff\xff\xff\xff"
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
-class Columnar(Reader):
-    decimal = "."
+class Columnar(TableReader):
+    """A Parquet or Arrow file."""
 
     def __init__(self, head: Head, magic: bytes) -> None:
         self.source = head.source
         self.magic = magic
         with _opened(self.source, magic) as (schema, _):
-            names = _flat(schema.empty_table()).column_names
+            names = flat_names(schema)
         format = "Parquet" if magic == _PARQUET else "Arrow"
         super().__init__(self.source.name, format, names, head.profiles)
         if (layout := layout_of(schema, self.name)) and not head.profiles.chosen:
@@ -46,11 +44,6 @@ class Columnar(Reader):
                 limits.check_unpacked(unpacked, self.source.size, self.name)
                 yield start, table
                 start += table.num_rows
-
-    def parse(self, piece: tuple[int, pa.Table], log: RepairLog) -> Cells:
-        start, table = piece
-        rows = np.arange(start + 1, start + table.num_rows + 1)
-        return Cells(plain_columns(self.names, _flat(table).columns), rows)
 
 
 def recognise(head: Head) -> Columnar | None:
@@ -108,9 +101,3 @@ def _least_bytes(cells: pa.Array) -> int:
     if pa.types.is_dictionary(cells.type) and cells.type.value_type in _TEXT_TYPES:
         return int(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0)
     return len(cells)
-
-
-def _flat(table: pa.Table) -> pa.Table:
-    while any(map(pa.types.is_struct, table.schema.types)):
-        table = table.flatten()
-    return table

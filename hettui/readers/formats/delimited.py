@@ -14,8 +14,7 @@ from hettui.readers.formats.ports import with_port_numbers
 from hettui.readers.formats.reader import Cells, Head, NotFlows, TextReader
 from hettui.readers.formats.separated import Separated
 from hettui.readers.io.text import Lines
-from hettui.readers.repairs import TWO_WAYS, RepairLog
-from hettui.readers.values.numbers import TWO_WAY_NUMBER, decimal_mark
+from hettui.readers.repairs import RepairLog
 
 _SEPARATORS = "\t;|,"
 _FOOTER_LINES = 4
@@ -30,12 +29,8 @@ class Delimited(TextReader):
         super().__init__(head, "TSV" if separator == "\t" else "CSV", self.header.names)
         self.log = log
         self.start = self.header.start
-        self.decimal = decimal_mark(
-            cell for line, row in rows if line >= self.start for cell in row
-        )
+        self.delimiter = separator
         self.table = Separated(self.names, separator, numbers=self.numbers)
-        if separator == ";" and not self.decimal:
-            self._doubt_points(rows)
 
     def pieces(self, size: int = 0) -> Iterator[Lines]:
         return self.table.whole_records(super().pieces(size))
@@ -49,14 +44,6 @@ class Delimited(TextReader):
         cells = self.table.parse(lines, log)
         cells = without_cut_row(without_filler(cells, self.header.names, log), lines, log)
         return with_port_numbers(cells, self.profile.named_ports, log)
-
-    def _doubt_points(self, rows: Sequence[Row]) -> None:
-        """Where semicolons part the cells, 1.234 alone is as likely to be a thousand and more."""
-        for line, cells in rows:
-            for name, cell in zip(self.names, cells, strict=False):
-                if line >= self.start and "." in cell and re.match(TWO_WAY_NUMBER, cell.strip()):
-                    self.log.add(TWO_WAYS, [line], name)
-                    return
 
     def _without_footer(self, lines: Lines) -> Lines:
         footer = self.profile.footer.encode()

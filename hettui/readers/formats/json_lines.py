@@ -9,7 +9,8 @@ from hettui.readers.repairs import RepairLog
 
 
 class JsonLines(TextReader):
-    decimal = "."
+    """A file of JSON objects, each a flow."""
+
     open_ended = True
 
     def __init__(self, head: Head, types: Types) -> None:

@@ -15,7 +15,9 @@ from hettui.readers import limits
 from hettui.readers.formats.reader import NO_CELLS, Cells, Head
 from hettui.readers.io.text import Lines
 from hettui.readers.repairs import CUT_SHORT, EMPTY_ROW, UNREADABLE_ROW, RepairLog
-from hettui.readers.values.typed import plain
+from hettui.readers.values.cells import LISTS
+from hettui.readers.values.numbers import EXACT_FLOATS, may_be_rounded
+from hettui.readers.values.typed import as_text, flat_columns
 
 KeyPath = tuple[str, ...]
 Record = dict[KeyPath, Any]
@@ -36,12 +38,15 @@ def head_records(head: Head) -> list[Record]:
 
 
 def types_of(records: Iterable[Record]) -> Types:
-    """Each key with the type of its first value."""
+    """Each key with the type of its first value, or of its largest integer if that is wide."""
     types: Types = {}
     for record in records:
         for path, value in record.items():
-            if path not in types or types[path] == pa.null():
-                types[path] = _type_of(path, value)
+            wide = type(value) is int and abs(value) >= EXACT_FLOATS
+            if wide and types.get(path) != pa.uint64():
+                types[path] = pa.int64() if value < 2**63 else pa.uint64()
+            elif path not in types or types[path] == pa.null():
+                types[path] = _type_of(value)
     return {path: pa.string() if one == pa.null() else one for path, one in types.items()}
 
 
@@ -69,12 +74,10 @@ def check_depth(lines: Lines, file: str) -> None:
             raise InputError(cause, "Flatten the records", file, int(lines.numbers[at]))
 
 
-def _type_of(path: KeyPath, value: Any) -> pa.DataType:
+def _type_of(value: Any) -> pa.DataType:
     if isinstance(value, list):
         first = next(iter(value), "")
         return pa.list_(pa.int64() if type(first) is int else pa.string())
-    if type(value) is int and path[-1].lower().endswith("id"):
-        return pa.int64()  # a float would round it
     return _ARROW_TYPES.get(type(value), pa.null())
 
 
@@ -102,10 +105,9 @@ def _all_at_once(lines: Lines, types: Types, only_these: bool) -> dict[str, pa.A
         table.validate(full=b"\\u" in lines.data)  # an escape can spell half a character
     except pa.ArrowException:
         return None
-    while any(map(pa.types.is_struct, table.schema.types)):
-        table = table.flatten()
-    columns = dict(zip(table.column_names, map(plain, table.columns), strict=True))
-    return columns if table.num_rows == len(lines) else None
+    columns = flat_columns(table)
+    exact = not any(map(may_be_rounded, columns.values()))
+    return columns if exact and table.num_rows == len(lines) else None
 
 
 def _one_by_one(lines: Lines, wanted: Types | None, log: RepairLog) -> Cells:
@@ -123,8 +125,13 @@ def _one_by_one(lines: Lines, wanted: Types | None, log: RepairLog) -> Cells:
     names = [".".join(p) for p in wanted] if wanted else dict.fromkeys(n for r in rows for n in r)
     limits.check_columns(len(names), log.file)
     limits.check_cells(len(rows), len(names), log.file)
-    columns = {name: pa.array([_text(row.get(name)) for row in rows], "string") for name in names}
+    columns = {name: _column([row.get(name) for row in rows]) for name in names}
     return Cells(columns, lines.numbers[good])
+
+
+def _column(values: list[Any]) -> pa.Array:
+    has_lists = list in set(map(type, values))
+    return pa.array(map(as_text, values), LISTS if has_lists else pa.string())
 
 
 def _record(line: str) -> Record | None:
@@ -141,14 +148,3 @@ def _flattened(value: dict[str, Any], path: KeyPath) -> Iterator[tuple[KeyPath, 
             yield from _flattened(inner, here)
         else:
             yield here, inner
-
-
-def _text(value: Any) -> bytes | None:
-    """A value as Arrow would write it."""
-    if isinstance(value, list):
-        return b",".join(_text(item) or b"" for item in value)
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if value is None or isinstance(value, str):
-        return None if value is None else value.encode(errors="replace")
-    return json.dumps(value).encode()

@@ -17,6 +17,7 @@ from hettui.readers.io.sources import Source
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import Profile, Profiles
 from hettui.readers.repairs import RepairLog
+from hettui.readers.values.typed import flat_columns
 
 HEAD_BYTES = 256 << 10
 PIECE_BYTES = 16 << 20
@@ -58,8 +59,8 @@ NO_CELLS = Cells({}, np.zeros(0, np.int64))
 class Reader(ABC):
     """One file of one format. `parse` runs on many threads at once, so it changes only hints."""
 
-    decimal = ""
-    """The decimal mark, if the head shows it."""
+    delimiter = ""
+    """What parts the cells, or "" in a format whose numbers have one spelling."""
     open_ended = False
     """Whether a column may first appear in any row."""
 
@@ -93,6 +94,14 @@ class Reader(ABC):
     def _first_rows(self, pieces: Iterable[Any]) -> Cells:
         parsed = (self.parse(piece, RepairLog(self.name)) for piece in pieces)
         return next((cells for cells in parsed if len(cells.lines)), NO_CELLS)
+
+
+class TableReader(Reader):
+    """A format with typed columns. A piece is an Arrow table and the count of rows before it."""
+
+    def parse(self, piece: tuple[int, pa.Table], log: RepairLog) -> Cells:
+        start, table = piece
+        return Cells(flat_columns(table, self.names), start + 1 + np.arange(table.num_rows))
 
 
 class TextReader(Reader):

@@ -9,7 +9,8 @@ from hettui.readers.formats.reader import Cells, Head
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import common, key, keys
 from hettui.readers.repairs import NOT_A_FLOW, RepairLog
-from hettui.readers.values.cells import Style, measure
+from hettui.readers.values.cells import convert
+from hettui.readers.values.notation import Notation
 from hettui.readers.values.numbers import matches
 
 _TEXT = pa.string()
@@ -53,7 +54,7 @@ class Suricata(JsonLines):
         cells = super().parse_lines(lines.edited(~other), log)
         if not cells.columns:
             return cells
-        start, end = (measure(cells.columns[f"flow.{one}"], Style()) for one in ("start", "end"))
+        start, end = (convert(cells.columns[f"flow.{one}"], Notation()) for one in ("start", "end"))
         duration = pa.array(np.round(end.values - start.values, 6))
         return Cells({**cells.columns, "duration": duration}, cells.lines)
 

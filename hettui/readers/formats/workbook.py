@@ -1,11 +1,12 @@
-"""An Excel workbook (xlsx): the sheet with the most cells."""
+"""An Excel workbook (xlsx): the visible sheet with the most cells."""
 
 import re
 import zipfile
 from collections.abc import Iterator
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,18 +18,24 @@ from hettui.readers.formats.header import TRIAL_ROWS, find_header
 from hettui.readers.formats.reader import Cells, Head, NotFlows, Reader
 from hettui.readers.io.sources import WORKBOOK_MEMBER, damaged, naming_damage
 from hettui.readers.repairs import RepairLog
-from hettui.readers.values.numbers import decimal_mark
-from hettui.readers.values.typed import rows_per_piece
+from hettui.readers.values.numbers import EXACT_FLOATS
+from hettui.readers.values.typed import as_text, rows_per_piece
 
+WideIntegers = dict[int, dict[tuple[int, float], int]]
+"""By row, then by column and float, the integers of any sheet that a float cannot hold."""
 Rows = list[tuple[int, list[Any]]]
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]+)(\d{1,12})"')
+_WIDE_CELL = re.compile(_CELL.pattern + rb"[^<>]*>\s*<(?:\w+:)?v>(-?\d{16,20})<")
 
 
 class Workbook(Reader):
-    def __init__(self, head: Head, sheets: list[Any]) -> None:
+    """One sheet of a workbook."""
+
+    def __init__(self, head: Head, sheets: list[Any], hidden: set[str], wide: WideIntegers) -> None:
         name = head.source.name
         log = RepairLog(head.source.name)
-        self.sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        self.sheet = max(sheets, key=lambda one: (one.name not in hidden, one.height * one.width))
+        self.wide = wide
         for sheet in sheets:
             if sheet is not self.sheet:
                 log.leave_out(f"{name}:{sheet.name}")
@@ -36,7 +43,6 @@ class Workbook(Reader):
         self.header = find_header(first, head.profiles, log)
         super().__init__(name, "Excel", self.header.names, head.profiles)
         self.log = log
-        self.decimal = decimal_mark(cell for _, row in first for cell in row)
 
     def pieces(self) -> Iterator[Rows]:
         rows = (row for row in self._rows() if row[0] >= self.header.start)
@@ -56,21 +62,22 @@ class Workbook(Reader):
         )
 
     def _rows(self) -> Iterator[tuple[int, list[Any]]]:
-        return (
-            (line, row)
-            for line, row in enumerate(self.sheet.iter_rows(), 1)
-            if line > self.sheet.start[0]
-        )
+        top, left = self.sheet.start
+        for line, row in enumerate(self.sheet.iter_rows(), 1):
+            if wide := self.wide.get(line):
+                row = [wide.get((column, cell), cell) for column, cell in enumerate(row, left + 1)]
+            if line > top:
+                yield line, row
 
 
 def recognise(head: Head) -> Workbook | None:
     if not head.data.startswith(b"PK\x03\x04"):
         return None
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     name = head.source.name
     with head.source.on_disk() as path:
-        if not _is_sound_workbook(path, name):
+        if (wide := _survey(path, name)) is None:
             return None
         try:
             with path.open("rb") as file:
@@ -85,25 +92,32 @@ def recognise(head: Head) -> Workbook | None:
             raise damaged(name, error) from error
     if not (filled := [sheet for sheet in sheets if sheet.start is not None]):
         raise NotFlows("is empty", "Check how it was exported", name)
-    return Workbook(head, filled)
+    hidden = {one.name for one in book.sheets_metadata if one.visible != SheetVisibleEnum.Visible}
+    return Workbook(head, filled, hidden, wide)
 
 
-def _is_sound_workbook(path: Path, name: str) -> bool:
+def _survey(path: Path, name: str) -> WideIntegers | None:
+    """Check the limits, and find the integers that calamine rounds. None if it is no workbook."""
+    wide: WideIntegers = {}
     with naming_damage(name), zipfile.ZipFile(path) as archive:
         if WORKBOOK_MEMBER not in archive.namelist():
-            return False
+            return None
         members = archive.infolist()
         limits.check_unpacked(sum(one.file_size for one in members), path.stat().st_size, name)
         for member in (one for one in members if one.filename.startswith("xl/worksheets/")):
             with archive.open(member) as sheet:
-                _check_area(iter(lambda: sheet.read(1 << 22), b""), name)
-    return True
+                _survey_sheet(sheet, wide, name)
+    return wide
 
 
-def _check_area(xml: Iterator[bytes], name: str) -> None:
+def _survey_sheet(xml: IO[bytes], wide: WideIntegers, name: str) -> None:
     """A sheet is loaded as a full rectangle, so one far-off cell could fill the memory."""
     cells = height = width = 0
-    for chunk in xml:
+    overlap = b""
+    while chunk := xml.read(1 << 22):
+        for column, row, digits in _WIDE_CELL.findall(overlap + chunk):
+            wide.setdefault(int(row), {})[_column_number(column), float(digits)] = int(digits)
+        overlap = chunk[-300:]
         if found := _CELL.findall(chunk):
             letters, rows = map(set, zip(*found, strict=True))
             cells = cells + len(found)
@@ -119,12 +133,13 @@ def _column_number(letters: bytes) -> int:
 
 
 def _array(cells: tuple[Any, ...]) -> pa.Array:
-    if set(map(type, cells)) <= {float, int}:
+    types = set(map(type, cells))
+    if types <= {float, int} and max(map(abs, cells)) < EXACT_FLOATS:
         return pa.array(np.array(cells, float))
+    if timedelta in types and all(type(cell) is timedelta or cell == "" for cell in cells):
+        return pa.array([None if cell == "" else cell for cell in cells])
     return pa.array(list(map(_text, cells)), pa.string())
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return str(cell).lower() if isinstance(cell, bool) else str(cell)
+    return as_text(cell) or ""

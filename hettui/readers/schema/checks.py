@@ -10,7 +10,8 @@ from hettui.readers.options import ReadOptions
 from hettui.readers.repairs import NOT_A_FLOW, TWO_WAYS, UNREADABLE_ROW, WORD, WRONG_WIDTH
 from hettui.readers.schema.plan import ANY_KIND, Plan, by_name, date_order
 from hettui.readers.schema.tally import Tally
-from hettui.readers.values.cells import measure
+from hettui.readers.values.cells import convert
+from hettui.readers.values.notation import Separator, Spelling
 
 _DAY_NUMBERS = (35_000, 55_000)  # 1995 to 2050
 
@@ -27,6 +28,7 @@ def check_rows(tally: Tally, patience: int) -> None:
 
 
 def check_not_empty(tally: Tally, file: str) -> None:
+    """Refuse data with no flows."""
     if sum(tally.sizes):
         return
     if others := sum(repair.count for repair in tally.repairs if repair.kind == NOT_A_FLOW):
@@ -39,8 +41,10 @@ def final_repairs(tally: Tally, plan: Plan, options: ReadOptions, file: str) -> 
     """The repairs worth telling. Refuses numbers and dates that can be read two ways."""
     repairs = []
     for repair in tally.repairs:
-        if repair.kind == TWO_WAYS and not plan.decimal:
-            cause = f"a mark in {repair.column!r} may be for decimals or thousands, as in 1,234"
+        if repair.kind == TWO_WAYS:
+            cause = (
+                f"a separator in {repair.column!r} may be for decimals or thousands, as in 1,234"
+            )
             fix = "Give --decimal point or --decimal comma"
             raise InputError(cause, fix, repair.file, repair.line)
         if repair.kind == WORD and _was_meant_for_numbers(repair.column, tally, plan):
@@ -55,34 +59,44 @@ def note_day_numbers(sample: Cells, plan: Plan, reader: Reader) -> None:
     cells = by_name(sample, plan.profile)
     for name in (name for name, role in plan.roles.items() if role is Role.TIME):
         if name.casefold() in cells:
-            measured = measure(cells[name.casefold()], plan.style(reader))
-            days = (measured.values > _DAY_NUMBERS[0]) & (measured.values < _DAY_NUMBERS[1])
-            if days.all() and not measured.votes().times:
+            times = convert(cells[name.casefold()], plan.notations[name])
+            days = (times.values > _DAY_NUMBERS[0]) & (times.values < _DAY_NUMBERS[1])
+            if days.all() and not times.evidence(cells[name.casefold()]).times:
                 kind = "times taken as seconds, but they may be a spreadsheet's day numbers"
                 reader.log.add(kind, sample.lines[:1], name)
 
 
 def _was_meant_for_numbers(column: str, tally: Tally, plan: Plan) -> bool:
-    votes = tally.votes[column]
+    evidence = tally.votes[column]
     role = plan.roles[column]
-    return role not in ANY_KIND or (role is None and votes.numbers + votes.times > votes.texts)
+    if (
+        plan.notations[column].comma is Separator.LIST
+        and Spelling.LIST_COMMAS not in evidence.spellings
+    ):
+        return True  # they may be fractions after all
+    return role not in ANY_KIND or (
+        role is None and evidence.numbers + evidence.times > evidence.texts
+    )
 
 
 def _open_dates(tally: Tally, plan: Plan, options: ReadOptions, file: str) -> list[Repair]:
     """One day is the same whichever it is, so it gets a note. The gaps between several are not."""
-    columns = {n: v.open_days for n, v in tally.votes.items() if plan.kinds[n] is Kind.TIME}
-    orders = {date_order({day}) for days in columns.values() for day in days}
-    if orders == {"day-first", "month-first", ""} and not options.dates:
-        cause = "some dates have the day first and some the month, so others could have either"
-        raise InputError(cause, "Write the dates one way, or give --dates", file)
-    if options.dates or plan.profile.dates or any(orders):
-        return []
     notes = []
-    for name, days in columns.items():
-        if unsure := sorted(day for day in days if day[0] != day[1]):
-            cause = "the date {:02}/{:02}/{} may have its day or its month first".format(*unsure[0])
+    for name, evidence in tally.votes.items():
+        if options.dates or plan.kinds[name] is not Kind.TIME:
+            continue
+        days = evidence.open_days
+        orders = {date_order({day}) for day in days}
+        if orders == {"day-first", "month-first", ""}:
+            cause = "some dates have the day first and some the month, so others could have either"
+            raise InputError(cause, "Write the dates one way, or give --dates", file)
+        unsure = sorted(day for day in days if day[0] != day[1])
+        if unsure and not (plan.profile.dates or any(orders)):
+            date = "{:02}/{:02}/{}".format(*unsure[0])
+            cause = f"the date {date} may have its day or its month first"
             if len(days) > 1:
-                raise InputError(cause, "Give --dates day-first or --dates month-first", file)
+                fix = "Give --dates day-first or --dates month-first"
+                raise InputError(f"in {name!r}, {cause}", fix, file)
             kind = f"{cause}, taken as day first (see --dates)"
-            notes.append(Repair(kind, name, tally.votes[name].times, file, tally.first_line))
+            notes.append(Repair(kind, name, evidence.times, file, tally.first_line))
     return notes

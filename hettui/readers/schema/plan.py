@@ -1,9 +1,10 @@
 """The columns of a dataset: their names, roles and kinds, and which of them holds the class."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 import pyarrow as pa
 
@@ -14,7 +15,8 @@ from hettui.readers.formats.reader import Cells, Reader, distinct_names
 from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.profile import Profile, common, key, keys
 from hettui.readers.schema.labelling import Labelling, find_labelling
-from hettui.readers.values.cells import Style, Votes, measure
+from hettui.readers.values.cells import Evidence, convert
+from hettui.readers.values.notation import Notation, Separator, Spelling, comma_in, point_in
 from hettui.readers.values.times import Day
 
 TIMES = (Role.TIME, Role.END_TIME)
@@ -22,52 +24,101 @@ _WORDS = (Role.SOURCE, Role.DESTINATION, Role.PROTOCOL, Role.SERVICE, Role.STATE
 ANY_KIND = (*_WORDS, Role.TESTBED, Role.IDENTIFIER, Role.LABEL, None)
 _REPEATABLE = (Role.TESTBED, Role.IDENTIFIER, Role.LABEL)
 _INDEX = re.compile(r"unnamed: 0(\.\d+)*|__index_level_\d+__", re.IGNORECASE)
-_MARKS = {"point": ".", "comma": ",", "": ""}
+_STATED = {
+    "point": Notation(Separator.DECIMAL, Separator.THOUSANDS),
+    "comma": Notation(Separator.THOUSANDS, Separator.DECIMAL),
+}
 _STRAY_SHARE = 0.1
 _SAMPLE_ROWS = 2_000
+_SAMPLE_PASSES = 3
+_NO_EVIDENCE = Evidence()
 
 
 @dataclass(frozen=True)
 class Plan:
+    """How every piece of a dataset is to be converted. Equal plans give equal parts."""
+
     profile: Profile
     labelling: Labelling
     roles: Mapping[str, Role | None]
     """Every column's name, in order, with the role that the name suggests."""
     declared: Mapping[str, Kind]
     """The kinds that no cell can change."""
-    decimal: str
-    """The decimal mark, if the user or the profile states it."""
+    delimiter: str
+    """What parts the cells, or "" in a format with typed numbers."""
     kinds: Mapping[str, Kind] = field(default_factory=dict)
-    day_first: bool = True
+    notations: Mapping[str, Notation] = field(default_factory=dict)
+    time_spans: frozenset[str] = frozenset()
+    """The columns whose cells state their own unit, and so are kept as seconds."""
+    spellings: Mapping[str, Spelling] = field(default_factory=dict, compare=False)
+    """All that were seen so far. A column that Arrow converts shows none."""
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
+        """The columns as `Flows` describes them."""
         categorical = keys(self.profile.categorical)
-        seconds = {key(n): s for p in (common(), self.profile) for n, s in p.seconds.items()}
         columns = []
         for name, role in self.roles.items():
             kind = self.kinds[name]
             role = None if kind is Kind.TEXT and role not in ANY_KIND else role
             category = kind is Kind.NUMBER and (role in _WORDS or key(name) in categorical)
-            columns.append(Column(name, kind, role, seconds.get(key(name), 1.0), category))
+            seconds = 1.0 if name in self.time_spans else self.unit(name)
+            columns.append(Column(name, kind, role, seconds, category))
         return tuple(columns)
 
-    def style(self, reader: Reader) -> Style:
-        return Style(self.decimal or reader.decimal, self.day_first)
+    def unit(self, name: str) -> float:
+        """The seconds in one unit of a bare number, by its column's name."""
+        return self._units.get(key(name), 1.0)
 
-    def settled(self, votes: Mapping[str, Votes], options: ReadOptions) -> "Plan":
-        """This plan with the kinds and the order of dates that the votes show."""
-        kinds = {
-            name: self.declared.get(name) or _kind(role, votes.get(name, Votes()))
-            for name, role in self.roles.items()
+    def settled(self, evidence: Mapping[str, Evidence], options: ReadOptions) -> "Plan":
+        """This plan with the kind and the notation that each column's cells show."""
+        shown = {name: evidence.get(name, _NO_EVIDENCE) for name in self.roles}
+        spellings = {
+            name: one.spellings | self.spellings.get(name, Spelling.NONE)
+            for name, one in shown.items()
         }
-        days = {day for one in votes.values() for day in one.open_days}
-        order = options.dates or date_order(days) or self.profile.dates
-        return replace(self, kinds=kinds, day_first=order != "month-first")
+        anywhere = reduce(or_, spellings.values(), Spelling.NONE)
+        stated = _STATED.get(options.decimal or self.profile.decimal)
+        kinds = {}
+        notations = {}
+        for name, role in self.roles.items():
+            seen = spellings[name]
+            notation = stated or Notation(
+                point_in(role, seen, self.delimiter, anywhere),
+                comma_in(name, role, seen, self.delimiter),
+            )
+            order = options.dates or date_order(shown[name].open_days) or self.profile.dates
+            notations[name] = replace(notation, day_first=order != "month-first")
+            is_list = Spelling.LIST in seen or (
+                role is None
+                and notation.comma is Separator.LIST
+                and Spelling.DECIMAL_POINT not in seen
+            )
+            kinds[name] = self.declared.get(name) or (
+                Kind.TEXT if is_list else _kind(role, shown[name])
+            )
+        spans = frozenset(
+            name
+            for name, seen in spellings.items()
+            if Spelling.TIME_SPAN in seen and self.unit(name) != 1
+        )
+        return replace(
+            self, kinds=kinds, notations=notations, time_spans=spans, spellings=spellings
+        )
+
+    @cached_property
+    def _units(self) -> dict[str, float]:
+        profiles = (common(), self.profile)
+        return {key(name): unit for one in profiles for name, unit in one.seconds.items()}
 
 
-def make_plan(reader: Reader, names: Sequence[str], sample: Cells, options: ReadOptions) -> Plan:
-    """A plan for the columns `names`, as far as the first rows show."""
+def make_plan(
+    reader: Reader, names: Sequence[str], sample: Cells, options: ReadOptions, delimiter: str = ""
+) -> Plan:
+    """A plan for the columns `names`, as far as the first rows show.
+
+    `delimiter` stands in for the reader's, where another file of the dataset differs in that.
+    """
     profile = reader.profile
     cells = by_name(sample, reader.profile)
     cells = {
@@ -81,13 +132,19 @@ def make_plan(reader: Reader, names: Sequence[str], sample: Cells, options: Read
     stated |= dict.fromkeys(keys(profile.text), Kind.TEXT)
     declared = {name: stated[key(name)] for name in names if key(name) in stated}
     declared |= {n: Kind.TEXT for n, role in roles.items() if role in (Role.LABEL, Role.IDENTIFIER)}
-    plan = Plan(profile, labelling, roles, declared, _MARKS[options.decimal or profile.decimal])
-    style = plan.style(reader)
-    votes = {n: measure(one, style).votes() for n, one in cells.items() if n not in declared}
     if not any(role not in (Role.LABEL, Role.IDENTIFIER) for role in roles.values()):
         cause = "has no columns but labels and identifiers"
         raise InputError(cause, "Export the flows with their features", reader.name)
-    return plan.settled(votes, options)
+    plan = Plan(profile, labelling, roles, declared, delimiter or reader.delimiter)
+    plan = plan.settled({}, options)
+    cells = {name: one for name, one in cells.items() if declared.get(name) is not Kind.TEXT}
+    for _ in range(_SAMPLE_PASSES):
+        notations = plan.notations
+        evidence = {n: convert(one, notations[n]).evidence(one) for n, one in cells.items()}
+        plan = plan.settled(evidence, options)
+        if plan.notations == notations:
+            break
+    return plan
 
 
 def proper_names(names: Sequence[str], profile: Profile) -> list[str]:
@@ -102,7 +159,7 @@ def by_name(cells: Cells, profile: Profile) -> dict[str, pa.Array]:
     return {n.casefold(): one for n, one in zip(names, cells.columns.values(), strict=True)}
 
 
-def date_order(days: set[Day]) -> str:
+def date_order(days: Iterable[Day]) -> str:
     """The order that most dates show, or "" if none shows any."""
     lead = sum((first > 12) - (second > 12) for first, second, _ in days)
     return "day-first" if lead > 0 else "month-first" if lead < 0 else ""
@@ -131,13 +188,15 @@ def _roles(names: Sequence[str], profile: Profile) -> dict[str, Role | None]:
     return roles
 
 
-def _kind(role: Role | None, votes: Votes) -> Kind:
+def _kind(role: Role | None, evidence: Evidence) -> Kind:
     """Numbers or times, if the cells that are neither are few enough to be strays."""
-    cells = votes.numbers + votes.times + votes.texts
+    cells = evidence.numbers + evidence.times + evidence.texts
     if not cells:
         return Kind.TIME if role in TIMES else Kind.TEXT if role in _WORDS else Kind.NUMBER
     if role in TIMES:
-        return Kind.TIME if votes.texts <= cells / 2 else Kind.TEXT
-    kind, fitting = max((Kind.NUMBER, votes.numbers), (Kind.TIME, votes.times), key=lambda v: v[1])
+        return Kind.TIME if evidence.texts <= cells / 2 else Kind.TEXT
+    kind, fitting = max(
+        (Kind.NUMBER, evidence.numbers), (Kind.TIME, evidence.times), key=lambda v: v[1]
+    )
     strays = cells / 2 if role not in ANY_KIND else max(cells * _STRAY_SHARE, 1)
     return kind if fitting and cells - fitting <= strays else Kind.TEXT

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from hettui.flows.origin import Repair
 from hettui.readers.repairs import merged
-from hettui.readers.values.cells import Votes
+from hettui.readers.values.cells import Evidence
 
 
 @dataclass
@@ -15,7 +15,7 @@ class Tally:
     """The file of each part."""
     names: dict[str, str] = field(default_factory=dict)
     """The keys found in JSON, by their lower case."""
-    votes: dict[str, Votes] = field(default_factory=dict)
+    votes: dict[str, Evidence] = field(default_factory=dict)
     labels: dict[str, Repair] = field(default_factory=dict)
     repairs: list[Repair] = field(default_factory=list)
     first_line: int = 0
@@ -26,7 +26,7 @@ class Tally:
         self.files += other.files
         self.names = self.names | {k: n for k, n in other.names.items() if k not in self.names}
         for name, votes in other.votes.items():
-            self.votes[name] = self.votes.get(name, Votes()) + votes
+            self.votes[name] = self.votes.get(name, Evidence()) + votes
         for raw, place in other.labels.items():
             self.labels[raw] = merged([self.labels[raw], place])[0] if raw in self.labels else place
         self.repairs = list(merged(self.repairs + other.repairs))

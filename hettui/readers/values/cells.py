@@ -1,78 +1,98 @@
 """One column of one piece: as numbers, as text, and as evidence of the column's kind."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.arrays import Bools, Ints
-from hettui.readers.values.numbers import MISSING, may_be_rounded, read_numbers
-from hettui.readers.values.times import Day, iso_seconds, read_times, stamp_seconds
+from hettui.readers.values.notation import Notation, Separator, Spelling
+from hettui.readers.values.numbers import (
+    EXACT_FLOATS,
+    MISSING,
+    may_be_rounded,
+    read_numbers,
+    written_as_integers,
+)
+from hettui.readers.values.times import Day, in_seconds, iso_seconds, read_times
 
 NUMBER, TIME, TEXT, BLANK, AMBIGUOUS = range(5)
 """What a cell turned out to be."""
 _TRIAL_CELLS = 200
 CODED = pa.dictionary(pa.int32(), pa.string())
 """The one kind of dictionary that a reader may give in place of strings."""
+LISTS = pa.large_string()
+"""The type of strings that were lists, and so are text whatever they look like."""
 
 
 @dataclass(frozen=True)
-class Style:
-    """How one file spells numbers and dates."""
+class Evidence:
+    """What some cells show of their column: how many are of each kind, and how they are spelled."""
 
-    decimal: str = ""
-    day_first: bool = True
-
-
-@dataclass(frozen=True)
-class Votes:
     numbers: int = 0
     times: int = 0
     texts: int = 0
     open_days: frozenset[Day] = frozenset()
+    spellings: Spelling = Spelling.NONE
 
-    def __add__(self, other: "Votes") -> "Votes":
-        return Votes(
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(
             self.numbers + other.numbers,
             self.times + other.times,
             self.texts + other.texts,
             self.open_days | other.open_days,
+            self.spellings | other.spellings,
         )
 
 
 @dataclass(frozen=True)
-class Measured:
+class Conversion:
+    """Cells as numbers and seconds, with NaN for anything else."""
+
     values: np.ndarray
-    """Numbers and seconds, with NaN for anything else."""
     found: Ints | None = None
     """What each cell is. None if all are numbers."""
-    open_days: set[Day] = field(default_factory=set)
+    open_days: frozenset[Day] = frozenset()
+    spellings: Spelling = Spelling.NONE
 
-    def votes(self, weights: Ints | None = None) -> Votes:
+    def evidence(self, cells: pa.Array, weights: Ints | None = None) -> Evidence:
+        """What the `cells` show, where each stands for `weights` rows."""
+        counts = [0] * (AMBIGUOUS + 1)
         if self.found is None:
-            return Votes(len(self.values) if weights is None else int(weights.sum()))
-        counts = np.bincount(self.found, weights, AMBIGUOUS + 1).astype(int).tolist()
-        numbers = counts[NUMBER] + counts[AMBIGUOUS]
-        return Votes(numbers, counts[TIME], counts[TEXT], frozenset(self.open_days))
+            counts[NUMBER] = len(self.values) if weights is None else int(weights.sum())
+        else:
+            counts = np.bincount(self.found, weights, len(counts)).astype(int).tolist()
+        overlong = 0  # a column of integers beyond 64 bits is kept exactly, as text
+        if holds_strings(cells) and len(rows := np.flatnonzero(np.abs(self.values) > 2.0**64)):
+            rows = rows[written_as_integers(cells.take(rows))]
+            overlong = len(rows) if weights is None else int(weights[rows].sum())
+        numbers = counts[NUMBER] + counts[AMBIGUOUS] - overlong
+        texts = counts[TEXT] + overlong
+        return Evidence(numbers, counts[TIME], texts, self.open_days, self.spellings)
 
 
-def measure(cells: pa.Array, style: Style) -> Measured:
+def convert(cells: pa.Array, notation: Notation) -> Conversion:
     """Read every cell as a number or a time, if it is one."""
     if pa.types.is_timestamp(cells.type):
-        return _all(TIME, stamp_seconds(cells))
+        return _all(TIME, in_seconds(cells))
+    if pa.types.is_duration(cells.type):
+        return replace(_all(NUMBER, in_seconds(cells)), spellings=Spelling.TIME_SPAN)
     if holds_numbers(cells):
         return _all(NUMBER, cells.to_numpy(zero_copy_only=False))
+    if cells.type == LISTS:
+        found = np.where(among(cells, ("",)), BLANK, TEXT)
+        return Conversion(np.full(len(cells), np.nan), found, spellings=Spelling.LIST)
     cells = as_strings(cells)
-    return _cast(cells, style) or _by_distinct_values(cells, style)
+    return _cast(cells, notation) or _by_distinct_values(cells, notation)
 
 
-def number_type(cells: pa.Array) -> pa.DataType | None:
-    """The type to which Arrow can cast these strings, if any. A signed one would wrap hex."""
+def number_type(cells: pa.Array, notation: Notation) -> pa.DataType | None:
+    """The type to which Arrow can cast these strings with no change of value, if any."""
     if holds_strings(cells):
         trimmed = pc.ascii_trim_whitespace(as_strings(cells))
-        for type_ in (pa.uint32(), pa.float64()):
+        for type_ in _number_types(notation):
             with suppress(pa.ArrowInvalid):
                 trimmed[:1].cast(type_)  # a cast that fails on every cell is slow
                 return None if may_be_rounded(trimmed.cast(type_)) else type_
@@ -80,17 +100,26 @@ def number_type(cells: pa.Array) -> pa.DataType | None:
 
 
 def holds_numbers(cells: pa.Array) -> bool:
+    """Whether the cells have a numeric type."""
     return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
 
 
 def holds_strings(cells: pa.Array) -> bool:
+    """Whether the cells are strings, which may spell anything."""
     return cells.type in (pa.string(), CODED)
 
 
 def as_strings(cells: pa.Array) -> pa.Array:
-    if pa.types.is_floating(cells.type):
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
-    return cells.cast(pa.string())
+    """Cells of any type as strings. A whole float is written as an integer, in full."""
+    if pa.types.is_duration(cells.type):
+        cells = pa.array(in_seconds(cells))
+    if not pa.types.is_floating(cells.type):
+        return cells.cast(pa.string())
+    values = cells.to_numpy(zero_copy_only=False)
+    whole = (values == np.trunc(values)) & (np.abs(values) < EXACT_FLOATS)
+    integers = pa.array(np.where(whole, values, 0).astype(np.int64))
+    fractions = pa.array(values, mask=whole | np.isnan(values))
+    return pc.if_else(whole, integers.cast(pa.string()), fractions.cast(pa.string()))
 
 
 def encode(cells: pa.Array) -> pa.DictionaryArray:
@@ -131,13 +160,18 @@ def among(texts: pa.Array, words: tuple[str, ...]) -> Bools:
     return np.asarray(found.take(coded.indices).fill_null("" in words))
 
 
-def _all(found: int, values: np.ndarray) -> Measured:
+def _number_types(notation: Notation) -> list[pa.DataType]:
+    """A signed integer would wrap hex, and a float takes every point as the decimal one."""
+    return [pa.uint32(), pa.float64()] if notation.point is Separator.DECIMAL else [pa.uint32()]
+
+
+def _all(found: int, values: np.ndarray) -> Conversion:
     if found == NUMBER and (values.dtype.kind != "f" or not np.isnan(values).any()):
-        return Measured(values)
-    return Measured(values, np.where(np.isnan(values), BLANK, found))
+        return Conversion(values)
+    return Conversion(values, np.where(np.isnan(values), np.int8(BLANK), np.int8(found)))
 
 
-def _cast(cells: pa.Array, style: Style) -> Measured | None:
+def _cast(cells: pa.Array, notation: Notation) -> Conversion | None:
     """The quick way, for a clean column. A cast that fails is slow, so try it on a few cells."""
     trial = cells[:_TRIAL_CELLS].drop_null() if cells.null_count else cells[:_TRIAL_CELLS]
     first = trial[0].as_py() if len(trial) else "0"
@@ -146,10 +180,9 @@ def _cast(cells: pa.Array, style: Style) -> Measured | None:
     if first != first.strip():
         cells = pc.ascii_trim_whitespace(cells)
         trial = pc.ascii_trim_whitespace(trial)
-    whole = pc.all(pc.ascii_is_decimal(trial), min_count=0).as_py()
-    types = [pa.uint32()] if whole else []
-    for type_ in types if style.decimal == "," else [*types, pa.float64()]:
+    for type_ in _number_types(notation):
         try:
+            trial[:1].cast(type_)
             trial.cast(type_)
             return _all(NUMBER, cells.cast(type_).to_numpy(zero_copy_only=False))
         except pa.ArrowInvalid:
@@ -157,18 +190,18 @@ def _cast(cells: pa.Array, style: Style) -> Measured | None:
     return None
 
 
-def _by_distinct_values(cells: pa.Array, style: Style) -> Measured:
+def _by_distinct_values(cells: pa.Array, notation: Notation) -> Conversion:
     coded = encode(cells)
     texts = pc.utf8_lower(coded.dictionary)
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         texts = pc.utf8_normalize(texts, "NFKC")
-    values, ambiguous = read_numbers(texts, style.decimal)
+    values, ambiguous, spellings = read_numbers(texts, notation)
     found = np.where(ambiguous, AMBIGUOUS, NUMBER)
     rest = np.flatnonzero(np.isnan(values))
     others = texts.take(rest)
-    values[rest], open_days = read_times(others, style.day_first)
+    values[rest], open_days = read_times(others, notation.day_first)
     found[rest] = np.where(
         among(others, MISSING), BLANK, np.where(np.isnan(values[rest]), TEXT, TIME)
     )
     rows = coded.indices.to_numpy()
-    return Measured(values[rows], found[rows], open_days)
+    return Conversion(values[rows], found[rows], frozenset(open_days), spellings)

@@ -1,13 +1,14 @@
 """Text to numbers, however they are spelled."""
 
 import re
-from collections.abc import Iterable
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.arrays import Bools, Floats
+from hettui.readers.values.notation import Notation, Separator, Spelling
 
 MISSING = (
     *("", "-", "--", "?", "na", "n/a", "<na>", "nan", "nat", "null", "none", "(empty)", "\\n"),
@@ -20,21 +21,29 @@ _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPAN = r"^(\d{1,9}) days? (\d\d):(\d\d):(\d\d(?:\.\d+)?)$"  # a duration, as pandas writes it
 _NUMBERLIKE = r"^[(+-]?[\d,][\d.,'’ e+-]*[)kmgt]?$|^0x|^\d+ day"
 _OWED = r"^\(([\d.,]+)\)$|^([\d.,]+)-$"  # negatives as accounts show them
-_COMMA = r"^[+-]?\d*,\d+(e[+-]?\d+)?$"
-_HEX = r"^0x[0-9a-f]{1,32}$"
+_HEX = r"^0x[0-9a-f]{1,64}$"
 _SPACED = r"^[+-]?\d{1,3}([ '’]\d{3})+([.,]\d+)?$"
 _SCALED = r"^\d+(\.\d+)? [kmgt]$"  # as nfdump prints large counts
 _GROUPED = {
-    ".": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$",
-    ",": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$",
+    ",": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$",
+    ".": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$",
 }
 ADDRESS = r"^((25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(25[0-5]|2[0-4]\d|1?\d?\d)$"
-TWO_WAY_NUMBER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-_SHOWS = {
-    ".": re.compile(rf"{_GROUPED['.']}|^[+-]?\d*\.\d+(e[+-]?\d+)?$"),
-    ",": re.compile(f"{_GROUPED[',']}|{_COMMA}"),
+_AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+# A cell that is not ambiguous shows the first of these that it matches.
+_SPELLINGS = {
+    Spelling.DECIMAL_POINT: r"^[+-]?[\d '’]*\.\d+(e[+-]?\d+)?$",
+    Spelling.GROUPING_POINT: _GROUPED["."],
+    Spelling.GROUPING_COMMA: _GROUPED[","],
+    Spelling.DECIMAL_COMMA: (
+        r"^([+-]\d*,\d+|0?,\d+|\d+,(0\d*|\d{6,})|[+-]?\d*,\d+e[+-]?\d+|\d+([ '’]\d{3})+,\d+)$"
+    ),
+    Spelling.LONE_COMMA: r"^\d+,\d+$",
+    Spelling.LIST_COMMAS: r"^\d+(, ?\d+)+$",
+    Spelling.TIME_SPAN: _SPAN,
 }
-_SHOWS_NOTHING = re.compile(f"{TWO_WAY_NUMBER}|{ADDRESS}")
+_INTEGER = r"^[+-]?(\d+([.,]0*)?|\d{1,3}([., '’\x{a0}\x{202f}]\d{3})+)$|^0[xX]"
+_ANY_64_BITS = pa.decimal128(20, 0)
 
 
 def may_be_rounded(cells: pa.Array) -> bool:
@@ -46,36 +55,91 @@ def may_be_rounded(cells: pa.Array) -> bool:
 
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
-    """Arrow compiles the pattern at each call, which takes longer than most searches."""
+    """Which texts hold a match of an RE2 pattern."""
+    # Arrow compiles the pattern at each call, which takes longer than most searches.
     return np.asarray(pc.match_substring_regex(texts, pattern)) if len(texts) else np.zeros(0, bool)
 
 
-def decimal_mark(cells: Iterable[str]) -> str:
-    """The mark that most of these cells show, or "" if none settles it, as 1,234 does not."""
-    marked = {cell.strip().lower() for cell in cells if "," in cell or "." in cell}
-    telling = [cell for cell in marked if not _SHOWS_NOTHING.match(cell)]
-    points, commas = (sum(bool(_SHOWS[mark].match(cell)) for cell in telling) for mark in ".,")
-    return "," if commas > points else "." if points else ""
-
-
-def read_numbers(texts: pa.Array, decimal: str) -> tuple[Floats, Bools]:
-    """Trimmed, lower-case texts as numbers or NaN, and which of them could be read two ways."""
+def read_numbers(texts: pa.Array, notation: Notation) -> tuple[Floats, Bools, Spelling]:
+    """Trimmed, lower-case texts as numbers or NaN; which can be read two ways; their spellings."""
     texts = pc.replace_substring(texts, "−", "-")
     ambiguous = np.zeros(len(texts), bool)
     values = _plain(texts)
-    if decimal != "," and not np.isnan(values).any():
-        return values, ambiguous
-    odd = np.flatnonzero(np.isnan(values) | (decimal == ","))
+    unsure = notation.point is not Separator.DECIMAL or _has(texts, ",").any()
+    odd = np.flatnonzero(np.isnan(values) | (unsure and _has(texts, ".")))
     odd = odd[matches(texts.take(odd), _NUMBERLIKE)]
     odd = odd[~matches(texts.take(odd), ADDRESS)]
-    if len(odd):
-        rest = texts.take(odd)
-        if (owed := matches(rest, _OWED)).any():
-            rest = pc.if_else(owed, pc.replace_substring_regex(rest, _OWED, r"-\1\2"), rest)
-        decimal = decimal or decimal_mark(rest[:1000].to_pylist())
-        values[odd] = _spelled(rest, decimal or ".")
-        ambiguous[odd] = False if decimal else matches(rest, TWO_WAY_NUMBER)
-    return values, ambiguous
+    if not len(odd):
+        return values, ambiguous, Spelling.NONE
+    rest = texts.take(odd)
+    if (owed := matches(rest, _OWED)).any():
+        rest = pc.if_else(owed, pc.replace_substring_regex(rest, _OWED, r"-\1\2"), rest)
+    two_way = matches(rest, _AMBIGUOUS)
+    values[odd] = _spelled(rest, two_way, notation)
+    unknown = (notation.comma is Separator.UNKNOWN, notation.point is Separator.UNKNOWN)
+    ambiguous[odd] = two_way & np.where(_has(rest, ","), *unknown)
+    return values, ambiguous, _spellings(rest, two_way, texts)
+
+
+def written_as_integers(cells: pa.Array) -> Bools:
+    """Which cells are integers by their type or their spelling, and not just by their value."""
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return np.full(len(cells), pa.types.is_integer(cells.type))
+    return matches(pc.utf8_trim_whitespace(cells.cast(pa.string())), _INTEGER)
+
+
+def exact_integers(cells: pa.Array, values: np.ndarray) -> pa.Array | None:
+    """The 64-bit integers that `values` were rounded from, or None if not all are such.
+
+    They are int64 or uint64, or decimals where a column needs the range of both.
+    """
+    if pa.types.is_integer(cells.type):
+        exact = cells
+    else:
+        missing = np.isnan(values)
+        values = np.where(missing, 0, values)
+        if ((values != np.trunc(values)) | (np.abs(values) > 2.0**64)).any():
+            return None
+        large = np.abs(values) >= EXACT_FLOATS
+        small = pa.array(np.where(large, 0, values).astype(np.int64), mask=missing)
+        texts = pc.utf8_trim_whitespace(cells.filter(large).cast(pa.string()))
+        try:
+            written = texts.cast(_ANY_64_BITS)
+        except pa.ArrowInvalid:
+            integers = map(_integer, texts.to_pylist(), written_as_integers(texts), values[large])
+            written = pa.array(map(Decimal, integers), _ANY_64_BITS)
+        exact = pc.replace_with_mask(small.cast(_ANY_64_BITS), large, written)
+    low, high = (int(one.as_py()) for one in pc.min_max(exact).values())
+    if low < -(2**63) or high >= 2**64:
+        return None
+    return exact.cast(pa.int64() if high < 2**63 else pa.uint64() if low >= 0 else _ANY_64_BITS)
+
+
+def _integer(text: str, in_digits: bool, value: float) -> int:
+    if not in_digits:
+        return int(value)
+    if text[:2].lower() == "0x":
+        return int(text, 16)
+    return int(re.sub(r"(?<=\d{4})[.,]0*$|[^\d-]", "", text))
+
+
+def _has(texts: pa.Array, character: str) -> Bools:
+    return np.asarray(pc.match_substring(texts, character))
+
+
+def _spellings(texts: pa.Array, two_way: Bools, column: pa.Array) -> Spelling:
+    seen = Spelling.NONE
+    ambiguous = texts.filter(two_way)
+    if _has(ambiguous, ",").any():
+        seen |= Spelling.AMBIGUOUS_COMMA
+    if matches(ambiguous, "0$").any() and matches(column, r"^[1-9]\d{1,2}$").any():
+        seen |= Spelling.PADDED
+    texts = texts.filter(~two_way)
+    for spelling, pattern in _SPELLINGS.items():
+        if (found := matches(texts, pattern)).any():
+            seen |= spelling
+            texts = texts.filter(~found)
+    return seen
 
 
 def _plain(texts: pa.Array) -> Floats:
@@ -85,12 +149,22 @@ def _plain(texts: pa.Array) -> Floats:
     return values
 
 
-def _spelled(texts: pa.Array, decimal: str) -> Floats:
-    group = "," if decimal == "." else "."
-    for pattern, marks in ((_GROUPED[decimal], f"[{group}]"), (_SPACED, r"[^\d.,+-]")):
-        if (grouped := matches(texts, pattern)).any():
-            texts = pc.if_else(grouped, pc.replace_substring_regex(texts, marks, ""), texts)
-    values = _plain(pc.replace_substring(texts, ",", "."))
+def _spelled(texts: pa.Array, two_way: Bools, notation: Notation) -> Floats:
+    if matches(texts, _SPACED).any():
+        bare = pc.replace_substring_regex(texts, r"[ '’]", "")
+        texts = pc.if_else(matches(texts, _SPACED), bare, texts)
+    meanings = {",": notation.comma, ".": notation.point}
+    grouped = {
+        separator: matches(texts, _GROUPED[separator])
+        & (~two_way | (meaning is Separator.THOUSANDS))
+        for separator, meaning in meanings.items()
+        if meaning is not Separator.LIST
+    }
+    for separator, rows in grouped.items():
+        texts = pc.if_else(rows, pc.replace_substring(texts, separator, ""), texts)
+    if notation.comma in (Separator.DECIMAL, Separator.UNKNOWN):
+        texts = pc.replace_substring(texts, ",", ".")
+    values = _plain(texts)
     left = np.flatnonzero(np.isnan(values))
     left = left[matches(texts.take(left), f"{_HEX}|{_SCALED}|{_SPAN}")]
     values[left] = [_rare_spelling(text) for text in texts.take(left).to_pylist()]

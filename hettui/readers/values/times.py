@@ -44,12 +44,13 @@ def iso_seconds(cells: pa.Array, first: str) -> Floats | None:
         return None
     dashed = cells if found[1] == "-" else pc.replace_substring(cells, "/", "-")
     try:
-        return stamp_seconds(dashed.cast(pa.timestamp("ns", "UTC" if found[2] else None)))
+        return in_seconds(dashed.cast(pa.timestamp("ns", "UTC" if found[2] else None)))
     except pa.ArrowInvalid:
         return None
 
 
-def stamp_seconds(stamps: pa.Array) -> Floats:
+def in_seconds(stamps: pa.Array) -> Floats:
+    """Arrow's timestamps or durations as seconds, with NaN for a missing one."""
     per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[stamps.type.unit]
     whole, part = np.divmod(stamps.cast(pa.int64()).fill_null(0).to_numpy(), per_second)
     return np.where(np.asarray(stamps.is_null()), np.nan, whole + part / per_second)
@@ -96,7 +97,7 @@ def epoch_seconds(values: Floats) -> Floats:
     if run_together.any():
         digits = pa.array(values[run_together].astype(np.int64)).cast(pa.string())
         stamps = pc.strptime(digits, "%Y%m%d%H%M%S", "s", error_is_null=True)
-        seconds[run_together] = stamp_seconds(stamps) + values[run_together] % 1
+        seconds[run_together] = in_seconds(stamps) + values[run_together] % 1
     return seconds
 
 
