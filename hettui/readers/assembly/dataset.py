@@ -32,14 +32,14 @@ from hettui.readers.schema.checks import (
 from hettui.readers.schema.classes import check_normal, name_classes
 from hettui.readers.schema.plan import Plan, by_name, make_plan, proper_names
 from hettui.readers.schema.selection import shared_names
-from hettui.readers.schema.tally import Tally
+from hettui.readers.schema.summary import Summary
 from hettui.readers.values.cells import CODED, number_type
 
 _BAD_ROWS_TO_STOP = 10_000
 
 
 def build(
-    readers: Sequence[Reader], options: ReadOptions, draft: CacheWriter, progress: Progress
+    readers: Sequence[Reader], options: ReadOptions, writer: CacheWriter, progress: Progress
 ) -> Flows:
     samples = ((reader, reader.sample()) for reader in readers)
     first, sample = next(((r, s) for r, s in samples if len(s.lines)), (readers[0], NO_CELLS))
@@ -51,48 +51,52 @@ def build(
     # One pass, unless later rows bring new columns or show the first rows to be misleading.
     for passes_left in (3, 2, 1, 0):
         hint_numbers(readers, plan, sample)
-        tally = _read_all(readers, plan, draft, progress)
-        late = [name for folded, name in tally.names.items() if folded not in known]
+        summary = _read_all(readers, plan, writer, progress)
+        late = [name for folded, name in summary.names.items() if folded not in known]
         if late and passes_left:
             names = [*names, *late]
-            known = known | set(tally.names)
+            known = known | set(summary.names)
             plan = make_plan(first, names, sample, options, delimiter)
-        settled = plan.settled(tally.votes, options)
+        settled = plan.settled(summary.evidence, options)
         if not passes_left or (not late and settled == plan):
             break
         plan = settled
-        draft.clear()
-    check_rows(tally, 0)
-    check_not_empty(tally, readers[0].name)
+        writer.clear()
+    check_rows(summary, 0)
+    check_not_empty(summary, readers[0].name)
     note_day_numbers(sample, plan, first)
-    check_normal(tally.labels, plan.profile, options.normal)
-    tally.repairs[:0] = [repair for reader in readers for repair in reader.log.repairs]
-    tally.repairs = final_repairs(tally, plan, options, first.name)
+    check_normal(summary.labels, plan.profile, options.normal)
+    summary.repairs[:0] = [repair for reader in readers for repair in reader.log.repairs]
+    summary.repairs = final_repairs(summary, plan, options, first.name)
     progress("Indexing", 0, 0)
-    return join(readers, plan, tally, draft, options)
+    return join(readers, plan, summary, writer, options)
 
 
 def read_piece(
-    reader: Reader, file: int, piece: Any, plan: Plan, draft: CacheWriter, part: int
-) -> Tally:
+    reader: Reader, file: int, piece: Any, plan: Plan, writer: CacheWriter, part: int
+) -> Summary:
     log = RepairLog(reader.name)
     cells = reader.parse(piece, log)
     _revise_hints(reader, cells, plan)
     made = make_part(cells, plan, log)
-    draft.put(f"part-{part}", made.batch)
+    writer.put(f"part-{part}", made.batch)
     names = proper_names(list(cells.columns), plan.profile) if reader.open_ended else []
     folded = {name.casefold(): name for name in names}
     line = int(cells.lines[0]) if len(cells.lines) else 0
-    return Tally([len(made.batch)], [file], folded, made.votes, made.labels, log.repairs, line)
+    return Summary([len(made.batch)], [file], folded, made.evidence, made.labels, log.repairs, line)
 
 
 def join(
-    readers: Sequence[Reader], plan: Plan, tally: Tally, draft: CacheWriter, options: ReadOptions
+    readers: Sequence[Reader],
+    plan: Plan,
+    summary: Summary,
+    writer: CacheWriter,
+    options: ReadOptions,
 ) -> Flows:
-    """Sort the parts in the draft, code their text and name their classes."""
-    shelf = draft.shelf()
+    """Sort the parts in the writer, code their text and name their classes."""
+    batches = writer.batches()
     label = plan.labelling.label
-    parts = [shelf[f"part-{number}"] for number in range(len(tally.sizes))]
+    parts = [batches[f"part-{number}"] for number in range(len(summary.sizes))]
     time = next((column.name for column in plan.columns if column.role is Role.TIME), None)
     if options.order == "time" and not time:
         fix = "Leave out --order, or give a column the role in a --profile"
@@ -102,16 +106,16 @@ def join(
     caseless = {c.name for c in plan.columns if c.role in (Role.PROTOCOL, Role.SERVICE)}
     order = time_order(parts, time) if time and by_time else None
     for name, batch in code_batches(parts, coded, order, caseless):
-        draft.put(name, batch)
-    store = Store(draft.shelf(), tally.sizes, coded)
-    class_of, merges = name_classes(tally.labels, plan.profile, options.normal)
+        writer.put(name, batch)
+    store = Store(writer.batches(), summary.sizes, coded)
+    class_of, merges = name_classes(summary.labels, plan.profile, options.normal)
     raw_labels = store.values(RAW_LABEL).to_pylist() if label else []
     classes = Classes.from_names([class_of[raw] for raw in raw_labels])
-    told = [repair for repair in tally.repairs if repair.kind != WORD]
+    told = [repair for repair in summary.repairs if repair.kind != WORD]
     files = tuple(reader.name for reader in readers)
     repairs = merged(told + merges)
     origin = Origin(readers[0].format, files, {}, label, repairs, by_time)
-    return Flows(store, plan.columns, classes, origin, tuple(tally.files))
+    return Flows(store, plan.columns, classes, origin, tuple(summary.files))
 
 
 def hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
@@ -144,25 +148,25 @@ def _revise_hints(reader: Reader, cells: Cells, plan: Plan) -> None:
 
 
 def _read_all(
-    readers: Sequence[Reader], plan: Plan, draft: CacheWriter, progress: Progress
-) -> Tally:
+    readers: Sequence[Reader], plan: Plan, writer: CacheWriter, progress: Progress
+) -> Summary:
     sizes = [reader.size() for reader in readers]
     total = sum(sizes) if all(sizes) else 0
-    tally = Tally()
+    summary = Summary()
     parts = count()
 
     def jobs() -> Generator[tuple[Any, ...]]:
         for file, reader in enumerate(readers):
             for piece in reader.pieces():
-                progress("Reading", min(len(tally.sizes), total or len(tally.sizes)), total)
+                progress("Reading", min(len(summary.sizes), total or len(summary.sizes)), total)
                 if piece is not None:
-                    yield reader, file, piece, plan, draft, next(parts)
+                    yield reader, file, piece, plan, writer, next(parts)
 
     with closing(jobs()) as waiting:
         for piece in LOCAL.stream(read_piece, waiting):
-            tally.add(piece)
+            summary.add(piece)
             file = readers[piece.files[0]].name
-            check_labels(len(tally.labels), plan.labelling.label or "", file)
-            limits.check_columns(len(tally.names), file)
-            check_rows(tally, _BAD_ROWS_TO_STOP)
-    return tally
+            check_labels(len(summary.labels), plan.labelling.label or "", file)
+            limits.check_columns(len(summary.names), file)
+            check_rows(summary, _BAD_ROWS_TO_STOP)
+    return summary

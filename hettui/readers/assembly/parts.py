@@ -53,7 +53,7 @@ class Part:
     """Rows as the store keeps them, and what they show of the dataset."""
 
     batch: pa.RecordBatch
-    votes: dict[str, Evidence]
+    evidence: dict[str, Evidence]
     labels: dict[str, Repair]
     """Each raw label's count and first place."""
 
@@ -64,7 +64,7 @@ def make_part(cells: Cells, plan: Plan, log: RepairLog) -> Part:
     found = by_name(cells, plan.profile)
     lines = cells.lines
     arrays = {}
-    votes = {}
+    evidence = {}
     for column in plan.columns:
         name = column.name
         raw = found.get(name.casefold())
@@ -73,14 +73,14 @@ def make_part(cells: Cells, plan: Plan, log: RepairLog) -> Part:
         if column.is_coded:
             arrays[name] = coded = encode(raw)
             if raw.type == LISTS:
-                votes[name] = Evidence(texts=len(raw), spellings=Spelling.LIST)
+                evidence[name] = Evidence(texts=len(raw), spellings=Spelling.LIST)
             elif name not in plan.declared:
-                votes[name] = _text_evidence(coded, name, notation, lines, log)
+                evidence[name] = _text_evidence(coded, name, notation, lines, log)
         elif column.kind is Kind.TEXT:
             arrays[name] = pc.utf8_trim_whitespace(as_strings(raw).fill_null(""))
         else:
             converted = convert(raw, notation)
-            votes[name] = converted.evidence(raw)
+            evidence[name] = converted.evidence(raw)
             values = _numbers(converted, column, plan, lines, log)
             arrays[name] = _stored(raw, values, column, lines, log)
     arrays[LINE] = pa.array(narrowest(lines))
@@ -88,7 +88,7 @@ def make_part(cells: Cells, plan: Plan, log: RepairLog) -> Part:
     if label := plan.labelling.label:
         arrays[RAW_LABEL] = plan.labelling.raw_labels(arrays, plan.profile)
         labels = _label_places(arrays[RAW_LABEL], label, lines, log)
-    return Part(pa.record_batch(list(arrays.values()), list(arrays)), votes, labels)
+    return Part(pa.record_batch(list(arrays.values()), list(arrays)), evidence, labels)
 
 
 def check_labels(count: int, column: str, file: str) -> None:
@@ -150,7 +150,7 @@ def _numbers(
     name = column.name
     if found is not None:
         stray = found == TEXT
-        if column.role not in TIMES:
+        if column.role not in TIMES and not (column.kind is Kind.TIME and name in plan.declared):
             stray |= found == (NUMBER if column.kind is Kind.TIME else TIME)
             values = np.where(stray, np.nan, values) if stray.any() else values
         log.add(f"not a {column.kind}, taken as missing", lines[stray], name)

@@ -10,7 +10,7 @@ from hettui.flows.columns import Kind
 from hettui.readers import limits
 from hettui.readers.formats.filler import without_cut_row, without_filler
 from hettui.readers.formats.header import is_number
-from hettui.readers.formats.reader import HEAD_BYTES, Cells, Head, TextReader
+from hettui.readers.formats.reader import HEAD_BYTES, Cells, FileStart, TextReader
 from hettui.readers.formats.separated import Separated
 from hettui.readers.io import text
 from hettui.readers.io.text import Lines
@@ -53,7 +53,7 @@ class Attribute:
 class Arff(TextReader):
     """An ARFF file, whose attributes declare the kinds of its columns."""
 
-    def __init__(self, head: Head, attributes: list[Attribute], start: int) -> None:
+    def __init__(self, head: FileStart, attributes: list[Attribute], start: int) -> None:
         super().__init__(head, "ARFF", [attribute.name for attribute in attributes])
         named = dict(zip(self.names, attributes, strict=True))
         self.start = start
@@ -96,7 +96,7 @@ class Arff(TextReader):
         return lines.edited(keep, rows)
 
 
-def recognise(head: Head) -> Arff | None:
+def recognise(head: FileStart) -> Arff | None:
     starts = [line.lstrip()[:10].lower() for line in head.lines]
     if not any(start.startswith("@attribute") for start in starts):
         return None

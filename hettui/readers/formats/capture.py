@@ -12,11 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from hettui.core.errors import InputError
-from hettui.core.extras import missing_extra
+from hettui.core.errors import InputError, missing_extra
 from hettui.flows.columns import Kind
 from hettui.readers.formats import meter
-from hettui.readers.formats.reader import NO_CELLS, PIECE_BYTES, Cells, Head, Reader
+from hettui.readers.formats.reader import NO_CELLS, PIECE_BYTES, Cells, FileStart, Reader
 from hettui.readers.formats.separated import Separated
 from hettui.readers.io.text import Lines
 from hettui.readers.repairs import RepairLog
@@ -30,7 +29,7 @@ _LINK_TYPES = {0, 1, 9, 12, 50, 101, 104, 113, 127, 228, 229}
 
 
 class Capture(Reader):
-    def __init__(self, head: Head, order: str | None) -> None:
+    def __init__(self, head: FileStart, order: str | None) -> None:
         super().__init__(head.source.name, "Capture", list(meter.FIELDS), head.profiles)
         self.source = head.source
         self.order = order
@@ -110,7 +109,7 @@ class Capture(Reader):
             raise InputError("nfstream cannot read it", "Check it with tcpdump -r", self.name)
 
 
-def recognise(head: Head) -> Capture | None:
+def recognise(head: FileStart) -> Capture | None:
     if len(head.data) < 24:
         return None
     order = next(

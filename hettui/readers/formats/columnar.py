@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.readers import limits
-from hettui.readers.formats.reader import Head, TableReader
+from hettui.readers.formats.reader import FileStart, TableReader
 from hettui.readers.io.sources import Source, damaged
-from hettui.readers.partitions.layout import layout_of
+from hettui.readers.profiles.layout import layout_of
 from hettui.readers.values.typed import flat_names, rows_per_piece
 
 _PARQUET = b"PAR1"
@@ -21,7 +21,7 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 class Columnar(TableReader):
     """A Parquet or Arrow file."""
 
-    def __init__(self, head: Head, magic: bytes) -> None:
+    def __init__(self, head: FileStart, magic: bytes) -> None:
         self.source = head.source
         self.magic = magic
         with _opened(self.source, magic) as (schema, _):
@@ -46,7 +46,7 @@ class Columnar(TableReader):
                 start += table.num_rows
 
 
-def recognise(head: Head) -> Columnar | None:
+def recognise(head: FileStart) -> Columnar | None:
     for magic in (_PARQUET, _ARROW_FILE, _ARROW_STREAM):
         if head.data.startswith(magic) and b"\0" in head.data:
             return Columnar(head, magic)

@@ -11,7 +11,7 @@ from hettui.readers import limits
 from hettui.readers.formats.filler import without_cut_row, without_filler
 from hettui.readers.formats.header import TRIAL_ROWS, Row, find_header
 from hettui.readers.formats.ports import with_port_numbers
-from hettui.readers.formats.reader import Cells, Head, NotFlows, TextReader
+from hettui.readers.formats.reader import Cells, FileStart, NotFlows, TextReader
 from hettui.readers.formats.separated import Separated
 from hettui.readers.io.text import Lines
 from hettui.readers.repairs import RepairLog
@@ -23,7 +23,7 @@ _FOOTER_LINES = 4
 class Delimited(TextReader):
     """A CSV or TSV file."""
 
-    def __init__(self, head: Head, separator: str, rows: Sequence[Row]) -> None:
+    def __init__(self, head: FileStart, separator: str, rows: Sequence[Row]) -> None:
         log = RepairLog(head.source.name)
         self.header = find_header(rows, head.profiles, log)
         super().__init__(head, "TSV" if separator == "\t" else "CSV", self.header.names)
@@ -53,7 +53,7 @@ class Delimited(TextReader):
         return lines
 
 
-def recognise(head: Head) -> Delimited:
+def recognise(head: FileStart) -> Delimited:
     """The format of last resort: any text that forms a table."""
     records = {separator: _records(head, separator) for separator in _SEPARATORS}
     fits = {one: _fit(lines, one) for one, lines in records.items()}
@@ -72,7 +72,7 @@ def recognise(head: Head) -> Delimited:
     return Delimited(head, separator, rows)
 
 
-def _records(head: Head, separator: str) -> list[tuple[int, str]]:
+def _records(head: FileStart, separator: str) -> list[tuple[int, str]]:
     """The first records that are not blank, each with its line's number."""
     numbered: Iterable[tuple[int, str]] = enumerate(head.lines, 1)
     if any(line.count('"') % 2 for line in head.lines[:TRIAL_ROWS]):

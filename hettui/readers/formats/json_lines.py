@@ -3,7 +3,7 @@
 import re
 
 from hettui.readers.formats.json_records import Record, Types, head_records, parse_records, types_of
-from hettui.readers.formats.reader import Cells, Head, NotFlows, TextReader
+from hettui.readers.formats.reader import Cells, FileStart, NotFlows, TextReader
 from hettui.readers.io.text import Lines
 from hettui.readers.repairs import RepairLog
 
@@ -13,7 +13,7 @@ class JsonLines(TextReader):
 
     open_ended = True
 
-    def __init__(self, head: Head, types: Types) -> None:
+    def __init__(self, head: FileStart, types: Types) -> None:
         super().__init__(head, "JSON Lines", list(dict.fromkeys(".".join(path) for path in types)))
         self.piece_bytes //= 2  # a piece of sparse records can spread over many columns
         self.types = types
@@ -22,7 +22,7 @@ class JsonLines(TextReader):
         return parse_records(lines, self.types, log, only_these=not self.open_ended)
 
 
-def recognise(head: Head) -> JsonLines | None:
+def recognise(head: FileStart) -> JsonLines | None:
     records = head_records(head)
     if records and not _is_whole_table(records):
         return JsonLines(head, types_of(records))

@@ -12,7 +12,7 @@ import pyarrow.json
 
 from hettui.core.errors import InputError
 from hettui.readers import limits
-from hettui.readers.formats.reader import NO_CELLS, Cells, Head
+from hettui.readers.formats.reader import NO_CELLS, Cells, FileStart
 from hettui.readers.io.text import Lines
 from hettui.readers.repairs import CUT_SHORT, EMPTY_ROW, UNREADABLE_ROW, RepairLog
 from hettui.readers.values.cells import LISTS
@@ -27,7 +27,7 @@ _ARROW_TYPES = {bool: pa.bool_(), int: pa.float64(), float: pa.float64(), str: p
 _HEAD_RECORDS = 1_000
 
 
-def head_records(head: Head) -> list[Record]:
+def head_records(head: FileStart) -> list[Record]:
     """The objects at the start of a file, or none if that is not what it holds."""
     lines = [line.strip() for line in head.lines[:_HEAD_RECORDS] if line.strip()]
     objects = [line for line in lines if line[0] == "{" and line[1:].lstrip().startswith('"')]

@@ -29,7 +29,7 @@ class NotFlows(InputError):
 
 
 @dataclass(frozen=True)
-class Head:
+class FileStart:
     """The start of a file, by which a format knows its own."""
 
     source: Source
@@ -37,6 +37,9 @@ class Head:
     data: bytes
     encoding: str = "utf_8"
     lines: Sequence[str] = ()
+
+
+Head = FileStart
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ class TextReader(Reader):
     start = 1
     """The number of the first line that can hold a row."""
 
-    def __init__(self, head: Head, format: str, names: Sequence[str]) -> None:
+    def __init__(self, head: FileStart, format: str, names: Sequence[str]) -> None:
         super().__init__(head.source.name, format, names, head.profiles)
         self.source = head.source
         self.encoding = head.encoding

@@ -4,7 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from hettui.readers.formats.reader import HEAD_BYTES, Head, NotFlows, Reader, TextReader
+from hettui.readers.formats.reader import HEAD_BYTES, FileStart, NotFlows, Reader, TextReader
 from hettui.readers.io import text
 from hettui.readers.io.sources import Source
 from hettui.readers.profiles.profile import Profiles
@@ -32,7 +32,7 @@ _STRAY_NULS = 8
 
 
 def open_reader(source: Source, profiles: Profiles) -> Reader:
-    head = Head(source, profiles, source.head(HEAD_BYTES))
+    head = FileStart(source, profiles, source.head(HEAD_BYTES))
     reader: Reader | None = _recognised(head, BINARY)
     if reader:
         return reader
@@ -49,14 +49,14 @@ def open_reader(source: Source, profiles: Profiles) -> Reader:
     return text_reader(replace(head, encoding=encoding, lines=lines))
 
 
-def text_reader(head: Head) -> TextReader:
+def text_reader(head: FileStart) -> TextReader:
     if not any(line.strip() for line in head.lines):
         raise NotFlows("is empty", "Check how it was exported", head.source.name)
     reader: TextReader = _recognised(head, [*TEXT, "delimited"])
     return reader
 
 
-def _recognised(head: Head, formats: list[str]) -> Any:
+def _recognised(head: FileStart, formats: list[str]) -> Any:
     modules = (import_module(f"{__package__}.{name}") for name in formats)
     return next(filter(None, (module.recognise(head) for module in modules)), None)
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from hettui.readers.formats.json_lines import JsonLines
 from hettui.readers.formats.json_records import Types, head_records, types_of
-from hettui.readers.formats.reader import Cells, Head
+from hettui.readers.formats.reader import Cells, FileStart
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import common, key, keys
 from hettui.readers.repairs import NOT_A_FLOW, RepairLog
@@ -59,7 +59,7 @@ class Suricata(JsonLines):
         return Cells({**cells.columns, "duration": duration}, cells.lines)
 
 
-def recognise(head: Head) -> Suricata | None:
+def recognise(head: FileStart) -> Suricata | None:
     found = types_of(head_records(head))
     sections = {path[0] for path in found if len(path) > 1}
     if not (

@@ -15,7 +15,7 @@ from hettui.core.errors import InputError
 from hettui.readers import limits
 from hettui.readers.formats.filler import without_filler
 from hettui.readers.formats.header import TRIAL_ROWS, find_header
-from hettui.readers.formats.reader import Cells, Head, NotFlows, Reader
+from hettui.readers.formats.reader import Cells, FileStart, NotFlows, Reader
 from hettui.readers.io.sources import WORKBOOK_MEMBER, damaged, naming_damage
 from hettui.readers.repairs import RepairLog
 from hettui.readers.values.numbers import EXACT_FLOATS
@@ -31,7 +31,9 @@ _WIDE_CELL = re.compile(_CELL.pattern + rb"[^<>]*>\s*<(?:\w+:)?v>(-?\d{16,20})<"
 class Workbook(Reader):
     """One sheet of a workbook."""
 
-    def __init__(self, head: Head, sheets: list[Any], hidden: set[str], wide: WideIntegers) -> None:
+    def __init__(
+        self, head: FileStart, sheets: list[Any], hidden: set[str], wide: WideIntegers
+    ) -> None:
         name = head.source.name
         log = RepairLog(head.source.name)
         self.sheet = max(sheets, key=lambda one: (one.name not in hidden, one.height * one.width))
@@ -70,7 +72,7 @@ class Workbook(Reader):
                 yield line, row
 
 
-def recognise(head: Head) -> Workbook | None:
+def recognise(head: FileStart) -> Workbook | None:
     if not head.data.startswith(b"PK\x03\x04"):
         return None
     from python_calamine import CalamineWorkbook, SheetVisibleEnum

@@ -11,7 +11,7 @@ from hettui.flows.columns import Kind
 from hettui.readers.formats.filler import without_cut_row, without_filler
 from hettui.readers.formats.json_lines import JsonLines
 from hettui.readers.formats.json_records import head_records, types_of
-from hettui.readers.formats.reader import Cells, Head, NotFlows, TextReader
+from hettui.readers.formats.reader import Cells, FileStart, NotFlows, TextReader
 from hettui.readers.formats.separated import Separated
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import key, keys
@@ -32,7 +32,9 @@ _OPTIONAL: dict[str, pa.DataType] = {
 
 
 class ZeekTable(TextReader):
-    def __init__(self, head: Head, separator: str, fields: str, stated: dict[str, str]) -> None:
+    def __init__(
+        self, head: FileStart, separator: str, fields: str, stated: dict[str, str]
+    ) -> None:
         self.gap = _IOT23_GAP.encode() if re.search(r"\w   \w", fields) else b""
         self.fields = fields
 
@@ -87,7 +89,7 @@ class ZeekJson(JsonLines):
         return Cells(filled, cells.lines)
 
 
-def recognise(head: Head) -> TextReader | None:
+def recognise(head: FileStart) -> TextReader | None:
     reader = _table(head) or _json(head)
     if reader and not reader.profile.name and not keys(reader.names) & {_STATE, "origbytes"}:
         cause = "is a Zeek log of something other than connections"
@@ -95,7 +97,7 @@ def recognise(head: Head) -> TextReader | None:
     return reader
 
 
-def _table(head: Head) -> ZeekTable | None:
+def _table(head: FileStart) -> ZeekTable | None:
     found = (_DIRECTIVE.match(line.strip()) for line in reversed(head.lines[:30]))
     stated = {one[1].lower(): one for one in found if one}
     if "fields" not in stated:
@@ -106,7 +108,7 @@ def _table(head: Head) -> ZeekTable | None:
     return ZeekTable(head, separator, stated["fields"][2], {k: v[2] for k, v in stated.items()})
 
 
-def _json(head: Head) -> ZeekJson | None:
+def _json(head: FileStart) -> ZeekJson | None:
     records = head_records(head)
     connections = [one for one in records if any(key(path[-1]) == _STATE for path in one)]
     types = types_of(connections or records)

@@ -1,8 +1,10 @@
 """The files behind the paths that a user gave, in the order in which they are read."""
 
+import errno
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from hettui.core.paths import config_dir
 from hettui.flows.origin import Stamps
 
 STDIN = Path("-")
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _HOURS = ("morning", "afternoon")
 _WORD = re.compile(f"([0-9]+|{'|'.join(_DAYS + _HOURS)})")
@@ -59,6 +62,20 @@ def natural_key(name: str) -> list[tuple[int, str]]:
 
 def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX"))
+
+
+@contextmanager
+def naming_os_errors() -> Iterator[None]:
+    """Turn the system's refusal to read a file, or to hold its flows, into an `InputError`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            fix = "Free some space, or point HETTUI_CACHE_DIR and TMPDIR at a larger disk"
+            raise InputError("the disk has no room for the parsed flows", fix) from error
+        cause = f"cannot be read ({error.strerror or error})"
+        fix = "Check the path and its permissions"
+        raise InputError(cause, fix, str(error.filename or "")) from error
 
 
 def _rank(word: str) -> int:

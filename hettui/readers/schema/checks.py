@@ -9,49 +9,49 @@ from hettui.readers.formats.reader import Cells, Reader
 from hettui.readers.options import ReadOptions
 from hettui.readers.repairs import NOT_A_FLOW, TWO_WAYS, UNREADABLE_ROW, WORD, WRONG_WIDTH
 from hettui.readers.schema.plan import ANY_KIND, Plan, by_name, date_order
-from hettui.readers.schema.tally import Tally
+from hettui.readers.schema.summary import Summary
 from hettui.readers.values.cells import convert
 from hettui.readers.values.notation import Separator, Spelling
 
 _DAY_NUMBERS = (35_000, 55_000)  # 1995 to 2050
 
 
-def check_rows(tally: Tally, patience: int) -> None:
+def check_rows(summary: Summary, patience: int) -> None:
     """Refuse data in which most rows cannot be read, once more than `patience` could not."""
-    bad = [repair for repair in tally.repairs if repair.kind in (WRONG_WIDTH, UNREADABLE_ROW)]
+    bad = [repair for repair in summary.repairs if repair.kind in (WRONG_WIDTH, UNREADABLE_ROW)]
     lost = sum(repair.count for repair in bad)
-    kept = sum(tally.sizes)
+    kept = sum(summary.sizes)
     if lost > max(kept, patience):
         fault = bad[0].kind.removesuffix(", left out")
         cause = f"{fault}, and {lost:,} of {lost + kept:,} rows cannot be read"
         raise InputError(cause, "Check its separators and quotes", bad[0].file, bad[0].line)
 
 
-def check_not_empty(tally: Tally, file: str) -> None:
+def check_not_empty(summary: Summary, file: str) -> None:
     """Refuse data with no flows."""
-    if sum(tally.sizes):
+    if sum(summary.sizes):
         return
-    if others := sum(repair.count for repair in tally.repairs if repair.kind == NOT_A_FLOW):
+    if others := sum(repair.count for repair in summary.repairs if repair.kind == NOT_A_FLOW):
         cause = f"has no flows among its {others:,} records"
         raise InputError(cause, "Have the sensor log flow events too", file)
     raise InputError("has no flows in it", "Check how it was exported", file)
 
 
-def final_repairs(tally: Tally, plan: Plan, options: ReadOptions, file: str) -> list[Repair]:
+def final_repairs(summary: Summary, plan: Plan, options: ReadOptions, file: str) -> list[Repair]:
     """The repairs worth telling. Refuses numbers and dates that can be read two ways."""
     repairs = []
-    for repair in tally.repairs:
+    for repair in summary.repairs:
         if repair.kind == TWO_WAYS:
             cause = (
                 f"a separator in {repair.column!r} may be for decimals or thousands, as in 1,234"
             )
             fix = "Give --decimal point or --decimal comma"
             raise InputError(cause, fix, repair.file, repair.line)
-        if repair.kind == WORD and _was_meant_for_numbers(repair.column, tally, plan):
+        if repair.kind == WORD and _was_meant_for_numbers(repair.column, summary, plan):
             repairs.append(replace(repair, kind="not a number or time, so its column is text"))
         elif repair.kind not in (WORD, TWO_WAYS):
             repairs.append(repair)
-    return repairs + _open_dates(tally, plan, options, file)
+    return repairs + _open_dates(summary, plan, options, file)
 
 
 def note_day_numbers(sample: Cells, plan: Plan, reader: Reader) -> None:
@@ -66,8 +66,8 @@ def note_day_numbers(sample: Cells, plan: Plan, reader: Reader) -> None:
                 reader.log.add(kind, sample.lines[:1], name)
 
 
-def _was_meant_for_numbers(column: str, tally: Tally, plan: Plan) -> bool:
-    evidence = tally.votes[column]
+def _was_meant_for_numbers(column: str, summary: Summary, plan: Plan) -> bool:
+    evidence = summary.evidence[column]
     role = plan.roles[column]
     if (
         plan.notations[column].comma is Separator.LIST
@@ -79,10 +79,10 @@ def _was_meant_for_numbers(column: str, tally: Tally, plan: Plan) -> bool:
     )
 
 
-def _open_dates(tally: Tally, plan: Plan, options: ReadOptions, file: str) -> list[Repair]:
+def _open_dates(summary: Summary, plan: Plan, options: ReadOptions, file: str) -> list[Repair]:
     """One day is the same whichever it is, so it gets a note. The gaps between several are not."""
     notes = []
-    for name, evidence in tally.votes.items():
+    for name, evidence in summary.evidence.items():
         if options.dates or plan.kinds[name] is not Kind.TIME:
             continue
         days = evidence.open_days
@@ -98,5 +98,5 @@ def _open_dates(tally: Tally, plan: Plan, options: ReadOptions, file: str) -> li
                 fix = "Give --dates day-first or --dates month-first"
                 raise InputError(f"in {name!r}, {cause}", fix, file)
             kind = f"{cause}, taken as day first (see --dates)"
-            notes.append(Repair(kind, name, evidence.times, file, tally.first_line))
+            notes.append(Repair(kind, name, evidence.times, file, summary.first_line))
     return notes
