@@ -217,13 +217,12 @@ class Store:
 
         return location.gather(np.empty(location.count, dtype), exact_cells)
 
-    def texts(self, location: Location, name: str) -> pa.Array:
-        """A text column as it was written. Missing text is ""."""
+    def texts(self, location: Location, name: str, text: pa.DataType) -> pa.Array:
+        """A text column as it was written, in this string type. Missing text is ""."""
         chunks = [
-            _chosen(self._cells(part, name), rows).cast(pa.string())
-            for part, rows, _ in location.segments
+            _chosen(self._cells(part, name), rows).cast(text) for part, rows, _ in location.segments
         ]
-        texts = pa.chunked_array(chunks, pa.string()).combine_chunks()
+        texts = pa.chunked_array(chunks, text).combine_chunks()
         return texts if location.regrouping is None else texts.take(location.regrouping)
 
     def numbers(self, part: int, name: str) -> NDArray[Any]:

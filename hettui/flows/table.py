@@ -267,7 +267,7 @@ class Flows(Broadcast):
 
     def _frame_cells(self, location: Location, column: Column) -> Any:
         if column.kind is Kind.TEXT:
-            texts = self.store.texts(location, column.name)
+            texts = self.store.texts(location, column.name, pa.large_string())
             return blanks_as_nulls(texts).to_numpy(zero_copy_only=False)
         floats = self.store.read(location, [column.name], finite=False)[0]
         if not self.is_wide(column.name):
@@ -286,7 +286,7 @@ class Flows(Broadcast):
             self.store.fill(codes, location, column.name)
             return blanks_as_nulls(self.values(column.name).take(codes))
         if column.kind is Kind.TEXT:
-            return blanks_as_nulls(self.store.texts(location, column.name))
+            return blanks_as_nulls(self.store.texts(location, column.name, pa.string()))
         floats = self.store.read(location, [column.name], finite=False)[0]
         if field.type == TIMESTAMP:
             return timestamps(floats)

@@ -132,3 +132,19 @@ def test_conversion_keeps_every_integer(cells, tmp_path):
     again = open_partitions([tmp_path / "parts"], LOCAL, silent)
     assert listed(again.frame()["n"]) == cells
     assert matching(again, f"n={cells[-1]}").tolist() == [4]
+
+
+@pytest.mark.parametrize("first", [2**53, -(2**63), 2**63 - 2, 2**64 - 4])
+def test_files_with_and_without_wide_integers_from_end_to_end(cli, tmp_path, first):
+    cells = [5, None, first + 3, None, first + 1, first + 2, first + 1]
+    lines = [f"{'' if cell is None else cell},1,dos\n" for cell in cells]
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.csv").write_text("".join(["n,size,label\n", *lines[:2]]))
+    (tmp_path / "in/b.csv").write_text("".join(["n,size,label\n", *lines[2:]]))
+    hettui.convert(tmp_path / "in", tmp_path / "parts", partition_rows=3)
+    for folder in (tmp_path / "in", tmp_path / "parts"):
+        assert listed(hettui.load(folder).frame()["n"]) == cells
+        assert hettui.info(folder).duplicate_rows == 2
+        words = ["flows", folder, f"--where=n={first + 2}..{first + 3}", "--sort=n", "--column=n"]
+        assert cli(*words, "--format=csv").out.split() == ["n", str(first + 2), str(first + 3)]
+        assert str(first + 3) in cli(*words).out

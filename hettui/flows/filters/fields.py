@@ -107,7 +107,7 @@ def field_of(column: Column, flows: Flows, in_seconds: bool = False) -> Field:
     if column.is_coded:
         return Coded(column, flows.values(name), flows, name)
     if column.kind is Kind.TEXT:
-        return Texts(column, lambda rows: flows.store.texts(flows.locate(rows), name))
+        return Texts(column, lambda rows: flows.store.texts(flows.locate(rows), name, pa.string()))
 
     def read(rows: Rows) -> Floats:
         line: Floats = flows.read(rows, [name], raw=True)[0]

@@ -22,10 +22,9 @@ from hettui.flows.origin import Origin
 from hettui.flows.store import FILE, LINE, RAW_LABEL, Store
 from hettui.flows.table import Flows
 from hettui.readers.assembly.coding import code_batches
-from hettui.readers.io.files import File, list_files, stamps_of
+from hettui.readers.io.files import File, list_files, naming_os_errors, stamps_of
 from hettui.readers.partitions.names import check_complete
 from hettui.readers.profiles.layout import Layout, layout_of
-from hettui.readers.reading import naming_os_errors
 
 _BLOCK_CELLS = 6_500_000
 _KEPT_GROUPS = 8
