@@ -160,11 +160,9 @@ def _named_fields(flows: Flows, names: Sequence[str]) -> dict[str, Field]:
 
 
 def _cells(field: Field, rows: Rows) -> Any:
-    if not isinstance(field, Numbers):
-        return pd.arrays.ArrowExtensionArray(field.read(rows))
-    if field.flows is None:
-        return field.read(rows)
-    return field.flows.numbers(rows, field.column.name)
+    if isinstance(field, Numbers):
+        return field.cells(rows)
+    return pd.arrays.ArrowExtensionArray(field.read(rows))
 
 
 def _array(field: Field, rows: Rows) -> pa.Array:

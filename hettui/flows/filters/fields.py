@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +28,10 @@ class Numbers:
     """The flows that have it as a column. None for a row's number, or a sum of columns."""
     is_wide: bool = False
     """Whether it has an integer that `read` may round."""
+
+    def cells(self, rows: Rows) -> Any:
+        """The numbers unrounded, as an array for pandas: floats, unless the field is wide."""
+        return self.read(rows) if self.flows is None else self.flows.numbers(rows, self.column.name)
 
 
 @dataclass(frozen=True)
