@@ -114,7 +114,7 @@ def _opens_workbench(words: list[str]) -> bool:
 
     if first in COMMANDS:
         return False
-    mistyped_command = first.isalpha() and (len(words) > 1 or get_close_matches(first, COMMANDS))
+    mistyped_command = get_close_matches(first, COMMANDS) or (first.isalpha() and len(words) > 1)
     return not mistyped_command or os.path.lexists(first)
 
 

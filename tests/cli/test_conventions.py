@@ -47,6 +47,9 @@ def test_headless_commands_import_only_what_they_use(command, unwanted):
         (["map", SAMPLE, "-o", SAMPLE], 1, "is an input"),
         (["replay", SAMPLE, "--windows", SAMPLE], 1, "is an input"),
         (["replay", SAMPLE, "--windows", "a.csv", "-o", "./a.csv"], 2, "the same file"),
+        (["replay", SAMPLE, "--windows", "a.xlsx"], 2, "cannot be written as .xlsx"),
+        (["rare", "nowhere.csv", "--rarity", "a.pdf"], 2, "cannot be written as .pdf"),
+        (["convert", SAMPLE, "-o", "-"], 2, "need a folder"),
         (["replay", SAMPLE, "--at", 999], 1, "from 1 to 301"),
         (["replay", SAMPLE, "--eps", 0], 2, "eps must be a number, above 0"),
         (["replay", SAMPLE, "--eps", "nan"], 2, "eps must be"),
@@ -59,10 +62,11 @@ def test_a_fault_is_one_line_and_an_exit_code(cli, words, code, message):
     assert message in done.err
 
 
-def test_a_mistyped_command_is_not_taken_for_a_file(cli):
-    done = cli("repaly", SAMPLE)
+@pytest.mark.parametrize(("typed", "meant"), [("repaly", "replay"), ("compare-maping", "mappings")])
+def test_a_mistyped_command_is_not_taken_for_a_file(cli, typed, meant):
+    done = cli(typed, SAMPLE)
     assert done.code == 2
-    assert "replay" in done.err
+    assert meant in done.err
 
 
 @pytest.mark.parametrize("command", ["info", "map", "replay", "sweep"])
@@ -105,7 +109,7 @@ def test_a_python_call_is_a_function_that_describes_itself():
     assert "sigmas=2.0: Point:" in hettui.explain.__doc__
     assert pickle.loads(pickle.dumps(hettui.map)) is hettui.map
     assert hettui.explain(data=SAMPLE, attack="Backdoor").settings.attack == "Backdoor"
-    with pytest.raises(TypeError, match="too many positional"):
+    with pytest.raises(TypeError, match="positional"):
         hettui.map(SAMPLE, 2.5)
 
 

@@ -9,6 +9,7 @@ from hettui.api.options import LoadOptions
 from hettui.cli.output import Output, note, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
+from hettui.core.errors import SettingError
 from hettui.core.saving import check_targets
 from hettui.readers.partitions.settings import ConvertSettings
 
@@ -24,6 +25,8 @@ _Clear = Annotated[bool, typer.Option("--clear", help="The same as `hettui cache
 
 def convert(paths: Paths, folder: _Folder, settings: ConvertSettings, options: LoadOptions) -> None:
     """Write any input as partitioned Parquet that keeps its roles, order and merged labels."""
+    if folder == Path("-"):
+        raise SettingError("Partitions need a folder. `hettui flows` writes to stdout.")
     from hettui.readers.partitions.writing import check_folder, write_partitions
     from hettui.views.text import counted
 
