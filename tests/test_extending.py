@@ -15,7 +15,7 @@ import hettui
 ROOT = Path(__file__).parent.parent
 MANUAL = (ROOT / "docs/architecture.md").read_text()
 NEW_FILE = re.compile(r"^```py\n# (\S+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-REGISTRATION = re.compile(r"^# (\S+), in (\w+)\n\+(.*\n)", re.MULTILINE)
+ADDITION = re.compile(r"^# (\S+), (.*)\n((?:\+.*\n)+)", re.MULTILINE)
 SAMPLE = hettui.sample_file()
 BUSIEST = pd.read_csv(SAMPLE)["src_ip"].value_counts()
 
@@ -38,6 +38,15 @@ print(json.dumps(asyncio.run(screens())))
 """
 
 
+def place_of(where, text):
+    """The offset that the manual's words point to."""
+    if where == "at the end":
+        return len(text)
+    if where == "among the imports":
+        return text.index("\nfrom hettui") + 1
+    return re.search(rf"(?m)^{where.removeprefix('in ')}\b.*[(\[{{]\n(    .*\n)+", text).end()
+
+
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
     """Run Python where `hettui` is the extended copy."""
@@ -47,10 +56,10 @@ def python(tmp_path_factory):
         (copy / folder).symlink_to(ROOT / folder)
     for path, code in NEW_FILE.findall(MANUAL):
         (copy / path).write_text(code)
-    for path, registry, line in REGISTRATION.findall(MANUAL):
+    for path, where, lines in ADDITION.findall(MANUAL):
         text = (copy / path).read_text()
-        end = re.search(rf"\b{registry}\b.*[(\[{{]\n(    .*\n)+", text).end()
-        (copy / path).write_text(text[:end] + line + text[end:])
+        at = place_of(where, text)
+        (copy / path).write_text(text[:at] + re.sub(r"(?m)^\+", "", lines) + text[at:])
 
     def run(*words, code=0):
         done = subprocess.run(

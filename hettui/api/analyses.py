@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hettui.api.analysis import Analysis, ExtraFile, Steps
 from hettui.engine.audit.settings import AuditSettings
@@ -51,6 +51,7 @@ MAP = Analysis(
     "Score each attack's point, collective and contextual association, and name its type.",
     MapSettings,
     _map,
+    uses_kernels=True,
 )
 
 
@@ -66,6 +67,7 @@ EXPLAIN = Analysis(
     "Show the evidence behind one attack's type: each feature, its distributions, and the runs.",
     ExplainSettings,
     _explain,
+    uses_kernels=True,
 )
 
 
@@ -81,6 +83,7 @@ FIRMNESS = Analysis(
     "Show how often each type survives a block bootstrap, and other values of the settings.",
     FirmnessSettings,
     _firmness,
+    uses_kernels=True,
 )
 
 
@@ -96,6 +99,7 @@ REPLAY = Analysis(
     "Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses.",
     ReplaySettings,
     _replay,
+    uses_kernels=True,
 )
 
 
@@ -111,6 +115,7 @@ SWEEP = Analysis(
     "Replay every pair of --eps and --min-pts. With neither, replay the paper's four settings.",
     SweepSettings,
     _sweep,
+    uses_kernels=True,
 )
 
 
@@ -148,6 +153,7 @@ RARE = Analysis(
     ExtraFile(
         "rarity", "Write every row's scores, as CSV or as its ending says. A low score is rare."
     ),
+    uses_kernels=True,
 )
 
 
@@ -166,4 +172,3 @@ TRAIN = Analysis(
     _train,
     ExtraFile("save", "Write the model here, for `predict`.", is_table=False),
 )
-ANALYSES: list[Any] = [INFO, MAP, EXPLAIN, FIRMNESS, REPLAY, SWEEP, OVERLAP, RARE, TRAIN]

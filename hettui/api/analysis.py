@@ -58,6 +58,16 @@ class Analysis(Generic[S, R]):
     steps: Callable[[], Steps[S, R]]
     """Imports the analysis."""
     file: ExtraFile | None = None
+    uses_kernels: bool = False
+
+    def start(self) -> Steps[S, R]:
+        """Import the analysis. If it needs numba, that loads on a thread while the data is read."""
+        from hettui.core.kernels import warm_up
+
+        steps = self.steps()
+        if self.uses_kernels:
+            warm_up()
+        return steps
 
     @cached_property
     def targets(self) -> type[Settings]:
@@ -81,19 +91,7 @@ class Analysis(Generic[S, R]):
         from hettui.views.notebook import displayed
 
         target = self.target(self.targets.taken_from(options))
-        steps = self.steps()
+        steps = self.start()
         flows, settings = prepare(data, self.settings, options, progress)
         check_targets([target], flows.origin.paths)
         return displayed(steps.take(flows, settings, target, progress), steps.view)
-
-    @property
-    def function(self) -> Any:
-        return self.steps().run
-
-    @property
-    def view(self) -> Any:
-        return self.steps().view
-
-
-def imported(function: Any) -> Any:
-    return function

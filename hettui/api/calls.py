@@ -14,6 +14,7 @@ from hettui.api import analyses
 from hettui.api.loading import Data, PathName, networks, open_flows, prepare, sort_options
 from hettui.api.options import LoadOptions
 from hettui.core.errors import SettingError
+from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
 from hettui.core.settings import Settings
 from hettui.engine.mapping.settings import MapSettings
@@ -158,6 +159,7 @@ def compare_mappings(
     if not isinstance(datasets, Mapping):
         paths = [Path(data if isinstance(data, str | os.PathLike) else "data") for data in datasets]
         datasets = dict(zip(dataset_names(paths), datasets, strict=True))
+    warm_up()
     loaded = for_each(datasets, lambda data: open_flows(data, loading, progress))
     result = compare_datasets(loaded, settings, progress, portable=loading.features == "portable")
     return displayed(result, comparison_view)

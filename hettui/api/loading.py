@@ -10,6 +10,7 @@ import pandas as pd
 
 from hettui.api.options import LoadOptions
 from hettui.core.errors import SettingError, missing_extra
+from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
 from hettui.core.settings import Settings
 from hettui.engine.transfer.settings import TransferSettings
@@ -45,6 +46,8 @@ def sort_options(settings_class: type[S], options: dict[str, Any]) -> tuple[S, L
 def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) -> Flows:
     """Read `data`, and derive, filter and exclude as `options` say."""
     reading = ReadOptions.of(options)
+    if options.features == "portable":
+        warm_up()
     if options.scheduler:
         flows = _read_for_cluster(data, reading, options, progress)
     else:

@@ -21,7 +21,7 @@ def command_for(analysis: Analysis[Any, Any]) -> Callable[..., None]:
         paths: Paths, settings: Any, targets: Any, options: LoadOptions, output: Output
     ) -> None:
         target = analysis.target(targets)
-        steps = analysis.steps()
+        steps = analysis.start()
         flows = load(paths, options, [output.file, target])
         with terminal_progress() as progress:
             result = steps.take(flows, settings, target, progress)

@@ -3,26 +3,23 @@
 Formats are imported only when something must be parsed, to keep a load from the cache quick.
 """
 
-import errno
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.core.scratch import scratch_folder
 from hettui.flows.table import Flows
 from hettui.readers.cache import entries
 from hettui.readers.cache.space import cache_scratch, in_entry, tidy
 from hettui.readers.cache.writers import CacheWriter, FolderWriter, MemoryWriter
-from hettui.readers.io.files import File, list_files, own_profiles, stamps_of
+from hettui.readers.io.files import NO_ROOM, File, list_files, own_profiles, stamps_of
+from hettui.readers.io.files import naming_os_errors as naming_os_errors
 from hettui.readers.options import ReadOptions
 from hettui.readers.partitions.names import check_complete
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def read_paths(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> Flows:
@@ -75,7 +72,7 @@ def _through_cache(
             unchanged = entry == entries.entry_for(files, options, profiles)
             return entries.keep(flows, writer, entry) if unchanged else flows
     except OSError as error:
-        if error.errno in _NO_ROOM:
+        if error.errno in NO_ROOM:
             return None
         raise
 
@@ -94,17 +91,3 @@ def _parse(
         sources = [source for file in files for source in sources_in(file, stack)]
         flows = build(choose_readers(sources, profiles, progress, where), options, writer, progress)
     return replace(flows, origin=replace(flows.origin, stamps=stamps))
-
-
-@contextmanager
-def naming_os_errors() -> Iterator[None]:
-    """Turn the system's refusal to read a file, or to hold its flows, into an `InputError`."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in _NO_ROOM:
-            fix = "Free some space, or point HETTUI_CACHE_DIR and TMPDIR at a larger disk"
-            raise InputError("the disk has no room for the parsed flows", fix) from error
-        cause = f"cannot be read ({error.strerror or error})"
-        fix = "Check the path and its permissions"
-        raise InputError(cause, fix, str(error.filename or "")) from error

@@ -33,10 +33,23 @@ def test_help_imports_nothing_heavy(words):
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
-    [("map", {"numba", "sklearn"}), ("info", {"numba", "sklearn"}), ("replay", {"sklearn"})],
+    [
+        ("info", {"numba", "sklearn"}),
+        ("flows", {"numba", "sklearn"}),
+        ("map", {"sklearn"}),
+        ("replay", {"sklearn"}),
+    ],
 )
 def test_headless_commands_import_only_what_they_use(command, unwanted):
-    assert not modules_after(command, SAMPLE) & {"textual", *unwanted}
+    assert not modules_after(command, SAMPLE, "--no-cache") & {"textual", *unwanted}
+
+
+@pytest.mark.parametrize("command", ["map", "firmness", "replay", "sweep", "rare"])
+def test_numba_is_started_before_the_file_is_read(cli, monkeypatch, command):
+    started = []
+    monkeypatch.setattr("hettui.core.kernels.warm_up", lambda: started.append(command))
+    assert cli(command, "nowhere.csv").code == 1
+    assert started == [command]
 
 
 @pytest.mark.parametrize(

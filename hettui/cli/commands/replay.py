@@ -39,11 +39,13 @@ def command(
     paths: Paths, settings: ReplaySettings, detail: Detail, options: LoadOptions, output: Output
 ) -> None:
     """Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses."""
+    from hettui.core.kernels import warm_up
     from hettui.engine.replay.analysis import replay
     from hettui.engine.replay.window import open_window, why_noise
     from hettui.views.formats.saving import save_table
     from hettui.views.results.replay import replay_view, why_view, window_view
 
+    warm_up()
     flows = load(paths, options, [output.file, detail.windows])
     with terminal_progress() as progress:
         result = replay(flows, settings, progress)

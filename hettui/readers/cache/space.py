@@ -15,8 +15,7 @@ from typing import Any
 
 from hettui.core.errors import InputError
 from hettui.core.paths import cache_dir
-from hettui.core.scratch import is_signed, remove_abandoned
-from hettui.core.scratch import scratch_folder as _scratch_folder
+from hettui.core.scratch import is_signed, remove_abandoned, scratch_folder
 from hettui.flows.arrow_directory import SUFFIX
 from hettui.readers.cache.writers import checksum
 
@@ -91,14 +90,10 @@ def cache_scratch() -> Iterator[Path]:
         try:
             cache_dir().mkdir(0o700, parents=True, exist_ok=True)
             entries_folder().mkdir(0o700, exist_ok=True)
-            folder = stack.enter_context(_scratch_folder(entries_folder()))
+            folder = stack.enter_context(scratch_folder(entries_folder()))
         except OSError:
-            folder = stack.enter_context(_scratch_folder())
+            folder = stack.enter_context(scratch_folder())
         yield folder
-
-
-def scratch_folder(*, in_cache: bool) -> Any:
-    return cache_scratch()
 
 
 def tidy() -> None:

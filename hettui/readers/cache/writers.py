@@ -22,9 +22,6 @@ class CacheWriter(Protocol):
     def batches(self) -> Mapping[str, pa.RecordBatch]:
         """What has been put so far."""
 
-    def shelf(self) -> Mapping[str, pa.RecordBatch]:
-        return self.batches()
-
 
 class MemoryWriter(CacheWriter):
     """Keeps the batches in memory."""
