@@ -31,12 +31,21 @@ class Moments:
     def of(cls, lines: Floats, counted: Bools | None = None) -> "Moments":
         """Of each line, or of its `counted` places."""
         counted = np.ones(lines.shape[1], bool) if counted is None else counted
-        found = np.zeros((3, len(lines)))
-        if count := int(np.count_nonzero(counted)):
-            _of_lines(lines, counted, int(counted.argmax()), count, found)
-        return cls(count, *found)
+        count = int(np.count_nonzero(counted))
+        origin, offset, std = np.zeros((3, len(lines)))
+        if count:
+            origin[:] = lines[:, counted.argmax()]
+            _sum_lines(np.ascontiguousarray(lines), counted, origin, offset, std)
+        # Where sums overflow, divide first: NetFlow sets hold rates near 1e300.
+        with np.errstate(over="ignore", invalid="ignore"):  # left to `require_measured`
+            for at in np.flatnonzero(~np.isfinite(std)):
+                apart = lines[at, counted] - origin[at]
+                offset[at] = np.sum(apart / count)
+                std[at] = np.hypot.reduce((apart - offset[at]) / math.sqrt(count), initial=0)
+        return cls(count, origin, offset, std)
 
     def __add__(self, other: "Moments") -> "Moments":
+        """The moments of both, by Chan's pairwise update."""
         if not (self.count and other.count):
             return self if self.count else other
         count = self.count + other.count
@@ -65,64 +74,26 @@ def require_measured(features: Sequence[str], *figures: Floats) -> None:
 
 
 @summing_kernel
-def _of_lines(lines: Floats, counted: Bools, first: int, count: int, found: Floats) -> None:
+def _sum_lines(lines: Floats, counted: Bools, origin: Floats, offset: Floats, std: Floats) -> None:
+    """The two-pass algorithm."""
+    count = 0
+    for place in range(len(counted)):
+        count += counted[place]
     for at in range(len(lines)):
-        line = lines[at]
-        origin = lines[at, first]
+        start = origin[at]
         total = 0.0
+        for place in range(len(counted)):
+            total += _apart(lines[at, place], start, 0.0) if counted[place] else 0.0
+        mean = total / count
         squares = 0.0
-        for place in range(len(line)):
-            total += _apart(line[place], origin, 0.0) if counted[place] else 0.0
-        offset = total / count
-        for place in range(len(line)):
-            squares += _apart(line[place], origin, offset) ** 2 if counted[place] else 0.0
-        std = math.sqrt(squares / count)
-        if not std < math.inf:
-            offset, std = _of_huge(line, counted, origin, count)
-        found[0, at] = origin
-        found[1, at] = offset
-        found[2, at] = std
-
-
-@kernel
-def of_window(rows: Floats, origin: Floats, offset: Floats, std: Floats) -> None:
-    """Write the moments of each column of a few rows. They are 0 where there are no rows."""
-    count, width = rows.shape
-    for at in range(width):
-        origin[at] = rows[0, at] if count else 0.0
-        offset[at] = 0.0
-        std[at] = 0.0
-    for row in range(1, count):
-        for at in range(width):
-            offset[at] += rows[row, at] - origin[at]
-    for at in range(width):
-        offset[at] /= max(count, 1)
-    for row in range(count):
-        for at in range(width):
-            std[at] += _apart(rows[row, at], origin[at], offset[at]) ** 2
-    overflowed = False
-    for at in range(width):
-        std[at] = math.sqrt(std[at] / max(count, 1))
-        overflowed |= not std[at] < math.inf
-    for at in range(width * overflowed):
-        if not std[at] < math.inf:
-            offset[at], std[at] = _of_huge(rows[:, at], None, origin[at], count)
+        for place in range(len(counted)):
+            apart = _apart(lines[at, place], start, mean) if counted[place] else 0.0
+            squares += apart * apart
+        offset[at] = mean
+        std[at] = math.sqrt(squares / count)
 
 
 @kernel
 def _apart(value: float, origin: float, offset: float) -> float:
     """In a kernel of its own, so that the two subtractions are never reordered."""
     return value - origin - offset
-
-
-@kernel
-def _of_huge(line: Floats, counted: Bools | None, origin: float, count: int) -> tuple[float, float]:
-    """The offset and deviation, slowly, where sums overflow: NetFlow sets hold rates near 1e300."""
-    offset = std = 0.0
-    for place in range(len(line)):
-        if counted is None or counted[place]:
-            offset += (line[place] - origin) / count
-    for place in range(len(line)):
-        if counted is None or counted[place]:
-            std = math.hypot(std, _apart(line[place], origin, offset) / math.sqrt(count))
-    return offset, std

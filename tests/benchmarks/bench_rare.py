@@ -9,7 +9,7 @@ from mlxtend.frequent_patterns import apriori
 
 import hettui
 from hettui.engine.rare.itemsets import mine
-from hettui.engine.rare.patterns import Coded, find_patterns
+from hettui.engine.rare.patterns import CodedColumn, find_patterns
 from hettui.engine.rare.population import Population
 from tests.benchmarks.harness import best_of, compare
 from tests.benchmarks.peers.rare import LONGEST
@@ -20,7 +20,7 @@ def contest(population, support, runs):
     distinct, attributes = population.flows, population.attributes
     table = distinct.frame(columns=attributes.categorical).astype(str).astype("category")
     items = pd.get_dummies(table)
-    coded = [Coded.of(line) for line in distinct.read(slice(None), attributes.categorical)]
+    coded = [CodedColumn.of(line) for line in distinct.read(slice(None), attributes.categorical)]
 
     def count():
         patterns = find_patterns(coded, len(distinct))

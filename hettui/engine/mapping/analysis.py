@@ -8,10 +8,10 @@ import pandas as pd
 from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress, silent
 from hettui.engine.mapping import rule
-from hettui.engine.mapping.measures import Measures, Traits, measure
+from hettui.engine.mapping.measures import Measures, ScoreInputs, measure
 from hettui.engine.mapping.permutation import draw_null
 from hettui.engine.mapping.settings import MapSettings
-from hettui.engine.mapping.types import LENSES, anomaly_type, type_name
+from hettui.engine.mapping.types import SCORE_NAMES, anomaly_type, type_name
 from hettui.flows.table import Flows
 
 
@@ -23,16 +23,18 @@ class MapResult:
     """None under the permutation rule, where each attack has its own."""
     settings: MapSettings
     measures: Measures
-    null: Traits | None
+    null: ScoreInputs | None
     """Under the permutation rule, what chance gives, with the draw as each array's first axis."""
 
-    def by_lens(self, column: str = "{}") -> Floats:
-        """Three columns of `attacks` as a matrix, as in `by_lens("{}_margin")`."""
-        return self.attacks[[column.format(lens) for lens in LENSES]].to_numpy(float)
+    def by_score(self, column: str = "{}") -> Floats:
+        """Three columns of `attacks` as a matrix, as in `by_score("{}_margin")`."""
+        return self.attacks[[column.format(score) for score in SCORE_NAMES]].to_numpy(float)
+
+    by_lens = by_score
 
     @property
     def passes(self) -> Bools:
-        return self.by_lens("is_{}").astype(bool)
+        return self.by_score("is_{}").astype(bool)
 
     @property
     def type_names(self) -> list[str]:
@@ -52,7 +54,7 @@ def map_attacks(flows: Flows, settings: MapSettings, progress: Progress = silent
     return decide(measures, settings, draw_null(flows, measures, settings, progress))
 
 
-def decide(measures: Measures, settings: MapSettings, null: Traits | None = None) -> MapResult:
+def decide(measures: Measures, settings: MapSettings, null: ScoreInputs | None = None) -> MapResult:
     """Apply the rule: the permutation rule if there is a `null`, or else the paper's."""
     scores, thresholds = _judged(measures, null, settings)
     passes = rule.passing(scores, thresholds)
@@ -82,24 +84,27 @@ def decide(measures: Measures, settings: MapSettings, null: Traits | None = None
         }
     )
     shared = [None] * 3 if null else thresholds.tolist()
-    return MapResult(attacks, dict(zip(LENSES, shared, strict=True)), settings, measures, null)
+    return MapResult(attacks, dict(zip(SCORE_NAMES, shared, strict=True)), settings, measures, null)
 
 
 def _columns(name: str, matrix: Floats | Bools) -> dict[str, Floats | Bools]:
-    return {name.format(lens): cells for lens, cells in zip(LENSES, matrix.T, strict=True)}
+    return {name.format(score): cells for score, cells in zip(SCORE_NAMES, matrix.T, strict=True)}
 
 
 def _scores(
-    traits: Traits, settings: MapSettings, trimmed: bool = False, kept: Bools | slice = slice(None)
+    inputs: ScoreInputs,
+    settings: MapSettings,
+    trimmed: bool = False,
+    kept: Bools | slice = slice(None),
 ) -> Floats:
-    z = traits.trimmed_z if trimmed else traits.mean_z
-    outlying = traits.outlying_share
-    return rule.scores_of(outlying[..., kept], z[..., kept], traits.repetition, settings)
+    z = inputs.trimmed_z if trimmed else inputs.mean_z
+    outlying = inputs.outlying_share
+    return rule.scores_of(outlying[..., kept], z[..., kept], inputs.repetition, settings)
 
 
 def _judged(
     measures: Measures,
-    null: Traits | None,
+    null: ScoreInputs | None,
     settings: MapSettings,
     trimmed: bool = False,
     kept: Bools | slice = slice(None),
@@ -116,7 +121,7 @@ def _p_values(scores: Floats, draws: Floats) -> Floats:
 
 
 def _fragility(
-    measures: Measures, null: Traits | None, passes: Bools, settings: MapSettings
+    measures: Measures, null: ScoreInputs | None, passes: Bools, settings: MapSettings
 ) -> list[list[str]]:
     """For each attack, the ways of mapping again that change its type."""
     trials = {

@@ -9,10 +9,17 @@ import pandas as pd
 from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress, silent
 from hettui.engine.mapping.analysis import MapResult, map_attacks
-from hettui.engine.mapping.probes import AS_SET, FACTORS, VARIED, Probes, probe, scaled
+from hettui.engine.mapping.bootstrap import (
+    AS_SET,
+    FACTORS,
+    VARIED,
+    FirmnessSums,
+    scaled,
+    sum_by_block,
+)
 from hettui.engine.mapping.rule import passing_by_paper, scores_of
 from hettui.engine.mapping.settings import FirmnessSettings, MapSettings, PaperSettings
-from hettui.engine.mapping.types import LENSES, type_name
+from hettui.engine.mapping.types import SCORE_NAMES, type_name
 from hettui.flows.table import Flows
 
 INTERVAL = 90
@@ -38,17 +45,17 @@ def assess_firmness(
     """Two passes, after the two of the mapping if that is not handed in."""
     paper = MapSettings.of(PaperSettings.of(settings))
     mapping = (mapping and mapping.remapped(paper)) or map_attacks(flows, paper, progress)
-    probes = probe(flows, mapping.measures, settings, progress)
-    sensitivity = _sensitivity(probes, mapping, settings)
+    sums = sum_by_block(flows, mapping.measures, settings, progress)
+    sensitivity = _sensitivity(sums, mapping, settings)
     kept = sensitivity[sensitivity["factor"] != 1].groupby("attack", sort=False)["kept"].mean()
-    attacks = _bootstrap(probes, mapping, settings).assign(settings_kept=kept.to_numpy(float))
+    attacks = _bootstrap(sums, mapping, settings).assign(settings_kept=kept.to_numpy(float))
     return Firmness(attacks, sensitivity, settings, mapping)
 
 
-def _bootstrap(probes: Probes, mapping: MapResult, settings: FirmnessSettings) -> pd.DataFrame:
+def _bootstrap(sums: FirmnessSums, mapping: MapResult, settings: FirmnessSettings) -> pd.DataFrame:
     """A resample says nothing of an attack that it holds too few rows of."""
-    scores = scores_of(*probes.resampled.means(), settings)
-    scored = (probes.resampled.rows >= settings.min_rows) & probes.has_normal[:, None]
+    scores = scores_of(*sums.resampled.means(), settings)
+    scored = (sums.resampled.rows >= settings.min_rows) & sums.has_normal[:, None]
     passes = np.zeros(scores.shape, bool)
     for resample, held in enumerate(scored):
         passes[resample, held] = passing_by_paper(scores[resample, held], settings)
@@ -56,10 +63,17 @@ def _bootstrap(probes: Probes, mapping: MapResult, settings: FirmnessSettings) -
         _summary(scores[held, attack], passes[held, attack], name)
         for attack, (held, name) in enumerate(zip(scored.T, mapping.type_names, strict=True))
     ]
-    known = ["attack", "rows", "type", "by_default", "fragile", *(f"{x}_margin" for x in LENSES)]
+    known = [
+        "attack",
+        "rows",
+        "type",
+        "by_default",
+        "fragile",
+        *(f"{x}_margin" for x in SCORE_NAMES),
+    ]
     columns = list(_summary(np.zeros((0, 3)), np.zeros((0, 3), bool), ""))
     found = pd.DataFrame(summaries, columns=columns)
-    return mapping.attacks[known].assign(blocks=probes.blocks_held).join(found)
+    return mapping.attacks[known].assign(blocks=sums.blocks_held).join(found)
 
 
 def _summary(scores: Floats, passes: Bools, own_type: str) -> dict[str, object]:
@@ -72,13 +86,15 @@ def _summary(scores: Floats, passes: Bools, own_type: str) -> dict[str, object]:
         "resamples": count,
         "kept": types[own_type] / count if count else np.nan,
         "other_types": {name: n / count for name, n in types.most_common() if name != own_type},
-        **{f"{lens}_low": at for lens, at in zip(LENSES, low, strict=True)},
-        **{f"{lens}_high": at for lens, at in zip(LENSES, high, strict=True)},
+        **{f"{score}_low": at for score, at in zip(SCORE_NAMES, low, strict=True)},
+        **{f"{score}_high": at for score, at in zip(SCORE_NAMES, high, strict=True)},
     }
 
 
-def _sensitivity(probes: Probes, mapping: MapResult, settings: FirmnessSettings) -> pd.DataFrame:
-    outlying, z, repetition = probes.varied.means()
+def _sensitivity(
+    sums: FirmnessSums, mapping: MapResult, settings: FirmnessSettings
+) -> pd.DataFrame:
+    outlying, z, repetition = sums.varied.means()
     tables = []
     for name in VARIED:
         for case, factor in enumerate(FACTORS):
@@ -91,7 +107,7 @@ def _sensitivity(probes: Probes, mapping: MapResult, settings: FirmnessSettings)
                 "setting": name,
                 "factor": factor,
                 "value": float(getattr(trial, name)),
-                **dict(zip(LENSES, scores.T, strict=True)),
+                **dict(zip(SCORE_NAMES, scores.T, strict=True)),
                 "type": [type_name(*passed) for passed in passes],
                 "kept": (passes == mapping.passes).all(axis=1),
             }

@@ -7,11 +7,10 @@ import numpy as np
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
-from hettui.engine.mapping.deviations import deviations_in
+from hettui.engine.mapping.deviations import DeviationTotals, deviations_in
 from hettui.engine.mapping.published import Published, published_for
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.mapping.survey import merge_surveys, repetition_by_chance, survey_block
-from hettui.engine.mapping.tally import Tally
 from hettui.engine.moments import Moments, require_measured
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
@@ -23,7 +22,7 @@ _MOST_DRAWN_CELLS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Traits:
+class ScoreInputs:
     """What scores follow from. Arrays run over attacks, then (for z) sides, then features."""
 
     outlying_share: Floats
@@ -33,7 +32,7 @@ class Traits:
 
 
 @dataclass(frozen=True, eq=False)
-class Measures(Traits):
+class Measures(ScoreInputs):
     scope: Scope
     order: OrderCheck
     published: Published | None
@@ -71,21 +70,21 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
         survey_block, [(flows, block, settings) for block in blocks], "Learning normal", progress
     )
     survey = merge_surveys(list(surveys), settings.context_window)
-    tally = Tally(counts, width, settings)
+    totals = DeviationTotals(counts, width, settings)
     # A generator, so that each job carries the floors of the blocks merged before it.
     jobs = (
-        (flows, block, tally.trimmed, margin, survey.normal, settings, tally.floors)
-        for block, margin in zip(blocks, survey.margins, strict=True)
+        (flows, block, totals.trimmed, around, survey.normal, settings, totals.floors)
+        for block, around in zip(blocks, survey.surroundings, strict=True)
     )
     for found in flows.runner.run(deviations_in, jobs, "Scoring attacks", progress, len(blocks)):
-        tally.add(found)
-    require_measured(flows.features, survey.normal.std, tally.sums.z)
+        totals.add(found)
+    require_measured(flows.features, survey.normal.std, totals.sums.z)
 
-    scored = np.flatnonzero(tally.is_scored)
-    rows = tally.rows
-    skipped = np.flatnonzero((counts > 0) & ~tally.is_scored)
+    scored = np.flatnonzero(totals.is_scored)
+    rows = totals.rows
+    skipped = np.flatnonzero((counts > 0) & ~totals.is_scored)
     return Measures(
-        *tally.shares_and_means(),
+        *totals.shares_and_means(),
         repetition=survey.repeats[scored] / rows,
         scope=Scope.of(flows),
         order=check_order(flows, progress),
@@ -98,6 +97,6 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
         normal=survey.normal,
         rows=rows,
         chance=repetition_by_chance(rows, len(flows), settings.collective_window),
-        out_of_context_share=tally.sums.out_of_context[scored] / rows[:, None],
-        flat_windows=tally.sums.flat[scored].astype(np.int64),
+        out_of_context_share=totals.sums.out_of_context[scored] / rows[:, None],
+        flat_windows=totals.sums.flat[scored].astype(np.int64),
     )

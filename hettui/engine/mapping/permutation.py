@@ -13,12 +13,11 @@ import numpy as np
 from hettui.core.arrays import Floats, Ints, Rows
 from hettui.core.progress import Progress
 from hettui.core.runners import LOCAL
-from hettui.engine.mapping.deviations import Deviations, deviations_in
-from hettui.engine.mapping.measures import Measures, Traits
+from hettui.engine.mapping.deviations import Deviations, DeviationTotals, deviations_in
+from hettui.engine.mapping.measures import Measures, ScoreInputs
 from hettui.engine.mapping.positions import class_rows
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.mapping.survey import count_repeats, widened
-from hettui.engine.mapping.tally import Tally
 from hettui.engine.moments import Moments
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
@@ -48,14 +47,14 @@ class StandIns:
 
 def draw_null(
     flows: Flows, measures: Measures, settings: MapSettings, progress: Progress
-) -> Traits:
+) -> ScoreInputs:
     """Each draw costs as much as the mapping's second pass."""
     measures.require_room(settings.permutations, "--permutations")
     random = np.random.default_rng(settings.seed)
     normal_rows = class_rows(flows, NORMAL, progress)
     width = len(flows.features)
     blocks = flows.runner.blocks(len(flows), width)
-    empty = Tally(flows.class_counts, width, settings)
+    empty = DeviationTotals(flows.class_counts, width, settings)
     shared = (empty.trimmed, measures.normal, settings, empty.floors)
     jobs = [
         (StandIns(flows, normal_rows, shift), block, *shared)
@@ -65,13 +64,15 @@ def draw_null(
     found = flows.runner.run(_score_stand_ins, jobs, "Scoring normal rows", progress)
     draws = []
     for _ in range(settings.permutations):
-        tally = Tally(flows.class_counts, width, settings)
+        totals = DeviationTotals(flows.class_counts, width, settings)
         for block in islice(found, len(blocks)):
-            tally.add(block)
-        draws.append(tally.shares_and_means())
+            totals.add(block)
+        draws.append(totals.shares_and_means())
     outlying_share, mean_z, trimmed_z = map(np.stack, zip(*draws, strict=True))
     repeats = _shuffled_repeats(flows, random, settings, progress)
-    return Traits(outlying_share, mean_z, trimmed_z, repeats[:, measures.labels] / measures.rows)
+    return ScoreInputs(
+        outlying_share, mean_z, trimmed_z, repeats[:, measures.labels] / measures.rows
+    )
 
 
 def _score_stand_ins(

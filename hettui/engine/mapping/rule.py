@@ -1,4 +1,4 @@
-"""From features to scores, thresholds and verdicts. Scores have a lens as their last axis."""
+"""From features to scores, thresholds and passes. The last axis of `scores` is `SCORE_NAMES`."""
 
 import numpy as np
 

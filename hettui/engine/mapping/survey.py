@@ -6,11 +6,13 @@ from itertools import accumulate
 import numpy as np
 
 from hettui.core.arrays import Floats, Ints
-from hettui.engine.mapping.context import Margin
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.moments import Moments
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
+
+Surroundings = tuple[Floats, Floats]
+"""The nearest normal rows before a block and after it, however far away they lie."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class BlockSurvey:
 class Survey:
     normal: Moments
     repeats: Ints
-    margins: list[Margin]
+    surroundings: list[Surroundings]
 
 
 def survey_block(flows: Flows, block: slice, settings: ScoreSettings) -> BlockSurvey:
@@ -55,7 +57,7 @@ def merge_surveys(blocks: list[BlockSurvey], context: int) -> Survey:
     return Survey(
         normal=sum((block.normal for block in blocks[1:]), blocks[0].normal),
         repeats=np.sum([block.repeats for block in blocks], axis=0),
-        margins=list(zip(before, reversed(list(after)), strict=True)),
+        surroundings=list(zip(before, reversed(list(after)), strict=True)),
     )
 
 

@@ -13,7 +13,9 @@ class AnomalyType(StrEnum):
     POLYFORM = "polyform"
 
 
-LENSES = ("point", "collective", "contextual")
+SCORE_NAMES = ("point", "collective", "contextual")
+"""The paper's three association scores, in the order that every matrix of scores has them."""
+LENSES = SCORE_NAMES
 
 _TYPES = {
     (True, False, False): AnomalyType.POINT,

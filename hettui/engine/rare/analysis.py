@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from hettui.core.arrays import Ints, Rows
+from hettui.core.arrays import Floats, Ints, Rows
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.engine.duplicates import group_rows
 from hettui.engine.overlap.records import Records
 from hettui.engine.rare import odmad
-from hettui.engine.rare.classes import Judge
-from hettui.engine.rare.columns import Attributes
-from hettui.engine.rare.explaining import itemset_table, number_table, records_holding
-from hettui.engine.rare.itemsets import NONE
-from hettui.engine.rare.population import Population
+from hettui.engine.rare.canberra import gaps
+from hettui.engine.rare.classes import ClassEvaluator
+from hettui.engine.rare.itemsets import NONE, Itemsets
+from hettui.engine.rare.population import Attributes, Population
 from hettui.engine.rare.ranking import Ranking, rankings
 from hettui.engine.rare.settings import RareSettings
 from hettui.engine.scope import Scope
+from hettui.flows.columns import Kind
 from hettui.flows.table import ALL, Flows
 
 
@@ -48,7 +48,7 @@ class RareResult:
         return float(self.supports.set_index("support")["infrequent_share"][self.settings.support])
 
     def rows_holding(self, items: Mapping[str, str]) -> Ints:
-        return self.distinct.groups.rows_of(records_holding(self.population, items))
+        return self.distinct.groups.rows_of(_records_holding(self.population, items))
 
     def ranked_rows(self, labels: Sequence[str]) -> Ints:
         """The rows of these classes, lowest score first."""
@@ -77,7 +77,7 @@ def find_rare(flows: Flows, settings: RareSettings, progress: Progress = silent)
         flows.select(groups.first_rows, "distinct") if repeats else flows, attributes
     )
     distinct = Records.of(flows, groups)
-    judge = Judge(distinct) if flows.labelled else None
+    evaluator = ClassEvaluator(distinct) if flows.labelled else None
 
     # The chosen threshold comes last, because each ranking overwrites the one before.
     order = [*sorted(set(settings.beside) - {settings.support}), settings.support]
@@ -86,8 +86,10 @@ def find_rare(flows: Flows, settings: RareSettings, progress: Progress = silent)
     classes = {}
     for support, chosen in zip(order, rankings(population, counts, progress), strict=True):
         supports[support] = _summary(support, population, chosen)
-        classes[support] = _classes(support, judge, chosen, progress) if judge else pd.DataFrame()
-    itemsets_by_number = itemset_table(population, chosen.itemsets)
+        classes[support] = (
+            _classes(support, evaluator, chosen, progress) if evaluator else pd.DataFrame()
+        )
+    itemsets_by_number = _itemset_table(population, chosen.itemsets)
     first = _lowest(chosen, settings.top, flows.runner.blocks(len(groups), 1))
     scores = _scores(chosen, first)
     rarest = chosen.itemsets.rarest[population.patterns.of_record[first]]
@@ -97,7 +99,7 @@ def find_rare(flows: Flows, settings: RareSettings, progress: Progress = silent)
         attributes=attributes,
         itemsets=itemsets_by_number.sort_values("support", kind="stable", ignore_index=True),
         records=_records(distinct, first, scores, itemsets_by_number.reindex(rarest)),
-        numbers=number_table(population, chosen, first),
+        numbers=_number_table(population, chosen, first),
         supports=pd.DataFrame([supports[at] for at in sorted(supports)]),
         classes=pd.concat([classes[at] for at in sorted(classes)], ignore_index=True),
         distinct=distinct,
@@ -118,11 +120,13 @@ def _summary(support: float, population: Population, ranking: Ranking) -> dict[s
     }
 
 
-def _classes(support: float, judge: Judge, ranking: Ranking, progress: Progress) -> pd.DataFrame:
+def _classes(
+    support: float, evaluator: ClassEvaluator, ranking: Ranking, progress: Progress
+) -> pd.DataFrame:
     patterns = ranking.patterns.of_record
     baseline = odmad.in_order(odmad.itemset_sums(ranking.itemsets), ranking.cosine, patterns)
     infrequent = (ranking.places != NONE)[patterns]
-    table = judge.table(infrequent, {"mtsc": ranking.score, "odmad": baseline}, progress)
+    table = evaluator.table(infrequent, {"mtsc": ranking.score, "odmad": baseline}, progress)
     table.insert(0, "support", support)
     return table
 
@@ -157,3 +161,60 @@ def _records(
     table["itemset"] = pd.Series(items, table.index)
     table["support"] = itemsets["support"].astype("Int64").array
     return table if distinct.flows.labelled else table.drop(columns="labels")
+
+
+def _itemset_table(population: Population, itemsets: Itemsets) -> pd.DataFrame:
+    """Every candidate, indexed by its number. `items` maps each column to its value as text."""
+    names = population.attributes.categorical
+    lines = zip(names, population.patterns.categories, strict=True)
+    values = [_texts(population.flows, name, line) for name, line in lines]
+    items = [
+        {names[column]: values[column][pattern] for column in own if column != NONE}
+        for own, pattern in zip(itemsets.columns.tolist(), itemsets.examples.tolist(), strict=True)
+    ]
+    columns = {
+        "items": items,
+        "length": itemsets.lengths,
+        "support": itemsets.supports,
+        "share": itemsets.supports / len(population.flows),
+        "threshold": itemsets.thresholds,
+        "infrequent": itemsets.infrequent,
+    }
+    return pd.DataFrame(columns)
+
+
+def _records_holding(population: Population, items: Mapping[str, str]) -> Ints:
+    holds = np.ones(len(population.patterns.records), bool)
+    for column, value in items.items():
+        line = population.patterns.categories[population.attributes.categorical.index(column)]
+        holds &= [text == value for text in _texts(population.flows, column, line)]
+    return population.patterns.records_of(np.flatnonzero(holds))
+
+
+def _number_table(population: Population, ranking: Ranking, records: Ints) -> pd.DataFrame:
+    """By rank, the numbers of `records` that differ from their median, widest gap first."""
+    places = ranking.places[population.patterns.of_record[records]]
+    scored = np.flatnonzero(places != NONE)
+    numbers = population.numbers(records[scored])
+    medians = ranking.medians[:, places[scored]]
+    pairs = zip(numbers[:, None], ranking.medians[:, None], strict=True)
+    apart = np.reshape([gaps(*pair, places[scored]) for pair in pairs], numbers.shape)
+    lines, owners = np.nonzero(apart)
+    columns = {
+        "rank": scored[owners] + 1,
+        "column": np.array(population.attributes.numeric, object)[lines],
+        "value": numbers[lines, owners],
+        "median": medians[lines, owners],
+        "gap": apart[lines, owners],
+    }
+    # Any number has a gap of 1 from a median of 0, so distance settles ties.
+    distance = np.abs(columns["value"] / 2 - columns["median"] / 2)
+    order = np.lexsort([-distance, -columns["gap"], owners])
+    return pd.DataFrame({name: cells[order] for name, cells in columns.items()})
+
+
+def _texts(flows: Flows, column: str, values: Floats) -> list[str]:
+    if flows.column(column).kind is Kind.TEXT:
+        texts: list[str] = flows.values(column).take(values.astype(np.int64)).to_pylist()
+        return texts
+    return [repr(value).removesuffix(".0") for value in values.tolist()]

@@ -14,11 +14,11 @@ from hettui.flows.labels import NORMAL
 
 ALL_ATTACKS = "all attacks"
 
-Score = Callable[[Rows], Floats]
+ScoreFunction = Callable[[Rows], Floats]
 """Given records, their scores. Low is anomalous."""
 
 
-class Judge:
+class ClassEvaluator:
     def __init__(self, records: Records) -> None:
         tally = records.tally
         self.flows = records.flows
@@ -31,7 +31,7 @@ class Judge:
         self.has_normal[tally.records[is_normal]] = True
 
     def table(
-        self, infrequent: Bools, scores: Mapping[str, Score], progress: Progress
+        self, infrequent: Bools, scores: Mapping[str, ScoreFunction], progress: Progress
     ) -> pd.DataFrame:
         """A line for all attacks, each KDD family and each class, with each score's ROC-AUC.
 
@@ -42,7 +42,7 @@ class Judge:
             "records": self._by_class(np.ones_like(infrequent)),
             "infrequent": self._by_class(infrequent),
         }
-        wins = self.runner.run(self._wins, list(zip(scores.values())), "Judging", progress)
+        wins = self.runner.run(self._wins, list(zip(scores.values())), "Evaluating", progress)
         for name, found in zip(scores, wins, strict=True):
             sums[f"{name}_auc"], sums[f"{name}_auc_distinct"] = found
         lines = _lines(self.names, sums["rows"] > 0)
@@ -60,7 +60,7 @@ class Judge:
         counts[NORMAL] = np.count_nonzero(records & self.has_normal)
         return counts
 
-    def _wins(self, score: Score) -> Floats:
+    def _wins(self, score: ScoreFunction) -> Floats:
         """By class, each attack's share of normal that scores higher, summed by row and by record.
 
         Normal is sorted once for all classes. Only its repeated records need weights.
@@ -81,7 +81,7 @@ class Judge:
         wins[:, NORMAL] = np.nan
         return wins
 
-    def _normal_scores(self, score: Score) -> Floats:
+    def _normal_scores(self, score: ScoreFunction) -> Floats:
         scores = np.empty(np.count_nonzero(self.has_normal))
         end = 0
         for block in self.runner.blocks(len(self.has_normal), 1):

@@ -21,7 +21,7 @@ MOST_COLUMN_SETS = 100_000
 MOST_CELLS = 30_000_000
 """The limits on one level: its sets of columns, and those times the patterns."""
 
-Columns = tuple[int, ...]
+ColumnSet = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ def mine(
     limits = np.array(thresholds, float)
     codes = np.array([np.sort(line).searchsorted(line) for line in patterns], np.intp)
     # For each set of columns of the last level, a line of each pattern's frequent itemset.
-    lines: dict[Columns, int] = {(): 0}
+    lines: dict[ColumnSet, int] = {(): 0}
     frequent = np.zeros((1, size), np.int32)
     levels = []
     counted = 0
@@ -122,7 +122,9 @@ def _matrix(rows: Iterable[Sequence[int]], width: int) -> Ints:
     return np.array(list(rows), np.intp).reshape(-1, width)
 
 
-def _extensions(lines: dict[Columns, int], width: int, patterns: int) -> dict[Columns, list[int]]:
+def _extensions(
+    lines: dict[ColumnSet, int], width: int, patterns: int
+) -> dict[ColumnSet, list[int]]:
     """The sets one column longer whose every subset is in `lines`, each with its subsets' lines."""
     level = {}
     for columns in lines:

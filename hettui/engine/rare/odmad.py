@@ -14,7 +14,7 @@ from hettui.engine.rare.patterns import Patterns
 from hettui.engine.rare.population import Population
 
 
-class Totals(NamedTuple):
+class ColumnSums(NamedTuple):
     """Of one column."""
 
     ends: tuple[float, float]
@@ -22,7 +22,7 @@ class Totals(NamedTuple):
     """Each pattern's, with the numbers scaled to 0–1."""
 
     @classmethod
-    def of(cls, arranged: Floats, patterns: Patterns) -> "Totals":
+    def of(cls, arranged: Floats, patterns: Patterns) -> "ColumnSums":
         totals = cls((arranged.min(), arranged.max()), np.empty(len(patterns.records)))
         _fill_sums(arranged, patterns.starts, totals.ends, totals.sums)
         return totals
@@ -34,7 +34,7 @@ def itemset_sums(itemsets: Itemsets) -> Floats:
     return np.bincount(itemsets.holders, terms[itemsets.held], len(itemsets.weights)).astype(float)
 
 
-def cosines(population: Population, totals: Sequence[Totals], progress: Progress) -> Floats:
+def cosines(population: Population, totals: Sequence[ColumnSums], progress: Progress) -> Floats:
     """Each record's mean cosine with its items' mean records, on numbers scaled to 0–1."""
     cosine = np.ones(len(population.flows))
     if not totals:

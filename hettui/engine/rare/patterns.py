@@ -14,14 +14,14 @@ _DENSE = 1 << 16  # up to this many possible keys, a table of them all beats has
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class CodedColumn:
     """A categorical column, as each record's place in `values`."""
 
     codes: Ints
     values: Floats
 
     @classmethod
-    def of(cls, line: Floats) -> "Coded":
+    def of(cls, line: Floats) -> "CodedColumn":
         if line.min(initial=0) >= 0 and (most := line.max(initial=0)) < _DENSE:
             whole = line.astype(np.uint16)
             if (whole == line).all():
@@ -56,7 +56,7 @@ class Patterns:
         done = 0
         for cells in blocks:
             own = self.of_record[done : done + len(cells)].astype(np.uint32)
-            _deal(cells, own, free, column)
+            _scatter(cells, own, free, column)
             done += len(cells)
         return column
 
@@ -66,7 +66,7 @@ class Patterns:
         return np.flatnonzero(wanted[self.of_record])
 
 
-def find_patterns(columns: Iterable[Coded], count: int) -> Patterns:
+def find_patterns(columns: Iterable[CodedColumn], count: int) -> Patterns:
     """The combinations in the `columns` of `count` records."""
     keys: Ints = np.zeros(count, np.uint16)
     # A key is a number with a digit for each column. Its first digit stands for all the columns
@@ -94,7 +94,7 @@ def find_patterns(columns: Iterable[Coded], count: int) -> Patterns:
 
 
 @kernel
-def _deal(cells: Floats, patterns: Ints, free: Ints, column: Floats) -> None:
+def _scatter(cells: Floats, patterns: Ints, free: Ints, column: Floats) -> None:
     for row in range(len(cells)):
         place = free[patterns[row]]
         column[place] = cells[row]

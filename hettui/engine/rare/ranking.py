@@ -9,9 +9,8 @@ import numpy as np
 from hettui.core.arrays import Bools, Floats, Ints, Rows
 from hettui.core.progress import Progress
 from hettui.engine.rare import odmad
-from hettui.engine.rare.canberra import likeness
+from hettui.engine.rare.canberra import Holders, similarity
 from hettui.engine.rare.itemsets import NONE, Itemsets
-from hettui.engine.rare.medians import Holders
 from hettui.engine.rare.patterns import Patterns
 from hettui.engine.rare.population import Population
 
@@ -43,8 +42,8 @@ def rankings(
     wanted = [(one, np.isin(np.arange(len(one.supports)), one.rarest)) for one in counts]
     holders, numbers = Holders.of(wanted)
 
-    def measure(arranged: Floats) -> tuple[Floats, odmad.Totals]:
-        return holders.medians(arranged, patterns), odmad.Totals.of(arranged, patterns)
+    def measure(arranged: Floats) -> tuple[Floats, odmad.ColumnSums]:
+        return holders.medians(arranged, patterns), odmad.ColumnSums.of(arranged, patterns)
 
     found = population.each_column(measure, "Finding medians", progress)
     medians = np.reshape([line for line, _ in found], (len(found), len(holders.starts) - 1))
@@ -69,4 +68,4 @@ def _rescore(population: Population, ranking: Ranking, changed: Bools, block: sl
     ranking.score2[records] = 1
     records = records[places != NONE]
     places = places[places != NONE]
-    ranking.score2[records] = likeness(population.numbers(records), ranking.medians, places)
+    ranking.score2[records] = similarity(population.numbers(records), ranking.medians, places)

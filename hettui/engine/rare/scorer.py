@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 
 from hettui.core.arrays import Floats, Ints
 from hettui.core.progress import Progress, silent
-from hettui.engine.rare.canberra import likeness
+from hettui.engine.rare.canberra import Holders, similarity
 from hettui.engine.rare.itemsets import NONE, mine
-from hettui.engine.rare.medians import Holders
-from hettui.engine.rare.patterns import Coded, Patterns, find_patterns
+from hettui.engine.rare.patterns import CodedColumn, Patterns, find_patterns
 from hettui.engine.rare.settings import LONGEST, RareSettings
 
 
@@ -88,9 +87,11 @@ class Scorer:
         score2 = np.ones(len(rarest))
         scored = np.flatnonzero(rarest != NONE)
         cells = np.asarray(numbers.T, float).take(scored, axis=1)
-        score2[scored] = likeness(cells, self.medians, places[rarest[scored]])
+        score2[scored] = similarity(cells, self.medians, places[rarest[scored]])
         return itemsets.score1[given][found.of_record], score2
 
 
 def _patterns(categories: NDArray[Any]) -> Patterns:
-    return find_patterns((Coded.of(line.astype(float)) for line in categories.T), len(categories))
+    return find_patterns(
+        (CodedColumn.of(line.astype(float)) for line in categories.T), len(categories)
+    )

@@ -10,10 +10,9 @@ from hettui.core.runners import Runner
 from hettui.engine.order import check_order
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.settings import Density, ReplaySettings, WindowSettings, replay_at
-from hettui.engine.replay.sliding import Counts, count_batches, replay_block
-from hettui.engine.replay.space import Space, fit_space
+from hettui.engine.replay.sliding import WindowCounts, WindowLayout, count_batches, replay_block
+from hettui.engine.replay.space import FeatureSpace, fit_space
 from hettui.engine.replay.strict import strict_noise
-from hettui.engine.replay.windows import Windows
 from hettui.flows.table import Flows
 
 
@@ -32,9 +31,9 @@ def replay_each(
     if settings.sample < 1:
         flows = _sampled(flows, settings.sample, settings.seed)
     space = fit_space(flows, settings.min_loading, progress)
-    windows = Windows.over(len(flows), settings.window, settings.slide)
+    windows = WindowLayout.over(len(flows), settings.window, settings.slide)
 
-    def result(density: Density, counts: Counts, noise: Bools | None = None) -> ReplayResult:
+    def result(density: Density, counts: WindowCounts, noise: Bools | None = None) -> ReplayResult:
         at = replay_at(settings, density)
         return ReplayResult(at, flows, order, space, windows, counts, noise)
 
@@ -48,10 +47,10 @@ def replay_each(
     ]
     blocks = list(flows.runner.run(replay_block, jobs, "Replaying", progress))
     by_density = zip(densities, zip(*blocks, strict=True), strict=True)
-    return [result(density, Counts.joined(counts)) for density, counts in by_density]
+    return [result(density, WindowCounts.joined(counts)) for density, counts in by_density]
 
 
-def _blocks(windows: Windows, width: int, runner: Runner) -> list[slice]:
+def _blocks(windows: WindowLayout, width: int, runner: Runner) -> list[slice]:
     # Neighbouring blocks overlap by a window, so a block should be several windows long.
     rows = runner.block_rows or max(runner.rows_per_block(width), 4 * windows.size)
     step = max(rows // windows.slide, 1)
@@ -60,8 +59,8 @@ def _blocks(windows: Windows, width: int, runner: Runner) -> list[slice]:
 
 
 def _strict(
-    flows: Flows, windows: Windows, space: Space, density: Density, progress: Progress
-) -> tuple[Counts, Bools]:
+    flows: Flows, windows: WindowLayout, space: FeatureSpace, density: Density, progress: Progress
+) -> tuple[WindowCounts, Bools]:
     noise = strict_noise(flows, windows, space, density, progress)
     reported = windows.batches(noise).any(axis=1)
     labels = flows.labels(windows.rows(0, windows.count))

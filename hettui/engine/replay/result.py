@@ -10,9 +10,8 @@ from hettui.core.arrays import Bools, Ints
 from hettui.engine.evaluation.confusion import Confusion
 from hettui.engine.order import OrderCheck
 from hettui.engine.replay.settings import ReplaySettings
-from hettui.engine.replay.sliding import Counts
-from hettui.engine.replay.space import Space
-from hettui.engine.replay.windows import Windows
+from hettui.engine.replay.sliding import WindowCounts, WindowLayout
+from hettui.engine.replay.space import FeatureSpace
 from hettui.engine.scope import Scope
 from hettui.flows.table import Flows
 
@@ -26,9 +25,9 @@ class ReplayResult:
     flows: Flows
     """The rows that were replayed, after any sampling."""
     order: OrderCheck
-    space: Space
-    layout: Windows
-    counts: Counts
+    space: FeatureSpace
+    layout: WindowLayout
+    counts: WindowCounts
     noise_on_arrival: Bools | None = None
     """Under `strict_normal`, the flows that were kept out of the normal window."""
 

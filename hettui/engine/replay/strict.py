@@ -11,11 +11,10 @@ import numpy as np
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.kernels import kernel
 from hettui.core.progress import Progress
-from hettui.engine.replay.neighbours import squared_radius
+from hettui.engine.replay.dbscan import squared_radius
 from hettui.engine.replay.settings import Density
-from hettui.engine.replay.sliding import window_noise
-from hettui.engine.replay.space import Space
-from hettui.engine.replay.windows import Windows
+from hettui.engine.replay.sliding import WindowLayout, window_noise
+from hettui.engine.replay.space import FeatureSpace
 from hettui.flows.table import Flows
 
 _PAIRS_PER_CALL = 20_000_000
@@ -32,7 +31,7 @@ class _Ring(NamedTuple):
 
 
 def strict_noise(
-    flows: Flows, windows: Windows, space: Space, density: Density, progress: Progress
+    flows: Flows, windows: WindowLayout, space: FeatureSpace, density: Density, progress: Progress
 ) -> Bools:
     """Whether each flow was noise when it arrived. The first window arrives all at once."""
     noise = np.zeros(windows.rows(0, windows.count).stop, bool)

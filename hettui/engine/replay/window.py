@@ -7,7 +7,7 @@ import pandas as pd
 
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.errors import InputError
-from hettui.engine.replay.neighbours import squared_radius
+from hettui.engine.replay.dbscan import squared_radius
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.sliding import window_noise
 

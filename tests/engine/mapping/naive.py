@@ -8,7 +8,8 @@ import pandas as pd
 from hypothesis import strategies as st
 
 import hettui
-from hettui.engine.moments import TIE
+
+TIE = 1e-13  # as docs/mapping.md states it
 
 TYPES = {
     "": "contextual by default",

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 import hettui
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import silent
-from hettui.engine.mapping.distributions import rows_in_bin
-from hettui.engine.mapping.evidence import explain_attack
+from hettui.engine.mapping.evidence import explain_attack, rows_in_bin
 from hettui.engine.mapping.positions import class_rows, with_neighbours
 from hettui.engine.mapping.settings import ExplainSettings
 from tests.engine.blocks import in_blocks

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hettui
-from hettui.engine.mapping.bootstrap import draw_weights, resampled_limits
+from hettui.engine.mapping.bootstrap import draw_weights, resampled_ranges
 from hettui.engine.mapping.firmness import assess_firmness
 from hettui.engine.mapping.settings import FirmnessSettings
 from hettui.engine.moments import Moments
@@ -58,7 +58,9 @@ def test_each_sensitivity_row_is_what_map_gives_with_that_setting(frame, block_r
         change = {name: value, "context_sigmas": value} if name == "sigmas" else {name: int(value)}
         mapped = hettui.map(flows, **SMALL | change)
         assert rows["type"].tolist() == mapped.type_names
-        assert rows[["point", "collective", "contextual"]].values == pytest.approx(mapped.by_lens())
+        assert rows[["point", "collective", "contextual"]].values == pytest.approx(
+            mapped.by_score()
+        )
 
 
 def test_a_clear_type_is_firm_and_one_at_its_threshold_is_not():
@@ -81,8 +83,8 @@ def test_a_mapping_made_with_other_settings_is_not_reused():
 
 def test_a_resamples_limits_are_not_rounded_inwards_at_a_huge_offset():
     normal = Moments.of(1.7e15 + np.array([[0.0, 2.0]]))
-    limits = resampled_limits([normal], np.array([[1]]), FirmnessSettings(sigmas=2.1))
-    assert limits.outlying(1.7e15 + np.arange(-2.0, 5)[:, None]).item() == 2
+    ranges = resampled_ranges([normal], np.array([[1]]), FirmnessSettings(sigmas=2.1))
+    assert ranges.outlying(1.7e15 + np.arange(-2.0, 5)[:, None]).item() == 2
 
 
 def test_more_draws_than_memory_should_hold_are_refused():

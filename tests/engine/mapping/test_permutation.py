@@ -56,7 +56,7 @@ def planted():
 def test_planted_traits_pass_and_passing_means_p_within_alpha(planted):
     result = hettui.map(planted, rule="permutation", permutations=39)
     assert result.type_names == ["collective", "point"]
-    assert (result.passes == (result.by_lens("{}_p") <= 0.05)).all()
+    assert (result.passes == (result.by_score("{}_p") <= 0.05)).all()
     assert result.attacks["collective_p"][0] == 1 / 40
 
 

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import hettui
 from hettui.engine.rare.analysis import find_rare
-from hettui.engine.rare.patterns import Coded, find_patterns
+from hettui.engine.rare.patterns import CodedColumn, find_patterns
 from hettui.engine.rare.scorer import Scorer
 from hettui.engine.rare.settings import RareSettings
 from tests.engine.blocks import in_blocks
@@ -140,7 +140,7 @@ def test_a_scorer_whose_arrays_disagree_is_refused(field):
 def test_patterns_survive_more_combinations_than_a_number_holds():
     lines = np.random.default_rng(0).choice([0, 1, 300, 65_535], (12, 500)).astype(float)
     lines[5] -= 0.5
-    found = find_patterns(map(Coded.of, np.hstack([lines, lines[:, :9]])), 509)
+    found = find_patterns(map(CodedColumn.of, np.hstack([lines, lines[:, :9]])), 509)
     assert (found.categories[:, found.of_record[:500]] == lines).all()
     assert sorted(found.records) == [1] * 491 + [2] * 9
 

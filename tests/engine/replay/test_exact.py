@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 import hettui
 from hettui.engine.replay.analysis import replay
 from hettui.engine.replay.settings import Density, ReplaySettings
-from hettui.engine.replay.sliding import find_noise
+from hettui.engine.replay.sliding import WindowLayout, find_noise
 from hettui.engine.replay.window import open_window
-from hettui.engine.replay.windows import Windows
 from tests.engine.blocks import in_blocks
 from tests.engine.replay import oracle
 
@@ -19,7 +18,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def fast_noise(points, density, window, slide):
-    windows = Windows.over(len(points), window, slide)
+    windows = WindowLayout.over(len(points), window, slide)
     held = windows.holding(np.arange(len(points)))
     ((_, runs),) = find_noise(points, windows.size, held, [density])
     flags = np.zeros((windows.count, windows.size), int)

@@ -1,9 +1,15 @@
-"""For each flow, the first few flows within eps on either side of it in the file.
+"""DBSCAN's noise flags in every window at once, from each flow's nearest neighbours in position.
 
-Two flows within eps of each other are within eps in every feature. So each feature is cut into
-cells, each cell has a bitset of the rows near it, and ANDing a flow's bitsets rules out most rows
-64 at a time. Only those that remain get a distance, in float64.
+Neighbours. Two flows within eps of each other are within eps in every feature. So each feature is
+cut into cells, each cell has a bitset of the rows near it, and ANDing a flow's bitsets rules out
+most rows 64 at a time. Only those that remain get a distance, in float64.
+
+Noise. With k = minPts - 1, a flow is core in a window exactly when k of its listed neighbours lie
+in it. Where it is not core, the lists hold all its neighbours in that window, so it is noise
+exactly when none of them is core there. A flow's windows are kept as bits, in aligned words.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +19,7 @@ from hettui.core.kernels import kernel, summing_kernel
 from hettui.core.kernels.primitives import leading_zeros, trailing_zeros
 from hettui.engine.moments import TIE
 
-Words = NDArray[np.uint64]
+Bitsets = NDArray[np.uint64]
 
 BEFORE = 0
 AFTER = 1
@@ -22,6 +28,14 @@ _CELLS_PER_EPS = 4
 _LANES = 8
 _ONE = np.uint64(1)
 _FULL = ~np.uint64(0)
+
+
+class NoiseRuns(NamedTuple):
+    """Each entry says that a row is noise in the windows from `start` up to `stop`."""
+
+    row: Ints
+    start: Ints
+    stop: Ints
 
 
 def squared_radius(eps: float) -> float:
@@ -56,9 +70,19 @@ def nearest_in_position(points: Floats, eps: float, most: int, reach: int) -> tu
     return lists, counts
 
 
+def noise_runs(lists: Ints, counts: Ints, min_pts: int, first: Ints, stop: Ints) -> NoiseRuns:
+    """`first` and `stop` bound each row's windows. Lists may be longer than `min_pts` needs."""
+    core = np.zeros((len(lists), int((stop - first).max()) // 64 + 2), np.uint64)
+    _core_windows(lists, counts, min_pts - 1, first, stop, core)
+    runs = np.empty((2 * core.size, 3), np.int64)
+    while (found := _noise_runs(lists, counts, min_pts - 1, first, stop, core, runs)) > len(runs):
+        runs = np.empty((found, 3), np.int64)
+    return NoiseRuns(*runs[:found].T)
+
+
 @kernel
 def _index(
-    points: Floats, width: float, cells: NDArray[np.uint8], near: Words, work: Words
+    points: Floats, width: float, cells: NDArray[np.uint8], near: Bitsets, work: Bitsets
 ) -> None:
     """Each value's cell, and for each feature and cell the bitset of rows within eps of it."""
     rows, features = points.shape
@@ -87,10 +111,10 @@ def _index(
 def _scan(
     points: Floats,
     cells: NDArray[np.uint8],
-    near: Words,
+    near: Bitsets,
     radius2: float,
     reach: int,
-    candidates: Words,
+    candidates: Bitsets,
     lists: Ints,
     counts: Ints,
 ) -> None:
@@ -139,3 +163,59 @@ def _scan(
                     lists[row, side, found] = other
                     found += 1
             counts[row, side] = found
+
+
+@kernel
+def _bits_between(start: int, stop: int, word: int) -> np.uint64:
+    """The part of the range from `start` up to `stop` that falls in `word`."""
+    low = max(start - 64 * word, 0)
+    high = min(stop - 64 * word, 64)
+    if low >= high:
+        return np.uint64(0)
+    return (_FULL >> np.uint64(64 - high + low)) << np.uint64(low)
+
+
+@kernel
+def _core_windows(
+    lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, core: Bitsets
+) -> None:
+    for row in range(len(lists)):
+        base = first[row] >> 6
+        for before in range(max(k - counts[row, AFTER], 0), min(counts[row, BEFORE], k) + 1):
+            earliest = lists[row, BEFORE, before - 1] if before else row
+            latest = lists[row, AFTER, k - before - 1] if before < k else row
+            start = first[latest]
+            end = stop[earliest]
+            for word in range(start >> 6, (end + 63) >> 6):
+                core[row, word - base] |= _bits_between(start, end, word)
+
+
+@kernel
+def _noise_runs(
+    lists: Ints, counts: Ints, k: int, first: Ints, stop: Ints, core: Bitsets, runs: Ints
+) -> int:
+    """Count the runs, and write as many as there is room for."""
+    found = 0
+    for row in range(len(lists)):
+        for word in range(first[row] >> 6, (stop[row] + 63) >> 6):
+            noise = _bits_between(first[row], stop[row], word)
+            noise &= ~core[row, word - (first[row] >> 6)]
+            for side in (BEFORE, AFTER):
+                for place in range(min(counts[row, side], k)):
+                    if not noise:
+                        break
+                    other = lists[row, side, place]
+                    theirs = word - (first[other] >> 6)
+                    if 0 <= theirs < core.shape[1]:
+                        noise &= ~core[other, theirs]
+            while noise:
+                low = trailing_zeros(noise)
+                high = low + trailing_zeros(~(noise >> np.uint64(low)))
+                noise &= ~_bits_between(low, high, 0)
+                if found < len(runs):
+                    run = runs[found]
+                    run[0] = row
+                    run[1] = 64 * word + low
+                    run[2] = 64 * word + high
+                found += 1
+    return found
