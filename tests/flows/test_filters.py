@@ -268,3 +268,9 @@ def test_one_filter_serves_every_real_format(shared, file, protocol, port):
     wanted = (cells[protocol] == "tcp") & (cells[port] < 1024) & (flows.labels() != 0)
     found = matching(flows, "proto=tcp dport<1024 label!=normal")
     assert found.tolist() == np.flatnonzero(wanted).tolist() != []
+
+
+def test_a_live_log_may_be_asked_for_a_class_that_it_has_not_shown():
+    flows = hettui.load(pd.DataFrame({"size": [1, 2], "label": ["normal", "dos"]}))
+    assert matching(flows, "label=worm or size=2", any_class=True).tolist() == [1]
+    assert matching(flows, "label!=worm", any_class=True).tolist() == [0, 1]

@@ -24,9 +24,14 @@ def filtered(flows: Flows, text: str, progress: Progress = silent) -> Flows:
     return flows.select(rows, f"filtered by {text}")
 
 
-def matching(flows: Flows, text: str, progress: Progress = silent) -> Ints:
-    """The positions of the flows that match, in order."""
-    return passing(flows, compiled(parse(text), flows), "Filtering", progress)
+def matching(
+    flows: Flows, text: str, progress: Progress = silent, *, any_class: bool = False
+) -> Ints:
+    """The positions of the flows that match, in order.
+
+    With `any_class` an unknown class is no fault, since a live log may not have shown it yet.
+    """
+    return passing(flows, compiled(parse(text), flows, any_class), "Filtering", progress)
 
 
 def passing(flows: Flows, test: Test, stage: str, progress: Progress) -> Ints:

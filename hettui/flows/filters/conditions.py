@@ -29,11 +29,11 @@ from hettui.flows.table import Flows
 Test = Callable[[Block], Bools]
 
 
-def compiled(node: Node, flows: Flows) -> Test:
+def compiled(node: Node, flows: Flows, any_class: bool) -> Test:
     """Every fault in the filter is raised here, before any row is read."""
     if isinstance(node, Predicate):
-        return _predicate(node, flows)
-    tests = [compiled(part, flows) for part in node.parts]
+        return _predicate(node, flows, any_class)
+    tests = [compiled(part, flows, any_class) for part in node.parts]
     if node.operator == "not":
         return lambda block: ~tests[0](block)
     if not tests:
@@ -68,7 +68,7 @@ def _cell_test(field: Numbers | Texts, predicate: Predicate) -> Test:
     return lambda block: on_numbers(field.read(block.rows))
 
 
-def _predicate(predicate: Predicate, flows: Flows) -> Test:
+def _predicate(predicate: Predicate, flows: Flows, any_class: bool) -> Test:
     operator = predicate.operator
     values = predicate.values
     ranged = any(isinstance(value, Range) for value in values)
@@ -76,7 +76,7 @@ def _predicate(predicate: Predicate, flows: Flows) -> Test:
         cause = f"{'a range' if ranged else 'a list'} goes with = or !=, not with {operator}."
         raise FilterError(cause, predicate.name.position)
     fields = fields_named(predicate.name, flows)
-    if operator == "=" and fields[-1].column is CLASS:
+    if operator == "=" and fields[-1].column is CLASS and not any_class:
         _check_classes(predicate, fields, flows)
     return any_field([(field, predicate) for field in fields])
 
