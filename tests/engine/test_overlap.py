@@ -129,3 +129,9 @@ def test_counts_at_the_edges_of_narrow_integers(count):
     assert result.mixed["labels"][0] == {"a": count, "b": count}
     assert result.classes["shared_rows"].sum() == len(frame)
     assert result.cooccurrence.to_numpy().sum() == 4 + classes**2
+
+
+def test_64_bit_integers_are_compared_and_exported_exactly():
+    frame = pd.DataFrame({"size": [2**60, 2**60 + 1, 2**60 + 1], "label": ["a", "b", "a"]})
+    dataset = hettui.overlap(frame).records.dataset()
+    assert dataset.to_dict("list") == {"size": [2**60, 2**60 + 1], "labels": ["a", "a+b"]}

@@ -67,4 +67,3 @@ class TrainingLog:
 
 
 Fit = Callable[[Examples, ModelSettings, TrainingLog], Model]
-Log = TrainingLog

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 
-from hettui.core.extras import missing_extra
+from hettui.core.errors import missing_extra
 from hettui.core.progress import Progress
 from hettui.engine.models.classifiers import (
     boosting,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,8 +107,7 @@ class Trees:
         require(x.shape[1] == self.inputs, "the trees expect other features")
         out = np.tile(self.start.astype(float), (len(x), 1))
         splits = (self.feature.view(np.uint32), self.threshold, self.links)
-        work = np.empty(_TILE, np.int32), np.empty(_TILE, np.uint32)
-        _add_leaves(as_singles(x), self.roots, self.outputs, *splits, self.leaves, *work, out)
+        _add_leaves(as_singles(x), self.roots, self.outputs, *splits, self.leaves, out)
         return out
 
 
@@ -131,8 +130,6 @@ def _add_leaves(
     threshold: Singles,
     links: Ints,
     leaves: Singles,
-    at: Ints,
-    walking: NDArray[Any],
     out: Floats,
 ) -> None:
     """Walk a tile of rows down each tree a level at a time.
@@ -140,6 +137,8 @@ def _add_leaves(
     The rows' steps do not wait on each other and take no branch, which is several times as fast
     as following one row to its leaf. Unsigned indices spare numba's test for negative ones.
     """
+    at = np.empty(_TILE, np.int32)
+    walking = np.empty(_TILE, np.uint32)
     for first in range(0, len(x), _TILE):
         tile = x[first : first + _TILE]
         sums = out[first : first + _TILE]
