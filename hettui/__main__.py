@@ -1,3 +1,5 @@
+"""`python -m hettui`."""
+
 from hettui.cli.main import main
 
 if __name__ == "__main__":

@@ -135,9 +135,10 @@ def _start_cluster() -> Any:
     no_pages = {f"distributed.{part}.http.routes": () for part in ("scheduler", "worker")}
     # Starting a process needs the real standard error, which the workbench has replaced.
     with dask.config.set(no_pages), redirect_stderr(sys.__stderr__):
-        resource_tracker.ensure_running()  # first, since it unblocks the signal
-        # Workers inherit this, so the terminal's signals reach only us, and we close them in order.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGHUP])
+        # Children inherit the mask, so the terminal's signals reach only us, and we close them.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+        resource_tracker.ensure_running()  # this unblocks SIGINT
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         cluster = distributed.LocalCluster(
             n_workers=THREADS,
             threads_per_worker=1,

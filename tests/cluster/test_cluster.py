@@ -148,13 +148,14 @@ def test_a_cluster_lost_mid_run(monkeypatch, lost, said):
             list(runner.stream(abs, jobs()))
 
 
-def test_ctrl_c_reaches_local_workers_quietly():
-    script = """
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_the_terminals_signals_reach_local_workers_quietly(name):
+    script = f"""
 import hettui, os, signal, time
-signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.{name}, signal.default_int_handler)
 runner = hettui.load(hettui.sample_file(), scheduler="local").runner
 try:
-    list(runner.stream(lambda group: os.killpg(group, signal.SIGINT), [(os.getpgrp(),)]))
+    list(runner.stream(lambda group: os.killpg(group, signal.{name}), [(os.getpgrp(),)]))
     time.sleep(60)
 except KeyboardInterrupt:
     print("interrupted")
