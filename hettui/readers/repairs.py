@@ -14,11 +14,17 @@ REPEATED_HEADER = "repeated header, left out"
 TWO_WAYS = "number that can be read two ways"
 WORD = "word"  # in a text column; told only if the column seems meant for numbers
 NOT_A_FLOW = "record that is not a flow, left out"
+LINES_PER_FILE = 1 << 40
+"""In a piece that spans files, line L of its file N (from 0) is numbered N times this, plus L."""
 
 
 @dataclass
 class RepairLog:
+    """The repairs made to one file, or to one piece."""
+
     file: str
+    later_files: Sequence[str] = ()
+    """The other files of a piece that spans several."""
     repairs: list[Repair] = field(default_factory=list)
 
     def add(self, kind: str, lines: Ints | Sequence[int], column: str = "") -> None:
@@ -32,10 +38,16 @@ class RepairLog:
 
     def repair(self, kind: str, count: int, first_line: int, column: str) -> Repair:
         """A repair at this line, which is not counted."""
-        return Repair(kind, column, int(count), self.file, int(first_line))
+        return Repair(kind, column, int(count), *self.place(first_line))
 
-    def leave_out(self, file: str) -> None:
-        self.repairs.append(Repair("file of another kind, left out", "", 1, file, 1))
+    def place(self, line: int) -> tuple[str, int]:
+        """The file of a line of the piece, and its number there."""
+        file, number = divmod(int(line), LINES_PER_FILE)
+        return self.later_files[file - 1] if file else self.file, number
+
+    def leave_out(self, file: str, why: str = "file of another kind") -> None:
+        """Count a whole file that is not read."""
+        self.repairs.append(Repair(f"{why}, left out", "", 1, file, 1))
 
 
 def merged(repairs: Iterable[Repair]) -> tuple[Repair, ...]:

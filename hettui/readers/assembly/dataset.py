@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from itertools import count
+from itertools import accumulate, count
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +18,7 @@ from hettui.flows.table import Flows
 from hettui.readers import limits
 from hettui.readers.assembly.coding import code_batches
 from hettui.readers.assembly.parts import check_labels, make_part
+from hettui.readers.assembly.pieces import SmallFiles, pieces_of
 from hettui.readers.assembly.sorting import time_order
 from hettui.readers.cache.writers import CacheWriter
 from hettui.readers.formats.reader import NO_CELLS, Cells, Reader
@@ -41,13 +42,15 @@ _BAD_ROWS_TO_STOP = 10_000
 def build(
     readers: Sequence[Reader], options: ReadOptions, writer: CacheWriter, progress: Progress
 ) -> Flows:
-    samples = ((reader, reader.sample()) for reader in readers)
+    """Read the files of one dataset, put its parts in `writer`, and give it as `Flows`."""
+    samples = ((reader, reader.with_folder_values(reader.sample())) for reader in readers)
     first, sample = next(((r, s) for r, s in samples if len(s.lines)), (readers[0], NO_CELLS))
     names = shared_names(readers, options)
     delimiters = {reader.delimiter for reader in readers}
     delimiter = ";" if ";" in delimiters else max(delimiters)  # the one that leaves most doubt
     plan = make_plan(first, names, sample, options, delimiter)
-    known = {n.casefold() for one in readers for n in proper_names(one.names, plan.profile)}
+    originals = {reader.original for reader in readers}
+    known = {n.casefold() for one in originals for n in proper_names(one.names, plan.profile)}
     # One pass, unless later rows bring new columns or show the first rows to be misleading.
     for passes_left in (3, 2, 1, 0):
         hint_numbers(readers, plan, sample)
@@ -75,14 +78,15 @@ def build(
 def read_piece(
     reader: Reader, file: int, piece: Any, plan: Plan, writer: CacheWriter, part: int
 ) -> Summary:
+    """Parse a piece that starts in the dataset's `file`, and put it in `writer` as `part`."""
     log = RepairLog(reader.name)
-    cells = reader.parse(piece, log)
+    cells = piece.parse(log) if isinstance(piece, SmallFiles) else reader.parse(piece, log)
     _revise_hints(reader, cells, plan)
-    made = make_part(cells, plan, log)
+    made = make_part(reader.with_folder_values(cells), plan, file, log)
     writer.put(f"part-{part}", made.batch)
     names = proper_names(list(cells.columns), plan.profile) if reader.open_ended else []
     folded = {name.casefold(): name for name in names}
-    line = int(cells.lines[0]) if len(cells.lines) else 0
+    line = log.place(cells.lines[0])[1] if len(cells.lines) else 0
     return Summary([len(made.batch)], [file], folded, made.evidence, made.labels, log.repairs, line)
 
 
@@ -126,7 +130,7 @@ def hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
         name = column.name.casefold()
         if column.kind is not Kind.TEXT and name in cells:
             types[name] = number_type(cells[name], plan.notations[column.name])
-    for reader in readers:
+    for reader in {reader.original for reader in readers}:
         hints = zip(reader.names, proper_names(reader.names, plan.profile), strict=True)
         reader.numbers.clear()
         reader.numbers |= {
@@ -152,15 +156,17 @@ def _read_all(
 ) -> Summary:
     sizes = [reader.size() for reader in readers]
     total = sum(sizes) if all(sizes) else 0
+    before = [0, *accumulate(sizes)]
     summary = Summary()
     parts = count()
 
     def jobs() -> Generator[tuple[Any, ...]]:
-        for file, reader in enumerate(readers):
-            for piece in reader.pieces():
-                progress("Reading", min(len(summary.sizes), total or len(summary.sizes)), total)
+        with closing(pieces_of(readers)) as pieces:
+            for file, piece in pieces:
+                done = max(len(summary.sizes), before[summary.files[-1]] if summary.files else 0)
+                progress("Reading", min(done, total or done), total)
                 if piece is not None:
-                    yield reader, file, piece, plan, writer, next(parts)
+                    yield readers[file], file, piece, plan, writer, next(parts)
 
     with closing(jobs()) as waiting:
         for piece in LOCAL.stream(read_piece, waiting):

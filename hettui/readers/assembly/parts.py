@@ -10,11 +10,18 @@ from hettui.core.arrays import Ints
 from hettui.core.errors import InputError
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.origin import Repair
-from hettui.flows.store import LINE, RAW_LABEL
+from hettui.flows.store import FILE, LINE, RAW_LABEL
 from hettui.readers import limits
 from hettui.readers.formats.reader import Cells
 from hettui.readers.profiles.profile import key
-from hettui.readers.repairs import NOT_A_FLOW, REPEATED_HEADER, TWO_WAYS, WORD, RepairLog
+from hettui.readers.repairs import (
+    LINES_PER_FILE,
+    NOT_A_FLOW,
+    REPEATED_HEADER,
+    TWO_WAYS,
+    WORD,
+    RepairLog,
+)
 from hettui.readers.schema.plan import TIMES, Plan, by_name
 from hettui.readers.values.cells import (
     AMBIGUOUS,
@@ -58,8 +65,8 @@ class Part:
     """Each raw label's count and first place."""
 
 
-def make_part(cells: Cells, plan: Plan, log: RepairLog) -> Part:
-    """Convert the cells of one piece as the plan says."""
+def make_part(cells: Cells, plan: Plan, file: int, log: RepairLog) -> Part:
+    """Convert the cells of one piece, which starts in the dataset's `file`, as the plan says."""
     cells = _without_headers(_only_flows(cells, plan, log), plan, log)
     found = by_name(cells, plan.profile)
     lines = cells.lines
@@ -83,7 +90,9 @@ def make_part(cells: Cells, plan: Plan, log: RepairLog) -> Part:
             evidence[name] = converted.evidence(raw)
             values = _numbers(converted, column, plan, lines, log)
             arrays[name] = _stored(raw, values, column, lines, log)
-    arrays[LINE] = pa.array(narrowest(lines))
+    arrays[LINE] = pa.array(narrowest(lines % LINES_PER_FILE if log.later_files else lines))
+    if log.later_files:
+        arrays[FILE] = pa.array(narrowest(file + lines // LINES_PER_FILE))
     labels = {}
     if label := plan.labelling.label:
         arrays[RAW_LABEL] = plan.labelling.raw_labels(arrays, plan.profile)

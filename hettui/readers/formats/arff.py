@@ -97,6 +97,7 @@ class Arff(TextReader):
 
 
 def recognise(head: FileStart) -> Arff | None:
+    """A reader for an ARFF file, whose header it reads to the end."""
     starts = [line.lstrip()[:10].lower() for line in head.lines]
     if not any(start.startswith("@attribute") for start in starts):
         return None

@@ -29,6 +29,8 @@ _LINK_TYPES = {0, 1, 9, 12, 50, 101, 104, 113, 127, 228, 229}
 
 
 class Capture(Reader):
+    """A capture, whose rows are the lines that `meter` prints."""
+
     def __init__(self, head: FileStart, order: str | None) -> None:
         super().__init__(head.source.name, "Capture", list(meter.FIELDS), head.profiles)
         self.source = head.source
@@ -40,7 +42,7 @@ class Capture(Reader):
         return NO_CELLS
 
     def pieces(self) -> Iterator[Lines | None]:
-        with self.source.on_disk() as path:
+        with self.source.on_disk(may_grow=True) as path:
             with path.open("rb") as file:
                 yield from self._checked(file, path.stat().st_size)
             yield from self._metered(path)
@@ -110,6 +112,7 @@ class Capture(Reader):
 
 
 def recognise(head: FileStart) -> Capture | None:
+    """A reader for a pcap or pcapng file."""
     if len(head.data) < 24:
         return None
     order = next(

@@ -47,6 +47,7 @@ class Columnar(TableReader):
 
 
 def recognise(head: FileStart) -> Columnar | None:
+    """A reader for a Parquet or Arrow file."""
     for magic in (_PARQUET, _ARROW_FILE, _ARROW_STREAM):
         if head.data.startswith(magic) and b"\0" in head.data:
             return Columnar(head, magic)

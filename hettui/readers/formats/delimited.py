@@ -9,7 +9,7 @@ import numpy as np
 
 from hettui.readers import limits
 from hettui.readers.formats.filler import without_cut_row, without_filler
-from hettui.readers.formats.header import TRIAL_ROWS, Row, find_header
+from hettui.readers.formats.header import TRIAL_ROWS, Row, find_header, is_number, is_row_of
 from hettui.readers.formats.ports import with_port_numbers
 from hettui.readers.formats.reader import Cells, FileStart, NotFlows, TextReader
 from hettui.readers.formats.separated import Separated
@@ -30,7 +30,23 @@ class Delimited(TextReader):
         self.log = log
         self.start = self.header.start
         self.delimiter = separator
+        self.profiles = head.profiles
+        self.first_rows = [cells for _, cells in rows[:2]]
         self.table = Separated(self.names, separator, numbers=self.numbers)
+
+    def starts_alike(self, lines: Sequence[str]) -> bool:
+        if (
+            self.start > 2
+            or self.delimiter == " "
+            or any(line.count('"') % 2 for line in lines[:2])
+        ):
+            return False
+        rows = [self.table.split(line) for line in lines[:2]]
+        if list(map(len, rows)) != list(map(len, self.first_rows)):
+            return False
+        if self.start == 1:
+            return not self.header.late and is_row_of(self.profile, rows[0], self.profiles)
+        return rows[0] == self.first_rows[0] and any(map(is_number, rows[-1]))
 
     def pieces(self, size: int = 0) -> Iterator[Lines]:
         return self.table.whole_records(super().pieces(size))
@@ -77,7 +93,12 @@ def _records(head: FileStart, separator: str) -> list[tuple[int, str]]:
     numbered: Iterable[tuple[int, str]] = enumerate(head.lines, 1)
     if any(line.count('"') % 2 for line in head.lines[:TRIAL_ROWS]):
         lines = Lines.of("\n".join([*head.lines, ""]).encode(), 1)
-        lines = Separated((), separator).unfolded(lines, RepairLog(head.source.name))
+        table = Separated((), separator)
+        closed, *unclosed = table.whole_records([lines])
+        # Lines after a last open quote are rows if they look it, or else the start of a long cell.
+        if unclosed and unclosed[0].data.count(separator.encode()) < len(unclosed[0]):
+            lines = closed
+        lines = table.unfolded(lines, RepairLog(head.source.name))
         numbered = zip(lines.numbers.tolist(), lines.texts(), strict=True)
     return list(islice((one for one in numbered if one[1].strip()), TRIAL_ROWS))
 

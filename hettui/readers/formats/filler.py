@@ -69,6 +69,6 @@ def _log_empty_and_headers(
         if (moved := ~among(column.take(rows), ("", word))).any():
             cause = "a second header has the columns in another order"
             line = rows[moved][0]
-            raise InputError(cause, "Give the parts as two files", log.file, int(cells.lines[line]))
+            raise InputError(cause, "Give the parts as two files", *log.place(cells.lines[line]))
     log.add(EMPTY_ROW, cells.lines[rows[empty]])
     log.add(REPEATED_HEADER, cells.lines[rows[~empty]])

@@ -8,7 +8,7 @@ from statistics import median
 
 from hettui.readers.profiles.profile import Profile, Profiles, keys
 from hettui.readers.repairs import RepairLog
-from hettui.readers.values.numbers import ADDRESS
+from hettui.readers.values.numbers import ADDRESS, MISSING
 
 Row = tuple[int, list[str]]
 """A line's number and its cells."""
@@ -20,9 +20,13 @@ _NUMBER = re.compile(r"[+−-]?(\.?\d[\d.,'\s]*(e[+-]?\d+)?|0x[\da-f]+)", re.IGN
 
 @dataclass(frozen=True)
 class Header:
+    """The names of a table's columns, and where its rows start."""
+
     names: list[str]
     start: int
     """The first line that can hold a row."""
+    late: bool = False
+    """Whether the names were found among the rows, where sorting or shuffling leaves them."""
 
 
 def find_header(rows: Sequence[Row], profiles: Profiles, log: RepairLog) -> Header:
@@ -55,11 +59,22 @@ def find_header(rows: Sequence[Row], profiles: Profiles, log: RepairLog) -> Head
         index = [""] * (width - len(cells))  # R leaves its index unnamed
         return Header([*index, cells[0].removeprefix("#"), *cells[1:]], start)
     if not (names := _profile_names([row[:width] for row in [cells, *data]], profiles)):
+        if late := next((row[:width] for row in data if _is_only_names(row[:width])), None):
+            return Header(late, first[0], late=True)
         log.add("no header, so columns are numbered", [first[0]])
     return Header(names or [f"column_{n + 1}" for n in range(width)], first[0])
 
 
+def is_row_of(profile: Profile, cells: Sequence[str], profiles: Profiles) -> bool:
+    """Whether a first line is no header, and would get its names from this profile or none."""
+    cells = [cell.strip() for cell in cells]
+    if _is_header(cells) or _is_numbering(cells):
+        return False
+    return tuple(_profile_names([cells], profiles)) == profile.columns
+
+
 def is_number(cell: str) -> bool:
+    """Whether a cell looks like a number, in any notation."""
     return bool(_NUMBER.fullmatch(cell))
 
 
@@ -91,6 +106,15 @@ def _filled(cells: Sequence[str]) -> int:
 def _is_header(cells: Sequence[str]) -> bool:
     """Mostly words, or numbered columns and then the name of the label."""
     return sum(map(is_number, cells)) <= 0.2 * len(cells) or cells[-1].lower() in _LABEL_NAMES
+
+
+def _is_only_names(cells: Sequence[str]) -> bool:
+    """Whether every cell is another name, as in no row of flows."""
+    names = cells if cells[0] else cells[1:]  # an index has none
+    words = all(
+        re.fullmatch(r"#? ?[^\W\d][^:]*", name) and name.lower() not in MISSING for name in names
+    )
+    return words and len(set(names)) == len(names) > 1
 
 
 def _is_numbering(cells: Sequence[str]) -> bool:

@@ -1,10 +1,19 @@
 """JSON Lines: one object to a line. `json_array` makes that of an array."""
 
 import re
+from collections.abc import Sequence
 
-from hettui.readers.formats.json_records import Record, Types, head_records, parse_records, types_of
+from hettui.readers.formats.json_records import (
+    Record,
+    Types,
+    head_records,
+    parse_records,
+    read_record,
+    types_of,
+)
 from hettui.readers.formats.reader import Cells, FileStart, NotFlows, TextReader
 from hettui.readers.io.text import Lines
+from hettui.readers.profiles.profile import keys
 from hettui.readers.repairs import RepairLog
 
 
@@ -18,11 +27,17 @@ class JsonLines(TextReader):
         self.piece_bytes //= 2  # a piece of sparse records can spread over many columns
         self.types = types
 
+    def starts_alike(self, lines: Sequence[str]) -> bool:
+        record = read_record(lines[0]) or {}
+        needed = keys(self.profile.match) <= keys(".".join(path) for path in record)
+        return needed and record.keys() <= self.types.keys() and len(record) > 0.6 * len(self.types)
+
     def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         return parse_records(lines, self.types, log, only_these=not self.open_ended)
 
 
 def recognise(head: FileStart) -> JsonLines | None:
+    """A reader for JSON objects. JSON of another shape is refused."""
     records = head_records(head)
     if records and not _is_whole_table(records):
         return JsonLines(head, types_of(records))

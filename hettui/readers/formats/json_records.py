@@ -33,8 +33,8 @@ def head_records(head: FileStart) -> list[Record]:
     objects = [line for line in lines if line[0] == "{" and line[1:].lstrip().startswith('"')]
     if len(objects) < len(lines) / 2:
         return []
-    check_depth(Lines.of("\n".join(head.lines).encode(), 1), head.source.name)
-    return [record for line in objects if (record := _record(line))]
+    check_depth(Lines.of("\n".join(head.lines).encode(), 1), RepairLog(head.source.name))
+    return [record for line in objects if (record := read_record(line))]
 
 
 def types_of(records: Iterable[Record]) -> Types:
@@ -52,7 +52,7 @@ def types_of(records: Iterable[Record]) -> Types:
 
 def parse_records(lines: Lines, types: Types, log: RepairLog, *, only_these: bool) -> Cells:
     """Arrow reads the lines if it can read every one; otherwise each is read by itself."""
-    check_depth(lines, log.file)
+    check_depth(lines, log)
     empty = lines.ends - lines.starts <= (lines.view[lines.starts] == ord("\r"))
     log.add(EMPTY_ROW, lines.numbers[empty])
     lines = lines.edited(~empty)
@@ -64,14 +64,15 @@ def parse_records(lines: Lines, types: Types, log: RepairLog, *, only_these: boo
     return _one_by_one(lines, types if only_these else None, log)
 
 
-def check_depth(lines: Lines, file: str) -> None:
+def check_depth(lines: Lines, log: RepairLog) -> None:
+    """Refuse a record that nests deeper than the limit."""
     openers = lines.count(np.flatnonzero(lines.view | 0x20 == ord("{")))  # "[" too
     for at in np.flatnonzero(openers > limits.JSON_DEPTH).tolist():
         marks = np.frombuffer(_STRING.sub(b" ", lines[at]), np.uint8) | 0x20
         depth = np.cumsum((marks == ord("{")).astype(np.int32) - (marks == ord("}")))
         if depth.max() > limits.JSON_DEPTH:
             cause = f"nests deeper than {limits.JSON_DEPTH} levels, the limit for JSON"
-            raise InputError(cause, "Flatten the records", file, int(lines.numbers[at]))
+            raise InputError(cause, "Flatten the records", *log.place(lines.numbers[at]))
 
 
 def _type_of(value: Any) -> pa.DataType:
@@ -112,7 +113,7 @@ def _all_at_once(lines: Lines, types: Types, only_these: bool) -> dict[str, pa.A
 
 def _one_by_one(lines: Lines, wanted: Types | None, log: RepairLog) -> Cells:
     texts = lines.texts()
-    records = [_record(text) for text in texts]
+    records = [read_record(text) for text in texts]
     good = np.array([record is not None for record in records])
     blank = np.array([not text.strip() for text in texts])
     bad = ~good & ~blank
@@ -134,8 +135,9 @@ def _column(values: list[Any]) -> pa.Array:
     return pa.array(map(as_text, values), LISTS if has_lists else pa.string())
 
 
-def _record(line: str) -> Record | None:
-    with suppress(ValueError):
+def read_record(line: str) -> Record | None:
+    """The values of one object by their paths, or None if the line is not an object."""
+    with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(line.strip().removesuffix(",")), dict):
             return dict(_flattened(value, ()))
     return None

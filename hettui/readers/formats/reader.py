@@ -1,9 +1,11 @@
 """What a format provides: the names of a file's columns, and its cells a piece at a time."""
 
+import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +24,8 @@ from hettui.readers.values.typed import flat_columns
 HEAD_BYTES = 256 << 10
 PIECE_BYTES = 16 << 20
 _PIECE_BYTES_PER_COLUMN = 4 << 10
+_SMALL_FILE_BYTES = 4 << 20
+_TELLING_LINES = 10
 
 
 class NotFlows(InputError):
@@ -50,6 +54,7 @@ class Cells:
     lines: Ints
 
     def only(self, keep: Bools) -> "Cells":
+        """Only the rows to keep."""
         if keep.all():
             return self
         mask = pa.array(keep)
@@ -78,13 +83,26 @@ class Reader(ABC):
         self.numbers: dict[str, pa.DataType] = {}
         """A hint: the type that Arrow is likely to be able to convert each column to."""
         self.log = RepairLog(name)
+        self.folder_values: dict[str, str | None] = {}
+        """The columns that Hive's `name=value` folders add to each row."""
+        self.original: Reader = self
+        """The reader that this one is a copy of, and shares its columns and hints with."""
 
     @abstractmethod
     def pieces(self) -> Iterator[Any]:
         """The file in order, in pieces that `parse` takes. None says that work goes on."""
 
     @abstractmethod
-    def parse(self, piece: Any, log: RepairLog) -> Cells: ...
+    def parse(self, piece: Any, log: RepairLog) -> Cells:
+        """The cells of one piece."""
+
+    def with_folder_values(self, cells: Cells) -> Cells:
+        """These cells, and the columns of the file's folders."""
+        rows = len(cells.lines)
+        added = {
+            n: pa.repeat(pa.scalar(v, pa.string()), rows) for n, v in self.folder_values.items()
+        }
+        return Cells({**cells.columns, **added}, cells.lines)
 
     def sample(self) -> Cells:
         """The first rows, from which kinds and the label are guessed."""
@@ -108,6 +126,8 @@ class TableReader(Reader):
 
 
 class TextReader(Reader):
+    """A format with a record on each line. A piece is `Lines`."""
+
     start = 1
     """The number of the first line that can hold a row."""
 
@@ -117,20 +137,40 @@ class TextReader(Reader):
         self.encoding = head.encoding
         self.piece_bytes = max(PIECE_BYTES, min(len(names) * _PIECE_BYTES_PER_COLUMN, 32 << 20))
 
+    def copy_for(self, source: Source, head: bytes) -> Self | None:
+        """This reader for a small file that starts as its own does, which saves recognising it."""
+        if source.size > _SMALL_FILE_BYTES or self.encoding != "utf_8" or not text.is_utf8(head):
+            return None
+        first = head.removeprefix(codecs.BOM_UTF8).split(b"\n", _TELLING_LINES)[:-1]
+        lines = [line.decode().removesuffix("\r") for line in first]
+        if not lines or not self.starts_alike(lines):
+            return None
+        other = copy(self)
+        other.name = source.name
+        other.source = source
+        repairs = [replace(repair, file=source.name) for repair in self.log.repairs]
+        other.log = RepairLog(source.name, repairs=repairs)
+        return other
+
+    def starts_alike(self, lines: Sequence[str]) -> bool:
+        """Whether a file with these first lines surely has this format, header and columns."""
+        return False
+
     def pieces(self, size: int = 0) -> Iterator[Lines]:
         with self.source.open() as stream:
             size = size or self.piece_bytes
             yield from text.pieces(stream, self.encoding, size, self.name)
 
     def parse(self, piece: Lines, log: RepairLog) -> Cells:
-        return self.parse_lines(self.body(piece, log).valid(log), log)
+        return self.parse_lines(self.body(piece, log), log)
 
     def body(self, lines: Lines, log: RepairLog) -> Lines:
-        """The lines that lie between the file's header and its footer."""
-        return lines.edited(lines.numbers >= self.start)
+        """The lines that lie between the file's header and its footer, as valid UTF-8."""
+        return lines.edited(lines.numbers >= self.start).valid(log)
 
     @abstractmethod
-    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells: ...
+    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
+        """The cells on some lines of the `body`, of one file or of several that start alike."""
 
     def sample(self) -> Cells:
         return self._first_rows(self.pieces(HEAD_BYTES))

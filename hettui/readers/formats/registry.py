@@ -1,25 +1,38 @@
 """Which format a file has. A format is a module with a function `recognise(head)`."""
 
+import io
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from importlib import import_module
-from typing import Any
+from typing import IO, TypeVar
 
+from hettui.readers.formats import (
+    arff,
+    capture,
+    columnar,
+    delimited,
+    json_lines,
+    suricata,
+    workbook,
+    zeek,
+)
 from hettui.readers.formats.reader import HEAD_BYTES, FileStart, NotFlows, Reader, TextReader
 from hettui.readers.io import text
 from hettui.readers.io.sources import Source
 from hettui.readers.profiles.profile import Profiles
 
+R = TypeVar("R", bound=Reader)
+
 # Asked in this order. Text that none of them knows is tried as a delimited table.
-BINARY = [
-    "capture",
-    "columnar",
-    "workbook",
+BINARY: list[Callable[[FileStart], Reader | None]] = [
+    capture.recognise,
+    columnar.recognise,
+    workbook.recognise,
 ]
-TEXT = [
-    "zeek",
-    "suricata",
-    "json_lines",
-    "arff",
+TEXT: list[Callable[[FileStart], TextReader | None]] = [
+    zeek.recognise,
+    suricata.recognise,
+    json_lines.recognise,
+    arff.recognise,
 ]
 _OTHER_FILES = {
     b"PK\x03\x04": "an archive inside an archive",
@@ -31,10 +44,19 @@ _HEAD_LINES = 20
 _STRAY_NULS = 8
 
 
-def open_reader(source: Source, profiles: Profiles) -> Reader:
-    head = FileStart(source, profiles, source.head(HEAD_BYTES))
-    reader: Reader | None = _recognised(head, BINARY)
-    if reader:
+def open_reader(source: Source, profiles: Profiles, earlier: Iterable[Reader] = ()) -> Reader:
+    """A reader for the file. A small one that starts as an `earlier` one did is read like it."""
+    data = source.head(HEAD_BYTES)
+    for reader in earlier:
+        if isinstance(reader, TextReader) and (copy := reader.copy_for(source, data)):
+            return copy
+    return reader_for(FileStart(source, profiles, data))
+
+
+def reader_for(head: FileStart) -> Reader:
+    """A reader for the file that starts with these bytes."""
+    source = head.source
+    if reader := _recognised(head, BINARY):
         return reader
     for magic, what in _OTHER_FILES.items():
         if head.data.startswith(magic):
@@ -42,7 +64,11 @@ def open_reader(source: Source, profiles: Profiles) -> Reader:
     if head.data[257:262] == b"ustar":
         raise NotFlows("is a tar archive", "Unpack it and open the folder", source.name)
     encoding = text.encoding_of(head.data)
-    lines = _first_lines(source, encoding) if encoding else []
+    lines = []
+    if encoding:
+        whole = len(head.data) < HEAD_BYTES
+        with io.BufferedReader(io.BytesIO(head.data)) if whole else source.open() as stream:
+            lines = _first_lines(stream, encoding, source.name)
     if not encoding or "".join(lines[:_HEAD_LINES]).count("\0") > _STRAY_NULS:
         fix = "docs/formats.md lists the formats that hettui reads"
         raise NotFlows("is neither text nor a binary format of flows", fix, source.name)
@@ -50,22 +76,20 @@ def open_reader(source: Source, profiles: Profiles) -> Reader:
 
 
 def text_reader(head: FileStart) -> TextReader:
+    """A reader for the text that starts with these lines."""
     if not any(line.strip() for line in head.lines):
         raise NotFlows("is empty", "Check how it was exported", head.source.name)
-    reader: TextReader = _recognised(head, [*TEXT, "delimited"])
-    return reader
+    return _recognised(head, TEXT) or delimited.recognise(head)
 
 
-def _recognised(head: FileStart, formats: list[str]) -> Any:
-    modules = (import_module(f"{__package__}.{name}") for name in formats)
-    return next(filter(None, (module.recognise(head) for module in modules)), None)
+def _recognised(head: FileStart, formats: Iterable[Callable[[FileStart], R | None]]) -> R | None:
+    return next(filter(None, (recognise(head) for recognise in formats)), None)
 
 
-def _first_lines(source: Source, encoding: str) -> list[str]:
+def _first_lines(stream: IO[bytes], encoding: str, file: str) -> list[str]:
     lines: list[str] = []
-    with source.open() as stream:
-        for piece in text.pieces(stream, encoding, HEAD_BYTES, source.name):
-            lines += piece.texts()
-            if len(lines) >= _HEAD_LINES:
-                break
+    for piece in text.pieces(stream, encoding, HEAD_BYTES, file):
+        lines += piece.texts()
+        if len(lines) >= _HEAD_LINES:
+            break
     return lines

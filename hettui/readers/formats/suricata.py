@@ -1,10 +1,13 @@
 """The flow events of Suricata's eve.json. Other events are counted and left out."""
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 import pyarrow as pa
 
 from hettui.readers.formats.json_lines import JsonLines
-from hettui.readers.formats.json_records import Types, head_records, types_of
+from hettui.readers.formats.json_records import Types, head_records, read_record, types_of
 from hettui.readers.formats.reader import Cells, FileStart
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import common, key, keys
@@ -44,7 +47,19 @@ _EVENT = r'"event_type"\s*:\s*"'
 
 
 class Suricata(JsonLines):
+    """An eve.json log."""
+
     open_ended = False
+
+    def starts_alike(self, lines: Sequence[str]) -> bool:
+        record = read_record(lines[0]) or {}
+        is_event = {("event_type",), ("timestamp",), ("flow_id",)} <= record.keys()
+        labels = keys(".".join(path) for path in record) & keys(common().label)
+        return is_event and ("flow.start",) not in record and labels == self._labels
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        return keys(self.names) & keys(common().label)
 
     def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         texts = lines.strings()
@@ -60,6 +75,7 @@ class Suricata(JsonLines):
 
 
 def recognise(head: FileStart) -> Suricata | None:
+    """A reader for a log of Suricata's events."""
     found = types_of(head_records(head))
     sections = {path[0] for path in found if len(path) > 1}
     if not (

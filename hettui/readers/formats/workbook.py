@@ -73,6 +73,7 @@ class Workbook(Reader):
 
 
 def recognise(head: FileStart) -> Workbook | None:
+    """A reader for a workbook, which it loads whole."""
     if not head.data.startswith(b"PK\x03\x04"):
         return None
     from python_calamine import CalamineWorkbook, SheetVisibleEnum

@@ -1,6 +1,8 @@
 """Zeek's conn log: tab-separated under `#` headers, or one JSON object to a line."""
 
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -32,11 +34,14 @@ _OPTIONAL: dict[str, pa.DataType] = {
 
 
 class ZeekTable(TextReader):
+    """A Zeek log in its own tab-separated format."""
+
     def __init__(
         self, head: FileStart, separator: str, fields: str, stated: dict[str, str]
     ) -> None:
         self.gap = _IOT23_GAP.encode() if re.search(r"\w   \w", fields) else b""
         self.fields = fields
+        self.directives = _directives(head.lines)
 
         def split(line: str) -> list[str]:
             return re.split(rf"\s*{re.escape(separator)}\s*|{_IOT23_GAP}", line.strip(separator))
@@ -54,13 +59,16 @@ class ZeekTable(TextReader):
             self.names, separator, quote="", comment="#", missing=missing, numbers=self.numbers
         )
 
+    def starts_alike(self, lines: Sequence[str]) -> bool:
+        return bool(self.directives) and _directives(lines) == self.directives
+
     def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         for at in (lines.view[lines.starts] == ord("#")).nonzero()[0].tolist():
             line = lines[at].decode()
             if line.startswith("#fields") and key(line) != key(f"fields{self.fields}"):
                 cause = "a second log with other fields starts"
                 fix = "Give the logs as two files"
-                raise InputError(cause, fix, self.name, int(lines.numbers[at]))
+                raise InputError(cause, fix, *log.place(lines.numbers[at]))
         if self.gap:
             lines = lines.rewritten(lines.data.replace(self.gap, self.table.separator.encode()))
         cells = without_filler(self.table.parse(lines, log), self.names, log)
@@ -68,6 +76,8 @@ class ZeekTable(TextReader):
 
 
 class ZeekJson(JsonLines):
+    """A Zeek log with one JSON object to a line."""
+
     def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         cells = self._only_connections(super().parse_lines(lines, log), log)
         flags = {
@@ -90,11 +100,18 @@ class ZeekJson(JsonLines):
 
 
 def recognise(head: FileStart) -> TextReader | None:
+    """A reader for a conn log. Any other log of Zeek's is refused."""
     reader = _table(head) or _json(head)
     if reader and not reader.profile.name and not keys(reader.names) & {_STATE, "origbytes"}:
         cause = "is a Zeek log of something other than connections"
         raise NotFlows(cause, "Open conn.log, or the folder that holds it", reader.name)
     return reader
+
+
+def _directives(lines: Sequence[str]) -> list[str]:
+    """The header, but for the time at which the log was opened."""
+    header = takewhile(lambda line: line.startswith("#"), lines)
+    return [line for line in header if not line.startswith(("#open", "#close"))]
 
 
 def _table(head: FileStart) -> ZeekTable | None:

@@ -21,6 +21,8 @@ _WORD = re.compile(f"([0-9]+|{'|'.join(_DAYS + _HOURS)})")
 
 @dataclass(frozen=True)
 class File:
+    """A path to read, with the name that the user knows it by."""
+
     path: Path
     name: str
     """What messages call it."""
@@ -45,6 +47,7 @@ def list_files(paths: Sequence[Path]) -> list[File]:
 
 
 def stamps_of(files: Sequence[File]) -> Stamps:
+    """The size and the time of change of each file."""
     stats = {str(file.path.resolve()): file.path.stat() for file in files if not file.is_stream}
     return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
 
@@ -61,6 +64,7 @@ def natural_key(name: str) -> list[tuple[int, str]]:
 
 
 def is_hidden(name: str) -> bool:
+    """Whether a file or folder is one that systems and editors keep for themselves."""
     return name.startswith((".", "~$", "__MACOSX"))
 
 
@@ -99,8 +103,16 @@ def _walk(top: Path) -> Iterator[File]:
     def refuse(error: OSError) -> None:
         raise error
 
-    for folder, folders, names in os.walk(top, onerror=refuse):
-        folders[:] = [name for name in folders if not is_hidden(name)]
+    # Links are followed, as to zeekctl's `current`, but never to a folder seen or one above.
+    seen = {top.resolve(), *top.resolve().parents}
+    for folder, folders, names in os.walk(top, onerror=refuse, followlinks=True):
+        unseen = []
+        for name in sorted(folders, key=lambda name: Path(folder, name).is_symlink()):
+            if not is_hidden(name) and (real := Path(folder, name).resolve()) not in seen:
+                seen.add(real)
+                unseen.append(name)
+        folders[:] = unseen
+        depth = len(Path(folder).relative_to(top).parts) + 1
         for path in (Path(folder, name) for name in names if not is_hidden(name)):
             if path.is_file():
-                yield File(path, str(path), len(path.relative_to(top).parts))
+                yield File(path, str(path), depth)

@@ -4,18 +4,21 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import shutil
 import sys
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import xxhash
+
 from hettui.core.errors import InputError
+from hettui.core.scratch import scratch_folder
 from hettui.readers import limits
 from hettui.readers.io.files import STDIN, File, is_hidden, natural_key
 
@@ -26,25 +29,48 @@ _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
 }
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 WORKBOOK_MEMBER = "xl/workbook.xml"
+_START_BYTES = 1024
 
 
 @dataclass(frozen=True)
 class Source:
+    """A file, or a member of a zip archive, that can be opened any number of times."""
+
     name: str
     path: Path
     size: int
     """Its bytes on disk."""
     depth: int = 0
-    member: zipfile.ZipInfo | None = None
+    """How many folders down it was found; 0 if the user named it."""
+    member: tuple[zipfile.ZipFile, zipfile.ZipInfo] | None = None
+    status: os.stat_result | None = None
+    """The file as it was listed. If this is given, a later change is an error."""
+    start: bytes = b""
+    """The file's first bytes at that time."""
+    damage: InputError | None = None
+    """Why an archive could not be listed. Opening it raises this."""
+
+    @property
+    def inner_path(self) -> PurePosixPath:
+        """Its path as it was given, or its path in its archive."""
+        return PurePosixPath(self.member[1].filename if self.member else self.name)
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The unpacked bytes. While they are read, the file may grow and do nothing else."""
+        if self.damage:
+            raise self.damage
         with naming_damage(self.name), ExitStack() as stack:
-            stream: Any = stack.enter_context(self.path.open("rb"))
-            stored = stream
+            stream: Any
+            stored: Any
             if self.member:
-                archive = stack.enter_context(zipfile.ZipFile(stream))
-                stream = stack.enter_context(archive.open(self.member))
+                stack.enter_context(self._unchanged(may_grow=False))
+                stream = stack.enter_context(self.member[0].open(self.member[1]))
+                stored = None
+            else:
+                file = _HashedFile(self.path)
+                stream = stored = stack.enter_context(io.BufferedReader(file))
+                stack.enter_context(self._unchanged(may_grow=True, file=file))
             start = stream.peek(8)
             for magic, unpack in _UNPACKERS.items():
                 if start.startswith(magic):
@@ -52,30 +78,95 @@ class Source:
             yield stream if stream is stored else io.BufferedReader(_Capped(stream, stored, self))
 
     def head(self, size: int) -> bytes:
+        """The first unpacked bytes."""
         with self.open() as stream:
             return stream.read(size)
 
+    def salvage(self, size: int) -> bytes:
+        """The first unpacked bytes, as far as they come before any damage."""
+        data = b""
+        with suppress(InputError), self.open() as stream:
+            while more := stream.read1(size - len(data)):
+                data += more
+        return data
+
     def is_packed(self) -> bool:
-        with self.path.open("rb") as stream:
-            return bool(self.member) or stream.read(8).startswith(tuple(_UNPACKERS))
+        """Whether it is compressed or in an archive."""
+        return bool(self.member) or self.start.startswith(tuple(_UNPACKERS))
 
     @contextmanager
-    def on_disk(self) -> Iterator[Path]:
+    def on_disk(self, *, may_grow: bool = False) -> Iterator[Path]:
         """A plain file with these bytes, for libraries that need to seek."""
         if not self.is_packed():
-            yield self.path
+            with self._unchanged(may_grow=may_grow):
+                yield self.path
             return
-        with tempfile.NamedTemporaryFile(prefix="hettui-") as copy:
-            with self.open() as stream:
+        with scratch_folder() as folder:
+            with self.open() as stream, (folder / "unpacked").open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
-            copy.flush()
-            yield Path(copy.name)
+            yield folder / "unpacked"
+
+    @contextmanager
+    def _unchanged(self, *, may_grow: bool, file: "_HashedFile | None" = None) -> Iterator[None]:
+        try:
+            yield
+        except Exception:  # a change explains any other fault
+            self._check(may_grow, file)
+            raise
+        self._check(may_grow, file)
+
+    def _check(self, may_grow: bool, file: "_HashedFile | None") -> None:
+        if self.status and not self._is_intact(self.status, may_grow, file):
+            fix = "Try again once it is written, or follow it with `hettui watch`"
+            raise InputError("changed while it was being read", fix, self.name)
+
+    def _is_intact(
+        self, before: os.stat_result, may_grow: bool, file: "_HashedFile | None"
+    ) -> bool:
+        try:
+            now = self.path.stat()
+        except FileNotFoundError:
+            return False
+        if not os.path.samestat(now, before) or (file and file.ended_at < before.st_size):
+            return False
+        if (now.st_size, now.st_mtime_ns) == (before.st_size, before.st_mtime_ns):
+            return True
+        with self.path.open("rb") as current:
+            grew = now.st_size > before.st_size and current.read(len(self.start)) == self.start
+            return may_grow and grew and (file is None or file.was_read_from(current))
+
+
+class _HashedFile(io.FileIO):
+    """A file that can tell whether the bytes read from its start are still there."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.hash = xxhash.xxh3_64()
+        self.hashed = 0
+        self.ended_at = sys.maxsize
+
+    def readinto(self, buffer: Any) -> int:
+        start = self.tell()
+        count = super().readinto(buffer) or 0
+        if start <= self.hashed < start + count:
+            self.hash.update(memoryview(buffer)[self.hashed - start : count])
+            self.hashed = start + count
+        if not count:
+            self.ended_at = min(self.ended_at, start)
+        return count
+
+    def was_read_from(self, file: IO[bytes]) -> bool:
+        again = xxhash.xxh3_64()
+        file.seek(0)
+        for start in range(0, self.hashed, 1 << 20):
+            again.update(file.read(min(1 << 20, self.hashed - start)))
+        return again.digest() == self.hash.digest()
 
 
 class _Capped(io.RawIOBase):
     """Unpacked bytes, up to the limit for the stored bytes that they came from."""
 
-    def __init__(self, stream: io.BufferedIOBase, stored: IO[bytes], source: Source) -> None:
+    def __init__(self, stream: io.BufferedIOBase, stored: IO[bytes] | None, source: Source) -> None:
         self.stream = stream
         self.stored = stored
         self.source = source
@@ -85,9 +176,9 @@ class _Capped(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count = self.stream.readinto(buffer)
+        count = self.stream.readinto1(buffer)
         self.count += count
-        packed = min(self.stored.tell(), self.source.size)
+        packed = self.stored.tell() if self.stored else self.source.size
         limits.check_unpacked(self.count, packed, self.source.name)
         return count
 
@@ -95,12 +186,21 @@ class _Capped(io.RawIOBase):
 def sources_in(file: File, stack: ExitStack) -> list[Source]:
     """The file, or the members of a zip archive. A stream is kept on disk while `stack` lasts."""
     path = _spooled(file, stack) if file.is_stream else file.path
-    whole = Source(file.name, path, path.stat().st_size, file.depth)
-    with naming_damage(file.name), path.open("rb") as stream:
-        if stream.read(4) != b"PK\x03\x04":
+    with naming_damage(file.name), path.open("rb", buffering=0) as stream:
+        status = os.fstat(stream.fileno())
+        start = stream.read(_START_BYTES)
+    whole = Source(file.name, path, status.st_size, file.depth, status=status, start=start)
+    if not start.startswith(b"PK\x03\x04"):
+        return [whole]
+    try:
+        with naming_damage(file.name):
+            archive = zipfile.ZipFile(path)
+        if WORKBOOK_MEMBER in archive.namelist():
+            archive.close()
             return [whole]
-        with zipfile.ZipFile(stream) as archive:
-            return [whole] if WORKBOOK_MEMBER in archive.namelist() else _members(archive, whole)
+        return _members(stack.enter_context(archive), whole)
+    except InputError as error:
+        return [replace(whole, damage=error)]
 
 
 def _members(archive: zipfile.ZipFile, whole: Source) -> list[Source]:
@@ -114,26 +214,24 @@ def _members(archive: zipfile.ZipFile, whole: Source) -> list[Source]:
             raise InputError("is locked with a password", "Unpack it first", whole.name)
         name = f"{whole.name}:{member.filename}"
         depth = whole.depth + len(parts)
-        members.append(
-            replace(whole, name=name, size=member.compress_size, depth=depth, member=member)
-        )
+        size = member.compress_size
+        members.append(replace(whole, name=name, size=size, depth=depth, member=(archive, member)))
     return sorted(members, key=lambda source: natural_key(source.name))
 
 
 def _spooled(file: File, stack: ExitStack) -> Path:
-    copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="hettui-"))  # noqa: SIM115
-    if file.path == STDIN:
-        shutil.copyfileobj(sys.stdin.buffer, copy)
-    elif file.path.is_fifo():
-        shutil.copyfileobj(stack.enter_context(file.path.open("rb")), copy)
-    else:
+    if file.path != STDIN and not file.path.is_fifo():
         raise InputError("is not a file or a pipe", "Check the path", file.name)
-    copy.flush()
-    return Path(copy.name)
+    path = stack.enter_context(scratch_folder()) / "stream"
+    stream = sys.stdin.buffer if file.path == STDIN else stack.enter_context(file.path.open("rb"))
+    with path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    return path
 
 
 @contextmanager
 def naming_damage(name: str) -> Iterator[None]:
+    """Turn the faults of unpacking a file into an `InputError`."""
     try:
         yield
     except (*_DAMAGE, UnicodeDecodeError) as error:
@@ -144,5 +242,6 @@ def naming_damage(name: str) -> Iterator[None]:
 
 
 def damaged(name: str, error: BaseException) -> InputError:
+    """The error for a file that a library could not read."""
     reason = str(error).partition("\n")[0][:120].rstrip(". ")
     return InputError(f"is damaged or cut short ({reason})", "Fetch or export it again", name)

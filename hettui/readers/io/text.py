@@ -20,7 +20,7 @@ from hettui.readers.repairs import RepairLog
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SCAN_BYTES = 1 << 20  # what stays in the processor's cache
-_PIECE_LINES = 250_000
+PIECE_LINES = 250_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Lines:
 
     @classmethod
     def of(cls, data: bytes, first: int) -> "Lines":
+        """The lines of `data`, with any line ends, numbered from `first`."""
         unfinished = bool(data) and not data.endswith((b"\n", b"\r"))
         data = data + b"\n" if data and not data.endswith(b"\n") else data
         view = np.frombuffer(data, np.uint8)
@@ -62,17 +63,21 @@ class Lines:
 
     @property
     def view(self) -> NDArray[np.uint8]:
+        """The bytes as an array."""
         return np.frombuffer(self.data, np.uint8)
 
     @cached_property
     def starts(self) -> Ints:
+        """Where each line starts."""
         return np.append(0, self.ends + 1)[:-1]
 
     @property
     def longest(self) -> int:
+        """The bytes of the longest line."""
         return int(np.max(self.ends - self.starts, initial=0))
 
     def texts(self) -> list[str]:
+        """The lines as strings, without their ends."""
         text = self.data.decode(errors="replace").replace("\ufeff", "").replace("\r", "")
         return text.split("\n")[:-1]
 
@@ -81,6 +86,7 @@ class Lines:
         return np.diff(np.searchsorted(positions, self.ends), prepend=0)
 
     def split(self, most: int) -> Iterator["Lines"]:
+        """Runs of at most so many lines."""
         return (self.run(first, first + most) for first in range(0, len(self), most))
 
     def rewritten(self, data: bytes) -> "Lines":
@@ -146,16 +152,21 @@ def places_of(data: NDArray[np.uint8], byte: int) -> Ints:
     )
 
 
+def is_utf8(head: bytes) -> bool:
+    """Whether the start of a file is UTF-8 text. Its last character may be cut in two."""
+    with suppress(UnicodeDecodeError):
+        return b"\0" not in head[:1000] and bool(codecs.utf_8_decode(head))
+    return False
+
+
 def encoding_of(head: bytes) -> str | None:
     """The encoding of a file that starts like this, or None if it is not text."""
-    narrow = b"\0" not in head[:1000]
-    with suppress(UnicodeDecodeError):
-        if narrow and codecs.utf_8_decode(head):  # it allows a last character cut in two
-            return "utf_8"
+    if is_utf8(head):
+        return "utf_8"
     import charset_normalizer
 
     found = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    return found.encoding if found else "utf_8" if narrow else None
+    return found.encoding if found else None if b"\0" in head[:1000] else "utf_8"
 
 
 def pieces(stream: IO[bytes], encoding: str, size: int, file: str) -> Iterator[Lines]:
@@ -173,7 +184,7 @@ def pieces(stream: IO[bytes], encoding: str, size: int, file: str) -> Iterator[L
             cause = f"is longer than {limits.LINE_BYTES >> 20} MB, the limit for a line"
             raise InputError(cause, "Write one flow on each line", file, int(too_long[0]))
         first += len(lines)
-        yield from lines.split(_PIECE_LINES)
+        yield from lines.split(PIECE_LINES)
 
 
 def _to_line_end(stream: IO[bytes], ahead: int) -> int:

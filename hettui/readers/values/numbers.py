@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.arrays import Bools, Floats
+from hettui.flows.store import ANY_INTEGER
 from hettui.readers.values.notation import Notation, Separator, Spelling
 
 MISSING = (
@@ -43,7 +44,6 @@ _SPELLINGS = {
     Spelling.TIME_SPAN: _SPAN,
 }
 _INTEGER = r"^[+-]?(\d+([.,]0*)?|\d{1,3}([., '’\x{a0}\x{202f}]\d{3})+)$|^0[xX]"
-_ANY_64_BITS = pa.decimal128(20, 0)
 
 
 def may_be_rounded(cells: pa.Array) -> bool:
@@ -104,15 +104,15 @@ def exact_integers(cells: pa.Array, values: np.ndarray) -> pa.Array | None:
         small = pa.array(np.where(large, 0, values).astype(np.int64), mask=missing)
         texts = pc.utf8_trim_whitespace(cells.filter(large).cast(pa.string()))
         try:
-            written = texts.cast(_ANY_64_BITS)
+            written = texts.cast(ANY_INTEGER)
         except pa.ArrowInvalid:
             integers = map(_integer, texts.to_pylist(), written_as_integers(texts), values[large])
-            written = pa.array(map(Decimal, integers), _ANY_64_BITS)
-        exact = pc.replace_with_mask(small.cast(_ANY_64_BITS), large, written)
+            written = pa.array(map(Decimal, integers), ANY_INTEGER)
+        exact = pc.replace_with_mask(small.cast(ANY_INTEGER), large, written)
     low, high = (int(one.as_py()) for one in pc.min_max(exact).values())
     if low < -(2**63) or high >= 2**64:
         return None
-    return exact.cast(pa.int64() if high < 2**63 else pa.uint64() if low >= 0 else _ANY_64_BITS)
+    return exact.cast(pa.int64() if high < 2**63 else pa.uint64() if low >= 0 else ANY_INTEGER)
 
 
 def _integer(text: str, in_digits: bool, value: float) -> int:
