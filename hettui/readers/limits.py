@@ -15,12 +15,14 @@ EMPTY_SHEET_CELLS = 10_000_000
 
 
 def check_columns(count: int, file: str) -> None:
+    """Refuse more columns than the limit."""
     if count > COLUMNS:
         cause = f"has more than {COLUMNS:,} columns, which is the limit"
         raise InputError(cause, "Check that each flow has a line of its own", file)
 
 
 def check_unpacked(unpacked: int, packed: int, file: str) -> None:
+    """Refuse a decompression bomb."""
     if unpacked > min(max(packed * UNPACKED_RATIO, UNPACKED_FREELY), UNPACKED_BYTES):
         most = f"{UNPACKED_RATIO} times its size or {UNPACKED_BYTES >> 30} GB"
         cause = f"unpacks to more than {most}, which is the limit"

@@ -9,6 +9,8 @@ from hettui.core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class ReadOptions(Settings):
+    """The options of every command that reads flows."""
+
     label: str | None = setting(None, "The column that holds the class.", metavar="COLUMN")
     normal: tuple[str, ...] = setting((), "A label that means normal traffic.", metavar="VALUE")
     order: Literal["file", "time"] | None = setting(

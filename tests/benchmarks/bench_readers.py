@@ -5,6 +5,7 @@ timed on that many and scaled up.
 """
 
 import json
+import shutil
 from itertools import cycle, islice
 
 import pandas as pd
@@ -90,6 +91,20 @@ def first_read(path):
     return min(once(), once())
 
 
+def small_files(format, rows, files=500):
+    head, body = FORMATS[format][0]()
+    whole, folder = written("whole", head, body, rows), WORK / "readers-small"
+    folder.mkdir(exist_ok=True)
+    source = cycle(body)
+    for number in range(files):
+        text = "".join([*head, *islice(source, rows // files)])
+        (folder / f"{number}.log").write_text(text, "utf-8")
+    name = f"Load {format}, {rows:,} rows in {files} files"
+    compare(name, first_read(folder), "one file", first_read(whole), "the target is 0.5x")
+    shutil.rmtree(folder)
+    whole.unlink()
+
+
 def run(rows=1_000_000):
     for format, (sample, peer_name, peer, slow) in FORMATS.items():
         head, body = sample()
@@ -100,4 +115,6 @@ def run(rows=1_000_000):
         compare(f"Load {format}, {rows:,} rows", ours, peer_name, theirs, note)
         tenth.unlink()
         whole.unlink()
+    for format in ("UNSW-NB15", "Argus", "Zeek TSV", "Zeek JSON"):
+        small_files(format, rows // 2)
     clear_dataset_cache()

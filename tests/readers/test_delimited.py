@@ -28,7 +28,7 @@ def test_numbers_are_those_of_float_by_either_path(load, monkeypatch, small_piec
     rows = [[draw.choice(NUMBERS[: 2 + line // 3]) for _ in "abc"] for line in range(60)]
     text = "a,b,c,d\n" + "".join(f"{','.join(row)},x\n" for row in rows)
     quick = load(text)
-    monkeypatch.setattr("hettui.readers.assembly.dataset.hint_numbers", lambda *_: None)
+    monkeypatch.setattr("hettui.readers.assembly.dataset.hint_types", lambda *_: None)
     careful = load(text)
     for flows in (quick, careful):
         expected = [list(map(number, row)) for row in rows]

@@ -111,7 +111,7 @@ def test_suricata_keeps_flow_events(load):
 
 @pytest.mark.usefixtures("small_pieces")
 def test_json_keys_may_be_nested_or_come_late(load, monkeypatch):
-    monkeypatch.setattr("hettui.readers.formats.json_records._HEAD_RECORDS", 5)
+    monkeypatch.setattr("hettui.readers.formats.json_lines._HEAD_RECORDS", 5)
     records = [{"a": {"b": n}, "tags": ["x", "y"]} for n in range(30)] + [{"late": 2.5}]
     frame = load(json_lines(records)).frame()
     assert frame.iloc[-2].tolist()[:2] == [29, "x,y"]

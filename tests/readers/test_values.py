@@ -135,7 +135,7 @@ WRITERS = {
 )
 def test_64_bit_integers_are_exact(load, monkeypatch, small_pieces, format, integers):
     monkeypatch.setattr("hettui.readers.formats.reader.HEAD_BYTES", 100)
-    monkeypatch.setattr("hettui.readers.formats.json_records._HEAD_RECORDS", 5)
+    monkeypatch.setattr("hettui.readers.formats.json_lines._HEAD_RECORDS", 5)
     data = WRITERS[format](integers)
     flows = hettui.load(data) if isinstance(data, pd.DataFrame) else load(data)
     assert cells(flows, "hash") == integers

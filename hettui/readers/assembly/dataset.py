@@ -24,16 +24,16 @@ from hettui.readers.cache.writers import CacheWriter
 from hettui.readers.formats.reader import NO_CELLS, Cells, Reader
 from hettui.readers.options import ReadOptions
 from hettui.readers.repairs import WORD, RepairLog, merged
-from hettui.readers.schema.checks import (
+from hettui.readers.schema.classes import check_normal, name_classes
+from hettui.readers.schema.plan import Plan, by_name, make_plan, proper_names
+from hettui.readers.schema.selection import shared_names
+from hettui.readers.schema.summary import (
+    Summary,
     check_not_empty,
     check_rows,
     final_repairs,
     note_day_numbers,
 )
-from hettui.readers.schema.classes import check_normal, name_classes
-from hettui.readers.schema.plan import Plan, by_name, make_plan, proper_names
-from hettui.readers.schema.selection import shared_names
-from hettui.readers.schema.summary import Summary
 from hettui.readers.values.cells import CODED, number_type
 
 _BAD_ROWS_TO_STOP = 10_000
@@ -53,7 +53,7 @@ def build(
     known = {n.casefold() for one in originals for n in proper_names(one.names, plan.profile)}
     # One pass, unless later rows bring new columns or show the first rows to be misleading.
     for passes_left in (3, 2, 1, 0):
-        hint_numbers(readers, plan, sample)
+        hint_types(readers, plan, sample)
         summary = _read_all(readers, plan, writer, progress)
         late = [name for folded, name in summary.names.items() if folded not in known]
         if late and passes_left:
@@ -106,7 +106,9 @@ def join(
         fix = "Leave out --order, or give a column the role in a --profile"
         raise InputError("has no column of times to sort by", fix, readers[0].name)
     by_time = bool(time) and (options.order or plan.profile.order) == "time"
-    coded = [column.name for column in plan.columns if column.is_coded] + [RAW_LABEL] * bool(label)
+    coded = [column.name for column in plan.columns if column.is_coded]
+    if label:
+        coded.append(RAW_LABEL)
     caseless = {c.name for c in plan.columns if c.role in (Role.PROTOCOL, Role.SERVICE)}
     order = time_order(parts, time) if time and by_time else None
     for name, batch in code_batches(parts, coded, order, caseless):
@@ -122,7 +124,7 @@ def join(
     return Flows(store, plan.columns, classes, origin, tuple(summary.files))
 
 
-def hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
+def hint_types(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
     """Tell the readers which type Arrow is likely to be able to convert each column to."""
     cells = by_name(sample, plan.profile)
     types = {column.name.casefold(): CODED for column in plan.columns if column.is_coded}
@@ -132,23 +134,23 @@ def hint_numbers(readers: Sequence[Reader], plan: Plan, sample: Cells) -> None:
             types[name] = number_type(cells[name], plan.notations[column.name])
     for reader in {reader.original for reader in readers}:
         hints = zip(reader.names, proper_names(reader.names, plan.profile), strict=True)
-        reader.numbers.clear()
-        reader.numbers |= {
+        reader.type_hints.clear()
+        reader.type_hints |= {
             name: type_ for name, proper in hints if (type_ := types.get(proper.casefold()))
         }
 
 
 def _revise_hints(reader: Reader, cells: Cells, plan: Plan) -> None:
     """Where Arrow could not convert a piece as hinted, later pieces would fail too."""
-    hinted = [name for name, hint in list(reader.numbers.items()) if hint != CODED]
+    hinted = [name for name, hint in list(reader.type_hints.items()) if hint != CODED]
     failed = [n for n in hinted if n in cells.columns and cells.columns[n].type == pa.string()]
     notations = {name.casefold(): notation for name, notation in plan.notations.items()}
     for name, proper in zip(failed, proper_names(failed, plan.profile), strict=True):
         type_ = number_type(cells.columns[name], notations[proper.casefold()])
         if type_ is None:
-            reader.numbers.pop(name, None)
+            reader.type_hints.pop(name, None)
         elif type_ == pa.float64():
-            reader.numbers[name] = type_
+            reader.type_hints[name] = type_
 
 
 def _read_all(
@@ -176,3 +178,6 @@ def _read_all(
             limits.check_columns(len(summary.names), file)
             check_rows(summary, _BAD_ROWS_TO_STOP)
     return summary
+
+
+hint_numbers = hint_types

@@ -30,8 +30,8 @@ from hettui.readers.values.cells import (
     NUMBER,
     TEXT,
     TIME,
+    ColumnEvidence,
     Conversion,
-    Evidence,
     among,
     as_strings,
     convert,
@@ -60,7 +60,7 @@ class Part:
     """Rows as the store keeps them, and what they show of the dataset."""
 
     batch: pa.RecordBatch
-    evidence: dict[str, Evidence]
+    evidence: dict[str, ColumnEvidence]
     labels: dict[str, Repair]
     """Each raw label's count and first place."""
 
@@ -80,7 +80,7 @@ def make_part(cells: Cells, plan: Plan, file: int, log: RepairLog) -> Part:
         if column.is_coded:
             arrays[name] = coded = encode(raw)
             if raw.type == LISTS:
-                evidence[name] = Evidence(texts=len(raw), spellings=Spelling.LIST)
+                evidence[name] = ColumnEvidence(texts=len(raw), spellings=Spelling.LIST)
             elif name not in plan.declared:
                 evidence[name] = _text_evidence(coded, name, notation, lines, log)
         elif column.kind is Kind.TEXT:
@@ -138,7 +138,7 @@ def _without_headers(cells: Cells, plan: Plan, log: RepairLog) -> Cells:
 
 def _text_evidence(
     coded: pa.Array, name: str, notation: Notation, lines: Ints, log: RepairLog
-) -> Evidence:
+) -> ColumnEvidence:
     codes = coded.indices.to_numpy()
     converted = convert(coded.dictionary, notation)
     counts = np.bincount(codes, minlength=len(coded.dictionary))

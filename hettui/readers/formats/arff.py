@@ -8,10 +8,10 @@ import numpy as np
 from hettui.core.errors import InputError
 from hettui.flows.columns import Kind
 from hettui.readers import limits
-from hettui.readers.formats.filler import without_cut_row, without_filler
+from hettui.readers.formats.csv_parser import CsvParser
 from hettui.readers.formats.header import is_number
+from hettui.readers.formats.non_data_rows import only_data_rows, without_cut_row
 from hettui.readers.formats.reader import HEAD_BYTES, Cells, FileStart, TextReader
-from hettui.readers.formats.separated import Separated
 from hettui.readers.io import text
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import common, keys
@@ -73,8 +73,10 @@ class Arff(TextReader):
             lines = lines.rewritten(re.sub(_QUOTED.encode(), _single_quoted, lines.data))
         if b"," not in lines.data:  # spaces or tabs may part the values
             lines = lines.rewritten(_GAP.sub(lambda found: found[1] or b",", lines.data))
-        table = Separated(self.names, ",", "'", "\\", missing=("", "?"), numbers=self.numbers)
-        cells = without_filler(table.parse(lines, log), self.names, log)
+        parser = CsvParser(
+            self.names, ",", "'", "\\", missing=("", "?"), type_hints=self.type_hints
+        )
+        cells = only_data_rows(parser.parse(lines, log), self.names, log)
         cells = without_cut_row(cells, lines, log)
         dates = {
             name: read_java_dates(column, self.date_patterns[name])
@@ -141,7 +143,8 @@ def _without_remarks(lines: Lines, log: RepairLog) -> Lines:
         row = _COMMENT.sub(rb"\1", lines[at]).strip()
         changes[at], weights = _WEIGHT.subn(b"", row)
         keep[at] = bool(row)
-        weighted += [at] * weights
+        if weights:
+            weighted.append(at)
     log.add("weight of a row, ignored", lines.numbers[weighted])
     return lines.edited(keep, changes)
 

@@ -15,8 +15,8 @@ from typing import IO
 from hettui.core.errors import InputError, missing_extra
 from hettui.flows.columns import Kind
 from hettui.readers.formats import meter
+from hettui.readers.formats.csv_parser import CsvParser
 from hettui.readers.formats.reader import NO_CELLS, PIECE_BYTES, Cells, FileStart, Reader
-from hettui.readers.formats.separated import Separated
 from hettui.readers.io.text import Lines
 from hettui.readers.repairs import RepairLog
 
@@ -48,7 +48,7 @@ class Capture(Reader):
             yield from self._metered(path)
 
     def parse(self, piece: Lines, log: RepairLog) -> Cells:
-        return Separated(self.names, "\t", quote="").parse(piece, log)
+        return CsvParser(self.names, "\t", quote="").parse(piece, log)
 
     def _checked(self, file: IO[bytes], size: int) -> Iterator[None]:
         """Walk the records, since nfstream passes over damage in silence."""
@@ -140,5 +140,5 @@ def _output(child: "subprocess.Popen[bytes]") -> Iterator[Lines | None]:
         end = waiting.rfind(b"\n") + 1
         lines = Lines.of(bytes(waiting[:end]), first)
         waiting = waiting[end:]
-        first = first + len(lines)
+        first += len(lines)
         yield lines

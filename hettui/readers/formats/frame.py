@@ -11,7 +11,7 @@ from hettui.readers.profiles.profile import Profiles
 from hettui.readers.values.typed import flat_names, rows_per_piece
 
 
-class Frame(TableReader):
+class FrameReader(TableReader):
     """A DataFrame, converted to Arrow a piece at a time."""
 
     def __init__(self, frame: pd.DataFrame, profiles: Profiles) -> None:
@@ -48,3 +48,6 @@ def _array(column: "pd.Series[Any]") -> pa.Array:
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # a mixture of types
         texts = [str(cell).encode(errors="replace") for cell in column]
         return pa.array(texts, pa.string(), mask=column.isna().to_numpy())
+
+
+Frame = FrameReader

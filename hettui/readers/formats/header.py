@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import median
 
-from hettui.readers.profiles.profile import Profile, Profiles, keys
+from hettui.readers.profiles.profile import Profile, Profiles, key, keys
 from hettui.readers.repairs import RepairLog
 from hettui.readers.values.numbers import ADDRESS, MISSING
 
-Row = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 """A line's number and its cells."""
 TRIAL_ROWS = 200
 _FITTING_ROWS = 30
@@ -29,7 +30,7 @@ class Header:
     """Whether the names were found among the rows, where sorting or shuffling leaves them."""
 
 
-def find_header(rows: Sequence[Row], profiles: Profiles, log: RepairLog) -> Header:
+def find_header(rows: Sequence[NumberedRow], profiles: Profiles, log: RepairLog) -> Header:
     """Skip any title. With no header, take the names from the profile that fits."""
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows]
     rows = [row for row in rows if any(row[1])] or rows
@@ -45,11 +46,12 @@ def find_header(rows: Sequence[Row], profiles: Profiles, log: RepairLog) -> Head
         log.add("second line of headings, left out", [other[0]])
         start = second[0] + 1
     log.add("line above the header, left out", [line for line, _ in rows[:place]])
-    cells, data = first[1], [cells for _, cells in below]
+    data = [cells for _, cells in below]
+    cells = first[1]
     while width > 1 and not any(any(row[width - 1 : width]) for row in [cells, *data]):
         if profiles.of_width(width) and not _is_header(cells):
             break
-        width -= 1  # a separator ends every line
+        width -= 1  # a delimiter ends every line
     cells = cells[:width]
     if _is_numbering(cells):
         index = [] if cells[0] else [""]
@@ -73,12 +75,13 @@ def is_row_of(profile: Profile, cells: Sequence[str], profiles: Profiles) -> boo
     return tuple(_profile_names([cells], profiles)) == profile.columns
 
 
+@lru_cache(maxsize=4096)
 def is_number(cell: str) -> bool:
     """Whether a cell looks like a number, in any notation."""
     return bool(_NUMBER.fullmatch(cell))
 
 
-def _first_of_table(rows: Sequence[Row]) -> tuple[int, int]:
+def _first_of_table(rows: Sequence[NumberedRow]) -> tuple[int, int]:
     """The first row that is about as wide and as full as most, and the table's width."""
     widths = Counter(len(cells) for _, cells in rows)
     width = max(widths, key=lambda one: (widths[one] * (one > 1), one))
@@ -92,7 +95,7 @@ def _first_of_table(rows: Sequence[Row]) -> tuple[int, int]:
     return 0, len(rows[0][1])
 
 
-def _has_second_heading(first: Sequence[str], below: Sequence[Row]) -> bool:
+def _has_second_heading(first: Sequence[str], below: Sequence[NumberedRow]) -> bool:
     """Whether the next row has no digit, above rows that nearly all hold numbers."""
     if len(below) < 2 or below[0][1] == first or re.search(r"\d", "".join(below[0][1])):
         return False
@@ -138,10 +141,11 @@ def _fits(profile: Profile, rows: Sequence[list[str]]) -> bool:
     for name, cells in zip(profile.columns, zip(*rows, strict=True), strict=True):
         filled = [cell for cell in cells if cell not in ("", "-")]
         words = sum(map(_is_word, filled)) > len(filled) / 2
-        if filled and not keys([name]) & labels and words != bool(keys([name]) & texts):
+        if filled and key(name) not in labels and words != (key(name) in texts):
             misfits += 1 if words else len(profile.columns)
     return misfits <= 0.1 * len(profile.columns)
 
 
+@lru_cache(maxsize=4096)
 def _is_word(cell: str) -> bool:
     return not is_number(cell) or bool(re.match(ADDRESS, cell))

@@ -31,6 +31,7 @@ def state(flow: Any) -> str:
 
 
 def service(flow: Any) -> str:
+    """The application that nDPI found in the payload, or "" where it only guessed."""
     name: str = flow.application_name.partition(".")[0].lower()
     return "" if name == "unknown" or flow.application_is_guessed else name
 
@@ -69,6 +70,7 @@ def _end_if_the_meter_dies() -> None:
 
 
 def main(path: str) -> None:
+    """Print the flows of the capture at `path`."""
     out = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # nfstream prints warnings
     from nfstream import NFStreamer

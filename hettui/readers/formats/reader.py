@@ -80,7 +80,7 @@ class Reader(ABC):
         self.format = self.profile.name or format
         self.kinds: dict[str, Kind] = {}
         """The kinds that the file itself declares."""
-        self.numbers: dict[str, pa.DataType] = {}
+        self.type_hints: dict[str, pa.DataType] = {}
         """A hint: the type that Arrow is likely to be able to convert each column to."""
         self.log = RepairLog(name)
         self.folder_values: dict[str, str | None] = {}

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from hettui.readers.formats.json_lines import JsonLines
-from hettui.readers.formats.json_records import Types, head_records, read_record, types_of
+from hettui.readers.formats.json_lines import JsonLines, Types, head_records, read_record, types_of
 from hettui.readers.formats.reader import Cells, FileStart
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import common, key, keys

@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from hettui.core.errors import InputError
 from hettui.readers import limits
-from hettui.readers.formats.filler import without_filler
 from hettui.readers.formats.header import TRIAL_ROWS, find_header
+from hettui.readers.formats.non_data_rows import only_data_rows
 from hettui.readers.formats.reader import Cells, FileStart, NotFlows, Reader
 from hettui.readers.io.sources import WORKBOOK_MEMBER, damaged, naming_damage
 from hettui.readers.repairs import RepairLog
@@ -23,7 +23,7 @@ from hettui.readers.values.typed import as_text, rows_per_piece
 
 WideIntegers = dict[int, dict[tuple[int, float], int]]
 """By row, then by column and float, the integers of any sheet that a float cannot hold."""
-Rows = list[tuple[int, list[Any]]]
+_SheetRows = list[tuple[int, list[Any]]]
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,80}?\br="([A-Z]+)(\d{1,12})"')
 _WIDE_CELL = re.compile(_CELL.pattern + rb"[^<>]*>\s*<(?:\w+:)?v>(-?\d{16,20})<")
 
@@ -46,12 +46,12 @@ class Workbook(Reader):
         super().__init__(name, "Excel", self.header.names, head.profiles)
         self.log = log
 
-    def pieces(self) -> Iterator[Rows]:
+    def pieces(self) -> Iterator[_SheetRows]:
         rows = (row for row in self._rows() if row[0] >= self.header.start)
         while piece := list(islice(rows, rows_per_piece(len(self.names)) // 10)):
             yield piece
 
-    def parse(self, piece: Rows, log: RepairLog) -> Cells:
+    def parse(self, piece: _SheetRows, log: RepairLog) -> Cells:
         lines = np.array([line for line, _ in piece])
         width = len(self.names)
         columns = [
@@ -59,7 +59,7 @@ class Workbook(Reader):
         ]
         spills = np.array([any(cell != "" for cell in row[width:]) for _, row in piece])
         log.add("cell to the right of the table, left out", lines[spills])
-        return without_filler(
+        return only_data_rows(
             Cells(dict(zip(self.names, columns, strict=False)), lines), self.header.names, log
         )
 
@@ -115,7 +115,9 @@ def _survey(path: Path, name: str) -> WideIntegers | None:
 
 def _survey_sheet(xml: IO[bytes], wide: WideIntegers, name: str) -> None:
     """A sheet is loaded as a full rectangle, so one far-off cell could fill the memory."""
-    cells = height = width = 0
+    cells = 0
+    height = 0
+    width = 0
     overlap = b""
     while chunk := xml.read(1 << 22):
         for column, row, digits in _WIDE_CELL.findall(overlap + chunk):
@@ -123,7 +125,7 @@ def _survey_sheet(xml: IO[bytes], wide: WideIntegers, name: str) -> None:
         overlap = chunk[-300:]
         if found := _CELL.findall(chunk):
             letters, rows = map(set, zip(*found, strict=True))
-            cells = cells + len(found)
+            cells += len(found)
             height = max(height, *map(int, rows))
             width = max(width, *map(_column_number, letters))
     if height * width > limits.EMPTY_SHEET_CELLS + 4 * cells:

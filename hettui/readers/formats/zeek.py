@@ -10,11 +10,10 @@ import pyarrow.compute as pc
 
 from hettui.core.errors import InputError
 from hettui.flows.columns import Kind
-from hettui.readers.formats.filler import without_cut_row, without_filler
-from hettui.readers.formats.json_lines import JsonLines
-from hettui.readers.formats.json_records import head_records, types_of
+from hettui.readers.formats.csv_parser import CsvParser
+from hettui.readers.formats.json_lines import JsonLines, head_records, types_of
+from hettui.readers.formats.non_data_rows import only_data_rows, without_cut_row
 from hettui.readers.formats.reader import Cells, FileStart, NotFlows, TextReader
-from hettui.readers.formats.separated import Separated
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import key, keys
 from hettui.readers.repairs import NOT_A_FLOW, RepairLog
@@ -37,14 +36,14 @@ class ZeekTable(TextReader):
     """A Zeek log in its own tab-separated format."""
 
     def __init__(
-        self, head: FileStart, separator: str, fields: str, stated: dict[str, str]
+        self, head: FileStart, delimiter: str, fields: str, stated: dict[str, str]
     ) -> None:
         self.gap = _IOT23_GAP.encode() if re.search(r"\w   \w", fields) else b""
         self.fields = fields
         self.directives = _directives(head.lines)
 
         def split(line: str) -> list[str]:
-            return re.split(rf"\s*{re.escape(separator)}\s*|{_IOT23_GAP}", line.strip(separator))
+            return re.split(rf"\s*{re.escape(delimiter)}\s*|{_IOT23_GAP}", line.strip(delimiter))
 
         super().__init__(head, "Zeek", split(fields))
         types = split(stated.get("types", "").lower())
@@ -54,9 +53,14 @@ class ZeekTable(TextReader):
                 for name, type_ in zip(self.names, types, strict=True)
             }
         unset = ("", stated.get("unset_field", "-"), stated.get("empty_field", "(empty)"))
-        missing = tuple(word.strip(f"{separator} ") for word in unset)
-        self.table = Separated(
-            self.names, separator, quote="", comment="#", missing=missing, numbers=self.numbers
+        missing = tuple(word.strip(f"{delimiter} ") for word in unset)
+        self.parser = CsvParser(
+            self.names,
+            delimiter,
+            quote="",
+            comment="#",
+            missing=missing,
+            type_hints=self.type_hints,
         )
 
     def starts_alike(self, lines: Sequence[str]) -> bool:
@@ -70,8 +74,8 @@ class ZeekTable(TextReader):
                 fix = "Give the logs as two files"
                 raise InputError(cause, fix, *log.place(lines.numbers[at]))
         if self.gap:
-            lines = lines.rewritten(lines.data.replace(self.gap, self.table.separator.encode()))
-        cells = without_filler(self.table.parse(lines, log), self.names, log)
+            lines = lines.rewritten(lines.data.replace(self.gap, self.parser.delimiter.encode()))
+        cells = only_data_rows(self.parser.parse(lines, log), self.names, log)
         return without_cut_row(cells, lines, log)
 
 
@@ -119,10 +123,10 @@ def _table(head: FileStart) -> ZeekTable | None:
     stated = {one[1].lower(): one for one in found if one}
     if "fields" not in stated:
         return None
-    separator = stated["fields"][0][len("#fields")]
-    if not separator.isascii() or separator == "\\":
+    delimiter = stated["fields"][0][len("#fields")]
+    if not delimiter.isascii() or delimiter == "\\":
         return None
-    return ZeekTable(head, separator, stated["fields"][2], {k: v[2] for k, v in stated.items()})
+    return ZeekTable(head, delimiter, stated["fields"][2], {k: v[2] for k, v in stated.items()})
 
 
 def _json(head: FileStart) -> ZeekJson | None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from hettui.core.errors import InputError
@@ -29,7 +30,12 @@ class File:
     depth: int = 0
     """How many folders down it was found; 0 if the user named it."""
 
-    @property
+    @cached_property
+    def real(self) -> Path:
+        """Its absolute path, with no links."""
+        return self.path.resolve()
+
+    @cached_property
     def is_stream(self) -> bool:
         """Whether it can be read only once, as standard input and pipes can."""
         return self.path == STDIN or not self.path.is_file()
@@ -42,13 +48,13 @@ def list_files(paths: Sequence[Path]) -> list[File]:
     found: dict[Path, File] = {}
     for path in paths:
         for file in _files_at(path.expanduser() if str(path).startswith("~/") else path):
-            found.setdefault(file.path.resolve(), file)
+            found.setdefault(file.real, file)
     return sorted(found.values(), key=lambda file: natural_key(file.name))
 
 
 def stamps_of(files: Sequence[File]) -> Stamps:
     """The size and the time of change of each file."""
-    stats = {str(file.path.resolve()): file.path.stat() for file in files if not file.is_stream}
+    stats = {str(file.real): file.path.stat() for file in files if not file.is_stream}
     return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
 
 

@@ -9,6 +9,7 @@ _START = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\{\s*\"")
 
 
 def starts_array(head: bytes) -> bool:
+    """Whether a file that starts like this is an array of objects."""
     return bool(_START.match(head))
 
 
@@ -34,9 +35,9 @@ class ObjectLines(io.RawIOBase):
     def _as_lines(self, data: bytes) -> bytes:
         unescaped = b"_" + data[1:] if self.in_escape else data
         unescaped = unescaped.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-        marks = np.frombuffer(unescaped, np.uint8)
-        in_text = np.logical_xor.accumulate(marks == ord('"')) ^ self.in_text
-        bare = np.where(in_text, ord("_"), marks)
+        view = np.frombuffer(unescaped, np.uint8)
+        in_text = np.logical_xor.accumulate(view == ord('"')) ^ self.in_text
+        bare = np.where(in_text, ord("_"), view)
         opens, closes = (bare | 0x20 == ord(brace) for brace in "{}")  # brackets too
         depth = self.depth + np.cumsum(opens.astype(np.int8) - closes, dtype=np.int32)
         self.depth = int(depth[-1])

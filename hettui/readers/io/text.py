@@ -110,14 +110,14 @@ class Lines:
 
     def valid(self, log: RepairLog) -> "Lines":
         """Without byte-order marks, and with what is not UTF-8 replaced and counted."""
-        if self.data.isascii() or (not self._has_mark() and self._is_utf8()):
+        if self.data.isascii() or (not self._has_bom() and self._is_utf8()):
             return self
         data = self.data.replace(codecs.BOM_UTF8, b"").decode(errors="replace").encode()
         lines = self.rewritten(data)
         if data.count("\ufffd".encode()) > self.data.count("\ufffd".encode()):
-            marks = lines.count(places_of(lines.view, 0xEF))
+            after = lines.count(places_of(lines.view, 0xEF))
             before = self.count(places_of(self.view, 0xEF))
-            log.add("line with a stray byte, replaced", lines.numbers[marks > before])
+            log.add("line with a stray byte, replaced", lines.numbers[after > before])
         return lines
 
     def strings(self) -> pa.Array:
@@ -133,7 +133,7 @@ class Lines:
         data = self.data[start : ends[-1] + 1]
         return Lines(data, ends - start, self.numbers[first:stop], unfinished)
 
-    def _has_mark(self) -> bool:
+    def _has_bom(self) -> bool:
         return b"\xbb" in self.data and codecs.BOM_UTF8 in self.data  # one byte is quick to find
 
     def _is_utf8(self) -> bool:

@@ -24,6 +24,8 @@ Names = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Profile:
+    """One profile file. Its fields are the file's keys."""
+
     version: int = _VERSION
     name: str = ""
     match: Names = ()
@@ -52,12 +54,15 @@ class Profile:
 
 @dataclass(frozen=True)
 class Profiles:
+    """The profiles that may apply to a dataset."""
+
     known: tuple[Profile, ...]
     chosen: Profile | None = None
     """The one that the user named, which applies whatever the columns are."""
 
     @classmethod
     def load(cls, own: Iterable[Path], chosen: Path | None) -> "Profiles":
+        """The user's `own` profiles, the built-in ones, and any that was `chosen`."""
         known = (*map(read_profile, own), *_built_in().values())
         return cls(known, read_profile(chosen) if chosen else None)
 
@@ -86,10 +91,12 @@ def key(name: str) -> str:
 
 
 def keys(names: Iterable[str]) -> set[str]:
+    """The `key` of each name."""
     return set(map(key, names))
 
 
 def read_profile(path: Path) -> Profile:
+    """The profile in a TOML file, checked."""
     try:
         entries = {"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
         profile = Profile(**{name: _checked(name, value) for name, value in entries.items()})

@@ -21,6 +21,8 @@ _VAGUE_NAMES = ("category", "type", "family", "subcategory")
 
 @dataclass(frozen=True)
 class Labelling:
+    """The columns that hold a dataset's labels."""
+
     label: str | None
     verdict: str | None
     """A column that says only whether a row is an attack."""
@@ -51,6 +53,7 @@ class Labelling:
 def find_labelling(
     names: Sequence[str], sample: Mapping[str, pa.Array], profile: Profile, options: ReadOptions
 ) -> Labelling:
+    """The label columns among `names`, by the user's choice, the profile, or their names."""
     named = {key(name): name for name in reversed(names)}
 
     def present(*candidates: str) -> list[str]:
@@ -65,7 +68,10 @@ def find_labelling(
     elif telling[0] in sample:
         flags = _means_normal(sample[telling[0]], profile)
         finer = [n for n in present(*_VAGUE_NAMES) if n in sample and _refines(sample[n], flags)]
-        telling = [*finer, *telling] if is_flag(telling[0]) else telling + finer * bool(flags.any())
+        if is_flag(telling[0]):
+            telling = [*finer, *telling]
+        elif flags.any():
+            telling += finer
     telling = list(dict.fromkeys([*present(*profile.label, *profile.verdict), *telling]))
     label = find_column(options.label, names) if options.label else next(iter(telling), None)
     verdicts = present(*profile.verdict) or [

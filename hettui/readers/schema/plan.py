@@ -15,7 +15,7 @@ from hettui.readers.formats.reader import Cells, Reader, distinct_names
 from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.profile import Profile, common, key, keys
 from hettui.readers.schema.labelling import Labelling, find_labelling
-from hettui.readers.values.cells import Evidence, convert
+from hettui.readers.values.cells import ColumnEvidence, convert
 from hettui.readers.values.notation import Notation, Separator, Spelling, comma_in, point_in
 from hettui.readers.values.times import Day
 
@@ -31,7 +31,7 @@ _STATED = {
 _STRAY_SHARE = 0.1
 _SAMPLE_ROWS = 2_000
 _SAMPLE_PASSES = 3
-_NO_EVIDENCE = Evidence()
+_NO_EVIDENCE = ColumnEvidence()
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Plan:
         """The seconds in one unit of a bare number, by its column's name."""
         return self._units.get(key(name), 1.0)
 
-    def settled(self, evidence: Mapping[str, Evidence], options: ReadOptions) -> "Plan":
+    def settled(self, evidence: Mapping[str, ColumnEvidence], options: ReadOptions) -> "Plan":
         """This plan with the kind and the notation that each column's cells show."""
         shown = {name: evidence.get(name, _NO_EVIDENCE) for name in self.roles}
         spellings = {
@@ -188,7 +188,7 @@ def _roles(names: Sequence[str], profile: Profile) -> dict[str, Role | None]:
     return roles
 
 
-def _kind(role: Role | None, evidence: Evidence) -> Kind:
+def _kind(role: Role | None, evidence: ColumnEvidence) -> Kind:
     """Numbers or times, if the cells that are neither are few enough to be strays."""
     cells = evidence.numbers + evidence.times + evidence.texts
     if not cells:

@@ -28,7 +28,7 @@ LISTS = pa.large_string()
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ColumnEvidence:
     """What some cells show of their column: how many are of each kind, and how they are spelled."""
 
     numbers: int = 0
@@ -37,8 +37,8 @@ class Evidence:
     open_days: frozenset[Day] = frozenset()
     spellings: Spelling = Spelling.NONE
 
-    def __add__(self, other: "Evidence") -> "Evidence":
-        return Evidence(
+    def __add__(self, other: "ColumnEvidence") -> "ColumnEvidence":
+        return ColumnEvidence(
             self.numbers + other.numbers,
             self.times + other.times,
             self.texts + other.texts,
@@ -57,7 +57,7 @@ class Conversion:
     open_days: frozenset[Day] = frozenset()
     spellings: Spelling = Spelling.NONE
 
-    def evidence(self, cells: pa.Array, weights: Ints | None = None) -> Evidence:
+    def evidence(self, cells: pa.Array, weights: Ints | None = None) -> ColumnEvidence:
         """What the `cells` show, where each stands for `weights` rows."""
         counts = [0] * (AMBIGUOUS + 1)
         if self.found is None:
@@ -70,7 +70,7 @@ class Conversion:
             overlong = len(rows) if weights is None else int(weights[rows].sum())
         numbers = counts[NUMBER] + counts[AMBIGUOUS] - overlong
         texts = counts[TEXT] + overlong
-        return Evidence(numbers, counts[TIME], texts, self.open_days, self.spellings)
+        return ColumnEvidence(numbers, counts[TIME], texts, self.open_days, self.spellings)
 
 
 def convert(cells: pa.Array, notation: Notation) -> Conversion:
@@ -205,3 +205,6 @@ def _by_distinct_values(cells: pa.Array, notation: Notation) -> Conversion:
     )
     rows = coded.indices.to_numpy()
     return Conversion(values[rows], found[rows], frozenset(open_days), spellings)
+
+
+Evidence = ColumnEvidence

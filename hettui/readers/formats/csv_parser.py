@@ -20,23 +20,21 @@ from hettui.readers.io.text import Lines, places_of
 from hettui.readers.repairs import CUT_SHORT, EMPTY_ROW, WRONG_WIDTH, RepairLog
 from hettui.readers.values.numbers import may_be_rounded
 
-Numbers = dict[str, pa.DataType]
-
 _BLOCK_BYTES = 1 << 20  # what stays in the processor's cache
 csv.field_size_limit(2 * limits.LINE_BYTES)
 
 
 @dataclass(frozen=True)
-class Separated:
+class CsvParser:
     """The columns and the dialect of a delimited table."""
 
     names: Sequence[str]
-    separator: str
+    delimiter: str
     quote: str = '"'
     escape: str = ""
     comment: str = ""
     missing: tuple[str, ...] = ("",)
-    numbers: Numbers = field(default_factory=dict)
+    type_hints: dict[str, pa.DataType] = field(default_factory=dict)
     """Columns that may be converted as they are split. That saves time and changes no result."""
 
     def parse(self, lines: Lines, log: RepairLog) -> Cells:
@@ -53,9 +51,13 @@ class Separated:
     def split(self, line: str) -> list[str]:
         """One line's cells."""
         if not self.quote or self.quote not in line:
-            return line.split(self.separator)
+            return line.split(self.delimiter)
         dialect = {"quotechar": self.quote, "escapechar": self.escape or None}
-        return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, **dialect))  # type: ignore[arg-type]
+        return next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True, **dialect))  # type: ignore[arg-type]
+
+    def is_well_formed(self, line: str) -> bool:
+        """Whether each quoted cell of a line ends where a delimiter follows."""
+        return self.quote not in line or bool(self._grammar[0].match(f"{line}\n".encode()))
 
     def whole_records(self, pieces: Iterable[Lines]) -> Iterator[Lines]:
         """The same lines, in pieces that never end inside a quoted cell."""
@@ -74,12 +76,12 @@ class Separated:
         keep = np.ones(len(lines), bool)
         changes = {}
         doubtful = []
-        separator = self.separator.encode()
+        delimiter = self.delimiter.encode()
         for first, last in self._multiline_records(lines)[0]:
             spanned = [lines[at] for at in range(first, last + 1)]
             changes[first] = b" ".join(spanned)
             keep[first + 1 : last + 1] = False
-            if all(line.count(separator) + 1 == len(self.names) for line in spanned):
+            if all(line.count(delimiter) + 1 == len(self.names) for line in spanned):
                 doubtful.append(first)
         log.add("quoted cell whose lines look like rows, kept as one", lines.numbers[doubtful])
         return lines.edited(keep, changes)
@@ -87,8 +89,8 @@ class Separated:
     @cached_property
     def _grammar(self) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
         """A record of RFC 4180, with padding allowed, and the start of one whose cell is open."""
-        delimiter = re.escape(self.separator)
-        padding = "" if self.separator == " " else " *+"
+        delimiter = re.escape(self.delimiter)
+        padding = "" if self.delimiter == " " else " *+"
         opened = rf'{padding}"(?:[^"]++|"")*+'
         cell = rf'(?:{opened}"{padding}|(?!{padding}")[^{delimiter}\n]*+)'
         leading = rf"(?:\xef\xbb\xbf)?+(?:{cell}{delimiter})*+"
@@ -113,7 +115,8 @@ class Separated:
                 cells = self.split(" ".join(found[0].decode(errors="replace").splitlines()))
                 if not self.names or self._has_width(cells):
                     last = int(np.searchsorted(lines.ends, found.end() - 1))
-                    spans += [(first, last)] if last > first else []
+                    if last > first:
+                        spans.append((first, last))
             elif stop > len(lines.data) and open_record.match(lines.data, start):
                 cut = min(cut, first)
         return spans, cut
@@ -137,9 +140,9 @@ class Separated:
         if not len(lines):
             return None
         quoted = self.quote and self.quote.encode() in lines.data
-        if quoted and f"{self.separator} {self.quote}".encode() in lines.data:
+        if quoted and f"{self.delimiter} {self.quote}".encode() in lines.data:
             return None  # Arrow sees a quote only at the very start of a cell
-        types = dict(self.numbers)
+        types = dict(self.type_hints)
         if lines.unfinished:
             types.pop(self.names[-1], None)  # its spelling tells whether it was cut short
         columns = self._read_csv(lines, types) if types else None
@@ -147,7 +150,7 @@ class Separated:
             return self._read_csv(lines, {})
         return columns
 
-    def _read_csv(self, lines: Lines, types: Numbers) -> dict[str, pa.Array] | None:
+    def _read_csv(self, lines: Lines, types: dict[str, pa.DataType]) -> dict[str, pa.Array] | None:
         block = max(_BLOCK_BYTES, len(self.names) << 12, 2 * lines.longest)
         try:
             table = pyarrow.csv.read_csv(
@@ -156,7 +159,7 @@ class Separated:
                     use_threads=False, block_size=block, column_names=self.names
                 ),
                 pyarrow.csv.ParseOptions(
-                    delimiter=self.separator,
+                    delimiter=self.delimiter,
                     quote_char=self.quote or False,
                     escape_char=self.escape or False,
                     ignore_empty_lines=False,
@@ -191,11 +194,11 @@ class Separated:
 
     def _without_stray_quote(self, line: bytes) -> bytes:
         quote = self.quote.encode()
-        cells = line.split(self.separator.encode())
+        cells = line.split(self.delimiter.encode())
         opens = [cell.lstrip().startswith(quote) and cell.count(quote) % 2 for cell in cells]
         for at in reversed(np.flatnonzero(opens)[-20:].tolist()):
             mended = [*cells[:at], cells[at].replace(quote, b"", 1), *cells[at + 1 :]]
-            if self._fits(candidate := self.separator.encode().join(mended)):
+            if self._fits(candidate := self.delimiter.encode().join(mended)):
                 return candidate
         return line
 
@@ -204,7 +207,7 @@ class Separated:
 
     def _of_right_width(self, lines: Lines, log: RepairLog) -> Lines:
         width = len(self.names)
-        counts = lines.count(places_of(lines.view, ord(self.separator))) + 1
+        counts = lines.count(places_of(lines.view, ord(self.delimiter))) + 1
         keep = counts == width
         changes = {}
         doubtful = (counts > width) | (keep & (lines.count(self._quotes(lines)) > 0))
@@ -212,7 +215,7 @@ class Separated:
             cells = self.split(lines[at].decode())
             keep[at] = self._has_width(cells)
             if keep[at] and len(cells) > width:
-                changes[at] = lines[at].rsplit(self.separator.encode(), len(cells) - width)[0]
+                changes[at] = lines[at].rsplit(self.delimiter.encode(), len(cells) - width)[0]
                 keep[at] = self._fits(changes[at])
         self._log_left_out(lines, ~keep, log)
         return lines.edited(keep, changes)
@@ -220,7 +223,7 @@ class Separated:
     def _log_left_out(self, lines: Lines, left_out: Bools, log: RepairLog) -> None:
         if not left_out.any():
             return
-        content = (lines.view > ord(" ")) & (lines.view != ord(self.separator))
+        content = (lines.view > ord(" ")) & (lines.view != ord(self.delimiter))
         empty = ~np.logical_or.reduceat(content, lines.starts)
         wrong = left_out & ~empty
         log.add(EMPTY_ROW, lines.numbers[left_out & empty])

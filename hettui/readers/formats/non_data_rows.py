@@ -15,7 +15,7 @@ from hettui.readers.values.cells import among, as_strings, holds_numbers
 _TOTALS = ("total", "total:", "totals", "grand total")
 
 
-def without_filler(cells: Cells, header: Sequence[str], log: RepairLog) -> Cells:
+def only_data_rows(cells: Cells, header: Sequence[str], log: RepairLog) -> Cells:
     """Drop empty rows, repeats of the header and rows of totals."""
     if not cells.columns:
         return cells
