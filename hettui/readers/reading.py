@@ -40,12 +40,12 @@ def read_paths(paths: Sequence[Path], options: ReadOptions, progress: Progress) 
 def read_frame(frame: pd.DataFrame, options: ReadOptions, progress: Progress) -> Flows:
     """The flows in a DataFrame, which is left as it is."""
     from hettui.readers.assembly.dataset import build
-    from hettui.readers.formats.frame import Frame
+    from hettui.readers.formats.frame import FrameReader
     from hettui.readers.profiles.profile import Profiles
 
     with naming_os_errors():
         profiles = Profiles.load(own_profiles(), options.profile)
-        flows = build([Frame(frame, profiles)], options, MemoryWriter(), progress)
+        flows = build([FrameReader(frame, profiles)], options, MemoryWriter(), progress)
     return _with_profile(flows, options)
 
 
@@ -69,7 +69,7 @@ def _through_cache(
             writer = FolderWriter(folder / "entry")
             writer.folder.mkdir(0o700)
             flows = _parse(files, options, writer, progress, where)
-            unchanged = entry == entries.entry_for(files, options, profiles)
+            unchanged = stamps_of(files) == flows.origin.stamps
             return entries.keep(flows, writer, entry) if unchanged else flows
     except OSError as error:
         if error.errno in NO_ROOM:

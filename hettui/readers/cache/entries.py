@@ -37,7 +37,7 @@ def entry_for(files: Sequence[File], options: ReadOptions, profiles: Sequence[Pa
         [path.stat().st_mtime_ns for path in code if path.suffix in (".py", ".toml")],
         options.arguments(),
         [path.read_bytes() for path in profiles],
-        [(file.name, file.depth, _fingerprint(file.path)) for file in files],
+        [(file.name, file.depth, _fingerprint(file.real)) for file in files],
     ]
     return entries_folder() / signed(xxhash.xxh3_128_hexdigest(ascii(facts).encode()))
 
@@ -75,7 +75,7 @@ def _fingerprint(path: Path) -> tuple[Any, ...]:
         head = file.read(_EDGE_BYTES)
         file.seek(max(stat.st_size - _EDGE_BYTES, 0))
         edges = checksum(head + file.read(_EDGE_BYTES))
-    return str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, edges
+    return str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, edges
 
 
 def _manifest(flows: Flows, writer: FolderWriter) -> dict[str, Any]:

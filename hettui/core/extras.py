@@ -1,1 +1,0 @@
-from hettui.core.errors import missing_extra as missing_extra
