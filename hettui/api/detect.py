@@ -3,22 +3,25 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hettui.api.loading import Data, PathName, open_flows, prepare, sort_options
 from hettui.api.options import LoadOptions
+from hettui.core import archive
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
-from hettui.engine.detect import analysis, archive
+from hettui.engine.detect import analysis
 from hettui.engine.detect.analysis import NO_BASELINE, DetectResult
 from hettui.engine.detect.baseline import KIND, Baseline
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
 from hettui.flows.origin import Stamps
 from hettui.flows.table import Flows
-from hettui.readers.io.files import File, list_files, stamps_of
-from hettui.readers.reading import naming_os_errors
+from hettui.readers.io.files import File, list_files, naming_os_errors, stamps_of
+from hettui.views.notebook import displayed
+from hettui.views.results.detect import detect_view
 
 Known = Data | Baseline | None
 
@@ -32,20 +35,31 @@ def detect(
     """
     flows, settings = prepare(data, DetectSettings, options, progress)
     known = open_baseline(baseline, sort_options(DetectSettings, options)[1], progress, flows)
-    return analysis.detect(flows, settings, progress, known)
+    return displayed(analysis.detect(flows, settings, progress, known), detect_view)
 
 
 def watch(
     path: PathName, *, baseline: Known = None, progress: Progress = silent, **options: Any
 ) -> Iterator[dict[str, Any]]:
-    """Follow a log, and yield each incident as it opens or changes, as `hettui watch` does."""
+    """Follow a log, and yield each incident as it opens or changes, as `hettui watch` does.
+
+    Whatever is lost or repaired is a warning of the logger `hettui`. Closing the iterator saves
+    the state, and the next watch starts with the changes that were not yet taken.
+    """
     from hettui.api.watch.watcher import Watcher
 
     settings, loading = sort_options(WatchSettings, options)
     known = open_baseline(baseline, loading, progress)
-    watcher = Watcher(Path(path), settings, loading, known, logging.getLogger("hettui").info)
-    watcher.resume()
-    return (change for arrival in watcher.arrivals(progress) for change in arrival.changes)
+    watcher = Watcher(Path(path), settings, loading, known, logging.getLogger("hettui").warning)
+    watcher.resume(inputs=_paths(baseline))
+
+    def each_change() -> Iterator[dict[str, Any]]:
+        with closing(watcher.follow(progress)) as reads:
+            for changes in reads:
+                while changes:
+                    yield changes.popleft()
+
+    return each_change()
 
 
 def open_baseline(
@@ -55,7 +69,7 @@ def open_baseline(
     if source is None or isinstance(source, Baseline):
         return source or NO_BASELINE
     paths = _paths(source)
-    if len(paths) == 1 and archive.holds(paths[0], KIND):
+    if len(paths) == 1 and is_saved_baseline(paths[0]):
         saved = Baseline.load(paths[0])
         if scored:
             saved.check_columns(scored)
@@ -71,6 +85,11 @@ def open_baseline(
     unwanted = {name.casefold() for name in left_out}
     flows = flows.exclude(c.name for c in flows.columns if c.name.casefold() in unwanted)
     return Baseline.of(flows, progress, _shared(flows, scored) if scored else ())
+
+
+def is_saved_baseline(path: Path) -> bool:
+    """Whether the file is a saved baseline, whole or damaged, and not known-good traffic."""
+    return archive.holds(path, KIND)
 
 
 def baseline_files(source: Known) -> list[File]:

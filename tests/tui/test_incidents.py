@@ -87,3 +87,20 @@ async def test_a_live_log_is_followed(log):
         await user.press("escape", "n")
         await user.until(lambda: "1 mute" in user.text)
         assert top.name not in [one.name for one in user.panel.findings.shown]
+
+
+async def test_muting_after_a_rotation_keeps_the_earlier_incidents(log):
+    async with workbench(log) as user:
+        await user.press("6", "l", "enter")
+        await user.until(lambda: "of 4,060 flows" in user.text)
+        log.unlink()
+        t.spoofed_flood(6000).to_csv(log, index=False)
+        await user.until(lambda: "of 6,060 flows" in user.text)
+        top, *rest = [one.name for one in user.panel.findings.shown]
+        await user.press("g", "n")
+        await user.until(lambda: "1 mute" in user.text)
+        assert [one.name for one in user.panel.findings.shown] == rest
+        assert "10.0.0.66 > 10.0.1.1 tcp/22" in rest
+        await user.press("m", "enter")
+        await user.until(lambda: "1 mute" not in user.text)
+        assert [one.name for one in user.panel.findings.shown] == [top, *rest]

@@ -4,8 +4,9 @@ import hashlib
 import json
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,18 +14,21 @@ import numpy as np
 import pandas as pd
 
 from hettui.api.options import LoadOptions
-from hettui.api.watch.log_reads import Bookmark, LogReads
+from hettui.api.watch.reading import Bookmark, LogBatch, LogReader
+from hettui.api.watch.storage import ScoreFile, locked
+from hettui.core import archive
 from hettui.core.errors import InputError
+from hettui.core.interrupts import uninterrupted
 from hettui.core.paths import state_dir
 from hettui.core.progress import Progress, silent
-from hettui.core.saving import check_target
-from hettui.engine.detect import archive
+from hettui.core.saving import Inputs, check_targets, naming_write_errors
 from hettui.engine.detect.analysis import lenses_of, score_table
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.monitor import Change, Monitor, Step
 from hettui.engine.detect.settings import AlertSettings, WatchSettings
 from hettui.flows.table import Flows
-from hettui.readers.reading import naming_os_errors
+from hettui.readers.io.rotation import earlier_files
+from hettui.readers.live import ParserState
 
 KIND = "watch"
 POLL_SECONDS = 0.1
@@ -33,7 +37,7 @@ _FRESH = "Start again with --fresh"
 
 
 class Arrival(NamedTuple):
-    """The flows of one read, and what they did."""
+    """The flows of one read of the log, and what scoring them did."""
 
     flows: Flows | None
     rows_before: int
@@ -43,13 +47,20 @@ class Arrival(NamedTuple):
     @property
     def scores(self) -> pd.DataFrame:
         """A line for each flow, as `detect` writes them."""
-        assert self.flows
-        lenses = np.concatenate([lenses_of(step.scored) for step in self.steps])
+        if not self.flows:
+            return score_table(np.empty(0, int), np.empty((0, 4), "f4"), np.empty(0, bool))
+        rows = self.flows.input_rows().astype(np.int64) + self.rows_before
+        components = np.concatenate([lenses_of(step.scored) for step in self.steps])
         flagged = np.concatenate([step.scored.is_flagged for step in self.steps])
-        return score_table(self.rows_before + self.flows.input_rows(), lenses, flagged)
+        return score_table(rows, components, flagged)
 
 
 class Watcher:
+    """Scores a log's flows as they arrive. `note` is told of whatever is lost or repaired.
+
+    Call `start` to keep nothing, or `resume` to keep state. Then call `read` or `follow`.
+    """
+
     def __init__(
         self,
         path: Path,
@@ -58,107 +69,194 @@ class Watcher:
         baseline: Baseline,
         note: Callable[[str], None],
     ) -> None:
-        self.path = path
         self.settings = settings
         self.baseline = baseline
-        self.note = note
-        alerts = AlertSettings.of(settings)
-        self.terms = [*alerts.arguments(), *options.arguments(), baseline.digest]
-        """What saved state must have in common with this watch."""
-        self.log = LogReads(path, options, note)
+        self.log = LogReader(path, options, note, baseline.check_columns)
         self.monitor: Monitor | None = None
-        self.kept: dict[str, Any] = {}
-        """Whatever the caller wants saved with the state."""
-        self.state: Path | None = None
+        self.changes: deque[Change] = deque()
+        """Those not yet delivered. Whoever delivers one removes it."""
+        self._note = note
+        self._profile = options.profile
+        alerts = AlertSettings.of(settings)
+        self._terms = [*alerts.arguments(), *options.arguments(), baseline.digest]
+        """What a saved state must have in common with this watch."""
+        self._bookmark = Bookmark(None, ParserState())
+        self._state: Path | None = None
+        self._scores: ScoreFile | None = None
+        self._score_marks: dict[str, dict[str, Any]] = {}
+        self._is_unsaved = False
+        self._resources = ExitStack()
+        self._resources.callback(self.log.close)
 
     @property
     def rows(self) -> int:
-        return self.log.latest.rows
+        """How many rows of the log have been read, whether or not they passed the filter."""
+        return self._bookmark.parser.rows
 
-    def resume(self) -> None:
-        """Keep state from now on, and take up any that is saved."""
-        self.state = self.settings.state or self._default_state()
-        if not self.state:
-            return
-        check_target(self.state, [self.path])
-        if self.state.exists() and self.settings.state and not archive.holds(self.state, KIND):
-            cause = "holds no watch's state, and will not be overwritten"
-            raise InputError(cause, "Choose a new name", str(self.state))
-        if self.state.exists() and not self.settings.fresh:
-            self._restore(self.state)
-            self.note(f"resuming after {self.rows:,} flows; --fresh starts again")
+    def start(self) -> None:
+        """Begin at the top of the log."""
+        self._bookmark = self.log.start()
+
+    def resume(self, scores: Path | None = None, inputs: Inputs = ()) -> None:
+        """Take up any saved state, and keep it and `scores` from now on, never over `inputs`."""
+        try:
+            self._claim_files(scores, inputs)
+            if self._state and self._state.exists() and not self.settings.fresh:
+                self._restore(self._state)
+            else:
+                self.start()
+        except BaseException:
+            self.close()
+            raise
 
     def read(self) -> Arrival | None:
         """Score what has been written since the last call, or a few megabytes of it."""
-        before = self.rows
-        (size, flows, *_) = self.log.next()
-        if not size:
+        batch = self.log.read()
+        if not batch:
             return None
-        if not flows:
-            return Arrival(None, before, [], [])
-        self.monitor = self.monitor or Monitor.suited_to(flows, self.settings, self.baseline)
-        return Arrival(flows, before, *self.monitor.feed(flows))
+        # With nothing unsaved, a signal costs nothing, and need not wait for kernels to compile.
+        with uninterrupted() if self._is_unsaved else nullcontext():
+            was_unsaved = self._is_unsaved
+            self._is_unsaved = False  # a batch that is half scored must never be saved
+            arrival = self._score(batch)
+            if self._scores and arrival.flows:
+                self._scores.append(arrival.scores)
+            self.changes += arrival.changes
+            self._bookmark = batch.bookmark or self._bookmark
+            self._is_unsaved = was_unsaved or batch.bookmark is not None
+        return arrival
 
-    def arrivals(self, progress: Progress = silent) -> Iterator[Arrival]:
-        """Until the log ends. State is saved only after the caller has dealt with an arrival."""
-        saved_rows = self.rows
-        saved_at = -math.inf
-        with closing(self.log):
-            while True:
-                progress("Watching", self.rows, 0)
-                if arrival := self.read():
-                    yield arrival
-                ends = not arrival and self.log.follower.ended
-                ends |= not arrival and self.settings.once and not self.log.is_stream
-                due = ends or time.monotonic() - saved_at > SAVE_SECONDS
-                if due and self.rows != saved_rows:
+    def rescore_with(self, settings: WatchSettings, baseline: Baseline) -> None:
+        """Score later flows with these, in a watch that keeps no state."""
+        if self.monitor:
+            self.monitor.rescore_with(settings, baseline)
+        self.settings = settings
+        self.baseline = baseline
+
+    def follow(self, progress: Progress = silent) -> Generator[deque[Change], None, None]:
+        """Read until the log ends, and give `changes` after each read.
+
+        However it ends, state is saved with whatever changes are left, for the next watch to give.
+        """
+        try:
+            yield from self._follow(progress)
+        finally:
+            try:
+                with uninterrupted():
                     self.save()
-                    saved_rows = self.rows
-                    saved_at = time.monotonic()
-                if ends:
-                    break
-                if not arrival:
-                    time.sleep(POLL_SECONDS)
-            # A last line with no break may be half-written, so the saved state stops short of it.
-            self.log.follower.ended = True
-            if arrival := self.read():
-                yield arrival
-        self._finish()
+            finally:
+                self.close()
+                for kind, count in self.log.repairs.items():
+                    self._note(f"{kind}: {count:,}")
 
     def save(self) -> None:
-        if self.state and self.monitor and (bookmark := self.log.latest.bookmark):
-            note = {
-                "terms": self.terms,
-                "place": bookmark.place,
-                "head": bookmark.head.decode("latin-1"),
-                "rows": bookmark.rows,
-                "kept": self.kept,
-            }
-            archive.write(self.state, KIND, note | self.monitor.note, self.monitor.arrays)
+        """Write the state, if it has changed."""
+        if not (self._state and self._is_unsaved):
+            return
+        if self._scores:
+            self._score_marks[self._scores.key] = self._scores.mark(self.rows)
+        document = {
+            "terms": self._terms,
+            "place": self._bookmark.checkpoint,
+            **self._bookmark.parser.to_json(),
+            "scores": self._score_marks,
+            "undelivered": list(self.changes),
+            "monitor": self.monitor.layout if self.monitor else None,
+        }
+        archive.write(self._state, KIND, document, self.monitor.arrays if self.monitor else {})
+        self._is_unsaved = False
+
+    def close(self) -> None:
+        """Let go of the log and the locks, without saving."""
+        self._resources.close()
+
+    def _follow(self, progress: Progress) -> Iterator[deque[Change]]:
+        saved_at = -math.inf
+        doubt = None
+        stops_at_end = self.settings.once and not self.log.is_stream
+        while True:
+            progress("Watching", self.rows, 0)
+            arrival = self.read()
+            if arrival or self.changes:
+                self._is_unsaved |= bool(self.changes)  # delivering them changes the state
+                yield self.changes
+            if not arrival and (stops_at_end or self.log.follower.ended):
+                break
+            if not arrival and self.log.parser.doubt and not doubt:
+                doubt = self.log.parser.doubt
+                self._note(f"waiting for more lines, since so far {doubt}")
+            self._is_unsaved |= not arrival and saved_at < 0  # an empty log has a start too
+            if self._is_unsaved and time.monotonic() - saved_at > SAVE_SECONDS:
+                self.save()
+                saved_at = time.monotonic()
+            if not arrival:
+                time.sleep(POLL_SECONDS)
+        # A last line with no break may be half written, so the saved state stops short of it.
+        self._is_unsaved |= not self.log.parser.doubt
+        self.save()
+        self._state = None
+        self.log.follower.ended = True
+        while self.read():
+            yield self.changes
+        if self.log.parser.doubt:
+            raise self.log.parser.doubt
+        if self._scores:
+            self._scores.append(Arrival(None, 0, [], []).scores)
+        if not self.rows:
+            self._note(f"{self.log.name} held no flows")
+        elif not self.monitor:
+            self._note(f"none of the {self.rows:,} flows matched the filter")
+
+    def _score(self, batch: LogBatch) -> Arrival:
+        flows = batch.flows
+        if self.monitor and batch.history:
+            self.monitor.relearn_from(batch.history)
+        if not flows:
+            return Arrival(None, self.rows, [], [])
+        if not self.monitor:
+            self.monitor = Monitor.suited_to(flows, self.settings, self.baseline)
+        return Arrival(flows, self.rows, *self.monitor.feed(flows))
+
+    def _claim_files(self, scores: Path | None, inputs: Inputs) -> None:
+        self._scores = ScoreFile(scores) if scores else None
+        self._state = self.settings.state or self._default_state()
+        rotated = [file.path for file in earlier_files(self.log.path, 0) if file.is_rotated]
+        check_targets([self._state, scores], [self.log.path, *rotated, self._profile, *inputs])
+        if self._state:
+            self._resources.enter_context(locked(self._state, "--state"))
+        if self._scores and not self._scores.is_stream:
+            self._resources.enter_context(locked(self._scores.path, "--scores"))
+        given = self.settings.state
+        if given and given.is_file() and given.stat().st_size and not archive.holds(given, KIND):
+            cause = "is damaged or holds no watch's state, and will not be overwritten"
+            raise InputError(cause, "Remove it, or choose a new name", str(given))
 
     def _restore(self, state: Path) -> None:
         with archive.opened(state, KIND, _FRESH) as saved:
-            if saved.note["terms"] != self.terms:
+            document = saved.document
+            if document["terms"] != self._terms:
                 raise InputError("was saved with other settings or baseline", _FRESH, str(state))
-            self.monitor = Monitor.restored(saved, self.settings, self.baseline)
-            note = saved.note
-            self.kept = dict(saved.note["kept"])
-            bookmark = Bookmark(note["place"], note["head"].encode("latin-1"), int(note["rows"]))
-            self.log.go_to(bookmark, set(self.monitor.detector.columns))
+            if document["monitor"]:
+                self.monitor = Monitor.restored(saved, self.settings, self.baseline)
+            self._bookmark = Bookmark(document["place"], ParserState.from_json(document))
+            self.changes += document.get("undelivered", [])
+            sizes = document.get("kept", {})  # all that the first release knew of a score file
+            self._score_marks = {path: {"size": int(size)} for path, size in sizes.items()}
+            self._score_marks |= document.get("scores", {})
+        self._note(f"resuming after {self.rows:,} flows; --fresh starts again")
+        self.log.resume(self._bookmark)
+        if self._scores:
+            self._scores.resume(self._score_marks.get(self._scores.key), self.rows, self._note)
+            if self.log.is_stream:
+                self._scores.keep_all()
+            self._is_unsaved = True
+            self.save()  # so that the state knows the file before anything is written to it
 
     def _default_state(self) -> Path | None:
         if self.log.is_stream:
             return None
-        name = hashlib.sha256(json.dumps([str(self.path.absolute()), self.terms]).encode())
-        with naming_os_errors():
-            (state_dir() / KIND).mkdir(mode=0o700, parents=True, exist_ok=True)
-        return state_dir() / KIND / f"{name.hexdigest()[:24]}.state"
-
-    def _finish(self) -> None:
-        parser = self.log.parser
-        if parser.doubt:
-            raise parser.doubt
-        if not self.rows:
-            self.note(f"{parser.name} held no flows")
-        for kind, count in parser.repairs.items():
-            self.note(f"{kind}: {count:,}")
+        name = hashlib.sha256(json.dumps([str(self.log.path.absolute()), self._terms]).encode())
+        folder = state_dir() / KIND
+        with naming_write_errors(folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder / f"{name.hexdigest()[:24]}.state"

@@ -7,6 +7,7 @@ from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.core.settings import Settings, setting
 from hettui.engine.detect.settings import DetectSettings
+from hettui.views.formats.registry import table_type
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,13 @@ class BaselineFiles(Settings):
 
 @dataclass(frozen=True)
 class ScoreFiles(BaselineFiles):
-    scores: Path | None = setting(None, "Write each flow's score as CSV.", metavar="FILE")
+    scores: Path | None = setting(
+        None, "Write each flow's score to this file: CSV, or as its ending says.", metavar="FILE"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        table_type(self.scores)
 
 
 @dataclass(frozen=True)
@@ -33,18 +40,20 @@ def command(
 ) -> None:
     """Score each flow from past flows only, and rank the incidents, with reasons."""
     from hettui.api.detect import open_baseline
+    from hettui.core.kernels import warm_up
     from hettui.engine.detect.analysis import detect
     from hettui.engine.detect.baseline import Baseline
-    from hettui.views.formats.streaming import save_csv
+    from hettui.views.formats.saving import save_table
     from hettui.views.results.detect import detect_view
 
+    warm_up()
     flows = load(paths, options, [output.file, files.scores, files.save_baseline], files.baseline)
     with terminal_progress() as progress:
         baseline = open_baseline(files.baseline or None, options, progress, flows)
         result = detect(flows, settings, progress, baseline)
         view = detect_view(result)
         if files.scores:
-            save_csv(files.scores, result.score_lines, len(flows), flows, progress)
+            save_table(files.scores, result.score_lines, len(flows), flows, progress)
         if files.save_baseline:
             (baseline if files.baseline else Baseline.of(flows, progress)).save(files.save_baseline)
     output.show(view, flows.origin.paths)

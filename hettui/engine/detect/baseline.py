@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from hettui.core import archive
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
-from hettui.engine.detect import archive
 from hettui.engine.detect.encoding import Encoder, scored_columns
 from hettui.engine.detect.learning import FOLDS, PEAK_SLOTS, learn, norm_of
 from hettui.engine.detect.memory import Norm
@@ -104,7 +104,7 @@ class Baseline:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         with archive.opened(Path(path), KIND, "Learn the baseline again") as saved:
-            mutes, columns = tuple(map(_mute, saved.note["mutes"])), saved.note["columns"]
+            mutes, columns = tuple(map(_mute, saved.document["mutes"])), saved.document["columns"]
             if not columns:
                 return cls(None, mutes)
             arrays = {

@@ -77,6 +77,12 @@ class Book:
         roles = roles_of(flows)
         return cls(detector, Role.TIME in roles, has_hosts(roles))
 
+    def notice_roles(self, flows: Flows) -> None:
+        """A live log's times or addresses may first appear in later flows."""
+        roles = roles_of(flows)
+        self.timed |= Role.TIME in roles
+        self.hosts |= has_hosts(roles)
+
     @property
     def opened(self) -> int:
         return int(self.ledger.totals["opened"][0])

@@ -70,6 +70,14 @@ class Detector:
                 raise SettingError("false-alarms needs a baseline. Give one, or use threshold.")
             self.threshold = learnt.threshold_for(self.settings.false_alarms)
 
+    def add_columns(self, names: Sequence[str]) -> None:
+        """Score these too, as if every earlier flow had lacked them. A baseline fixes them."""
+        known = set(self.columns)
+        new = [name for name in names if name not in known]
+        if new and not self.baseline.learnt:
+            self.columns += tuple(new)
+            self.memory = self.memory.widened(len(new))
+
     @property
     def flows(self) -> int:
         return int(self.memory.totals["flows"][0])

@@ -52,6 +52,15 @@ class Memory(NamedTuple):
             np.zeros(1 << 15, LEVEL),
         )
 
+    def widened(self, columns: int) -> "Memory":
+        """With so many more columns, in which every flow so far had a missing value."""
+        counts = np.pad(self.counts, ((0, columns), (0, 0)))
+        counts[-columns:, 0] = self.totals["shapes"][0]
+        near = np.pad(self.near, ((0, columns), (0, 0)))
+        near[-columns:, 0] = min(self.totals["neighbours"][0], NEIGHBOURS)
+        ring = np.pad(self.ring, ((0, 0), (0, columns)))
+        return self._replace(counts=counts, near=near, ring=ring)
+
 
 class Norm(NamedTuple):
     """What a baseline tells the scorer. With no flows, there is no baseline."""

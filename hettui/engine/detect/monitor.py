@@ -1,11 +1,12 @@
 """`Monitor`: the detector and its incidents over flows that never end, and their saved state."""
 
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from hettui.engine.detect import archive
+from hettui.core import archive
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.book import Book, Incident
 from hettui.engine.detect.detector import Detector, Scored
@@ -42,20 +43,21 @@ class Monitor:
 
     @classmethod
     def restored(
-        cls, saved: archive.Opened, settings: AlertSettings, baseline: Baseline
+        cls, saved: archive.Archive, settings: AlertSettings, baseline: Baseline
     ) -> "Monitor":
-        columns, timed, hosts = saved.note["monitor"]
+        columns, timed, hosts = saved.document["monitor"]
         monitor = cls(Book(Detector(columns, settings, baseline), bool(timed), bool(hosts)))
         saved.fill(monitor.arrays)
         return monitor
 
     @property
-    def note(self) -> dict[str, Any]:
-        return {"monitor": [self.detector.columns, self.book.timed, self.book.hosts]}
+    def layout(self) -> list[Any]:
+        """The columns that are scored, and whether flows have times and addresses."""
+        return [self.detector.columns, self.book.timed, self.book.hosts]
 
     @property
     def arrays(self) -> archive.Arrays:
-        """With `note`, all that must be kept to go on with the same scores and incidents."""
+        """With `layout`, all that must be kept to go on with the same scores and incidents."""
         parts = {"memory": self.detector.memory._asdict(), "ledger": self.book.ledger._asdict()}
         return {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
 
@@ -67,8 +69,27 @@ class Monitor:
         self.detector.use(baseline)
         self.meter = baseline.learnt and DriftMeter(baseline.learnt, _DRIFT_STRETCH)
 
+    def relearn_from(self, history: Flows) -> None:
+        """Learn again from all earlier flows, which now read otherwise. Their alerts stand."""
+        if len(history) == self.detector.flows:
+            detector = Detector.suited_to(history, self.detector.settings, self.detector.baseline)
+            deque(detector.scan(history, LONG_BATCH_ROWS), maxlen=0)
+            self.detector = self.book.detector = detector
+
+    def rescore_with(self, settings: AlertSettings, baseline: Baseline) -> None:
+        """Score later flows with these. The incidents so far stand."""
+        if baseline.learnt is not self.detector.baseline.learnt:
+            columns = baseline.learnt.columns if baseline.learnt else self.detector.columns
+            detector = Detector(columns, settings, baseline)
+            detector.memory.totals["flows"] = self.detector.flows
+            self.detector = self.book.detector = detector
+        self.detector.settings = settings
+        self.use(baseline)
+
     def feed(self, flows: Flows) -> tuple[list[Step], list[Change]]:
         """Score the flows, and tell what became of each incident that they touched."""
+        self.book.notice_roles(flows)
+        self.detector.add_columns(flows.behaviour)
         book, start = self.book, self.detector.flows
         steps: list[Step] = []
         changes: list[Change] = []

@@ -23,6 +23,12 @@ class Mute:
     def __str__(self) -> str:
         return f"{self.name} ({'repeated' if self.repeated else 'rare'})"
 
+    def covers(self, other: "Mute") -> bool:
+        """Whether it silences all that `other` would."""
+        pairs = zip(self.who, other.who, strict=True)
+        is_same = all(ours is None or ours == theirs for ours, theirs in pairs)
+        return is_same and self.repeated >= other.repeated and self.loud >= other.loud
+
     def matches(self, batch: Batch) -> Bools:
         same = np.ones(len(batch.shape), bool)
         fields = batch.source, batch.destination, batch.service

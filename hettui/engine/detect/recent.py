@@ -56,6 +56,6 @@ class RecentFlows:
         for read in reversed(list(self.reads)):
             if room and len(rows := np.flatnonzero(wanted(read))[-room:]):
                 frame = read.flows.frame(rows)
-                frames.insert(0, frame.set_axis(frame.index + read.rows_before))
+                frames.insert(0, frame.set_axis(frame.index.astype(np.int64) + read.rows_before))
                 room -= len(rows)
         return pd.concat(frames).reset_index() if frames else pd.DataFrame({"row": []})

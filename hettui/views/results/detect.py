@@ -1,6 +1,7 @@
 """Incidents with their reasons, drift, and how the scores did against labels."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -162,5 +163,5 @@ def evaluation_tables(judged: Evaluation, rows: int) -> list[Table]:
     return tables + [Table("Recall", classes, episodes)] * (not classes.empty)
 
 
-def json_lines(changes: list[dict[str, Any]]) -> str:
+def json_lines(changes: Iterable[dict[str, Any]]) -> str:
     return "".join(json.dumps(change, allow_nan=False) + "\n" for change in changes)

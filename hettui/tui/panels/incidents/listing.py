@@ -20,10 +20,10 @@ from hettui.tui.dialogs.questions import Choose
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.incidents.evidence import evidence, timeline
 from hettui.tui.panels.incidents.tables import DriftPanel
+from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.active_baseline import ActiveBaseline
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.layout import Cautions, Drawing, titled
-from hettui.tui.widgets.settings_bar import SettingsBar
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.detect import drift_text, status_text
 from hettui.views.text import literal
@@ -173,7 +173,7 @@ class IncidentList(Panel):
 
     def adopt(self, baseline: Baseline, saved_at: Path | None = None) -> None:
         self.active_baseline.use(baseline, saved_at)
-        self.workbench.deck.outdate(DetectSettings)
+        self.outdate(DetectSettings)
 
     def alert_settings(self) -> DetectSettings:
         return self.active_baseline.usable(self.settings(DetectSettings))

@@ -1,25 +1,29 @@
 """The incidents of a log that is still being written."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 from textual.binding import Binding
 
 from hettui.api.loading import open_flows
+from hettui.api.options import LoadOptions
 from hettui.api.watch.watcher import Watcher
 from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import incident_table, relearn
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.book import Incident
+from hettui.engine.detect.book import Book, Incident
+from hettui.engine.detect.mutes import Mute
 from hettui.engine.detect.recent import RecentFlows
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
 from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.tables import TablesPanel
 from hettui.tui.panels.pacing import Pacer
-from hettui.tui.state.dataset import Source
+from hettui.tui.state.dataset import DataSource
 from hettui.views.document import Table, View
 from hettui.views.results.detect import live_view
 from hettui.views.text import exact_text
@@ -28,10 +32,94 @@ _LOOKS_A_SECOND = 2
 _SECONDS_A_LOOK = 0.5
 
 
+class LiveSession:
+    """A watch that keeps no state, and whose settings and baseline may change as it runs."""
+
+    def __init__(self, path: Path, options: LoadOptions) -> None:
+        self.path = path
+        self.options = options
+        self.recent = RecentFlows()
+        self.notes: deque[str] = deque()
+        self.is_behind = False
+        self._watcher: Watcher | None = None
+        self._listed: tuple[DetectSettings, Baseline] | None = None
+        self._rescored: tuple[Mute, ...] = ()
+        """The mutes that were in force from the first flow. Later ones hide earlier incidents."""
+        self._busy = threading.Lock()  # a cancelled look runs on to its end
+
+    def look(self, settings: DetectSettings, baseline: Baseline) -> Findings | None:
+        """Read for a moment. The findings, if they have changed."""
+        with self._busy:
+            watcher = self._tuned(WatchSettings.of(settings), baseline)
+            until = time.monotonic() + _SECONDS_A_LOOK
+            rows = watcher.rows
+            self.is_behind = False
+            while not self.is_behind and (arrival := watcher.read()):
+                if arrival.flows:
+                    self.recent.add(arrival.flows, arrival.rows_before, arrival.steps)
+                watcher.changes.clear()
+                self.is_behind = time.monotonic() > until
+            is_same = rows == watcher.rows and self._listed == (settings, baseline)
+            self._listed = settings, baseline
+            if is_same or not watcher.monitor:
+                return None
+            shown = self._shown(watcher.monitor.book, settings, baseline)
+            return Findings(
+                watcher.monitor.book, shown, incident_table(shown), watcher.monitor.drift
+            )
+
+    def redraw(self) -> None:
+        """Have the next look give findings even if nothing has changed."""
+        self._listed = None
+
+    def close(self) -> None:
+        """Let go of the log, once any look has ended."""
+
+        def close() -> None:
+            with self._busy:
+                if self._watcher:
+                    self._watcher.close()
+
+        threading.Thread(target=close, daemon=True).start()
+
+    def _tuned(self, settings: WatchSettings, baseline: Baseline) -> Watcher:
+        """A watcher with these. It starts again only if the log still holds all that was read."""
+        old = self._watcher
+        if old and old.baseline is baseline and old.settings == settings:
+            return old
+        if old and not old.log.can_be_read_again:
+            old.rescore_with(settings, baseline)
+            self.notes.append("The log has been rotated, so the earlier flows are not rescored.")
+            return old
+        watcher = Watcher(self.path, settings, self.options, baseline, self.notes.append)
+        watcher.start()
+        if old:
+            old.close()
+        self._watcher = watcher
+        self.path = watcher.log.path
+        self._rescored = baseline.mutes
+        self.recent = RecentFlows()
+        return watcher
+
+    def _shown(self, book: Book, settings: DetectSettings, baseline: Baseline) -> list[Incident]:
+        late = [mute for mute in baseline.mutes if mute not in self._rescored]
+        ranked = book.ranked(settings.show)
+        incidents = (
+            incident
+            for start in range(0, len(ranked), settings.budget)
+            for incident in book.incidents(ranked[start : start + settings.budget])
+            if not any(mute.covers(incident.mute) for mute in late)
+        )
+        return list(islice(incidents, settings.budget))
+
+
 class LivePanel(IncidentList):
+    """Lists a live log's incidents as they open and change."""
+
     HELP = (
         "The log is read from the top and then followed, through rotation and truncation. Flows"
         " are scored as they arrive. A mute, a new baseline or a new threshold reads it again."
+        " Once it has been rotated they apply to later flows, and the earlier incidents stay."
         " Enter and h show what the latest flows hold. Nothing is saved: `hettui watch` does that."
     )
     BINDINGS = [  # noqa: RUF012
@@ -41,69 +129,42 @@ class LivePanel(IncidentList):
     def __init__(self, path: Path) -> None:
         super().__init__(f"Watching {path.name}")
         self.path = path
-        self.recent = RecentFlows()
-        self.watcher: Watcher | None = None
-        self.looking = self.behind = False
-        self.listed: DetectSettings | None = None
-        self.notes: deque[str] = deque()
+        self.session: LiveSession | None = None
+        self.looking = False
         self.pacer = Pacer(self, lambda _: self._look(), _LOOKS_A_SECOND)
 
     def compute(self) -> None:
-        wanted = self._watch_settings()
-        baseline = self.active_baseline.baseline
-        old = self.watcher
-        stuck = self.looking and "look" not in self.jobs
-        if stuck or not (old and old.baseline is baseline and old.settings == wanted):
-            self.on_unmount()
-            options = self.dataset.source.options
-            self.watcher = Watcher(self.path, wanted, options, baseline, self.notes.append)
-            self.recent = RecentFlows()
-            self.findings = None
-            self.looking = False
+        if not self.session:
+            self.session = LiveSession(self.path, self.dataset.source.options)
             self.show_empty("Waiting for flows.")
+        self.looking = False
+        self.session.redraw()
         self.pacer.play()
         self._look()
 
     def on_unmount(self) -> None:
         self.cancel()
-        if self.watcher:
-            self.watcher.log.close()
+        if self.session:
+            self.session.close()
 
     def _look(self) -> None:
-        watcher = self.watcher
-        recent = self.recent
+        session = self.session
         settings = self.alert_settings()
-        redraw = self.listed != settings
-        self.listed = settings
-
-        def work(progress: Progress) -> Findings | None:
-            assert watcher
-            until = time.monotonic() + _SECONDS_A_LOOK
-            rows = watcher.rows
-            while not (late := time.monotonic() > until) and (arrival := watcher.read()):
-                if arrival.flows:
-                    recent.add(arrival.flows, arrival.rows_before, arrival.steps)
-            monitor = watcher.monitor
-            self.behind = late
-            if not monitor or (rows == watcher.rows and not redraw):
-                return None
-            book = monitor.book
-            shown = book.incidents(book.ranked(settings.show)[: settings.budget])
-            return Findings(book, shown, incident_table(shown), monitor.drift)
-
+        baseline = self.active_baseline.baseline
         # After an error this stays set, so the error is shown once and no flow is skipped.
-        if not self.looking:
+        if session and not self.looking:
             self.looking = True
-            self.run(work, self._arrived, slot="look")
+            self.run(lambda _: session.look(settings, baseline), self._arrived, slot="look")
 
     def _arrived(self, findings: Findings | None) -> None:
+        assert self.session
         self.looking = False
         if findings:
             self.show_content()
             self.draw(findings)
-        while self.notes:
-            self.notify(self.notes.popleft())
-        if self.behind and self.pacer.playing:
+        while self.session.notes:
+            self.notify(self.session.notes.popleft())
+        if self.session.is_behind and self.pacer.playing:
             self._look()
 
     def action_pause(self) -> None:
@@ -112,13 +173,15 @@ class LivePanel(IncidentList):
         self.notify("Paused. No flow is lost." if going else "Watching.")
 
     def open_flows(self, incident: Incident) -> None:
-        self._open(incident.name, lambda: self.recent.of_incident(incident.id))
+        self._open(incident.name, lambda: self._recent.of_incident(incident.id))
 
     def open_host(self, incident: Incident, host: str) -> None:
-        self._open(f"Host {host}", lambda: self.recent.of_host(incident.who[0] or incident.who[1]))
+        self._open(f"Host {host}", lambda: self._recent.of_host(incident.who[0] or incident.who[1]))
 
     def relearnt(self, progress: Progress) -> Baseline:
-        flows = open_flows(self.path, self.dataset.source.options, progress)
+        flows = open_flows(
+            self.session.path if self.session else self.path, self.dataset.source.options, progress
+        )
         return relearn(flows, self.active_baseline.baseline, progress)
 
     def view(self) -> View | None:
@@ -126,12 +189,15 @@ class LivePanel(IncidentList):
         return live_view(found.shown, found.book, found.drift) if found else None
 
     def command(self) -> list[str] | None:
-        source = Source((self.path,), self.dataset.source.options)
+        source = DataSource((self.path,), self.dataset.source.options)
         words = self.active_baseline.words
-        return None if words is None else source.command("watch", self._watch_settings(), *words)
+        settings = WatchSettings.of(self.alert_settings())
+        return None if words is None else source.command("watch", settings, *words)
 
-    def _watch_settings(self) -> WatchSettings:
-        return WatchSettings.of(self.alert_settings())
+    @property
+    def _recent(self) -> RecentFlows:
+        assert self.session
+        return self.session.recent
 
     def _open(self, title: str, find: Callable[[], pd.DataFrame]) -> None:
         def table(_: Progress) -> Table:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from textual.binding import Binding
 
-from hettui.api.detect import open_baseline
+from hettui.api.detect import is_saved_baseline, open_baseline
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import DetectResult, detect, relearn
@@ -16,10 +16,11 @@ from hettui.engine.detect.book import Incident
 from hettui.engine.detect.evaluation import Evaluation
 from hettui.flows.filters import matching, quoted
 from hettui.tui.dialogs.questions import AskPath, Choose
+from hettui.tui.panels.base import WRITING
 from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.live import LivePanel
 from hettui.tui.panels.incidents.tables import StretchPanel, TablesPanel
-from hettui.tui.shell.sharing import ask_where_to_save
+from hettui.tui.panels.saving import ask_where_to_save
 from hettui.views.document import View
 from hettui.views.results.detect import detect_view, evaluation_tables
 
@@ -95,12 +96,13 @@ class IncidentsPanel(IncidentList):
 
     def action_live(self) -> None:
         def follow(path: Path) -> None:
-            if path.is_file():
+            if path.is_file() or path.is_dir():
+                self.dataset.inputs.append(path)
                 self.push(LivePanel(path))
             else:
-                self.notify(f"{path} is not a file. `hettui watch` also follows pipes.")
+                self.notify(f"{path} is no file or folder. `hettui watch` also follows pipes.")
 
-        last = self.flows.origin.paths[-1:]
+        last = list(self.flows.origin.stamps)[-1:]
         AskPath("Watch a log", "".join(last), "It is read from the top, then followed.").ask(follow)
 
     def action_judge(self) -> None:
@@ -138,6 +140,9 @@ class IncidentsPanel(IncidentList):
         mutes = self.active_baseline.baseline.mutes
 
         def read(path: Path) -> None:
+            if not is_saved_baseline(path):  # which `_save` may rightly replace
+                self.dataset.inputs.append(path)
+
             def work(progress: Progress) -> Baseline:
                 baseline = open_baseline(path, options, progress, flows)
                 return baseline.with_mutes([*baseline.mutes, *mutes])
@@ -148,7 +153,7 @@ class IncidentsPanel(IncidentList):
 
     def _save(self) -> None:
         baseline = self.active_baseline.baseline
-        inputs = self.flows.origin.paths
+        inputs = self.inputs
 
         def save(path: Path) -> None:
             def saved(_: None) -> None:
@@ -156,6 +161,6 @@ class IncidentsPanel(IncidentList):
                     self.active_baseline.use(baseline, path)
                 self.notify(f"Saved {path}")
 
-            self.run(lambda _: baseline.save(path, inputs), saved, slot="save")
+            self.run(lambda _: baseline.save(path, inputs), saved, slot=f"{WRITING}{path}")
 
         ask_where_to_save(self, "Save the baseline and the mutes", "network.baseline", save)

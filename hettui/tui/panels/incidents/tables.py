@@ -95,7 +95,7 @@ class StretchPanel(Panel):
 
     def on_frame_table_chosen(self) -> None:
         chosen = self.stretches.iloc[list(self._span())]
-        self.workbench.deck.replace(self)
+        self.close()
         self.then(slice(int(chosen["start"].min()), int((chosen["start"] + chosen["flows"]).max())))
 
     def _span(self) -> range:
