@@ -130,7 +130,7 @@ class LogReader:
     def _narrowed(self, flows: Flows) -> Flows:
         is_first = not self.parser.state.rows
         if self._options.where and self._options.where.strip():
-            flows = flows.select(matching(flows, self._options.where), "filtered")
+            flows = flows.select(matching(flows, self._options.where, any_class=True), "filtered")
         present = {column.name.strip().casefold() for column in flows.columns}
         flows = flows.exclude(
             name for name in self._options.exclude if is_first or name.strip().casefold() in present
