@@ -12,6 +12,7 @@ from hettui.api.loading import Data, PathName, open_flows, prepare, sort_options
 from hettui.api.options import LoadOptions
 from hettui.core import archive
 from hettui.core.errors import InputError
+from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
 from hettui.engine.detect import analysis
 from hettui.engine.detect.analysis import NO_BASELINE, DetectResult
@@ -33,8 +34,10 @@ def detect(
 
     `baseline` is known-good traffic, a saved baseline, or an earlier result's `baseline`.
     """
+    warm_up()
     flows, settings = prepare(data, DetectSettings, options, progress)
     known = open_baseline(baseline, sort_options(DetectSettings, options)[1], progress, flows)
+    known = replace(known, inputs=(*known.inputs, *flows.origin.paths))
     return displayed(analysis.detect(flows, settings, progress, known), detect_view)
 
 
@@ -48,6 +51,7 @@ def watch(
     """
     from hettui.api.watch.watcher import Watcher
 
+    warm_up()
     settings, loading = sort_options(WatchSettings, options)
     known = open_baseline(baseline, loading, progress)
     watcher = Watcher(Path(path), settings, loading, known, logging.getLogger("hettui").warning)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from hettui.core.errors import HettuiError, InputError
 from hettui.flows.table import Flows
 from hettui.readers import limits
-from hettui.readers.assembly.dataset import hint_numbers, join, read_piece
+from hettui.readers.assembly.dataset import hint_types, join, read_piece
 from hettui.readers.cache.writers import MemoryWriter
 from hettui.readers.formats.reader import HEAD_BYTES, NO_CELLS, FileStart, TextReader
 from hettui.readers.formats.registry import open_reader, text_reader
@@ -25,7 +25,7 @@ from hettui.readers.profiles.profile import Profiles
 from hettui.readers.repairs import RepairLog
 from hettui.readers.schema.plan import Plan, date_order, make_plan
 from hettui.readers.schema.selection import shared_names
-from hettui.readers.values.cells import Evidence
+from hettui.readers.values.cells import ColumnEvidence
 from hettui.readers.values.notation import Spelling
 from hettui.readers.values.times import Day
 
@@ -67,17 +67,18 @@ class Observations:
 
     keys: tuple[str, ...] = ()
     """The keys of its JSON records."""
-    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    evidence: Mapping[str, ColumnEvidence] = field(default_factory=dict)
 
     @property
     def days(self) -> set[Day]:
         """The dates that were written with a day and a month as numbers."""
         return {day for evidence in self.evidence.values() for day in evidence.open_days}
 
-    def plus(self, evidence: Mapping[str, Evidence]) -> Self:
+    def plus(self, evidence: Mapping[str, ColumnEvidence]) -> Self:
         """These, and the evidence of more rows."""
         added = {
-            name: self.evidence.get(name, Evidence()) + more for name, more in evidence.items()
+            name: self.evidence.get(name, ColumnEvidence()) + more
+            for name, more in evidence.items()
         }
         return replace(self, evidence={**self.evidence, **added})
 
@@ -194,7 +195,7 @@ class LiveLog:
             names += [key for key in self.seen.keys if key.casefold() not in known]
         plan = make_plan(self.reader, names, self._sample, self.options)
         self._plan = self._settled(plan) if self.seen.evidence else plan
-        hint_numbers([self.reader], self._plan, self._sample)
+        hint_types([self.reader], self._plan, self._sample)
         return self._plan
 
     def _settled(self, plan: Plan) -> Plan:
@@ -263,7 +264,9 @@ class ParserState:
             or [(0, saved["head"], "", False)]
         )
         evidence = {
-            name: Evidence(numbers, times, texts, frozenset(map(tuple, days)), Spelling(spellings))
+            name: ColumnEvidence(
+                numbers, times, texts, frozenset(map(tuple, days)), Spelling(spellings)
+            )
             for name, (numbers, times, texts, days, spellings) in saved.get("evidence", {}).items()
         }
         opening = saved["opening"].encode("latin-1") if saved.get("opening") else None
@@ -379,7 +382,7 @@ class LogParser:
         try:
             narrowed = self.narrow(flows) if len(flows) else flows
         except HettuiError as error:
-            is_blank = (one == Evidence() for one in log.seen.evidence.values())
+            is_blank = (one == ColumnEvidence() for one in log.seen.evidence.values())
             if not state.rows and (log.reader.open_ended or any(is_blank)):
                 raise  # a later row may bring the key, or show the column's kind
             raise _Unfit(error) from error

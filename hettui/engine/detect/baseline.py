@@ -52,6 +52,8 @@ class Baseline:
 
     learnt: Learnt | None = None
     mutes: tuple[Mute, ...] = ()
+    inputs: tuple[str, ...] = ()
+    """The files of flows that it was learnt from or used on."""
 
     @classmethod
     def of(cls, flows: Flows, progress: Progress = silent, columns: Sequence[str] = ()) -> Self:
@@ -67,7 +69,7 @@ class Baseline:
             "moments": np.array([lesson.norm.mean, lesson.norm.spread]),
             "quantiles": np.quantile(lesson.held_out, _SHARES).astype(float),
         }
-        return cls(Learnt(tuple(encoder.columns), arrays))
+        return cls(Learnt(tuple(encoder.columns), arrays), inputs=tuple(flows.origin.paths))
 
     @property
     def is_empty(self) -> bool:
@@ -96,10 +98,11 @@ class Baseline:
     def with_mutes(self, mutes: Iterable[Mute]) -> Self:
         return replace(self, mutes=tuple(dict.fromkeys(mutes)))
 
-    def save(self, path: str | Path, inputs: Iterable[str] = ()) -> None:
+    def save(self, path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
+        """Write it with its mutes, never over one of `inputs` or the traffic that it came from."""
         columns, arrays = (self.learnt.columns, self.learnt.arrays) if self.learnt else ((), {})
         note = {"columns": columns, "mutes": [asdict(mute) for mute in self.mutes]}
-        archive.write(Path(path), KIND, note, arrays, inputs)
+        archive.write(Path(path), KIND, note, arrays, [*self.inputs, *inputs])
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
