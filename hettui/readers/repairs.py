@@ -11,6 +11,7 @@ EMPTY_ROW = "empty row, left out"
 UNREADABLE_ROW = "unreadable row, left out"
 WRONG_WIDTH = "row with too few or too many cells, left out"
 REPEATED_HEADER = "repeated header, left out"
+ROUNDED = "integer too long to keep beside the others, rounded"
 TWO_WAYS = "number that can be read two ways"
 WORD = "word"  # in a text column; told only if the column seems meant for numbers
 NOT_A_FLOW = "record that is not a flow, left out"

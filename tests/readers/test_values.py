@@ -86,11 +86,11 @@ def test_each_column_has_its_own_order_of_dates(load):
         load(text.replace("03/13", "03/12"))
 
 
-def workbook_of(integers):
+def workbook_of(integers, blank=0):
     """openpyxl would round them, and other programs do not."""
     book = openpyxl.Workbook()
     for row in [("n", "hash"), *((1, None if one is None else 777) for one in integers)]:
-        book.active.append(row)
+        book.active.append([*[None] * blank, *row])
     source = zipfile.ZipFile(io.BytesIO(saved(book)))
     with zipfile.ZipFile(sink := io.BytesIO(), "w") as target:
         for name in source.namelist():
@@ -147,9 +147,27 @@ def test_hex_is_exact_and_longer_integers_are_text(load):
     assert cells(flows, "b") == [str(2**100), str(2**100 + 1)]
 
 
-def test_an_integer_that_must_be_rounded_is_counted(load):
-    ((kind, _),) = repairs(load(f"n,a\n1,{2**60 + 1}\n1,0.5\n"))
-    assert kind.endswith("rounded")
+@pytest.mark.parametrize("between", [0, 90])
+def test_an_integer_that_must_be_rounded_is_counted(load, small_pieces, between):
+    flows = load(f"n,a\n1,{2**60 + 1}\n" + "1,2\n" * between + "1,0.5\n")
+    assert repairs(flows) == {("integer too long to keep beside the others, rounded", "a"): (1, 2)}
+
+
+def test_a_sheet_that_starts_further_right_keeps_its_integers(load):
+    assert cells(load(workbook_of([2**60 + 1, 2**60 + 2], blank=2)), "hash") == [
+        2**60 + 1,
+        2**60 + 2,
+    ]
+
+
+def test_one_list_among_numbers_makes_its_column_text(load):
+    frame = pd.DataFrame({"n": [1, 2], "vlan": [5, [1, 234]]})
+    for flows in (hettui.load(frame), load(frame.to_json(orient="records", lines=True))):
+        assert cells(flows, "vlan") == ["5", "1,234"]
+
+
+def test_an_accent_is_one_character_however_it_was_typed(load):
+    assert load("n,site\n1,é\n2,e\u0301\n").values("site").to_pylist() == ["é"]
 
 
 @pytest.mark.parametrize(
@@ -188,9 +206,10 @@ def test_lists_and_booleans_are_text_in_every_format(load, values, texts):
 )
 def test_arff_dates_follow_their_pattern(load, pattern, written, seconds):
     head = f'@relation r\n@attribute time date "{pattern}"\n@attribute n real\n@data\n'
-    flows = load(f'{head}"{written}",1\n?,2\n77,3\n')
-    assert cells(flows, "time") == [pytest.approx(MARCH_4 + seconds, abs=1e-6), None, None]
-    assert repairs(flows)["not a time, taken as missing", "time"] == (1, 7)
+    flows = load(f'{head}"{written}",1\n?,2\n77,3\n2024-03-04T00:00:00,4\n')
+    iso = None if "-dd-" in pattern else MARCH_4
+    assert cells(flows, "time") == [pytest.approx(MARCH_4 + seconds, abs=1e-6), None, None, iso]
+    assert repairs(flows)["not a time, taken as missing", "time"] == (1 if iso else 2, 7)
 
 
 def test_an_arff_date_pattern_that_cannot_be_read_is_named(load):

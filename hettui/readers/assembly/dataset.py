@@ -17,7 +17,7 @@ from hettui.flows.store import RAW_LABEL, Store
 from hettui.flows.table import Flows
 from hettui.readers import limits
 from hettui.readers.assembly.coding import code_batches
-from hettui.readers.assembly.parts import check_labels, make_part
+from hettui.readers.assembly.parts import check_labels, make_part, rounded_integers
 from hettui.readers.assembly.pieces import SmallFiles, pieces_of
 from hettui.readers.assembly.sorting import time_order
 from hettui.readers.cache.writers import CacheWriter
@@ -119,7 +119,7 @@ def join(
     classes = Classes.from_names([class_of[raw] for raw in raw_labels])
     told = [repair for repair in summary.repairs if repair.kind != WORD]
     files = tuple(reader.name for reader in readers)
-    repairs = merged(told + merges)
+    repairs = merged([*told, *rounded_integers(parts, summary.files, files), *merges])
     origin = Origin(readers[0].format, files, {}, label, repairs, by_time)
     return Flows(store, plan.columns, classes, origin, tuple(summary.files))
 

@@ -1,6 +1,8 @@
 """One piece of a file to one part of the store."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +12,7 @@ from hettui.core.arrays import Ints
 from hettui.core.errors import InputError
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.origin import Repair
-from hettui.flows.store import FILE, LINE, RAW_LABEL
+from hettui.flows.store import ANY_INTEGER, FILE, LINE, RAW_LABEL
 from hettui.readers import limits
 from hettui.readers.formats.reader import Cells
 from hettui.readers.profiles.profile import key
@@ -18,6 +20,7 @@ from hettui.readers.repairs import (
     LINES_PER_FILE,
     NOT_A_FLOW,
     REPEATED_HEADER,
+    ROUNDED,
     TWO_WAYS,
     WORD,
     RepairLog,
@@ -52,6 +55,7 @@ from hettui.readers.values.numbers import (
 from hettui.readers.values.times import epoch_seconds, lacks_pm
 
 _NAME = r"^\s*[\pL_#][^:]*$"  # a time that starts with a word has a colon
+_EXACT_TYPES = (pa.int64(), pa.uint64(), ANY_INTEGER)
 _UNIT = "number with a unit, read as text"
 
 
@@ -98,6 +102,28 @@ def make_part(cells: Cells, plan: Plan, file: int, log: RepairLog) -> Part:
         arrays[RAW_LABEL] = plan.labelling.raw_labels(arrays, plan.profile)
         labels = _label_places(arrays[RAW_LABEL], label, lines, log)
     return Part(pa.record_batch(list(arrays.values()), list(arrays)), evidence, labels)
+
+
+def rounded_integers(
+    parts: Sequence[pa.RecordBatch], files: Sequence[int], names: Sequence[str]
+) -> Iterator[Repair]:
+    """Exact integers in one part, which the fractions of another leave only floats for.
+
+    `files` has each part's first file, as a place in `names`.
+    """
+
+    @cache
+    def has_fractions(name: str) -> bool:
+        floats = (part[name].to_numpy() for part in parts if part[name].type == pa.float64())
+        return any((np.isinf(some) | (some > np.floor(some))).any() for some in floats)
+
+    for part, file in zip(parts, files, strict=True):
+        for name in (field.name for field in part.schema if field.type in _EXACT_TYPES):
+            if len(part) and has_fractions(name):
+                values = part[name].cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+                rows = np.flatnonzero(np.abs(values) >= EXACT_FLOATS)
+                place = part[FILE][rows[0]].as_py() if FILE in part.column_names else file
+                yield Repair(ROUNDED, name, len(rows), names[place], part[LINE][rows[0]].as_py())
 
 
 def check_labels(count: int, column: str, file: str) -> None:
@@ -193,9 +219,7 @@ def _stored(
         if len(large) and column.kind is Kind.NUMBER:
             if (exact := exact_integers(cells, narrow)) is not None:
                 return exact
-            log.add(
-                "integer too long to keep beside the others, rounded", lines[large], column.name
-            )
+            log.add(ROUNDED, lines[large], column.name)
     return pa.array(narrow)
 
 

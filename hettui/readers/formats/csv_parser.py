@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from hettui.core.arrays import Bools
+from hettui.core.arrays import Bools, Ints
 from hettui.readers import limits
 from hettui.readers.formats.reader import NO_CELLS, Cells
 from hettui.readers.io.text import Lines, places_of
@@ -41,8 +41,7 @@ class CsvParser:
         """The cells of lines that each hold one record."""
         if self.comment:
             lines = lines.edited(lines.view[lines.starts] != ord(self.comment))
-        quotes = len(self._quotes(lines))
-        columns = self._columns(lines) if self._looks_whole(lines, quotes) else None
+        columns = self._columns(lines) if self._looks_whole(lines) else None
         if columns is None:
             lines = self._of_right_width(self._with_quotes_closed(lines, log), log)
             columns = self._columns(lines) or self._columns_one_by_one(lines)
@@ -102,11 +101,8 @@ class CsvParser:
         spans = []
         cut = len(lines)
         last = -1
-        quotes = self._quotes(lines)
-        if not len(quotes):
-            return [], cut
         record, open_record = self._grammar
-        for first in np.flatnonzero(lines.count(quotes) % 2).tolist():
+        for first in self._unbalanced(lines).tolist():
             if first <= last:
                 continue
             start = int(lines.starts[first])
@@ -125,11 +121,19 @@ class CsvParser:
         width = len(self.names)
         return len(cells) >= width and not "".join(cells[width:]).strip()
 
-    def _looks_whole(self, lines: Lines, quotes: int) -> bool:
+    def _looks_whole(self, lines: Lines) -> bool:
         # Arrow makes a full row of an empty line, so many of those would fill the memory.
-        return len(lines) * len(self.names) <= len(lines.data) and not quotes % 2
+        return (
+            len(lines) * len(self.names) <= len(lines.data) and not len(self._unbalanced(lines)) % 2
+        )
 
-    def _quotes(self, lines: Lines) -> np.ndarray:
+    def _unbalanced(self, lines: Lines) -> Ints:
+        """The places of the lines with an odd number of quotes."""
+        if self.quote and not self.escape:
+            return lines.with_odd(self.quote.encode())
+        return np.flatnonzero(lines.count(self._quotes(lines)) % 2)
+
+    def _quotes(self, lines: Lines) -> Ints:
         if not self.quote or self.quote.encode() not in lines.data:
             return np.zeros(0, np.int64)
         found = places_of(lines.view, ord(self.quote))
@@ -186,7 +190,7 @@ class CsvParser:
 
     def _with_quotes_closed(self, lines: Lines, log: RepairLog) -> Lines:
         """Drop each quote that nothing closes."""
-        odd = np.flatnonzero(lines.count(self._quotes(lines)) % 2).tolist()
+        odd = self._unbalanced(lines).tolist()
         mended = {at: self._without_stray_quote(lines[at]) for at in odd}
         changes = {at: line for at, line in mended.items() if line != lines[at]}
         log.add("unclosed quote, ignored", lines.numbers[list(changes)])

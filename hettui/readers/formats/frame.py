@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from hettui.readers.formats.reader import TableReader
 from hettui.readers.profiles.profile import Profiles
-from hettui.readers.values.typed import flat_names, rows_per_piece
+from hettui.readers.values.cells import LISTS
+from hettui.readers.values.typed import as_text, flat_names, rows_per_piece
 
 
 class FrameReader(TableReader):
@@ -46,8 +47,8 @@ def _array(column: "pd.Series[Any]") -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # a mixture of types
-        texts = [str(cell).encode(errors="replace") for cell in column]
-        return pa.array(texts, pa.string(), mask=column.isna().to_numpy())
+        type_ = LISTS if any(isinstance(cell, list) for cell in column) else pa.string()
+        return pa.array(list(map(as_text, column)), type_, mask=column.isna().to_numpy())
 
 
 Frame = FrameReader

@@ -15,6 +15,7 @@ from hettui.flows.origin import Stamps
 
 STDIN = Path("-")
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_TABLE_NOTES = ("_SUCCESS", "_metadata", "_common_metadata", "_temporary")  # Spark's and Dask's
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _HOURS = ("morning", "afternoon")
 _WORD = re.compile(f"([0-9]+|{'|'.join(_DAYS + _HOURS)})")
@@ -71,7 +72,7 @@ def natural_key(name: str) -> list[tuple[int, str]]:
 
 def is_hidden(name: str) -> bool:
     """Whether a file or folder is one that systems and editors keep for themselves."""
-    return name.startswith((".", "~$", "__MACOSX"))
+    return name.startswith((".", "~$", "__MACOSX")) or name in _TABLE_NOTES
 
 
 @contextmanager

@@ -85,6 +85,17 @@ class Lines:
         """How many of these ascending positions lie in each line."""
         return np.diff(np.searchsorted(positions, self.ends), prepend=0)
 
+    def with_odd(self, byte: bytes) -> Ints:
+        """The places of the lines that hold an odd number of this byte."""
+        if byte not in self._odd:
+            found = places_of(self.view, byte[0]) if byte in self.data else self.ends[:0]
+            self._odd[byte] = np.flatnonzero(self.count(found) % 2) if len(found) else found
+        return self._odd[byte]
+
+    @cached_property
+    def _odd(self) -> dict[bytes, Ints]:
+        return {}
+
     def split(self, most: int) -> Iterator["Lines"]:
         """Runs of at most so many lines."""
         return (self.run(first, first + most) for first in range(0, len(self), most))

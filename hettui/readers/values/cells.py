@@ -1,5 +1,6 @@
 """One column of one piece: as numbers, as text, and as evidence of the column's kind."""
 
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -126,7 +127,7 @@ def encode(cells: pa.Array) -> pa.DictionaryArray:
     """Trimmed text as a dictionary in order of first appearance. Missing text is ""."""
     is_coded = cells.type == CODED
     coded = cells if is_coded else as_strings(cells).dictionary_encode(null_encoding="encode")
-    texts = pc.utf8_trim_whitespace(coded.dictionary.fill_null(""))
+    texts = _composed(pc.utf8_trim_whitespace(coded.dictionary.fill_null("")))
     indices = coded.indices
     if indices.null_count:
         indices = indices.fill_null(len(texts))
@@ -138,6 +139,15 @@ def encode(cells: pa.Array) -> pa.DictionaryArray:
         texts = distinct.dictionary.take(used.dictionary)
     indices = indices.cast(_index_type(len(texts)), safe=False)
     return pa.DictionaryArray.from_arrays(indices, texts, safe=False)
+
+
+def _composed(texts: pa.Array) -> pa.Array:
+    """In Unicode's form NFC, so that an accent is one character however it was typed."""
+    other = pc.invert(pc.string_is_ascii(texts))
+    if not other.true_count:
+        return texts
+    composed = [unicodedata.normalize("NFC", text) for text in texts.filter(other).to_pylist()]
+    return pc.replace_with_mask(texts, other, pa.array(composed))
 
 
 def _index_type(entries: int) -> pa.DataType:

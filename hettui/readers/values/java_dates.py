@@ -56,7 +56,10 @@ def read_java_dates(cells: pa.Array, pattern: str) -> pa.Array:
         times = pc.coalesce(times, pa.array(read).cast(times.type, safe=False))
         if times.null_count == cells.null_count:
             return times
-    return pc.coalesce(times.cast(pa.string()), pc.if_else(cells.is_valid(), "unreadable", None))
+    # ISO 8601 is plain whatever was declared, unless the pattern has the day in the month's place.
+    iso = pc.match_substring_regex(as_strings(cells), r"^\s*\d{4}-\d\d-\d\d")
+    others = pc.if_else(pc.and_(iso, not re.match(r"y+-d", pattern)), cells, "unreadable")
+    return pc.coalesce(times.cast(pa.string()), others)
 
 
 def _choices(token: str, letter: str | None) -> tuple[str, ...]:

@@ -190,5 +190,6 @@ def narrowest(values: np.ndarray) -> np.ndarray:
     high = values.max()
     if not -(2**31) <= low <= high < 2**32:
         return values.astype(np.float64, copy=False)
-    small = values.astype(np.result_type(*map(np.min_scalar_type, (int(low), int(high)))))
+    type_ = np.result_type(*map(np.min_scalar_type, (int(low), int(high))))
+    small = values.astype(type_ if type_.itemsize < 8 else np.float64)  # int64 means past 2**53
     return small if values.dtype.kind != "f" or (small == values).all() else values
