@@ -22,10 +22,12 @@ class ActiveKey(NamedTuple):
 
     @property
     def keys(self) -> str:
+        """The keys' names on one line."""
         return " ".join(self.names)
 
 
 def explanation(binding: Binding) -> str:
+    """What a key does, as a sentence for the help."""
     text = binding.tooltip or binding.description
     return text[:1].upper() + text[1:]
 

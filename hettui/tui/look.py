@@ -55,4 +55,5 @@ LEVELS = " ▁▂▃▄▅▆▇█"
 
 
 def series(number: int) -> str:
+    """The colour of a numbered cluster or line."""
     return SERIES[number % len(SERIES)]

@@ -1,4 +1,4 @@
-"""The three-set diagram, judged only by what it draws."""
+"""The Venn diagram, judged only by what it draws."""
 
 import re
 
@@ -11,9 +11,7 @@ from rich.console import Console
 from scipy.spatial import Delaunay
 
 from hettui.tui.panels.mapping.cells import COLOURS
-from hettui.tui.panels.mapping.diagram.boxes import height_for
-from hettui.tui.panels.mapping.diagram.drawing import three_sets
-from hettui.tui.panels.mapping.diagram.regions import REGIONS, Region
+from hettui.tui.panels.mapping.venn import REGIONS, Region, height_for, venn_diagram
 
 SIZES = [(78, 10), (78, 13), (78, 19), (78, 46), (118, 24), (113, 46), (198, 44)]
 ATTACKS = st.lists(
@@ -51,7 +49,7 @@ def read(diagram):
 @given(ATTACKS, st.sampled_from(SIZES), st.booleans(), st.integers(0, 29))
 def test_every_attack_is_in_its_own_region_or_counted_there(attacks, size, curves, selected):
     selected %= len(attacks)
-    diagram = three_sets(regions_for(attacks, selected), *size, curves)
+    diagram = venn_diagram(regions_for(attacks, selected), *size, curves)
     lines = diagram.plain.split("\n")
     assert (set(map(cell_len, lines)), len(lines)) == ({size[0]}, size[1])
     shapes, names = read(diagram)
@@ -66,18 +64,18 @@ def test_every_attack_is_in_its_own_region_or_counted_there(attacks, size, curve
 @given(ATTACKS)
 def test_the_height_it_asks_for_shows_every_name(attacks):
     regions = regions_for(attacks, 0)
-    assert len(read(three_sets(regions, 78, height_for(regions, 78), False))[1]) == len(attacks)
+    assert len(read(venn_diagram(regions, 78, height_for(regions, 78), False))[1]) == len(attacks)
 
 
 @pytest.mark.parametrize(
     ("name", "curves", "round"), [("", True, True), ("", False, False), ("x" * 60, True, False)]
 )
 def test_circles_are_drawn_only_where_allowed_and_every_name_fits(name, curves, round):
-    diagram = three_sets(regions_for([(sets, name) for sets in REGIONS], 0), 118, 24, curves)
+    diagram = venn_diagram(regions_for([(sets, name) for sets in REGIONS], 0), 118, 24, curves)
     assert ("╭" not in diagram.plain) == round
 
 
 @pytest.mark.parametrize("size", [(1, 1), (40, 30), (78, 8)])
 def test_a_space_too_small_says_so(size):
-    diagram = three_sets(regions_for([(REGIONS[0], "")], 0), *size, False)
+    diagram = venn_diagram(regions_for([(REGIONS[0], "")], 0), *size, False)
     assert diagram.plain.startswith("No room"[: size[0]])

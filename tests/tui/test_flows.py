@@ -17,7 +17,7 @@ async def enter(user, key, text):
 
 async def open_rows(user, rows, marked):
     user.panel.show_flows(np.array(rows, int), "Some flows", np.array(marked, int))
-    await user.until(lambda: isinstance(user.panel, FlowsPanel) and user.panel.table.sheet)
+    await user.until(lambda: isinstance(user.panel, FlowsPanel) and not user.panel.covered)
     await user.wait()
 
 
@@ -26,7 +26,7 @@ def rows_of(user):
 
 
 def cursor_row(user):
-    return rows_of(user)[user.panel.table.line]
+    return rows_of(user)[user.panel.table.cursor]
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -99,7 +99,7 @@ async def test_the_panels_own_keys_are_plain_letters_in_the_prompt():
         await user.press("5")
         await user.press(*"fsrc=ff::/8", "enter", wait=False)
         await user.wait()
-        assert user.panel.choice.where == "src=ff::/8"
+        assert user.panel.flow_query.where == "src=ff::/8"
 
 
 async def test_search_steps_through_the_matches_and_wraps():
@@ -127,6 +127,37 @@ async def test_keeping_a_cells_value_then_clearing_stays_on_the_flow():
         assert (user.panel.table.count, cursor_row(user)) == (len(SAMPLE), row)
         await user.press("!")
         assert user.panel.table.count == (~same).sum()
+
+
+@pytest.mark.parametrize("base", [2**53, 2**63 - 4, 2**64 - 4, -(2**63)])
+async def test_64_bit_integers_are_shown_sorted_searched_copied_and_kept_exactly(tmp_path, base):
+    ids = [base + 1, base + 3, "", base, base + 2]
+    (tmp_path / "ids.csv").write_text("session,size\n" + "".join(f"{id},0.5\n" for id in ids))
+    async with workbench(tmp_path / "ids.csv") as user:
+        assert str(ids[0]) in user.text
+        await user.press("5")
+        assert all(str(id) in user.text for id in ids)
+        await user.press("l", ">")
+        assert rows_of(user) == [2, 5, 1, 4, 3]
+        await enter(user, "/", base + 1)
+        assert (cursor_row(user), len(user.panel.rows.found)) == (1, 1)
+        await user.press("enter")
+        assert str(base + 1) in user.text
+        await user.press("escape", "=")
+        assert (user.panel.flow_query.where, rows_of(user)) == (f"session={base + 1}", [1])
+        await enter(user, "y", "csv")
+        assert user.app.clipboard == f"row,session,size\n1,{base + 1},0.5\n"
+        await user.press("x", "G", "!")
+        assert rows_of(user) == [2, 5, 1, 4]
+
+
+async def test_a_click_picks_a_cell():
+    async with workbench() as user:
+        await user.press("5")
+        x = user.text.splitlines()[3].index("src_ip")
+        await user.pilot.click(offset=(x, 6))
+        await user.wait()
+        assert (cursor_row(user), user.panel.rows.column) == (3, "src_ip")
 
 
 async def test_export_holds_every_flow(tmp_path):

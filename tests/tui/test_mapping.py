@@ -8,9 +8,9 @@ import hettui
 from hettui.core.paths import sample_file
 from hettui.engine.mapping import analysis
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.flows.table import FlowTable
 from hettui.tui.panels.mapping.cells import short
 from hettui.tui.panels.mapping.panel import MappingPanel
+from hettui.tui.widgets.table import TableView
 from tests.tui.driving import SIZES, workbench
 
 KINDS = ["Web Attack - Cross-site Scripting", "DoS slowloris", "Heartbleed", "x[/bold]", "Scan"]
@@ -79,7 +79,7 @@ async def test_a_result_that_arrives_before_the_layout_is_drawn_the_same(monkeyp
             return mapping, user.text
 
     usual = await screens()
-    for kind in (MappingPanel, FlowTable):
+    for kind in (MappingPanel, TableView):
         monkeypatch.setattr(kind, "call_after_refresh", lambda _, call, *given: call(*given))
     assert await screens() == usual
 

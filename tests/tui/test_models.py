@@ -2,7 +2,7 @@ import pytest
 
 import hettui
 from hettui.engine.models.settings import CompareSettings
-from hettui.tui.panels.models.transfer import TransferView
+from hettui.tui.panels.models.transfer import TransferPanel
 from tests.engine.models.made_up import QUICK, overlapping
 from tests.tui.driving import workbench
 
@@ -95,7 +95,7 @@ async def test_a_test_file_that_cannot_be_used_is_named_and_can_be_dropped(path)
 
 async def test_losses_are_drawn_during_training_which_can_be_cancelled(path, monkeypatch):
     pytest.importorskip("jax")
-    monkeypatch.setattr("hettui.tui.panels.models.losses._REDRAW_SECONDS", 0.1)
+    monkeypatch.setattr("hettui.tui.panels.models.charts._REDRAW_SECONDS", 0.1)
     async with workbench(path) as user:
         await visit(user, "mld-no-pretraining", epochs=10_000, wait=False)
         await user.until(lambda: "Classifier loss" in user.text)
@@ -113,4 +113,4 @@ async def test_unlabelled_data_says_what_is_missing_and_keys_do_no_harm(tmp_path
         await user.press("9", "v", "d")
         assert "training needs labels" in user.text
         await user.press("x")
-        assert isinstance(user.panel, TransferView)
+        assert isinstance(user.panel, TransferPanel)

@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.segment import Segment
+from textual.strip import Strip
 
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.cells import short
 from hettui.tui.shell.filters import AsciiOnly
 from hettui.tui.widgets.bars import bar
-from hettui.tui.widgets.columns import GAP, Col, share_out
+from hettui.tui.widgets.columns import GAP, Col, FrameRows, SortKey, share_out
 from hettui.tui.widgets.heatmap import HeatMap
-from hettui.tui.widgets.rows import Sort, TableRows
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.text import number_text, printable
 from tests.tui.driving import workbench
@@ -93,8 +93,12 @@ async def test_a_table_sorts_scrolls_and_reports_the_frames_own_row():
 
 
 def test_figures_written_as_text_sort_as_numbers():
-    rows = TableRows(pd.DataFrame({"share": ["10.0%", None, "9.5%", "1,200%"]}), None)
-    assert rows.order(Sort("share", descending=True)) == [3, 0, 2, 1]
+    rows = FrameRows(pd.DataFrame({"share": ["10.0%", None, "9.5%", "1,200%"]}), None)
+    rows.sort(SortKey("share", descending=True))
+    assert rows.order == [3, 0, 2, 1]
+    rows = FrameRows(pd.DataFrame({"id": [str(2**63 + 1), str(2**63), "-1"]}), None)
+    rows.sort(SortKey("id", descending=False))
+    assert rows.order == [2, 1, 0]
 
 
 async def test_a_heat_map_keeps_its_cursor_in_sight():
@@ -110,7 +114,7 @@ async def test_a_heat_map_keeps_its_cursor_in_sight():
 
 def test_a_column_of_numbers_has_one_count_of_decimals():
     frame = pd.DataFrame({"eps": [0.95, 3, np.nan], "mcc": [0.314, 1, 1e-9]})
-    lines = [TableRows(frame, None).line(row).plain.split() for row in range(3)]
+    lines = [Strip(FrameRows(frame, None).line(row, False)).text.split() for row in range(3)]
     assert lines == [["0.95", "0.314"], ["3.00", "1.000"], ["1.00e-09"]]
 
 

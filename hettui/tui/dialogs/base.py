@@ -29,6 +29,7 @@ class Dialog(ModalScreen[T | None]):
         """Whether the panel that asked has been discarded since."""
 
     def body(self) -> ComposeResult:
+        """The widgets between the title and the keys."""
         yield from ()
 
     def compose(self) -> ComposeResult:

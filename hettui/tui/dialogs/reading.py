@@ -18,6 +18,8 @@ from hettui.views.text import literal
 
 
 class Help(Dialog[None]):
+    """What a panel shows, and every key that works in it."""
+
     BINDINGS = [  # noqa: RUF012
         Binding("down,j", "scroll(1)", "scroll", key_display="up/down", priority=True),
         Binding("up,k", "scroll(-1)", "up", show=False),

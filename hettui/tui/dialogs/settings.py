@@ -12,7 +12,7 @@ from hettui.core.settings import Settings
 from hettui.tui import look
 from hettui.tui.dialogs.base import Dialog
 from hettui.tui.state.preferences import Preferences
-from hettui.tui.widgets.fields import Field, edited, field_for
+from hettui.tui.widgets.fields import SettingField, edited, field_for
 from hettui.views.text import literal
 
 
@@ -45,9 +45,9 @@ class SettingsForm(Dialog[list[Settings]]):
         yield self._note
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if isinstance(event.widget, Field):
+        if isinstance(event.widget, SettingField):
             spec = event.widget.spec
-            several = " Separate several with commas." * spec.repeated
+            several = " Separate several with commas." if spec.repeated else ""
             among = f" Among: {', '.join(spec.choices)}." if spec.repeated and spec.choices else ""
             self._note.update(literal(spec.help + several + among, look.MUTED))
 

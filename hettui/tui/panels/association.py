@@ -12,11 +12,12 @@ from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel, attacks_frame
 from hettui.tui.panels.mapping.cells import (
     COLOURS,
-    lens_cell,
+    component_cell,
     name_column,
     share_bar,
     short_column,
     type_cell,
+    with_meaning,
 )
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.bars import bar
@@ -31,6 +32,8 @@ _HEADROOM = 1.25  # a threshold that no score reaches still has track beyond it
 
 
 class AssociationPanel(MappedPanel):
+    """The Association tab."""
+
     HELP = (
         "Point is the percent of features on which most of an attack's rows lie far from all normal"
         " rows. Collective is how many of a row's neighbours are the same attack; chance is what"
@@ -96,9 +99,10 @@ class AssociationPanel(MappedPanel):
         titled(table, f"Features of {attack}").show(features.assign(share=share), _FEATURE_COLUMNS)
         known = mapping_facts(result)
         about = f"Skipped: {known['Skipped']}" if "Skipped" in known else f"Order: {known['Order']}"
+        meaning = Text(f"{with_meaning(moved.row['type'])}. ")
         fragile = fragile_cautions(result, attack)
         note = literal(f"{look.CAUTION} {fragile[0]}", look.WARNING) if fragile else None
-        self.query_one("#note", Static).update(note or literal(about, look.MUTED))
+        self.query_one("#note", Static).update(meaning + (note or literal(about, look.MUTED)))
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         if row := self.query_one("#attacks", FrameTable).row:
@@ -108,20 +112,20 @@ class AssociationPanel(MappedPanel):
         self.push(EvidencePanel(chosen.column, chosen.row))
 
 
-def _score_column(frame: pd.DataFrame, lens: str) -> Col:
-    thresholds = frame[f"{lens}_threshold"]
-    full = max(frame[lens].max(), _HEADROOM * thresholds.max()) or 1
-    digits = len(f"{frame[lens].max():.1f}")
+def _score_column(frame: pd.DataFrame, component: str) -> Col:
+    thresholds = frame[f"{component}_threshold"]
+    full = max(frame[component].max(), _HEADROOM * thresholds.max()) or 1
+    digits = len(f"{frame[component].max():.1f}")
 
     def cell(row: Row, width: int) -> Text:
-        threshold = row[f"{lens}_threshold"]
-        passed = row[f"is_{lens}"]
-        score = row[lens] if passed else min(row[lens], threshold)
-        drawn = bar(score / full, width - digits - 1, COLOURS[lens], threshold / full)
-        return Text.assemble((f"{row[lens]:{digits}.1f} ", "bold" if passed else ""), drawn)
+        threshold = row[f"{component}_threshold"]
+        passed = row[f"is_{component}"]
+        score = row[component] if passed else min(row[component], threshold)
+        drawn = bar(score / full, width - digits - 1, COLOURS[component], threshold / full)
+        return Text.assemble((f"{row[component]:{digits}.1f} ", "bold" if passed else ""), drawn)
 
-    title = f"{lens} >{thresholds.iloc[0]:.3g}" if thresholds.nunique() == 1 else lens
-    return Col(lens, title, cell, width=digits + 9, grow=18)
+    title = f"{component} >{thresholds.iloc[0]:.3g}" if thresholds.nunique() == 1 else component
+    return Col(component, title, cell, width=digits + 9, grow=18)
 
 
 def _share_cell(row: Row, width: int) -> Text:
@@ -130,7 +134,7 @@ def _share_cell(row: Row, width: int) -> Text:
 
 _FEATURE_COLUMNS = (
     name_column("feature"),
-    Col("counts_as", "counts as", lens_cell),
+    Col("counts_as", "counts as", component_cell),
     Col("share", "deviating", _share_cell, width=9, grow=24),
     short_column("prior_z", "prior z", optional=True),
     short_column("post_z", "post z", optional=True),

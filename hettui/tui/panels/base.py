@@ -159,6 +159,7 @@ class Panel(Widget):
 
     @property
     def flows(self) -> Flows:
+        """The open dataset's flows."""
         return self.dataset.flows
 
     @property
@@ -172,7 +173,9 @@ class Panel(Widget):
         from hettui.engine.report.inputs import with_short_names
 
         flows = open_flows(data, self.dataset.source.options, progress)
-        self.dataset.inputs += [data] if isinstance(data, Path) else flows.origin.paths
+        self.dataset.inputs += flows.origin.paths
+        if isinstance(data, Path):  # a folder also stands for the files in it that were not read
+            self.dataset.inputs.append(data)
         return with_short_names(flows)
 
     def headless(self, name: str, *parts: Settings | str) -> list[str]:
@@ -214,7 +217,8 @@ class Panel(Widget):
         if self.discarded:
             return
         self.cancel(slot)
-        job = self.jobs[slot] = Job(work, partial(self.call_later, self._deliver, slot, then))
+        job = Job(work, partial(self.call_later, self._deliver, slot, then))
+        self.jobs[slot] = job
         if slot == MAIN and self.covered:
             self._show_notice(NoticeState.WORKING)
         self.workbench.start(job)
@@ -256,6 +260,7 @@ class Panel(Widget):
 
     @property
     def covered(self) -> bool:
+        """Whether a notice stands in place of the content."""
         return self.has_class("-covered")
 
     def push(self, panel: Panel) -> None:
@@ -328,6 +333,7 @@ class Panel(Widget):
             self.settle_focus()
 
     async def mount_composed_widgets(self, widgets: list[Widget]) -> None:
+        """Add the notice to whatever a subclass composes."""
         await super().mount_composed_widgets([*widgets, self.notice])
 
     def _on_unmount(self) -> None:

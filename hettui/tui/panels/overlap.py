@@ -67,6 +67,8 @@ _TOLERANCE_COLUMNS = (
 
 
 class OverlapPanel(Panel):
+    """The Overlap tab."""
+
     HELP = (
         "Rows that are equal in every feature are one record, which has all their labels. A"
         " classifier that gives one label must get some of those rows wrong: the ceiling is the"
@@ -119,6 +121,7 @@ class OverlapPanel(Panel):
         self.run(work, lambda found: self.draw(*found))
 
     def draw(self, result: OverlapResult, mixed: pd.DataFrame) -> None:
+        """Show the multi-label records, or else try wider tolerances."""
         self.result = result
         self.query_one("#facts", Static).update(facts(overlap_facts(result)))
         self.query_one(Cautions).show(overlap_cautions(result))

@@ -27,14 +27,17 @@ class Pacer:
 
     @property
     def playing(self) -> bool:
+        """Whether frames are being drawn."""
         return self._timer is not None
 
     def play(self) -> None:
+        """Start, or go on after a pause."""
         self.pause()
         self._last = time.monotonic()
         self._timer = self._panel.set_interval(1 / self._rate, self._tick)
 
     def pause(self) -> None:
+        """Draw no more frames until `play`."""
         if self._timer:
             self._timer.stop()
         self._timer = None

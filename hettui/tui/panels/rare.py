@@ -61,6 +61,8 @@ _CLASSES = (
 
 
 class RarePanel(Panel):
+    """The Rare tab."""
+
     HELP = (
         "An itemset is a combination of categories, and is infrequent when its share of the"
         " distinct records is at most the support. A record's score1 is the share of its rarest"
@@ -89,9 +91,11 @@ class RarePanel(Panel):
         self._by_column: dict[str, Any] = {}
 
     def settings(self, kind: type[S]) -> S:
+        """The remembered settings, with this dataset's own columns."""
         return replace(super().settings(kind), **self._by_column)
 
     def change_settings(self, settings: Settings) -> None:
+        """Remember the settings, but those that name columns only for this dataset."""
         kept = super().settings(RareSettings)
         self._by_column = {name: getattr(settings, name) for name in _BY_COLUMN}
         super().change_settings(replace(settings, **{n: getattr(kept, n) for n in _BY_COLUMN}))
@@ -110,6 +114,7 @@ class RarePanel(Panel):
         self.analyse(find_rare, self.settings(RareSettings), self.draw)
 
     def draw(self, result: RareResult) -> None:
+        """Show the rarest records and each class's measures."""
         self.result = result
         labelled = self.flows.labelled
         self.query_one("#facts", Static).update(facts(views.rare_facts(result, 3)))
@@ -123,7 +128,8 @@ class RarePanel(Panel):
 
     def on_frame_table_highlighted(self, moved: FrameTable.Highlighted) -> None:
         if self.result and moved.table.id == "records":
-            numbers, table = self.result.numbers, self.query_one("#numbers", FrameTable)
+            numbers = self.result.numbers
+            table = self.query_one("#numbers", FrameTable)
             table.show(numbers[numbers["rank"] == moved.row["rank"]], _NUMBERS)
             titled(table, _why(moved.row))
 
@@ -177,6 +183,8 @@ class _TablePanel(Panel):
 
 
 class ItemsetsPanel(_TablePanel):
+    """Every itemset that was counted."""
+
     HELP = (
         "Every itemset that was counted, least support first. No infrequent itemset is extended."
         " Enter opens the rows that hold one."

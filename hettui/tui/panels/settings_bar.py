@@ -50,6 +50,7 @@ class SettingsBar(Horizontal):
         self._panel.workbench.settings_changed.subscribe(self, lambda _: self._follow())
 
     def edit(self) -> None:
+        """Put the focus in the first field."""
         self._came_from = self.screen.focused
         self.can_focus_children = True
         self.screen.set_focus(self._fields[0])

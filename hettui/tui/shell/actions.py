@@ -23,6 +23,7 @@ from hettui.views.text import printable
 
 
 def open_file(panel: Panel) -> None:
+    """Ask for a path and open it."""
     workbench = panel.workbench
     question = AskPath("Open", note="A file, a folder, or a pattern such as logs/*.gz")
     completed = workbench.preferences.completed
@@ -37,11 +38,16 @@ def _source_at(path: Path) -> DataSource:
 
 
 def edit_settings(panel: Panel) -> None:
+    """Enter the panel's settings bar if it has one, or else open its form."""
     bars = [bar for bar in panel.query(SettingsBar) if bar.region.area]
-    (bars[0].edit if bars else panel.edit_settings)()
+    if bars:
+        bars[0].edit()
+    else:
+        panel.edit_settings()
 
 
 def choose_theme(panel: Panel) -> None:
+    """Ask for a theme, apply it and remember it."""
     workbench = panel.workbench
     names = list(theme_files())
 
@@ -57,6 +63,7 @@ def choose_theme(panel: Panel) -> None:
 
 
 def show_help(panel: Panel, tab: Tab) -> None:
+    """Show the panel's help and keys."""
     keys = _named_keys(panel)
     own = [key for key in keys if key.node is not panel.app]
     groups = {
@@ -68,6 +75,7 @@ def show_help(panel: Panel, tab: Tab) -> None:
 
 
 def show_palette(panel: Panel) -> None:
+    """List every command and recent file, to choose from by typing."""
     workbench = panel.workbench
     keys = [key for key in _named_keys(panel) if key.binding.id != "app.palette"]
     keys.sort(key=_moves_in_a_table)

@@ -31,7 +31,7 @@ from hettui.tui.state.jobs import Job
 from hettui.tui.state.link import TerminalLink
 from hettui.tui.state.preferences import Preferences
 from hettui.tui.state.themes import DEFAULT, SIXTEEN_COLOURS, ThemeFile, read_theme, theme_files
-from hettui.tui.widgets.scrollbar import ThinScrollBar
+from hettui.tui.widgets.layout import ThinScrollBar
 from hettui.tui.widgets.status import Footer
 
 _PROGRESS_INTERVAL = 0.1
@@ -39,6 +39,8 @@ _NEED_A_RESULT = {"export", "copy", "command"}
 
 
 class Workbench(App[None], inherit_bindings=False):
+    """The Textual app. It holds the dataset, the preferences and the running jobs."""
+
     TITLE = "hettui"
     CSS_PATH = Path(__file__).with_name("workbench.tcss")
     BINDINGS = GLOBAL_KEYS
@@ -130,12 +132,14 @@ class Workbench(App[None], inherit_bindings=False):
         navigator.start(opening)
 
     def adopt(self, dataset: Dataset) -> None:
+        """Make a dataset that has been read the open one."""
         self.dataset = dataset
         self.navigator.clear()
         if dataset.flows.origin.stamps and dataset.source.paths != (sample_file(),):
             self.preferences.add_recent(dataset.source)
 
     def start(self, job: Job) -> None:
+        """Run a job, and follow its progress on screen."""
         self.jobs.append(job)
         job.thread.start()
         self._ticker.resume()
@@ -159,22 +163,27 @@ class Workbench(App[None], inherit_bindings=False):
         return key_name(self.preferences.config.keys.get(id, usual).split(",")[0])
 
     def redraw_frame(self) -> None:
+        """Bring the header, the footer and the panel's notice up to date."""
         for readout in (self._tabs, self._breadcrumbs, self.footer, self.navigator.panel.notice):
             readout.follow()
 
     def ask_terminal(self) -> None:
+        """Ask the terminal to say when it has shown all that it was sent."""
         self.link.ask(self._driver)
 
     def apply_theme(self, theme_file: ThemeFile) -> None:
         """Draw with a theme, as far as the terminal allows."""
         theme_file = theme_file.suited()
         self.theme_file = theme_file
-        self._last_filters: list[LineFilter] = [
-            *([Colourless()] if theme_file.palette == "none" else []),
-            *([AsciiOnly()] if theme_file.ascii else []),
-        ]
-        self.ansi_theme_dark = self.ansi_theme_light = theme_file.slots()
-        self.register_theme(theme := theme_file.for_textual())
+        self._last_filters: list[LineFilter] = []
+        if theme_file.palette == "none":
+            self._last_filters.append(Colourless())
+        if theme_file.ascii:
+            self._last_filters.append(AsciiOnly())
+        self.ansi_theme_dark = theme_file.slots()
+        self.ansi_theme_light = theme_file.slots()
+        theme = theme_file.for_textual()
+        self.register_theme(theme)
         self.theme = theme.name
 
     def refresh_css(self, animate: bool = True) -> None:

@@ -60,6 +60,8 @@ _TABLE.update({code: chr(code) for code in range(128)})
 
 
 class AsciiOnly(LineFilter):
+    """Replaces every other character with an ASCII stand-in of the same width."""
+
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(text.translate(_TABLE), style, code) for text, style, code in segments]
 

@@ -18,6 +18,8 @@ _CALM_TURNS = 12
 
 
 class Keyboard:
+    """Holds each key of a burst back until the one before has taken effect."""
+
     def __init__(self, app: App[None], expecting_change: Callable[[], bool]) -> None:
         self._app = app
         self._expecting_change = expecting_change

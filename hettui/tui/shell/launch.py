@@ -31,6 +31,7 @@ _SWITCH_INTERVAL = 0.001
 
 
 def launch(paths: Sequence[Path], options: LoadOptions, theme: str | None) -> None:
+    """Run the workbench on these paths, and end the process when it quits."""
     for path in paths:
         if path != STDIN and not os.path.lexists(path):
             raise InputError("does not exist", "Check the path", str(path))

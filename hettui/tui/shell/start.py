@@ -22,6 +22,8 @@ from hettui.views.text import literal
 
 
 class Welcome(Panel):
+    """The first tab while there is no dataset: what can be opened."""
+
     HELP = """Open one file, a folder, or a pattern such as logs/*.gz. The format is found from \
 the content. A recent file opens with the options that it last had."""
 

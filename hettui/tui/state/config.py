@@ -13,16 +13,20 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Config:
+    """The content of `config.toml`."""
+
     theme: str | None = None
     keys: dict[str, str] = field(default_factory=dict)
     defaults: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 def config_file() -> Path:
+    """Where the config is looked for."""
     return config_dir() / "config.toml"
 
 
 def read_config() -> Config:
+    """The user's config, or an empty one if there is no file."""
     path = config_file()
     if not path.exists():
         return Config()

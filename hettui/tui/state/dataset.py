@@ -35,6 +35,7 @@ class DataSource:
 
     @property
     def name(self) -> str:
+        """A short name for the header."""
         first = "standard input" if self.paths[0] == STDIN else self.paths[0].absolute().name
         others = len(self.paths) - 1
         return f"{first} and {others} more" if others else first
@@ -52,6 +53,8 @@ Source = DataSource
 
 
 class Dataset:
+    """The open flows, where they came from, and the results computed from them."""
+
     def __init__(self, source: DataSource, flows: Flows) -> None:
         self.source = source
         self.flows = flows
@@ -64,6 +67,7 @@ class Dataset:
 
     @cached_property
     def active_baseline(self) -> ActiveBaseline:
+        """The baseline and mutes in force for this dataset."""
         from hettui.tui.state.active_baseline import ActiveBaseline
 
         return ActiveBaseline()

@@ -43,10 +43,12 @@ class Job:
 
     @property
     def stage(self) -> str:
+        """What the work is doing now."""
         return stage_now(self._stage)
 
     @property
     def share(self) -> float | None:
+        """How much of the stage is done, from 0 to 1, if its size is known."""
         return min(self.done / self.total, 1) if self.total else None
 
     @property

@@ -28,10 +28,12 @@ class TerminalLink:
         return self._asked_at is None or time.monotonic() - self._asked_at > patience
 
     def ask(self, driver: Driver | None) -> None:
+        """Send the question, after whatever has been drawn."""
         if driver and not driver.is_headless:
             self._asked_at = time.monotonic()
             driver.write(_WHERE_IS_THE_CURSOR)
 
     def answered(self) -> None:
+        """Note that the terminal's answer has arrived."""
         self._asked_at = None
         self._answers = True

@@ -32,6 +32,7 @@ class Preferences:
         self._settings: dict[type[Settings], Settings] = {}
 
     def defaults(self, kind: type[S]) -> S:
+        """The built-in settings, with the config's in their place."""
         try:
             return _changed(kind(), self.config.defaults.get(kind.SECTION, {}))
         except SettingError as error:
@@ -39,6 +40,7 @@ class Preferences:
             return kind()
 
     def settings(self, kind: type[S]) -> S:
+        """The settings last used, over `defaults`."""
         if kind not in self._settings:
             self._settings[kind] = self.defaults(kind)
             with suppress(SettingError, AttributeError):
@@ -47,6 +49,7 @@ class Preferences:
         return cast(S, self._settings[kind])
 
     def change(self, settings: Settings) -> None:
+        """Use these settings, and remember how they differ from `defaults`."""
         kind = type(settings)
         self._settings[kind] = settings
         self._remember(f"settings.{kind.SECTION}", _differences(settings, self.defaults(kind)))
@@ -57,6 +60,7 @@ class Preferences:
         return DataSource(source.paths, _changed(self.defaults(LoadOptions), given))
 
     def recent(self) -> list[DataSource]:
+        """The sources last opened, newest first."""
         sources = []
         with suppress(SettingError, TypeError, KeyError, AttributeError):
             for entry in self._state.get("recent", []):
@@ -65,6 +69,7 @@ class Preferences:
         return [source for source in sources if source.paths]
 
     def add_recent(self, source: DataSource) -> None:
+        """Put a source at the head of `recent`."""
         newest = replace(source, paths=tuple(path.absolute() for path in source.paths))
         sources = [newest, *(one for one in self.recent() if one.paths != newest.paths)]
         entries = [
@@ -82,6 +87,7 @@ class Preferences:
         return self.config.theme
 
     def choose_theme(self, name: str) -> None:
+        """Remember a theme."""
         self._remember("theme", {"chosen": name, "over": self.config.theme})
 
     def _read(self) -> dict[str, Any]:

@@ -62,6 +62,7 @@ class ThemeFile:
         return TerminalTheme(rgb["background"], rgb["foreground"], slots[:8], slots[8:])
 
     def for_textual(self) -> Theme:
+        """This theme as Textual's, for the colours that CSS names."""
         own = self.palette == "own"
         if own:
             named = {name: colour.hex for name, colour in self.colours.items()}

@@ -42,10 +42,12 @@ class TextField(LineInput):
         self.put(value)
 
     def put(self, value: Any) -> None:
+        """Show a value."""
         self._given = value
         self.value = _written(value)
 
     def get(self) -> Any:
+        """The value that is typed, or a `SettingError`."""
         if self.value == printable(_written(self._given)):
             return self._given  # untouched, so a comma inside a name stays a part of it
         words = [w.strip() for w in (self.value.split(",") if self.spec.repeated else [self.value])]
@@ -76,10 +78,12 @@ class ChoiceField(Widget, can_focus=True):
         self._value = value
 
     def put(self, value: Any) -> None:
+        """Show a value."""
         self._value = value
         self.refresh(layout=True)
 
     def get(self) -> Any:
+        """The value that is shown."""
         return self._value
 
     def action_turn(self, step: int) -> None:
@@ -89,15 +93,16 @@ class ChoiceField(Widget, can_focus=True):
         return Text(_written(self._value) or "auto")
 
 
-Field = TextField | ChoiceField
+SettingField = TextField | ChoiceField
 
 
-def field_for(spec: Spec, settings: Settings) -> Field:
+def field_for(spec: Spec, settings: Settings) -> SettingField:
+    """The field that suits a setting, holding its present value."""
     chosen = (spec.choices or spec.kind is bool) and not spec.repeated
     return (ChoiceField if chosen else TextField)(spec, getattr(settings, spec.name))
 
 
-def edited(settings: S, fields: Iterable[Field]) -> S:
+def edited(settings: S, fields: Iterable[SettingField]) -> S:
     """`settings` with the fields' values, or a `SettingError`."""
     return replace(settings, **{field.spec.name: field.get() for field in fields})
 

@@ -81,8 +81,8 @@ class HeatMap(Widget, can_focus=True):
 
     def action_move(self, down: int, right: int) -> None:
         if self.frame is not None:
-            (row, column) = self.cursor
-            (rows, columns) = self.frame.shape
+            row, column = self.cursor
+            rows, columns = self.frame.shape
             self.cursor = (
                 min(max(row + down, 0), rows - 1),
                 min(max(column + right, 0), columns - 1),

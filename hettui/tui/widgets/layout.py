@@ -1,15 +1,16 @@
 """The plain parts that panels are laid out with."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rich.console import RenderableType
-from rich.segment import Segment
+from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 from textual.binding import Binding
 from textual.content import Content
+from textual.scrollbar import ScrollBarRender
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import OptionList, Static
@@ -38,6 +39,7 @@ class Drawing(Widget):
     _draw: Callable[[int, int], RenderableType] | None = None
 
     def show(self, draw: Callable[[int, int], RenderableType]) -> None:
+        """Draw with this function from now on."""
         self._draw = draw
         self.refresh()
 
@@ -80,5 +82,23 @@ class Cautions(Static):
     """A view's cautions, which take no room when there are none."""
 
     def show(self, lines: Sequence[str]) -> None:
+        """Show these lines in place of any others."""
         self.update(cautions(lines))
         self.display = bool(lines)
+
+
+class ThinScrollBar(ScrollBarRender):
+    """A scrollbar that is drawn with a glyph, so that it shows without colour."""
+
+    @classmethod
+    def render_bar(cls, *arguments: Any, **options: Any) -> Segments:
+        bar = super().render_bar(*arguments, **options)
+        glyph = "▕" if options["vertical"] else "▁"
+        style = Style(color=options["bar_color"], bgcolor=options["back_color"])
+
+        def thinned(segment: Segment) -> Segment:
+            if segment.style is None or segment.style.meta.get("@mouse.down") != "grab":
+                return segment
+            return Segment(glyph * len(segment.text), style + Style.from_meta(segment.style.meta))
+
+        return Segments(map(thinned, bar.segments), bar.new_lines)

@@ -22,6 +22,7 @@ _MOST_LISTED = 200
 
 
 def expanded(typed: str) -> Path:
+    """A typed path, with `~` as the home folder."""
     return Path(os.path.expanduser(typed))  # noqa: PTH111 (Path's own raises on an unknown user)
 
 
@@ -48,6 +49,8 @@ class PathInput(Vertical):
     ]
 
     class Chosen(Message):
+        """A path was accepted."""
+
         def __init__(self, path: Path) -> None:
             super().__init__()
             self.path = path
@@ -91,7 +94,10 @@ class PathInput(Vertical):
         self._take(event.option_index)
 
     def action_pick(self, step: int) -> None:
-        (self._menu.action_cursor_down if step > 0 else self._menu.action_cursor_up)()
+        if step > 0:
+            self._menu.action_cursor_down()
+        else:
+            self._menu.action_cursor_up()
 
     def action_complete(self) -> None:
         names = self._names if self._listed == self.typed else completions(self.typed)

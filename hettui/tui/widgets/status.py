@@ -14,11 +14,12 @@ from hettui.views.text import literal
 
 
 class Readout(Widget):
-    """Subclasses write `text`. Call `follow` whenever that may have changed."""
+    """Text that is sent to the terminal only when it changes. Subclasses write `text`."""
 
     _drawn: Text | None = None
 
     def text(self) -> Text:
+        """What to show now."""
         raise NotImplementedError
 
     def render(self) -> Text:
@@ -26,6 +27,7 @@ class Readout(Widget):
         return self._drawn
 
     def follow(self) -> None:
+        """Draw again if the text has changed."""
         if self.is_attached and self.text() != self._drawn:
             self.refresh()
 
@@ -53,6 +55,7 @@ class Footer(Readout):
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.follow())
 
     def say(self, message: str | None, severity: str = "information") -> None:
+        """Show a message, or with None the keys again."""
         if message is None and self.message is None:
             return
         sign = look.TICK if severity == "information" else look.CAUTION
@@ -85,6 +88,8 @@ class Footer(Readout):
 
 
 class NoticeState(Enum):
+    """Why a panel has no content to show."""
+
     EMPTY = auto()
     WORKING = auto()
     CANCELLED = auto()
@@ -103,6 +108,7 @@ class Notice(Readout, can_focus=True):
         self.advice: Text | None = None
 
     def show(self, state: NoticeState, message: str = "") -> None:
+        """Change what the notice says."""
         self.state = state
         self.message = message
         self.advice = None
@@ -138,6 +144,7 @@ class Notice(Readout, can_focus=True):
 
 
 def progress_bar(job: Job, width: int) -> Text:
+    """A job's bar and percentage, or its count when the total is unknown."""
     if job.share is None:
         return Text(f"{job.done:,}" if job.done else look.ELLIPSIS, look.MUTED)
     return bar(job.share, width) + Text(f" {job.share:4.0%}", look.MUTED)

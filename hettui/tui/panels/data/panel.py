@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -13,19 +14,20 @@ from textual.widgets import Static
 from hettui.api.options import LoadOptions
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
+from hettui.core.runners import LOCAL
 from hettui.core.settings import Settings
 from hettui.engine.audit.analysis import AuditResult, audit
 from hettui.engine.audit.settings import AuditSettings
 from hettui.flows.filters import quoted
 from hettui.flows.labels import NORMAL_NAME
+from hettui.flows.table import Flows
 from hettui.tui import look
 from hettui.tui.dialogs.questions import Choose
 from hettui.tui.dialogs.settings import SettingsForm
 from hettui.tui.panels.base import MAIN, Panel
 from hettui.tui.panels.data import tables
-from hettui.tui.panels.data.evidence import rows_near, split_filter
-from hettui.tui.panels.data.summary import summary
 from hettui.tui.state.dataset import DataSource
+from hettui.tui.widgets.columns import Row
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -35,6 +37,8 @@ _SECTIONS = ("classes", "columns", "leaks", "repairs")
 
 
 class DataPanel(Panel):
+    """The Data tab."""
+
     HELP = """What was read, and the reasons not to trust a result on it.
 
     Classes shows where each class lies along the file, scaled to its own busiest stretch. If the
@@ -78,9 +82,9 @@ class DataPanel(Panel):
         dataset = self.dataset
         settings = self.settings(AuditSettings)
 
-        def work(progress: Progress) -> tuple[AuditResult, dict[str, tables.Layout]]:
+        def work(progress: Progress) -> tuple[AuditResult, dict[str, tables.TableContent]]:
             result = dataset.result(audit, settings, progress)
-            return result, tables.layouts(result, dataset.flows)
+            return result, tables.contents(result, dataset.flows)
 
         self.run(work, lambda done: self._draw(*done))
 
@@ -96,6 +100,8 @@ class DataPanel(Panel):
         return self.headless("info", self.settings(AuditSettings))
 
     def edit_settings(self) -> None:
+        """Open one form for the loading options and the audit's settings."""
+
         def apply(changed: list[Settings]) -> None:
             self.change_settings(changed[1])
             if changed[0] != self._options:
@@ -118,9 +124,9 @@ class DataPanel(Panel):
         if chosen.table.id == "classes":
             self.show_filter(f"label={quoted(row['label'])}", row["label"])
         elif chosen.table.id == "leaks":
-            self.show_filter(split_filter(row))
+            self.show_filter(_split_filter(row))
         else:
-            search = partial(rows_near, self.flows, row["file"], row["line"])
+            search = partial(_rows_near, self.flows, row["file"], row["line"])
             self.run(search, partial(self._show_line, row["line"]), slot="line")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -170,13 +176,13 @@ class DataPanel(Panel):
         else:
             self.notify(f"No open flow comes from near line {line:,}.", severity="warning")
 
-    def _draw(self, result: AuditResult, layouts: dict[str, tables.Layout]) -> None:
+    def _draw(self, result: AuditResult, contents: dict[str, tables.TableContent]) -> None:
         if self.result is None and result.classes.empty:
             self.section = "columns"
         self.result = result
-        self.query_one("#summary", Static).update(summary(result))
-        for section, layout in layouts.items():
-            self._table(section).show(*layout)
+        self.query_one("#summary", Static).update(tables.summary(result))
+        for section, content in contents.items():
+            self._table(section).show(*content)
         self._lay_out()
         if self.display:
             self.screen.set_focus(self._table(self.section))
@@ -198,3 +204,28 @@ class DataPanel(Panel):
         other = f"not bold {look.MUTED}"
         names = (Text(f" {s.title()} ", current if s == self.section else other) for s in _SECTIONS)
         return Text(" ").join(names)
+
+
+_AROUND = 5
+
+
+def _split_filter(leak: Row) -> str:
+    """The filter that keeps what a column's best split picks out."""
+    value = leak["value"]
+    written = quoted(value) if isinstance(value, str | int) else repr(float(value))
+    return f"{quoted(leak['column'])}{leak['test']}{written}"
+
+
+def _rows_near(flows: Flows, file: str, line: int, progress: Progress) -> tuple[Ints, Ints]:
+    """The positions read from around this line of a file, and any read from the line itself."""
+
+    def in_block(block: slice) -> tuple[Ints, Ints]:
+        places = flows.places(block)
+        distance = np.abs(places["line"].to_numpy() - line)
+        near = np.flatnonzero(distance <= _AROUND)
+        near = near[places["file"].iloc[near].to_numpy() == file]
+        return near + block.start, near[distance[near] == 0] + block.start
+
+    jobs = [(block,) for block in LOCAL.blocks(len(flows), 1)]
+    near, exact = zip(*LOCAL.run(in_block, jobs, "Finding the line", progress), strict=True)
+    return np.concatenate(near), np.concatenate(exact)

@@ -11,7 +11,7 @@ from hettui.engine.listing.analysis import Listing
 from hettui.flows.columns import Role
 from hettui.flows.filters.fields import ROLES
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.flows.choice import Choice
+from hettui.tui.panels.flows.query import FlowQuery
 from hettui.tui.widgets.layout import facts
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -22,17 +22,19 @@ _ALIAS_OF: dict[Role | None, str] = {
 }
 
 
-class FlowPanel(Panel):
+class FlowDetailPanel(Panel):
+    """One flow, named by its row in the input."""
+
     HELP = """Every cell of one flow, and where it stands in its file. The second column gives the
     name that a filter can use for it in any format."""
     DEFAULT_CSS = """
-    FlowPanel > Static { margin-bottom: 1; }
-    FlowPanel > FrameTable { height: 1fr; }
+    FlowDetailPanel > Static { margin-bottom: 1; }
+    FlowDetailPanel > FrameTable { height: 1fr; }
     """
 
     def __init__(self, input_row: int) -> None:
         super().__init__(f"row {input_row:,}")
-        self._choice = Choice(f"row={input_row}")
+        self._flow_query = FlowQuery(f"row={input_row}")
         self._view: View | None = None
 
     def compose(self) -> ComposeResult:
@@ -40,7 +42,7 @@ class FlowPanel(Panel):
         yield FrameTable(opens=False)
 
     def compute(self) -> None:
-        self.run(partial(self._choice.listing, self.flows), self._draw)
+        self.run(partial(self._flow_query.listing, self.flows), self._draw)
 
     def _draw(self, listing: Listing) -> None:
         self._view = listing_view(listing)
@@ -59,4 +61,4 @@ class FlowPanel(Panel):
         return self._view
 
     def command(self) -> list[str] | None:
-        return self._choice.command(self.flows, self.dataset.source)
+        return self._flow_query.command(self.flows, self.dataset.source)

@@ -22,12 +22,15 @@ class NameSuggester(Suggester):
         self._names = names
 
     async def get_suggestion(self, value: str) -> str | None:
+        """`value` with its last word completed, if that begins a name."""
         word = value.rpartition(" ")[2].lstrip("(!")
         rests = (name[len(word) :] for name in self._names if word and name.startswith(word))
         return next((value + rest for rest in rests), None)
 
 
 class Prompt(Horizontal):
+    """A labelled input that is hidden until it is asked for."""
+
     DEFAULT_CSS = """
     Prompt { height: 1; display: none; }
     Prompt > LineInput { width: 1fr; }
@@ -56,6 +59,7 @@ class Prompt(Horizontal):
         then: Callable[[str], object],
         names: list[str] | None = None,
     ) -> None:
+        """Show the prompt, and call `then` with what is typed. Tab completes `names`."""
         self._label.update(literal(f"{label} ", f"bold {look.ACCENT}"))
         self._input.value = value
         self._input.placeholder = example
@@ -66,6 +70,7 @@ class Prompt(Horizontal):
         self.point_at(len(value))
 
     def point_at(self, position: int) -> None:
+        """Put the cursor on this character."""
         self._input.cursor_position = position
 
     def action_submit(self) -> None:

@@ -19,6 +19,7 @@ def mapping_of(dataset: Dataset, settings: MapSettings, progress: Progress) -> M
 
 
 def attacks_frame(result: MapResult) -> pd.DataFrame:
+    """A row for each attack, with its type in words."""
     return result.attacks.assign(type=result.type_names)
 
 
@@ -29,6 +30,7 @@ class MappedPanel(Panel):
     result: MapResult | None = None
 
     def draw(self, result: MapResult) -> None:
+        """Show a mapping that has at least one attack."""
         raise NotImplementedError
 
     def compute(self) -> None:
@@ -52,6 +54,7 @@ class MappedPanel(Panel):
 
 
 def nothing_scored(panel: Panel, result: MapResult) -> str:
+    """Why a mapping has no attack, and what to do about it."""
     if result.measures.skipped:
         key = panel.workbench.key_of("app.all-settings")
         return f"{mapping_cautions(result)[0]}\nPress {key} to lower min-rows."

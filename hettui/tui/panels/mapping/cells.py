@@ -1,39 +1,65 @@
 """Table cells that the mapping's panels share."""
 
+from collections.abc import Iterable
+from itertools import compress, product
 from typing import cast
 
 import pandas as pd
 from rich.text import Text
 
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import LENSES, type_name
 from hettui.tui import look
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.views.text import literal, share_text, steady
 
 COLOURS = dict(zip(LENSES, (look.POINT, look.COLLECTIVE, look.CONTEXTUAL), strict=True))
+_MEANINGS = {
+    type_name(*passes): "+".join(compress(COLOURS, passes))
+    for passes in product([False, True], repeat=3)
+    if sum(passes) > 1
+}
+
+
+def with_meaning(name: str) -> str:
+    """A type's name, and for one of the paper's hybrids the scores that it passes."""
+    return f"{name} ({_MEANINGS[name]})" if name in _MEANINGS else name
+
+
+def legend(names: Iterable[str]) -> Text:
+    """The meaning of each hybrid among these types."""
+    present = set(names)
+    return Text(", ".join(with_meaning(name) for name in _MEANINGS if name in present), look.MUTED)
 
 
 def rows_of(frame: pd.DataFrame) -> list[Row]:
+    """A frame's rows, as a table's cells are given them."""
     return cast(list[Row], frame.to_dict("records"))
 
 
-def verdict(passed: bool, colour: str, text: str = "") -> Text:
+def tick_or_cross(passed: bool, colour: str, text: str = "") -> Text:
+    """A coloured tick or a muted cross, before some text."""
     mark = look.TICK if passed else look.CROSS
     return Text(f"{mark} {text}".rstrip(), colour if passed else look.MUTED)
 
 
 def type_cell(row: Row, _: int) -> Text:
+    """An attack's type, with a mark if it is fragile."""
     name = Text(row["type"], look.MUTED if row["by_default"] else "")
     return name.append(f" {look.CAUTION}", look.WARNING) if row["fragile"] else name
 
 
-def lens_cell(row: Row, width: int) -> Text:
-    lens = row["counts_as"]
-    return Text(lens.removesuffix("ual") if 0 < width < len(lens) else lens, COLOURS.get(lens, ""))
+def component_cell(row: Row, width: int) -> Text:
+    """The score that a feature counts towards, in that score's colour."""
+    component = row["counts_as"]
+    return Text(
+        component.removesuffix("ual") if 0 < width < len(component) else component,
+        COLOURS.get(component, ""),
+    )
 
 
 def share_column(name: str, title: str, *, optional: bool = False) -> Col:
+    """A column of percentages."""
     return Col(name, title, lambda row, _: share_text(row[name]), right=True, optional=optional)
 
 
@@ -44,6 +70,7 @@ def share_bar(share: float, width: int, colour: str) -> Text:
 
 
 def short_column(name: str, title: str, *, optional: bool = False) -> Col:
+    """A column of numbers with three figures at most."""
     return Col(name, title, lambda row, _: short(row[name]), right=True, optional=optional)
 
 
@@ -70,6 +97,8 @@ def squeezed(text: Text, width: int) -> Text:
 
 
 def name_column(name: str) -> Col:
+    """A column of names, which are cut in the middle."""
+
     def cell(row: Row, width: int) -> Text:
         return squeezed(literal(row[name]), width) if width else literal(row[name])
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.widgets import Static
 
 from hettui.core.progress import Progress
 from hettui.engine.mapping.comparison import Comparison, compare_datasets, dataset_names, for_each
@@ -14,7 +15,7 @@ from hettui.flows.table import Flows
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.mapping.cells import COLOURS, name_column, rows_of, type_cell
+from hettui.tui.panels.mapping.cells import COLOURS, legend, name_column, rows_of, type_cell
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.columns import Col, Row
@@ -30,10 +31,13 @@ from hettui.views.results.mapping_comparison import (
 
 
 def ask_for_dataset(then: Callable[[Path], object]) -> None:
+    """Ask for the path of a dataset to compare with."""
     AskPath("Compare with", note="A file or a folder, which is mapped as one dataset").ask(then)
 
 
 class ComparisonPanel(Panel):
+    """Each attack's type in several datasets."""
+
     HELP = (
         "Each dataset is mapped alone, with the same settings and loading options, so each has its"
         " own thresholds. Attacks of one name share a row. Enter opens the evidence for an attack"
@@ -60,6 +64,7 @@ class ComparisonPanel(Panel):
     def compose(self) -> ComposeResult:
         yield Cautions()
         yield titled(FrameTable(id="types", empty="No attack has enough rows."), "Types")
+        yield Static(id="legend")
         yield titled(FrameTable(id="datasets", opens=False), "Datasets and their thresholds")
 
     def compute(self) -> None:
@@ -120,11 +125,12 @@ class ComparisonPanel(Panel):
             *(_type_column(k, name, result) for name, k in keys.items()),
         ]
         self.query_one("#types", FrameTable).show(types.fillna("").reset_index(), columns)
+        self.query_one("#legend", Static).update(legend(result.types.to_numpy().flat))
         self.query_one("#datasets", FrameTable).show(datasets_frame(result))
 
 
 def _type_column(key: str, dataset: str, result: Comparison) -> Col:
-    """The type, led by a mark for each lens that it passes."""
+    """The type, led by a mark for each score that it passes."""
     attacks = {row["attack"]: row for row in rows_of(result.mappings[dataset].attacks)}
 
     def cell(row: Row, width: int) -> Text:
@@ -132,8 +138,8 @@ def _type_column(key: str, dataset: str, result: Comparison) -> Col:
             return Text()
         own = attacks[result.spellings.at[row["attack"], dataset]]
         marks = [
-            (look.TICK, colour) if own[f"is_{lens}"] else (look.DOT, look.FAINT)
-            for lens, colour in COLOURS.items()
+            (look.TICK, colour) if own[f"is_{component}"] else (look.DOT, look.FAINT)
+            for component, colour in COLOURS.items()
         ]
         return Text.assemble(*marks, " ", type_cell(own | {"type": row[key]}, width))
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
@@ -14,9 +16,12 @@ from hettui.engine.mapping.evidence import Evidence, explain_attack
 from hettui.engine.mapping.positions import class_rows, in_runs_of, with_neighbours
 from hettui.engine.mapping.settings import ExplainSettings, MapSettings
 from hettui.flows.labels import NORMAL
+from hettui.tui import look
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.mapping import evidence_cells
+from hettui.tui.panels.mapping import cells
 from hettui.tui.panels.mapping.base import mapping_of
+from hettui.tui.widgets.bars import bar
+from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -25,7 +30,9 @@ from hettui.views.results.evidence import (
     bin_text,
     evidence_cautions,
     evidence_view,
+    runs_text,
 )
+from hettui.views.text import share_text
 
 _SHORT_SCREEN_BINS = 8
 _TALL_SCREEN_BINS = 14
@@ -33,6 +40,8 @@ _FEATURES_TITLE = "Mean±spread, rows that lie out, prior and post z, and flat w
 
 
 class EvidencePanel(Panel):
+    """One attack's features, their distributions and its runs."""
+
     HELP = (
         "For each feature: the mean and spread of normal rows and of the attack's (for text, of its"
         " codes); the share of the attack's rows that deviate from all normal rows; the mean z"
@@ -102,7 +111,7 @@ class EvidencePanel(Panel):
             self._feature = moved.row["feature"]
             bins = bin_shares(self.result).query("feature == @self._feature")
             table = titled(self.query_one("#bins", FrameTable), f"Distribution of {self._feature}")
-            table.show(bins, evidence_cells.bin_columns(bins))
+            table.show(bins, _bin_columns(bins))
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         if not self.result:
@@ -146,11 +155,84 @@ class EvidencePanel(Panel):
     def _draw(self, result: Evidence) -> None:
         self.result = result
         feature = self._feature
-        self.query_one("#scores", Static).update(evidence_cells.summary(result))
+        self.query_one("#scores", Static).update(_summary(result))
         self.query_one(Cautions).show(evidence_cautions(result))
         table = self.query_one("#features", FrameTable)
-        table.show(result.features, evidence_cells.FEATURE_COLUMNS)
+        table.show(result.features, _FEATURE_COLUMNS)
         if feature is not None:
             table.select(result.features["feature"].tolist().index(feature))
         runs = result.runs.assign(share=result.runs["rows"] / result.scores["rows"])
-        self.query_one("#runs", FrameTable).show(runs, evidence_cells.RUN_COLUMNS)
+        self.query_one("#runs", FrameTable).show(runs, _RUN_COLUMNS)
+
+
+def _summary(result: Evidence) -> Text:
+    scores = result.scores
+    name = Text(cells.with_meaning(result.mapping.type_names[result.place]), "bold")
+    ticks = {
+        component: cells.tick_or_cross(
+            scores[f"is_{component}"], colour, f"{component} {scores[component]:.2f}"
+        )
+        for component, colour in cells.COLOURS.items()
+    }
+    ticks["collective"].append(f" ({scores['chance']:.2f} by chance)", look.MUTED)
+    heading = Text.assemble(name, (f"   rows: {runs_text(result)}", look.MUTED))
+    return Text.assemble(heading, "\n", Text("   ").join(ticks.values()))
+
+
+def _bin_columns(bins: pd.DataFrame) -> list[Col]:
+    full = bins[["normal", "attack"]].to_numpy().max()
+
+    def group(name: str, colour: str) -> Col:
+        def cell(row: Row, width: int) -> Text:
+            figure = share_text(row[name]) if row[name] else ""
+            return Text(f"{figure:>4} ") + bar(row[name] / full, width - 5, colour)
+
+        return Col(name, cell=cell, width=12, grow=36)
+
+    return [
+        Col("low", "values", lambda row, _: bin_text(row)),
+        group("normal", look.NORMAL),
+        group("attack", look.ATTACK),
+    ]
+
+
+def _spread_column(group: str) -> Col:
+    def cell(row: Row, _: int) -> Text:
+        mean, std = (cells.short(row[f"{group}_{moment}"]) for moment in ("mean", "std"))
+        return Text.assemble(f"{mean:>5}", (f"±{std:<5}", look.MUTED))
+
+    return Col(f"{group}_mean", f"{group:^11}", cell, right=True)
+
+
+def _lengths(row: Row, _: int) -> str:
+    return "–".join(dict.fromkeys(cells.short(row[end]) for end in ("shortest", "longest")))
+
+
+_FEATURE_COLUMNS = (
+    cells.name_column("feature"),
+    Col("counts_as", "as", cells.component_cell, width=7, grow=3),
+    _spread_column("normal"),
+    _spread_column("attack"),
+    cells.share_column("deviating_share", "out"),
+    cells.short_column("prior_z", "prior"),
+    cells.short_column("post_z", "post"),
+    Col(
+        "flat_prior",
+        "flat",
+        lambda row, _: f"{cells.short(row['flat_prior'])}/{cells.short(row['flat_post'])}",
+        right=True,
+    ),
+    cells.share_column("out_of_context_share", "nearby", optional=True),
+)
+_RUN_COLUMNS = (
+    Col("shortest", "length", _lengths, right=True),
+    Col("runs"),
+    Col(
+        "share",
+        "rows",
+        lambda row, width: cells.share_bar(row["share"], width, look.COLLECTIVE),
+        width=4,
+        grow=36,
+        optional=True,
+    ),
+)

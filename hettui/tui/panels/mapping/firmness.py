@@ -14,7 +14,7 @@ from hettui.engine.mapping.types import LENSES
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.base import mapping_of, nothing_scored
-from hettui.tui.panels.mapping.cells import name_column, rows_of, share_bar, type_cell
+from hettui.tui.panels.mapping.cells import name_column, rows_of, share_bar, type_cell, with_meaning
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col, Row
@@ -27,6 +27,8 @@ _SHORT_NAMES = dict(zip(VARIED, ("sigmas", "reach", "context"), strict=True))
 
 
 class FirmnessPanel(Panel):
+    """The bootstrap and the sensitivity analysis of a mapping."""
+
     HELP = (
         "Kept is the share of block-bootstrap resamples in which an attack keeps its type. An"
         " attack that lies in few blocks is much the same in every resample.\n\n"
@@ -90,6 +92,7 @@ class FirmnessPanel(Panel):
         trials = self.result.sensitivity
         ranges = (f"{x} {range_text(row[f'{x}_low'], row[f'{x}_high'])}" for x in LENSES)
         resampled = {
+            "Type": with_meaning(row["type"]),
             "Otherwise": others_text(row["other_types"]) or "no other type",
             f"{INTERVAL}% in": ", ".join(ranges) if row["resamples"] else "no resample scores it",
         }

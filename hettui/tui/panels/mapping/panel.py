@@ -1,4 +1,4 @@
-"""Each attack's ticks and type, and the three-set diagram."""
+"""Each attack's ticks and type, and the Venn diagram."""
 
 from dataclasses import replace
 
@@ -15,13 +15,18 @@ from hettui.engine.mapping.settings import MapSettings, RuleSettings
 from hettui.engine.mapping.types import LENSES
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel, attacks_frame
-from hettui.tui.panels.mapping.cells import COLOURS, name_column, type_cell, verdict
+from hettui.tui.panels.mapping.cells import (
+    COLOURS,
+    name_column,
+    tick_or_cross,
+    type_cell,
+    with_meaning,
+)
 from hettui.tui.panels.mapping.comparison import ComparisonPanel, ask_for_dataset
-from hettui.tui.panels.mapping.diagram.boxes import height_for
-from hettui.tui.panels.mapping.diagram.drawing import regions_of, three_sets
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.mapping.firmness import FirmnessPanel
 from hettui.tui.panels.mapping.published import PublishedPanel
+from hettui.tui.panels.mapping.venn import height_for, regions_of, venn_diagram
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, Drawing, facts, titled
@@ -38,13 +43,15 @@ class Body(Container):
     """The room that the table and the diagram share. It is known only once laid out."""
 
     class Resized(Message):
-        pass
+        """The room has changed."""
 
     def on_resize(self) -> None:
         self.post_message(self.Resized())
 
 
 class MappingPanel(MappedPanel):
+    """The Mapping tab."""
+
     HELP = (
         "A tick is a score above its threshold, and the figure beside it is the margin. One tick"
         " gives the type of that name. Point and collective is serriform, point and contextual"
@@ -104,7 +111,7 @@ class MappingPanel(MappedPanel):
     _enlarged = False
 
     def compose(self) -> ComposeResult:
-        yield SettingsBar(MapSettings, *(f"{lens}_threshold" for lens in LENSES))
+        yield SettingsBar(MapSettings, *(f"{component}_threshold" for component in LENSES))
         yield Cautions()
         with Body(id="body"):
             with Container(id="listing"):
@@ -116,13 +123,12 @@ class MappingPanel(MappedPanel):
     def draw(self, result: MapResult) -> None:
         columns = [
             name_column("attack"),
-            *map(_verdict_column, LENSES),
+            *map(_margin_column, LENSES),
             Col("type", cell=type_cell, width=_type_width(result)),
             Col("rows", optional=True),
         ]
         table = titled(self.query_one(FrameTable), f"Thresholds: {thresholds_text(result)}")
         table.show(attacks_frame(result), columns)
-        self.query_one("#note").display = bool(result.attacks["fragile"].any())
         self._share_room()
 
     def on_body_resized(self) -> None:
@@ -137,13 +143,15 @@ class MappingPanel(MappedPanel):
         regions = regions_of(result, place)
         app = self.workbench
         self.query_one(Drawing).show(
-            lambda w, h: three_sets(regions, w, h, not app.theme_file.ascii)
+            lambda w, h: venn_diagram(regions, w, h, not app.theme_file.ascii)
         )
         detail = titled(self.query_one("#detail", Static), row["attack"])
         detail.update(facts(_details(result, place)))
-        note = literal(f"{look.CAUTION} marks a fragile type.", look.MUTED)
+        note = Text(f"{with_meaning(result.type_names[place])}. ")
         if causes := "; ".join(row["fragile_causes"]):
-            note = literal(f"{look.CAUTION} Fragile: {causes}.", look.WARNING)
+            note = Text.assemble(literal(f"{look.CAUTION} Fragile: {causes}. ", look.WARNING), note)
+        elif result.attacks["fragile"].any():
+            note += literal(f"{look.CAUTION} marks a fragile type.", look.MUTED)
         self.query_one("#note", Static).update(note)
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
@@ -192,11 +200,15 @@ class MappingPanel(MappedPanel):
         self.query_one(FrameTable).styles.max_height = 3 if self._enlarged else rows
 
 
-def _verdict_column(lens: str) -> Col:
+def _margin_column(component: str) -> Col:
     def cell(row: Row, _: int) -> Text:
-        return verdict(row[f"is_{lens}"], COLOURS[lens], f"{margin_text(row[f'{lens}_margin']):>7}")
+        return tick_or_cross(
+            row[f"is_{component}"],
+            COLOURS[component],
+            f"{margin_text(row[f'{component}_margin']):>7}",
+        )
 
-    return Col(f"{lens}_margin", lens, cell, width=9)
+    return Col(f"{component}_margin", component, cell, width=9)
 
 
 def _type_width(result: MapResult) -> int:

@@ -2,12 +2,13 @@
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.widgets import Static
 
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import LENSES
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel
-from hettui.tui.panels.mapping.cells import COLOURS, name_column
+from hettui.tui.panels.mapping.cells import COLOURS, legend, name_column
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, titled
@@ -17,6 +18,8 @@ from hettui.views.results.published import beside_published, published_note
 
 
 class PublishedPanel(MappedPanel):
+    """A mapping of one of the paper's datasets, beside the published one."""
+
     HELP = (
         "Each score and type here, beside the one that Riddell, Ahmed and Haskell-Dowland"
         " (2022) give for the whole dataset. Enter opens the evidence for ours."
@@ -27,6 +30,7 @@ class PublishedPanel(MappedPanel):
         yield Cautions()
         yield FrameTable(id="scores", empty="The paper has none of the scored attacks.")
         yield titled(FrameTable(id="types"), "Types")
+        yield Static(id="legend")
 
     def draw(self, result: MapResult) -> None:
         published = result.measures.published
@@ -45,14 +49,17 @@ class PublishedPanel(MappedPanel):
             "same",
         ]
         self.query_one("#types", FrameTable).show(frame, types)
+        self.query_one("#legend", Static).update(legend([*frame["type"], *frame["paper_type"]]))
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         self.push(EvidencePanel(chosen.row["attack"]))
 
 
-def _pair_column(lens: str) -> Col:
+def _pair_column(component: str) -> Col:
     def cell(row: Row, _: int) -> Text:
-        theirs = f"({row[f'paper_{lens}']:.2f})"
-        return Text.assemble((f"{row[lens]:.2f} ", COLOURS[lens]), (f"{theirs:>8}", look.MUTED))
+        theirs = f"({row[f'paper_{component}']:.2f})"
+        return Text.assemble(
+            (f"{row[component]:.2f} ", COLOURS[component]), (f"{theirs:>8}", look.MUTED)
+        )
 
-    return Col(lens, cell=cell, right=True)
+    return Col(component, cell=cell, right=True)

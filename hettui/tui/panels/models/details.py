@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from hettui.engine.models.results import Run
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.models.losses import Losses
+from hettui.tui.panels.models.charts import Losses
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.heatmap import HeatMap
@@ -27,6 +27,8 @@ _CLASS_COLUMNS = (
 
 
 class ModelDetails(Widget):
+    """The classes, confusion matrix and losses below the list of models."""
+
     DEFAULT_CSS = "ModelDetails { height: 1fr; }"
     _wanted = _PARTS[0]
 
@@ -36,6 +38,7 @@ class ModelDetails(Widget):
         yield Losses(id="losses")
 
     def show(self, run: Run) -> None:
+        """Show a trained model, on the page that was last wanted."""
         name = run.model.name
         confusion = run.confusion
         table = titled(self.query_one(FrameTable), f"Classes, by {name}")
@@ -51,7 +54,8 @@ class ModelDetails(Widget):
             part.styles.height = "1fr" if part.id == page[-1] else snug
         self._display(page)
 
-    def show_learning(self, curves: Mapping[str, Sequence[float]]) -> None:
+    def show_losses(self, curves: Mapping[str, Sequence[float]]) -> None:
+        """Show only the losses, of a model that is still training."""
         self.query_one(Losses).show(curves)
         self._display(["losses"])
 

@@ -19,9 +19,9 @@ from hettui.flows.table import Flows
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.base import MAIN, WRITING, Panel
+from hettui.tui.panels.models.charts import LossesSoFar, LossReporter
 from hettui.tui.panels.models.details import ModelDetails
-from hettui.tui.panels.models.losses import Follower, Learning
-from hettui.tui.panels.models.transfer import TransferView
+from hettui.tui.panels.models.transfer import TransferPanel
 from hettui.tui.panels.saving import ask_where_to_save
 from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.heatmap import HeatMap
@@ -42,6 +42,8 @@ _MODEL_COLUMNS = (
 
 
 class ModelsPanel(Panel):
+    """The Models tab."""
+
     HELP = (
         "Each model learns from the same distinct rows and is measured on the same others, so no"
         " row is on both sides. Identical rows with different labels are one row with a set of"
@@ -87,14 +89,17 @@ class ModelsPanel(Panel):
 
         def work(progress: Progress) -> tuple[CompareResult, Flows | None]:
             test = self.open_other(path, progress) if path and opened is None else opened
-            follower = Follower(self, progress)
-            return compare(flows, settings, follower, test, follower.watch, earlier), test
+            reporter = LossReporter(self, progress)
+            return compare(flows, settings, reporter, test, reporter.watch, earlier), test
 
         self.run(work, lambda done: self.draw(*done))
 
     def draw(self, result: CompareResult, test: Flows | None) -> None:
+        """Show a comparison, with the cursor on a model that was just added."""
         added = [name for name in result.runs if self.result and name not in self.result.runs]
-        self.result, self.test, table = result, test, self.query_one("#models", FrameTable)
+        self.result = result
+        self.test = test
+        table = self.query_one("#models", FrameTable)
         said = {"Rows": split_facts(result.split)["Rows"]}
         if self.test_path and test is not None:
             said["Test"] = f"{self.test_path.absolute().name}, {counted(len(test), 'row')}"
@@ -105,15 +110,13 @@ class ModelsPanel(Panel):
             table.select(list(result.runs).index(added[-1]))
         self._draw_model()
 
-    def on_learning(self, learning: Learning) -> None:
-        if self.jobs.get(MAIN) is learning.job:
+    def on_losses_so_far(self, losses: LossesSoFar) -> None:
+        if self.jobs.get(MAIN) is losses.job:
             self.show_content()
-            self.query_one("#facts", Static).update(
-                literal(f"The losses of {learning.model} so far")
-            )
+            self.query_one("#facts", Static).update(literal(f"The losses of {losses.model} so far"))
             self.query_one("#models").display = False
             self.query_one(Cautions).show([])
-            self.query_one(ModelDetails).show_learning(learning.curves)
+            self.query_one(ModelDetails).show_losses(losses.curves)
 
     def on_frame_table_highlighted(self, moved: FrameTable.Highlighted) -> None:
         if moved.table.id == "models":
@@ -175,7 +178,7 @@ class ModelsPanel(Panel):
             ask_where_to_save(self, f"Save {name}", f"{name}.model", partial(save, run))
 
     def action_transfer(self) -> None:
-        self.push(TransferView())
+        self.push(TransferPanel())
 
     def view(self) -> View | None:
         return compare_view(self.result) if self.result else None

@@ -1,35 +1,52 @@
-"""Transfer tests, reached from the Models panel."""
+"""Transfer tests, reached from the Models panel: a heat map, and what stands around it."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
+from textual_plot import NumericAxisFormatter
 
-from hettui.api.transfer import networks
+from hettui.api.loading import networks
 from hettui.core.progress import Progress
 from hettui.engine.transfer.analysis import TransferResult, run_transfer
 from hettui.engine.transfer.attacks import AttackTransfer
 from hettui.engine.transfer.networks import period_rows
+from hettui.engine.transfer.remedies import RETRAINING
+from hettui.engine.transfer.scenarios import NetworkTransfer
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.filters import quoted
+from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.models.transfer_details import (
-    AttackDetails,
-    NetworkDetails,
-    OwnAgainstExternal,
-)
+from hettui.tui.panels.mapping.cells import with_meaning
+from hettui.tui.panels.models.charts import Plot
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.dataset import DataSource
+from hettui.tui.widgets.bars import bar
+from hettui.tui.widgets.columns import Col, measure_column
 from hettui.tui.widgets.heatmap import HeatMap
-from hettui.tui.widgets.layout import cautions, titled
+from hettui.tui.widgets.layout import Drawing, cautions, titled
+from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.results.transfer import MEASURES, Measure, harm, matrix, transfer_view
-from hettui.views.text import measure_text
+from hettui.views.results.transfer import (
+    HEADINGS,
+    MEASURES,
+    Measure,
+    harm,
+    matrix,
+    transfer_view,
+    verdict,
+)
+from hettui.views.text import literal, measure_text, share_text
 
 _PERIODS = 4
 _INVITATION = (
@@ -38,7 +55,9 @@ _INVITATION = (
 )
 
 
-class TransferView(Panel):
+class TransferPanel(Panel):
+    """Detectors trained on one network or attack, and tested on the others."""
+
     HELP = (
         "A detector is trained on each row of the heat map and tested on each column. The diagonal"
         " is own training and the rest is external; a deeper shade is worse.\n\n"
@@ -50,16 +69,16 @@ class TransferView(Panel):
     )
     SETTINGS = (TransferSettings,)
     DEFAULT_CSS = """
-    TransferView #top { max-height: 50%; }
-    TransferView PlotWidget { display: none; width: 1fr; }
-    TransferView.-wide.-tall PlotWidget { display: block; }
-    TransferView HeatMap { width: 3fr; }
-    TransferView OwnAgainstExternal { width: 2fr; height: 100%; }
-    TransferView #cautions {
+    TransferPanel #top { max-height: 50%; }
+    TransferPanel PlotWidget { display: none; width: 1fr; }
+    TransferPanel.-wide.-tall PlotWidget { display: block; }
+    TransferPanel HeatMap { width: 3fr; }
+    TransferPanel OwnAgainstExternal { width: 2fr; height: 100%; }
+    TransferPanel #cautions {
         height: auto; max-height: 2; text-wrap: nowrap; text-overflow: ellipsis;
     }
-    TransferView #cautions.-alone { text-wrap: wrap; }
-    TransferView.-tall #cautions { max-height: 5; text-wrap: wrap; }
+    TransferPanel #cautions.-alone { text-wrap: wrap; }
+    TransferPanel.-tall #cautions { max-height: 5; text-wrap: wrap; }
     """
     BINDINGS = [  # noqa: RUF012
         Binding("a", "add", "add", id="transfer.add", tooltip="Add another network"),
@@ -100,6 +119,7 @@ class TransferView(Panel):
             self.run(partial(self._transfer, self.source.paths, settings), self.draw)
 
     def draw(self, result: TransferResult) -> None:
+        """Show the heat map, and the details that suit the kind of test."""
         self.result = result
         by_attack = isinstance(result, AttackTransfer)
         # Between attacks, MSE mostly reflects how common each one is.
@@ -113,9 +133,9 @@ class TransferView(Panel):
         else:
             self.query_one(OwnAgainstExternal).fill(result)
         said = transfer_view(result).cautions
-        self.query_one("#cautions", Static).set_class(len(said) == 1, "-alone").update(
-            cautions(said)
-        )
+        line = self.query_one("#cautions", Static)
+        line.set_class(len(said) == 1, "-alone")
+        line.update(cautions(said))
         self._draw_heat(result)
 
     def _draw_heat(self, result: TransferResult) -> None:
@@ -186,3 +206,108 @@ class TransferView(Panel):
             for name, data in networks(paths, settings).items()
         }
         return run_transfer(datasets, settings, progress)
+
+
+def _bar(name: str, most: float, colour: str = look.ACCENT) -> Col:
+    def draw(row: dict[str, float], width: int) -> Text:
+        return bar(row[name] / (most or 1), width, colour)
+
+    return Col(name, "", draw, width=4, grow=24, optional=True)
+
+
+class OwnAgainstExternal(Drawing):
+    """The paper's Figure 9: two bars for each network, on the heat map's lines."""
+
+    def fill(self, result: NetworkTransfer) -> None:
+        """Draw each network's two errors on one scale."""
+        errors = result.networks[["own_mse", "external_mse"]].to_numpy()
+        most = np.nanmax(errors) or 1.0
+
+        def draw(width: int, _: int) -> Text:
+            room = max(width // 2 - 8, 1)
+            lines = [Text(f"{'own':<{room + 8}}external", look.MUTED)]
+            for pair in errors:
+                halves = [
+                    Text.assemble(f"{measure_text(error):>6} ", bar(error / most, room, colour))
+                    for error, colour in zip(pair, (look.NORMAL, look.ATTACK), strict=True)
+                ]
+                lines.append(Text(" ").join(halves))
+            return Text("\n").join(lines)
+
+        self.show(draw)
+
+
+class NetworkDetails(Vertical):
+    """For one network: what helps there, and what moved."""
+
+    DEFAULT_CSS = """
+    NetworkDetails #remedies { max-height: 70%; }
+    """
+
+    def compose(self) -> ComposeResult:
+        yield FrameTable(opens=False, empty="None were tried.", id="remedies")
+        with Horizontal():
+            yield FrameTable(opens=False, id="drift")
+            yield titled(Plot("beside"), "MSE against local flows retrained with")
+
+    def show(self, result: NetworkTransfer, network: str) -> None:
+        """Show the remedies and the drift on one network."""
+        home, first = result.drift.iloc[0][["train", "test"]]
+        network = first if network == home else network
+        remedies = result.remedies[result.remedies["test"] == network]
+        table = titled(self.query_one("#remedies", FrameTable), f"Remedies on {network}")
+        table.styles.height = len(remedies) + 2
+        gap = Col("gap_closed", "gap closed", lambda r, _: share_text(r["gap_closed"]), right=True)
+        errors = measure_column("mse", "MSE"), _bar("mse", remedies["mse"].max(), look.ATTACK)
+        local = Col("local_labels", "local labels")
+        table.show(remedies, ["remedy", local, *errors, measure_column("auc", "ROC-AUC"), gap])
+        titled(self.query_one("#drift", FrameTable), f"Moved most since {home}").show(
+            result.drift[result.drift["test"] == network],
+            [
+                *("feature", "shift", _bar("shift", 1)),
+                Col("normal_shift", "in normal"),
+                Col("typical_train", "was", right=True, optional=True),
+                Col("typical_test", "became", right=True, optional=True),
+            ],
+        )
+        self._plot(remedies[remedies["remedy"] == RETRAINING])
+
+    def _plot(self, curve: pd.DataFrame) -> None:
+        """The amounts are evenly spaced, as on a log scale that has room for 0."""
+        plot = self.query_one(Plot)
+        plot.clear()
+        if len(curve) > 1 and not math.isnan(most := curve["mse"].max()):
+            steps = list(range(len(curve)))
+            errors = curve["mse"].tolist()
+            plot.line(errors)
+            plot.scatter(steps, errors, marker=look.MARKERS[0], marker_style=look.ATTACK)
+            plot.set_ylimits(0, 1.05 * most or 1)
+            plot.set_xlimits(-0.1, len(curve) - 0.9)
+            plot.set_x_formatter(_Amounts(curve["local_labels"].tolist()))
+
+
+class _Amounts(NumericAxisFormatter):
+    def __init__(self, amounts: list[int]) -> None:
+        self.amounts = amounts
+
+    def get_ticks(self, min_: float, max_: float, max_ticks: int = 8) -> list[float]:
+        return list(range(len(self.amounts)))
+
+    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
+        return [f"{self.amounts[int(tick)]:,}" for tick in ticks]
+
+
+class AttackDetails(Vertical):
+    """The permutation test's answer, and the types that it rests on."""
+
+    DEFAULT_CSS = "AttackDetails Static { height: auto; }"
+
+    def compose(self) -> ComposeResult:
+        yield titled(Static(), "Do attacks of one type detect each other better?")
+        yield titled(FrameTable(opens=False), "Anomaly types")
+
+    def show(self, result: AttackTransfer) -> None:
+        """Show the test's answer and each attack's type."""
+        self.query_one(Static).update(literal(verdict(result)))
+        attacks = result.attacks.assign(type=result.attacks["type"].map(with_meaning))
+        self.query_one(FrameTable).show(attacks.rename(columns=HEADINGS))

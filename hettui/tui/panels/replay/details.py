@@ -12,8 +12,8 @@ from hettui.flows.filters import quoted
 from hettui.flows.labels import NORMAL_NAME
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
+from hettui.tui.panels.replay.charts import running_means
 from hettui.tui.panels.replay.playback import Playback
-from hettui.tui.panels.replay.scores import running_means
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import facts, titled
@@ -24,6 +24,8 @@ from hettui.views.text import literal
 
 
 class WhyPanel(Panel):
+    """Why DBSCAN left one flow as noise."""
+
     HELP = (
         "A flow is noise when fewer than minPts flows lie within eps of it, and none of those is"
         " core. A feature's share is its part of the squared distance to the minPts - 1 nearest"
@@ -73,6 +75,8 @@ class WhyPanel(Panel):
 
 
 class SummaryPanel(Panel):
+    """A whole replay's means, share flagged by class, and loadings."""
+
     HELP = (
         "The means over all windows. An attack's share flagged is its recall, and the normal"
         " class's is the false-alarm rate. A feature is kept when the size of its loading on the"

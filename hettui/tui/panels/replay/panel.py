@@ -15,12 +15,17 @@ from hettui.engine.replay.analysis import replay
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.flows.labels import NORMAL_NAME
 from hettui.tui import look
-from hettui.tui.panels.replay import scores
-from hettui.tui.panels.replay.charts import timeline
+from hettui.tui.panels.replay.charts import (
+    ATTACK,
+    FLAGGED,
+    cluster_count,
+    confusion_matrix,
+    running_means,
+    scatter,
+    timeline,
+)
 from hettui.tui.panels.replay.details import SummaryPanel, WhyPanel
-from hettui.tui.panels.replay.playback import Frame, Playback
-from hettui.tui.panels.replay.player import Player
-from hettui.tui.panels.replay.scatter import cluster_count, scatter
+from hettui.tui.panels.replay.playback import Playback, PlaybackPanel, WindowFrame
 from hettui.tui.panels.replay.sweep import SweepPanel
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col
@@ -32,7 +37,9 @@ from hettui.views.results.replay import replay_cautions, window_view
 from hettui.views.text import counted, exact_text, literal
 
 
-class ReplayPanel(Player):
+class ReplayPanel(PlaybackPanel):
+    """The Replay tab."""
+
     HELP = (
         "DBSCAN clusters each window of flows, and calls what it leaves as noise an attack. The"
         " plot has the same two principal axes for every window, on a compressed scale. Caught is"
@@ -63,7 +70,7 @@ class ReplayPanel(Player):
         &.-tall #timeline { height: 8; }
     }
     """
-    frame: Frame | None = None
+    frame: WindowFrame | None = None
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(ReplaySettings, "eps", "min_pts", "window", "slide", "mode")
@@ -86,7 +93,7 @@ class ReplayPanel(Player):
         frame = self.frame
         row = frame.window.index * frame.window.run.layout.slide if frame else 0
 
-        def work(progress: Progress) -> tuple[Playback, Frame]:
+        def work(progress: Progress) -> tuple[Playback, WindowFrame]:
             playback = Playback(dataset.result(replay, settings, progress), dataset.flows)
             layout = playback.run.layout
             return playback, playback.frame(min(row // layout.slide, layout.count - 1))
@@ -102,17 +109,17 @@ class ReplayPanel(Player):
         window = self.frame.window
         return self.headless("replay", window.run.settings, f"--at={window.index + 1}")
 
-    def draw(self, frame: Frame) -> None:
+    def draw(self, frame: WindowFrame) -> None:
         self.frame = frame
         window = frame.window
         title = f"Window {window.index + 1:,} of {window.run.layout.count:,}"
         title += f" {look.DOT} {counted(cluster_count(frame), 'cluster')}"
         titled(self.query_one("#scatter", Drawing), title).show(partial(scatter, frame))
         if frame.counts and frame.so_far:
-            matrix = scores.confusion_matrix(frame.counts)
+            matrix = confusion_matrix(frame.counts)
             shares = matrix.div(matrix.sum(axis=1), axis=0)
             self.query_one(HeatMap).show(matrix, text="{:,.0f}".format, shares=shares)
-            self.query_one("#means", Static).update(scores.running_means(frame.so_far))
+            self.query_one("#means", Static).update(running_means(frame.so_far))
         columns = [_column(str(name), frame) for name in frame.flagged]
         table = titled(self.query_one(FrameTable), counted(len(frame.flagged), "flagged flow"))
         table.show(frame.flagged, columns)
@@ -137,8 +144,8 @@ class ReplayPanel(Player):
         if window.run.settings.mode == "collective":
             rows = rows[-window.run.layout.batch :] if cell.value else rows[:0]
         else:
-            same_class = self.frame.attack == (cell.row == scores.ATTACK)
-            rows = rows[same_class & (window.noise == (cell.column == scores.FLAGGED))]
+            same_class = self.frame.attack == (cell.row == ATTACK)
+            rows = rows[same_class & (window.noise == (cell.column == FLAGGED))]
         self._open_flows(rows, f"{cell.row}, {cell.column}")
 
     def action_flows(self) -> None:
@@ -152,7 +159,7 @@ class ReplayPanel(Player):
     def action_sweep(self) -> None:
         self.push(SweepPanel())
 
-    def _begin(self, playback: Playback, frame: Frame) -> None:
+    def _begin(self, playback: Playback, frame: WindowFrame) -> None:
         self.query_one(Cautions).show(replay_cautions(playback.run))
         self.query_one("#scores").display = playback.run.scored
         self.load(playback, frame)
@@ -166,15 +173,13 @@ class ReplayPanel(Player):
         self.show_flows(in_dataset(rows), f"Window {window.index + 1:,}, {what}", in_dataset(noise))
 
 
-def _column(name: str, frame: Frame) -> Col:
+def _column(name: str, frame: WindowFrame) -> Col:
     if name == "class":
         return Col(name, cell=lambda row, _: _class_cell(row[name], frame))
     if frame.flagged[name].dtype.kind in "iuf":
-        return Col(
-            name, cell=lambda r, _: exact_text(float(r[name])), right=True, optional=name != "row"
-        )
+        return Col(name, cell=lambda r, _: exact_text(r[name]), right=True, optional=name != "row")
     return Col(name, optional=True)
 
 
-def _class_cell(name: str, frame: Frame) -> Text:
+def _class_cell(name: str, frame: WindowFrame) -> Text:
     return literal(name, look.ATTACK if frame.counts and name != NORMAL_NAME else "")

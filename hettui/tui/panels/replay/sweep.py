@@ -26,6 +26,8 @@ _SHADED = ("mcc", "caught_share", "flagged_share", "accuracy")
 
 
 class SweepPanel(Panel):
+    """The replay over a grid of eps and minPts."""
+
     HELP = (
         "Every pair of eps and minPts, replayed with the Replay panel's other settings. With both"
         " lists empty, the paper's four pairs. Enter plays the pair under the cursor.\n\n"
@@ -65,7 +67,8 @@ class SweepPanel(Panel):
         self.analyse(sweep, SweepSettings(**shared), self._draw)
 
     def edit_settings(self) -> None:
-        self.query_one(SettingsBar).edit()  # the rest are the Replay panel's
+        """Enter the bar, since the other settings are the Replay panel's."""
+        self.query_one(SettingsBar).edit()
 
     def view(self) -> View | None:
         return sweep_view(self.result) if self.result else None
@@ -76,7 +79,8 @@ class SweepPanel(Panel):
     def on_heat_map_highlighted(self, cell: HeatMap.Highlighted) -> None:
         if not self.result:
             return
-        self._min_pts, drawing = int(cell.column), self.query_one(Drawing)
+        self._min_pts = int(cell.column)
+        drawing = self.query_one(Drawing)
         knee = self.result.suggested_eps.get(self._min_pts, math.nan)
         suggestion = "" if math.isnan(knee) else f": eps {knee:.3g}"
         titled(drawing, f"k-distance, minPts {self._min_pts}{suggestion}")

@@ -18,7 +18,9 @@ from hettui.tui.state.dataset import DataSource
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class FlowQuery:
+    """A filter, a sort and a choice of columns, over all flows or some picked rows."""
+
     where: str = ""
     settings: ListSettings = field(default_factory=lambda: ListSettings(limit=0))
     rows: Ints | None = None
@@ -27,13 +29,15 @@ class Choice:
     title: str = ""
 
     def listing(self, flows: Flows, progress: Progress) -> Listing:
+        """Filter and sort the flows."""
         if self.rows is not None:
             flows = flows.select(self.rows, self.title)
         if self.where:
             flows = flows.select(matching(flows, self.where, progress), f"filtered by {self.where}")
         return list_flows(flows, self.settings, progress)
 
-    def changed(self, **settings: object) -> "Choice":
+    def changed(self, **settings: object) -> "FlowQuery":
+        """The same query with other listing settings."""
         return replace(self, settings=replace(self.settings, **settings))  # type: ignore[arg-type]
 
     def command(self, flows: Flows, source: DataSource) -> list[str] | None:
@@ -52,21 +56,27 @@ class Choice:
 
 
 @dataclass(frozen=True, eq=False)
-class Listed:
-    choice: Choice
+class QueryResult:
+    """A query's listing, and the lines of it that are marked."""
+
+    flow_query: FlowQuery
     listing: Listing
     marked: Ints
     line: int
     """Where the cursor belongs."""
 
 
-def listed(flows: Flows, choice: Choice, stay_on: int | None, progress: Progress) -> Listed:
+def run_query(
+    flows: Flows, flow_query: FlowQuery, stay_on: int | None, progress: Progress
+) -> QueryResult:
     """The cursor stays on an input row if it is still listed, or else starts at the first mark."""
-    listing = choice.listing(flows, progress)
-    marked = _lines_of(listing, [] if choice.marked is None else flows.input_rows(choice.marked))
+    listing = flow_query.listing(flows, progress)
+    marked = _lines_of(
+        listing, [] if flow_query.marked is None else flows.input_rows(flow_query.marked)
+    )
     kept = _lines_of(listing, [stay_on] if stay_on else [])
     starts = [*kept[:1], *(marked[:1] if listing.order is None else []), 0]
-    return Listed(choice, listing, marked, int(starts[0]))
+    return QueryResult(flow_query, listing, marked, int(starts[0]))
 
 
 def _lines_of(listing: Listing, input_rows: Ints | list[int]) -> Ints:
@@ -82,7 +92,7 @@ def condition(listing: Listing, line: int, name: str, operator: str) -> str:
     """The filter that compares a column with the cell on this line."""
     field = listing.fields[name]
     rows = listing.positions(slice(line, line + 1))
-    value = field.read(rows)[0] if isinstance(field, Numbers) else field.read(rows)[0].as_py()
+    value = field.cells(rows)[0] if isinstance(field, Numbers) else field.read(rows)[0].as_py()
     if field.column is ROW or field.column is CLASS:
         name = field.column.name
     elif name in ALIASES or not re.fullmatch(r"(?!(?i:and|or|not)$)[\w.-]+", name):

@@ -1,4 +1,4 @@
-"""A model's loss curves, side by side, and the way that they reach the screen while it trains."""
+"""Line charts, and the way that a model's losses reach them while it trains."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -8,12 +8,27 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.message import Message
 from textual.widget import Widget
+from textual_plot import HiResMode, PlotWidget
 
 from hettui.core.progress import Progress
 from hettui.engine.models.contract import TrainingLog
-from hettui.tui.panels.models.plot import Plot
+from hettui.tui import look
+from hettui.tui.panels.base import Panel
 from hettui.tui.widgets.layout import titled
 from hettui.views.text import number_text
+
+
+class Plot(PlotWidget, can_focus=False):
+    """A line chart that is only looked at."""
+
+    def __init__(self, classes: str | None = None) -> None:
+        super().__init__(allow_pan_and_zoom=False, classes=classes)
+
+    def line(self, heights: Sequence[float]) -> None:
+        """Evenly spaced points, from 0. Braille reads poorly once it is turned into ASCII."""
+        mode = None if self.query_ancestor(Panel).workbench.theme_file.ascii else HiResMode.BRAILLE
+        self.plot(range(len(heights)), heights, line_style=look.ACCENT, hires_mode=mode)
+
 
 _REDRAW_SECONDS = 0.5
 _MOST_PLOTS = 4
@@ -21,7 +36,7 @@ _FALLS_OFF_SCALE = 0.05  # the share of a curve, at its start, that may lie abov
 
 
 @dataclass
-class Learning(Message):
+class LossesSoFar(Message):
     """Losses so far, from the thread that trains."""
 
     job: Progress
@@ -29,7 +44,7 @@ class Learning(Message):
     curves: dict[str, list[float]]
 
 
-class Follower:
+class LossReporter:
     """A progress callback that also sends the panel the losses, twice a second."""
 
     def __init__(self, panel: Widget, job: Progress) -> None:
@@ -39,6 +54,7 @@ class Follower:
         self.watch("", TrainingLog())
 
     def watch(self, model: str, log: TrainingLog) -> None:
+        """Follow the log of the model that starts to train."""
         self.model = model
         self.log = log
 
@@ -47,7 +63,7 @@ class Follower:
         if self.log.curves and time.monotonic() - self.sent > _REDRAW_SECONDS:
             self.sent = time.monotonic()
             curves = {name: list(losses) for name, losses in self.log.curves.items()}
-            self.panel.post_message(Learning(self.job, self.model, curves))
+            self.panel.post_message(LossesSoFar(self.job, self.model, curves))
 
 
 class Losses(Horizontal):
@@ -68,6 +84,7 @@ class Losses(Horizontal):
             plot.margin_left = 7
 
     def show(self, curves: Mapping[str, Sequence[float]]) -> None:
+        """Draw the last few of these curves."""
         shown = list(curves.items())[-_MOST_PLOTS:]
         self.set_class(len(shown) == 1, "-single")
         for place, plot in enumerate(self.query(Plot)):
