@@ -7,13 +7,13 @@ from typing import cast
 import pandas as pd
 from rich.text import Text
 
-from hettui.engine.mapping.types import LENSES, type_name
+from hettui.engine.mapping.types import SCORE_NAMES, type_name
 from hettui.tui import look
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.views.text import literal, share_text, steady
 
-COLOURS = dict(zip(LENSES, (look.POINT, look.COLLECTIVE, look.CONTEXTUAL), strict=True))
+COLOURS = dict(zip(SCORE_NAMES, (look.POINT, look.COLLECTIVE, look.CONTEXTUAL), strict=True))
 _MEANINGS = {
     type_name(*passes): "+".join(compress(COLOURS, passes))
     for passes in product([False, True], repeat=3)

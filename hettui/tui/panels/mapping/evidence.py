@@ -11,8 +11,7 @@ from textual.widgets import Static
 
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
-from hettui.engine.mapping.distributions import rows_in_bin
-from hettui.engine.mapping.evidence import Evidence, explain_attack
+from hettui.engine.mapping.evidence import Evidence, explain_attack, rows_in_bin
 from hettui.engine.mapping.positions import class_rows, in_runs_of, with_neighbours
 from hettui.engine.mapping.settings import ExplainSettings, MapSettings
 from hettui.flows.labels import NORMAL

@@ -7,10 +7,10 @@ from textual.containers import Container
 from textual.widgets import Static
 
 from hettui.core.progress import Progress
+from hettui.engine.mapping.bootstrap import VARIED, scaled
 from hettui.engine.mapping.firmness import INTERVAL, Firmness, assess_firmness
-from hettui.engine.mapping.probes import VARIED, scaled
 from hettui.engine.mapping.settings import BootstrapSettings, FirmnessSettings, MapSettings
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.base import mapping_of, nothing_scored
@@ -90,7 +90,7 @@ class FirmnessPanel(Panel):
             return
         row = moved.row
         trials = self.result.sensitivity
-        ranges = (f"{x} {range_text(row[f'{x}_low'], row[f'{x}_high'])}" for x in LENSES)
+        ranges = (f"{x} {range_text(row[f'{x}_low'], row[f'{x}_high'])}" for x in SCORE_NAMES)
         resampled = {
             "Type": with_meaning(row["type"]),
             "Otherwise": others_text(row["other_types"]) or "no other type",
@@ -145,6 +145,6 @@ def _mark(row: Row) -> Text:
 _TRIAL_COLUMNS: tuple[Col | str, ...] = (
     Col("setting", cell=lambda row, _: row["setting"].replace("_", "-")),
     Col("value", cell=lambda row, _: f"{row['value']:g}", right=True),
-    *LENSES,
+    *SCORE_NAMES,
     Col("type", cell=lambda row, _: _mark(row) + f" {row['type']}"),
 )

@@ -12,7 +12,7 @@ from textual.widgets import Static
 from hettui.core.errors import SettingError
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.settings import MapSettings, RuleSettings
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel, attacks_frame
 from hettui.tui.panels.mapping.cells import (
@@ -111,7 +111,7 @@ class MappingPanel(MappedPanel):
     _enlarged = False
 
     def compose(self) -> ComposeResult:
-        yield SettingsBar(MapSettings, *(f"{component}_threshold" for component in LENSES))
+        yield SettingsBar(MapSettings, *(f"{component}_threshold" for component in SCORE_NAMES))
         yield Cautions()
         with Body(id="body"):
             with Container(id="listing"):
@@ -123,7 +123,7 @@ class MappingPanel(MappedPanel):
     def draw(self, result: MapResult) -> None:
         columns = [
             name_column("attack"),
-            *map(_margin_column, LENSES),
+            *map(_margin_column, SCORE_NAMES),
             Col("type", cell=type_cell, width=_type_width(result)),
             Col("rows", optional=True),
         ]

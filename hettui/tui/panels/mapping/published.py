@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from textual.widgets import Static
 
 from hettui.engine.mapping.analysis import MapResult
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel
 from hettui.tui.panels.mapping.cells import COLOURS, legend, name_column
@@ -41,7 +41,7 @@ class PublishedPanel(MappedPanel):
         frame = beside_published(result, published)
         scores = self.query_one("#scores", FrameTable)
         titled(scores, f"Scores, with the paper's for {published.dataset} in brackets")
-        scores.show(frame, [name_column("attack"), *map(_pair_column, LENSES)])
+        scores.show(frame, [name_column("attack"), *map(_pair_column, SCORE_NAMES)])
         types: list[Col | str] = [
             name_column("attack"),
             Col("type", "here"),

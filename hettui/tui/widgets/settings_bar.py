@@ -1,3 +1,0 @@
-from hettui.tui.panels.settings_bar import SettingsBar
-
-__all__ = ["SettingsBar"]
