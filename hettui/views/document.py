@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any, TypeVar
 
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from hettui.core.progress import Progress
@@ -14,8 +15,9 @@ from hettui.views.text import cell_text, column_decimals, exact_text, printable
 
 T = TypeVar("T")
 
-SHORT_ROWS = 200
-"""A table of more rows than this is long: only its start is held in memory."""
+START_ROWS = 30
+"""How much of a long table is held in memory, and how much of any a notebook shows."""
+_SHORT_ROWS = 200
 _PYTHON_CELL_COST = 8  # a cell takes about this many times the memory as an object as in an array
 
 
@@ -26,10 +28,8 @@ class Blocks:
     read: Callable[[slice], pd.DataFrame]
     rows: int
     columns: int
-
-    def start(self) -> pd.DataFrame:
-        """As many rows as a short table has."""
-        return self.read(slice(0, min(self.rows, SHORT_ROWS)))
+    batches: Callable[[], pa.RecordBatchReader] | None = None
+    """The same table as an Arrow stream, where that has better types than `read` gives."""
 
     def map(self, function: Callable[[pd.DataFrame, bool], T], progress: Progress) -> Iterator[T]:
         """`function(block, is_first)` for each block in order, worked out on the thread pool."""
@@ -78,7 +78,9 @@ class Table:
     @classmethod
     def of_blocks(cls, blocks: Blocks) -> "Table":
         """An untitled table, which is long if `blocks` is."""
-        return cls("", blocks.start(), long=blocks if blocks.rows > SHORT_ROWS else None)
+        if blocks.rows > _SHORT_ROWS:
+            return cls("", blocks.read(slice(0, START_ROWS)), long=blocks)
+        return cls("", blocks.read(slice(0, blocks.rows)))
 
     @property
     def numeric(self) -> list[bool]:

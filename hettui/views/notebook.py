@@ -5,13 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from hettui.views.document import Table, View
+from hettui.views.document import START_ROWS, Table, View
 from hettui.views.formats.html import as_fragment
 from hettui.views.text import printable
 
 R = TypeVar("R")
 
-_MOST_ROWS = 30
 _MOST_COLUMNS = 50
 _FACTS_IN_REPR = 2
 _REPR_WIDTH = 160
@@ -26,13 +25,13 @@ def displayed(result: R, view: Callable[[R], View]) -> R:
     kind: Any = type(result)
     if dataclasses.is_dataclass(result):
         kind._repr_html_ = lambda self: as_fragment(_shortened(view(self)))
-        kind.__repr__ = lambda self: f"<{kind.__name__}: {_one_line(view(self))}>"
+        kind.__repr__ = lambda self: f"<{kind.__name__} | {_one_line(view(self))}>"
     return result
 
 
 def _one_line(view: View) -> str:
     facts = [f"{name}: {value}" for name, value in view.facts.items()]
-    line = printable(". ".join([view.title, *facts[:_FACTS_IN_REPR]]))
+    line = printable(". ".join(facts[:_FACTS_IN_REPR]) or view.title)
     return line if len(line) <= _REPR_WIDTH else line[: _REPR_WIDTH - 1] + "…"
 
 
@@ -44,8 +43,8 @@ def _cut(table: Table) -> Table:
     rows = table.long.rows if table.long else len(table.frame)
     columns = len(table.frame.columns)
     notes = [table.note] if table.note else []
-    if rows > _MOST_ROWS:
-        notes.append(f"The first {_MOST_ROWS} of {rows:,} rows.")
+    if rows > START_ROWS:
+        notes.append(f"The first {START_ROWS} of {rows:,} rows.")
     if columns > _MOST_COLUMNS:
         notes.append(f"The first {_MOST_COLUMNS} of {columns:,} columns.")
-    return Table(table.title, table.frame.iloc[:_MOST_ROWS, :_MOST_COLUMNS], " ".join(notes))
+    return Table(table.title, table.frame.iloc[:START_ROWS, :_MOST_COLUMNS], " ".join(notes))

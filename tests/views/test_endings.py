@@ -13,8 +13,9 @@ import pytest
 import hettui
 from hettui.core.runners import Runner
 from hettui.views.document import Table, View
-from hettui.views.formats.registry import FileType, file_type, table_type
+from hettui.views.formats.registry import FORMATS, FileType, file_type, table_type
 from hettui.views.formats.saving import appended, file_pieces
+from hettui.views.results.listing import flows_view
 
 ROWS = 250
 READERS = {
@@ -116,3 +117,25 @@ def test_parquet_takes_cells_of_any_type():
         "none": [None, None],
         "kind": ["x", None],
     }
+
+
+WIDE = {
+    "signed": [-(2**63), 2**53 + 1, None, 2**63 - 1],
+    "unsigned": [2**64 - 1, 2**63 + 1, 7, None],
+    "either": [2**64 - 3, -(2**62) - 1, None, 5],
+}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("repeats", [1, 60], ids=["short", "long"])
+def test_every_64_bit_integer_is_written_exactly(format, repeats):
+    frame = pd.DataFrame({name: cells * repeats for name, cells in WIDE.items()}, dtype=object)
+    flows = hettui.load(pd.DataFrame({"n": frame.index}))
+    flows = flows.with_columns(**frame.to_dict("list"))
+    Path("out").write_bytes(b"".join(file_pieces(flows_view(flows), FileType(format))))
+    if format == "parquet":
+        assert pq.read_table("out", columns=list(WIDE)).to_pydict() == frame.to_dict("list")
+        return
+    written = re.findall(r"-?\d{16,}", Path("out").read_text("utf-8"))
+    cells = frame.to_numpy().flat
+    assert list(map(int, written)) == [cell for cell in cells if cell and abs(cell) > 2**53]

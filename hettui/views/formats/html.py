@@ -16,8 +16,8 @@ _FRAGMENT_STYLE = """<style>
 .hettui dl { display: grid; grid-template-columns: max-content 1fr; gap: 0 1.5em; }
 .hettui dl > dt, .hettui dl > dd { float: none; width: auto; margin: 0; padding: 0; }
 .hettui .scroll { overflow-x: auto; }
-.hettui .scroll table { margin-left: 0; table-layout: auto; }
-.hettui .scroll th, .hettui .scroll td { text-align: left; }
+.hettui .scroll table { width: max-content; max-width: none; margin-left: 0; table-layout: auto; }
+.hettui .scroll th, .hettui .scroll td { max-width: 40em; text-align: left; }
 .hettui .scroll .number { text-align: right; white-space: nowrap; }
 .hettui .note { opacity: .7; }
 .hettui .caution::before { content: "Caution: "; font-weight: bold; }

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.progress import Progress
-from hettui.views.document import View
+from hettui.flows.store import ANY_INTEGER
+from hettui.views.document import Blocks, View
 from hettui.views.text import printable
 
 
@@ -18,7 +19,7 @@ def as_parquet(view: View, progress: Progress) -> Iterator[bytes]:
     """The file's bytes. Numbers keep their values, text is unchanged, and empty text is null."""
     from pyarrow.parquet import ParquetWriter
 
-    tables = view.blocks.map(lambda frame, _: _as_arrow(frame), progress)
+    tables = _tables(view.blocks, progress)
     first = next(tables)
     written = io.BytesIO()
     with ParquetWriter(written, first.schema, compression="zstd") as writer:
@@ -30,6 +31,20 @@ def as_parquet(view: View, progress: Progress) -> Iterator[bytes]:
     yield written.getvalue()
 
 
+def _tables(blocks: Blocks, progress: Progress) -> Iterator[pa.Table]:
+    if not blocks.batches:
+        yield from blocks.map(lambda frame, _: _as_arrow(frame), progress)
+        return
+    stream = blocks.batches()
+    if not blocks.rows:
+        yield stream.schema.empty_table()
+    done = 0
+    for batch in stream:
+        progress("Writing", done, blocks.rows)
+        yield pa.table(batch)
+        done += len(batch)
+
+
 def _as_arrow(frame: pd.DataFrame) -> pa.Table:
     columns = [_column(cells) for _, cells in frame.items()]
     return pa.table(columns, names=[printable(str(name)) for name in frame.columns])
@@ -37,11 +52,13 @@ def _as_arrow(frame: pd.DataFrame) -> pa.Table:
 
 def _column(cells: "pd.Series[Any]") -> pa.Array:
     """In the widest type of its kind, so that every block of a table has the same schema."""
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) == "integer":
+        return pa.array(cells, ANY_INTEGER, from_pandas=True)
     try:
         column = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):  # cells of several types
-        texts = [None if cell is None else printable(str(cell)) for cell in cells]
-        column = pa.array(texts, pa.string())
+        texts = cells.map(lambda cell: printable(str(cell)), na_action="ignore")
+        column = pa.array(texts, pa.string(), from_pandas=True)
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_integer(column.type) and column.type != pa.uint64():

@@ -88,7 +88,7 @@ def leaks_table(result: AuditResult) -> Table:
     """The columns whose best single split comes closest to the label."""
     best = result.leaks[result.leaks["leak"] | (result.leaks.index < _LEAKS_SHOWN)]
     rules = [
-        f"{test} {value!r}" if isinstance(value, str) else f"{test} {value:.12g}"
+        f"{test} {value!r}" if isinstance(value, str | int) else f"{test} {value:.12g}"
         for test, value in zip(best["test"], best["value"], strict=True)
     ]
     shown = {

@@ -1,7 +1,6 @@
 """Flows as a table, cell for cell as they were read."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -30,8 +29,8 @@ def listing_view(listing: Listing) -> View:
         facts["Sorted"] = f"by {settings.sort}, {first} first"
     if len(listing) < scope.rows:
         facts["Listed"] = f"the first {counted(len(listing), 'flow')}; --limit 0 lists all"
-    records = Blocks(listing.frame, len(listing), len(listing.fields))
-    table = Table.of_blocks(replace(records, read=partial(_written, listing)))
+    records = Blocks(listing.frame, len(listing), len(listing.fields), listing.batches)
+    table = Table.of_blocks(Blocks(partial(_written, listing), records.rows, records.columns))
     data = {"settings": settings, "scope": scope, "flows": records}
     return View("Flows", facts, (table,), data, records=records)
 
@@ -43,10 +42,13 @@ def flows_view(flows: Flows) -> View:
 
 def cell_texts(field: Field, rows: Rows) -> list[str]:
     """Unrounded, and safe to show."""
-    if isinstance(field, Numbers):
-        write = _moment_text if field.column.kind is Kind.TIME else exact_text
-        return [write(number) for number in field.read(rows).tolist()]
-    return [printable(text) for text in field.read(rows).to_pylist()]
+    if not isinstance(field, Numbers):
+        return [printable(text) for text in field.read(rows).to_pylist()]
+    if field.column.kind is Kind.TIME:
+        return list(map(_moment_text, field.read(rows).tolist()))
+    flows = field.flows
+    numbers = field.read(rows) if flows is None else flows.numbers(rows, field.column.name)
+    return list(map(exact_text, numbers.tolist()))
 
 
 def _moment_text(seconds: float) -> str:
