@@ -1,5 +1,6 @@
 """A dataset's findings as one page."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 from hettui.api.detect import Known, baseline_files, baseline_stamps, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
 from hettui.api.options import LoadOptions
+from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
-from hettui.core.saving import check_target
+from hettui.core.saving import check_targets
 from hettui.engine.report.analysis import LeftOut, Report, ReportPlan, build_report
 from hettui.engine.report.settings import ReportSettings
 from hettui.flows.table import Flows
@@ -37,15 +39,15 @@ def report(
     settings, loading = sort_options(ReportSettings, options)
     file = None if output is None else Path(output)
     kind = report_type(file)
+    inputs = [*_paths_in(data), *_paths_in(baseline), loading.profile]
+    check_targets([file], inputs)
+    warm_up()
     flows = open_flows(data, loading, progress)
-    inputs = [*flows.origin.paths, *(str(one.path) for one in baseline_files(baseline))]
-    if file:
-        check_target(file, inputs)
     result = run_report(flows, settings, loading, baseline, progress)
     if isinstance(data, Flows):  # how they were read is not known
         result = replace(result, plan=replace(result.plan, loading=None))
     if file:
-        save_pieces(file, report_pieces(result, kind), inputs)
+        save_pieces(file, report_pieces(result, kind), flows.origin.paths)
     return _displayed(result)
 
 
@@ -62,6 +64,13 @@ def run_report(
     stamps = dict(zip(as_given, baseline_stamps(files).values(), strict=False))
     known = open_baseline(baseline, loading, progress, flows)
     return build_report(flows, ReportPlan.of(settings, loading, known, stamps), progress)
+
+
+def _paths_in(data: object) -> list[PathName]:
+    if isinstance(data, Flows):
+        return list(data.origin.paths)
+    several = data if isinstance(data, list | tuple) else [data]
+    return [one for one in several if isinstance(one, str | os.PathLike)]
 
 
 def _displayed(result: Report) -> Report:

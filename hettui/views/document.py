@@ -60,9 +60,6 @@ class Numeral:
         return self.text
 
 
-Figure = Numeral
-
-
 @dataclass(frozen=True, eq=False)
 class Table:
     """Cells keep their own types and plain text; each output format rounds and escapes them."""

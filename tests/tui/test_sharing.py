@@ -9,7 +9,7 @@ import pytest
 from hettui.api.options import LoadOptions
 from hettui.core.paths import sample_file
 from hettui.tui.shell.sharing import command_line
-from hettui.tui.state.dataset import Source
+from hettui.tui.state.dataset import DataSource
 from tests.tui.driving import workbench
 
 
@@ -93,5 +93,5 @@ def test_the_command_shows_paths_in_their_shortest_spelling(log, tmp_path, monke
 
 
 def test_a_file_named_like_an_option_is_written_as_a_path():
-    source = Source((Path("-x.csv"), Path("-")), LoadOptions(label="-y"))
+    source = DataSource((Path("-x.csv"), Path("-")), LoadOptions(label="-y"))
     assert source.command("map") == ["map", "./-x.csv", "-", "--label=-y"]

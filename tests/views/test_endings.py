@@ -15,7 +15,6 @@ from hettui.core.runners import Runner
 from hettui.views.document import Table, View
 from hettui.views.formats.registry import FORMATS, FileType, file_type, table_type
 from hettui.views.formats.saving import appended, file_pieces
-from hettui.views.results.listing import flows_view
 
 ROWS = 250
 READERS = {
@@ -95,8 +94,9 @@ def test_the_sample_is_the_same_in_any_format(cli, name):
 def test_a_report_may_be_compressed_but_is_no_table(cli):
     assert cli("report", "log.csv", "-o", "r.HTML.gz").code == 0
     assert content("r.HTML.gz").startswith(b"<!doctype html>")
-    ran = cli("report", "log.csv", "-o", "r.csv")
-    assert (ran.code, ".html" in ran.err, ".tsv" in ran.err) == (2, True, False)
+    for name in ("r.csv", "r.pdf"):
+        ran = cli("report", "log.csv", "-o", name)
+        assert (ran.code, ".html" in ran.err, ".tsv" in ran.err) == (2, True, False)
 
 
 @pytest.mark.parametrize("name", ["o.csv.gz", "o.tsv", "o.jsonl"])
@@ -128,14 +128,34 @@ WIDE = {
 
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("repeats", [1, 60], ids=["short", "long"])
-def test_every_64_bit_integer_is_written_exactly(format, repeats):
+def test_every_64_bit_integer_is_written_exactly(cli, format, repeats):
     frame = pd.DataFrame({name: cells * repeats for name, cells in WIDE.items()}, dtype=object)
-    flows = hettui.load(pd.DataFrame({"n": frame.index}))
-    flows = flows.with_columns(**frame.to_dict("list"))
-    Path("out").write_bytes(b"".join(file_pieces(flows_view(flows), FileType(format))))
+    frame.to_csv("wide.csv", index=False)
+    assert cli("flows", "wide.csv", "--format", format, "-o", "out").code == 0
     if format == "parquet":
         assert pq.read_table("out", columns=list(WIDE)).to_pydict() == frame.to_dict("list")
         return
     written = re.findall(r"-?\d{16,}", Path("out").read_text("utf-8"))
     cells = frame.to_numpy().flat
     assert list(map(int, written)) == [cell for cell in cells if cell and abs(cell) > 2**53]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["detect", "--scores"],
+        ["replay", "--windows"],
+        ["rare", "--rarity"],
+        ["overlap", "--export"],
+    ],
+)
+def test_a_side_file_holds_the_same_table_in_any_format(cli, words):
+    cli("sample", "--rows=1200", "-o", "day.csv")
+    command, option = words
+    for name in ("t.txt", "t.parquet", "t.tsv.gz"):
+        assert cli(command, "day.csv", option, name).code == 0
+    expected = pd.read_csv("t.txt")
+    pd.testing.assert_frame_equal(read("t.tsv.gz"), expected)
+    numbers = expected.select_dtypes("number").drop(columns="time", errors="ignore")
+    pd.testing.assert_frame_equal(read("t.parquet")[numbers.columns], numbers, check_dtype=False)
+    assert cli(command, "absent.csv", option, "t.xlsx").code == 2

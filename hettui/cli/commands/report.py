@@ -4,7 +4,16 @@ from hettui.cli.output import Output, terminal_progress, write_out
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.engine.report.settings import ReportSettings
-from hettui.views.formats.registry import report_type
+from hettui.views.formats.registry import FileType, report_type
+
+
+class ReportOutput(Output):
+    """`--format` and `-o`, for the formats that a report has."""
+
+    @property
+    def kind(self) -> FileType:
+        """What is to be written."""
+        return report_type(self.file, self.format)
 
 
 def command(
@@ -12,21 +21,22 @@ def command(
     files: BaselineFiles,
     settings: ReportSettings,
     options: LoadOptions,
-    output: Output,
+    output: ReportOutput,
 ) -> None:
     """Write the audit, mapping, replay and incidents as one page, with settings and checksums.
 
     Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout.
     """
     from hettui.api.report import run_report
+    from hettui.core.kernels import warm_up
     from hettui.views.formats.saving import save_pieces
     from hettui.views.report import report_pieces, report_text
 
-    kind = report_type(output.file, output.format)
+    warm_up()
     flows = load(paths, options, [output.file], files.baseline)
     with terminal_progress() as progress:
         result = run_report(flows, settings, options, files.baseline or None, progress)
     if output.file:
-        save_pieces(output.file, report_pieces(result, kind), flows.origin.paths)
+        save_pieces(output.file, report_pieces(result, output.kind), flows.origin.paths)
     else:
-        write_out(report_text(result, kind.format))
+        write_out(report_text(result, output.kind.format))

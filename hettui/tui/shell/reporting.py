@@ -9,7 +9,8 @@ from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.tui.panels.base import Panel
-from hettui.tui.shell.sharing import ask_where_to_save, write
+from hettui.tui.panels.saving import ask_where_to_save
+from hettui.tui.shell.sharing import write
 from hettui.views.formats.registry import report_type
 
 

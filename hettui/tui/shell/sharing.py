@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hettui.core.errors import Cancelled, HettuiError
+from hettui.core.errors import Cancelled
 from hettui.core.paths import sample_file
 from hettui.core.progress import Progress
-from hettui.core.saving import check_target
-from hettui.tui.dialogs.questions import AskPath, Choose, Confirm
+from hettui.tui.dialogs.questions import Choose
 from hettui.tui.dialogs.reading import ShowCommand
 from hettui.tui.panels.base import VIEWING, WRITING, Panel
+from hettui.tui.panels.saving import ask_where_to_save
 from hettui.views.formats.registry import TEXT_FORMATS, Format, endings, file_type
 from hettui.views.text import counted
 
@@ -25,31 +25,6 @@ if TYPE_CHECKING:
 
 _MOST_COPIED = 74_000
 """Bytes. Base64 makes this just under 100,000, past which some terminals drop OSC 52 silently."""
-
-
-def ask_where_to_save(
-    panel: Panel,
-    title: str,
-    name: str,
-    then: Callable[[Path], object],
-    note: str = "",
-    check_ending: Callable[[Path], object] = lambda _: None,
-) -> None:
-    """Ask for a path, offering `name`. An input is refused, and any other file is confirmed."""
-
-    def check(path: Path) -> None:
-        try:
-            check_ending(path)
-            check_target(path, panel.inputs)
-        except (HettuiError, OSError) as error:
-            ask_where_to_save(panel, title, str(path), then, str(error), check_ending)
-            return
-        if path.exists():
-            Confirm("Overwrite?", f"{path} already exists. Replace it?").ask(lambda _: then(path))
-        else:
-            then(path)
-
-    AskPath(title, name, note).ask(check)
 
 
 def write(panel: Panel, path: Path, pieces: Callable[[Progress], Iterable[bytes]]) -> None:
@@ -86,7 +61,7 @@ def export(panel: Panel) -> None:
             kind = file_type(path, default="table" if is_text else "csv")
             write(panel, path, partial(file_pieces, view, kind))
 
-        name = f"hettui-{panel.workbench.deck.tab.title.lower()}.csv"
+        name = f"hettui-{panel.workbench.navigator.tab_title.lower()}.csv"
         note = f"The ending sets the format: {endings()}."
         ask_where_to_save(panel, "Export", name, save, note, file_type)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import PurePath
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from hettui.core.errors import SettingError
 
@@ -84,10 +84,3 @@ def endings(formats: Collection[Format] = FORMATS) -> str:
     """The endings that can be written, as a phrase."""
     usual = [names[0] for format, names in _ENDINGS.items() if format in formats]
     return f"{', '.join(usual)} or .txt; add .gz to compress text"
-
-
-def render(view: Any, format: Any) -> str:
-    """The old place of `saving.render`, until its callers have switched."""
-    from hettui.views.formats import saving
-
-    return saving.render(view, format)

@@ -1,13 +1,10 @@
 """Flows as a table, cell for cell as they were read."""
 
-from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from hettui.core.arrays import Rows
-from hettui.core.progress import silent
 from hettui.engine.listing.analysis import Listing, list_flows
 from hettui.engine.listing.settings import ListSettings
 from hettui.engine.scope import Scope
@@ -15,7 +12,6 @@ from hettui.flows.columns import Kind
 from hettui.flows.filters.fields import Field, Numbers
 from hettui.flows.table import Flows
 from hettui.views.document import Blocks, Numeral, Table, View
-from hettui.views.formats.saving import text_pieces
 from hettui.views.text import counted, exact_text, printable, time_text
 
 
@@ -65,8 +61,3 @@ def _written(listing: Listing, lines: slice) -> pd.DataFrame:
         texts = cell_texts(field, rows)
         columns[name] = list(map(Numeral, texts)) if field.column.kind is Kind.NUMBER else texts
     return pd.DataFrame(columns)
-
-
-def listing_chunks(listing: Listing, format: Any, progress: Any = silent) -> Iterator[str]:
-    """Until its callers have switched to `saving.text_pieces`."""
-    return iter(text_pieces(listing_view(listing), format, progress))
