@@ -42,9 +42,7 @@ def cell_texts(field: Field, rows: Rows) -> list[str]:
         return [printable(text) for text in field.read(rows).to_pylist()]
     if field.column.kind is Kind.TIME:
         return list(map(_moment_text, field.read(rows).tolist()))
-    flows = field.flows
-    numbers = field.read(rows) if flows is None else flows.numbers(rows, field.column.name)
-    return list(map(exact_text, numbers.tolist()))
+    return list(map(exact_text, field.cells(rows).tolist()))
 
 
 def _moment_text(seconds: float) -> str:
