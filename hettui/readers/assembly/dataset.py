@@ -178,6 +178,3 @@ def _read_all(
             limits.check_columns(len(summary.names), file)
             check_rows(summary, _BAD_ROWS_TO_STOP)
     return summary
-
-
-hint_numbers = hint_types

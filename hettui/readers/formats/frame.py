@@ -49,6 +49,3 @@ def _array(column: "pd.Series[Any]") -> pa.Array:
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # a mixture of types
         type_ = LISTS if any(isinstance(cell, list) for cell in column) else pa.string()
         return pa.array(list(map(as_text, column)), type_, mask=column.isna().to_numpy())
-
-
-Frame = FrameReader

@@ -43,9 +43,6 @@ class FileStart:
     lines: Sequence[str] = ()
 
 
-Head = FileStart
-
-
 @dataclass(frozen=True)
 class Cells:
     """Some rows, as strings or in whatever types the file gave them."""

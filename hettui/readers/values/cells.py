@@ -215,6 +215,3 @@ def _by_distinct_values(cells: pa.Array, notation: Notation) -> Conversion:
     )
     rows = coded.indices.to_numpy()
     return Conversion(values[rows], found[rows], frozenset(open_days), spellings)
-
-
-Evidence = ColumnEvidence
