@@ -80,7 +80,12 @@ def open_baseline(
         return saved
     # Known-good traffic need not have the label column, or the columns that are left out.
     reading = replace(options, where=None, exclude=(), label=None, normal=())
-    flows = source if isinstance(source, Flows) else open_flows(source, reading, progress)
+    try:
+        flows = source if isinstance(source, Flows) else open_flows(source, reading, progress)
+    except InputError:
+        if len(paths) == 1 and paths[0].suffix == f".{KIND}":
+            return Baseline.load(paths[0])  # its very start is damaged, which this says
+        raise
     left_out = [
         *options.exclude,
         *filter(None, [options.label]),

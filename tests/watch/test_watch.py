@@ -1,8 +1,11 @@
+import gzip
 import itertools
 import json
 import os
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,6 +15,7 @@ from hettui.api.options import LoadOptions
 from hettui.api.watch.watcher import Watcher
 from hettui.engine.detect.analysis import NO_BASELINE
 from hettui.engine.detect.settings import WatchSettings
+from hettui.readers.io.following import FileFollower
 from tests import real_data
 from tests.engine.detect import traffic as t
 
@@ -238,3 +242,194 @@ def test_real_logs_score_alike_from_their_first_line(shared, tmp_path, name):
         append(log, piece)
         following.read()
     following.check(hettui.detect(source, order="file", budget=4000))
+
+
+def scores_in(path):
+    return pd.read_csv(path, dtype={"score": "float32"})["score"].tolist()
+
+
+def in_pieces(log, text, cuts):
+    """A `Following` that has read `text` as it was written, up to each of these lines."""
+    lines = text.encode().splitlines(keepends=True)
+    log.write_bytes(b"")
+    following = Following(log)
+    for start, stop in itertools.pairwise([0, *cuts, len(lines)]):
+        append(log, *lines[start:stop])
+        following.read()
+        following.watcher.save()
+        following.restart()
+    following.watcher.close()
+    return following
+
+
+def json_lines(table):
+    rows = table.to_dict("records")
+    return "".join(json.dumps({k: v for k, v in row.items() if pd.notna(v)}) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("key", ["src_bytes", "dst_port", "dst_packets", "src_ip", "time"])
+def test_a_key_that_the_first_record_lacks_is_scored_as_detect_scores_it(log, key):
+    table = TABLE.assign(**{key: TABLE[key].where(TABLE.index > 0)})
+    following = in_pieces(log, json_lines(table), [1, 2, 50])
+    assert following.scores[1:] == hettui.detect(log, order="file").scores["score"].tolist()[1:]
+
+
+def test_a_key_that_comes_late_is_scored_as_detect_scores_it(log, monkeypatch):
+    monkeypatch.setattr("hettui.readers.live._OPENING_BYTES", 0)
+    table = TABLE.assign(vlan=(TABLE["src_bytes"] % 7).where(TABLE.index >= 300))
+    following = in_pieces(log, json_lines(table), [40, 300, 500])
+    assert following.scores == hettui.detect(log, order="file").scores["score"].tolist()
+
+
+@pytest.mark.parametrize("first", ["", "7"])
+def test_the_first_rows_do_not_fix_a_type(log, first):
+    table = TABLE.assign(app=TABLE["proto"].where(TABLE.index >= 5, first))
+    following = in_pieces(log, table.to_csv(index=False), [6, 100])
+    assert following.scores[5:] == hettui.detect(log, order="file").scores["score"].tolist()[5:]
+
+
+def test_the_first_rows_do_not_fix_the_order_of_day_and_month(log):
+    moments = pd.Timestamp("2024-03-12 23:55") + pd.to_timedelta(TABLE["time"] - t.START, "s")
+    table = TABLE.assign(time=moments.dt.strftime("%m/%d/%Y %H:%M:%S"))
+    following = in_pieces(log, table.to_csv(index=False), [50, 400])
+    expected = hettui.detect(log, order="file")
+    assert following.scores == expected.scores["score"].tolist()
+    assert following.incidents[expected.shown[0].id]["start"] == expected.shown[0].start
+    assert any("either order" in note for note in following.notes)
+
+
+@pytest.mark.parametrize("where", ["dst_port=22", "label=guessing"])
+def test_a_read_with_no_match_does_not_end_the_watch(cli, log, tmp_path, where):
+    words = ["watch", log, "--once", "--where", where, "--scores", tmp_path / "s.csv"]
+    log.write_bytes(HEADER + b"".join(LINES[:100]))
+    first = cli(*words)
+    assert (first.code, "none of the 100 flows" in first.err) == (0, True)
+    append(log, *LINES[100:])
+    assert cli(*words).code == 0
+    expected = hettui.detect(log, where=where).scores
+    assert pd.read_csv(tmp_path / "s.csv")["row"].tolist() == expected["row"].tolist()
+    assert scores_in(tmp_path / "s.csv") == expected["score"].tolist()
+
+
+def test_a_baseline_or_a_filter_waits_for_a_key_that_the_first_record_lacks(log):
+    text = json_lines(TABLE.assign(src_bytes=TABLE["src_bytes"].where(TABLE.index > 0)))
+    first, _, rest = text.partition("\n")
+    log.write_text(first + "\n")
+    baseline = hettui.detect(TABLE, baseline=t.office(seed=1)).baseline
+    watcher = Watcher(log, WatchSettings(), LoadOptions(where="src_bytes>0"), baseline, print)
+    watcher.start()
+    assert watcher.read().flows is None
+    append(log, rest.encode())
+    expected = hettui.detect(log, baseline=baseline, where="src_bytes>0").scores["score"]
+    assert watcher.read().scores["score"].tolist() == expected.tolist()
+    watcher.close()
+
+
+def test_two_watches_cannot_share_a_state_or_a_scores_file(cli, log, tmp_path):
+    first = Watcher(log, WatchSettings(), LoadOptions(), NO_BASELINE, print)
+    first.resume(tmp_path / "s.csv")
+    assert "in use by another watch" in cli("watch", log, "--once").err
+    other = ["--once", "--state", tmp_path / "state", "--scores", tmp_path / "s.csv"]
+    assert "own --scores" in cli("watch", log, *other).err
+    first.close()
+    assert cli("watch", log, *other).code == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["flows.csv", "s.csv", "state"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_saves_the_state(cli, log, stop):
+    log.write_bytes(HEADER + b"".join(LINES[:500]))
+    command = [sys.executable, "-m", "hettui", "watch", log, "--scores", "/dev/stderr"]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+
+    def hear_signals():
+        signal.signal(stop, signal.SIG_DFL)
+
+    with subprocess.Popen(command, preexec_fn=hear_signals, **pipes) as watch:
+        next(line for line in watch.stderr if line.startswith(b"500,"))
+        append(log, *LINES[500:600])
+        next(line for line in watch.stderr if line.startswith(b"600,"))
+        watch.send_signal(stop)
+    assert watch.returncode == 128 + stop
+    assert "resuming after 600 flows" in cli("watch", log, "--once").err
+
+
+def test_changes_that_were_not_taken_come_from_the_next_call(log):
+    whole = list(hettui.watch(log, once=True))
+    first = hettui.watch(log, once=True, fresh=True)
+    taken = [next(first)]
+    first.close()
+    assert len(whole) > 1
+    assert [*taken, *hettui.watch(log, once=True)] == whole
+    assert not list(hettui.watch(log, once=True))
+
+
+def test_a_loss_is_a_warning_in_python(log, caplog):
+    list(hettui.watch(log, once=True))
+    log.write_bytes(HEADER + b"".join(LINES[5:9]))
+    list(hettui.watch(log, once=True))
+    assert "may be lost" in caplog.text
+
+
+@pytest.mark.parametrize(("ending", "cause"), [("gz", "cut short"), ("zst", "cannot read")])
+def test_a_rotated_file_that_cannot_be_read_is_named(cli, log, ending, cause):
+    log.write_bytes(HEADER + b"".join(LINES[:100]))
+    cli("watch", log, "--once")
+    log.rename(log.with_name("flows.csv.2"))
+    packed = gzip.compress(HEADER + b"".join(LINES[100:900]))
+    broken = packed[:-500] if ending == "gz" else b"\x28\xb5\x2f\xfd" + packed
+    log.with_name(f"flows.csv.1.{ending}").write_bytes(broken)
+    log.write_bytes(HEADER + b"".join(LINES[900:]))
+    (said,) = [line for line in cli("watch", log, "--once").err.splitlines() if ending in line]
+    assert cause in said
+
+
+def test_a_watch_that_fails_leaves_its_scores_file(cli, log, tmp_path):
+    scores = tmp_path / "s.csv"
+    scores.write_text("mine")
+    for wrong in (["--where", "nothing=1"], ["--false-alarms", "0.1"], ["--exclude", "nothing"]):
+        assert cli("watch", log, "--once", "--scores", scores, *wrong).code
+    cli("watch", log, "--once")
+    assert "does not hold the scores" in cli("watch", log, "--once", "--scores", scores).err
+    assert scores.read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["conn.log", "current/conn.log", "eve.json", "today.csv"])
+def test_a_folder_stands_for_its_connection_log(tmp_path, log, name):
+    folder = tmp_path / "logs"
+    (folder / name).parent.mkdir(parents=True)
+    expected = list(hettui.watch(log, once=True))
+    (folder / "notes.txt").write_text("Nothing to see.\n")
+    (folder / f"{name}.1").write_bytes(HEADER + LINES[0])
+    log.rename(folder / name)
+    assert list(hettui.watch(folder, once=True)) == expected
+
+
+def test_a_folder_of_several_logs_is_refused_with_their_names(cli, log):
+    log.with_name("other.csv").write_bytes(log.read_bytes())
+    assert "flows.csv, other.csv" in cli("watch", log.parent, "--once").err
+
+
+def test_a_place_of_the_first_release_is_found_after_rotation(tmp_path):
+    read = HEADER + b"".join(LINES[:100])
+    (tmp_path / "log.2").write_bytes(HEADER + b"".join(LINES[900:]))
+    os.utime(tmp_path / "log.2", (0, 0))
+    (tmp_path / "log.1.gz").write_bytes(gzip.compress(read + b"".join(LINES[100:200])))
+    (tmp_path / "log").write_bytes(HEADER + LINES[200])
+    follower = FileFollower(tmp_path / "log", pytest.fail)
+    follower.resume([len(read), read[-1024:].hex(), 1])
+    chunks = [chunk.data for chunk in iter(follower.poll, None)]
+    follower.close()
+    assert chunks == [b"".join(LINES[100:200]), HEADER + LINES[200]]
+
+
+@pytest.mark.parametrize(("option", "name"), [("--baseline", "baseline"), ("--state", "state")])
+def test_a_damaged_baseline_or_state_gives_one_line(cli, log, tmp_path, option, name):
+    whole = (Path(t.__file__).parent / f"format_1/night.{name}").read_bytes()
+    flipped = [whole[:at] + bytes([whole[at] ^ 255]) + whole[at + 1 :] for at in (0, 2, 33, 70)]
+    for content in [*flipped, whole[:2], whole[:20], whole[:40], whole[:-30]]:
+        (tmp_path / f"night.{name}").write_bytes(content)
+        finished = cli("watch", log, "--once", option, tmp_path / f"night.{name}")
+        assert finished.code == 1
+        (line,) = finished.err.splitlines()
+        assert "damaged" in line

@@ -6,7 +6,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,6 +85,7 @@ class Watcher:
         self._scores: ScoreFile | None = None
         self._score_marks: dict[str, dict[str, Any]] = {}
         self._is_unsaved = False
+        self._has_scored = False
         self._resources = ExitStack()
         self._resources.callback(self.log.close)
 
@@ -114,15 +115,19 @@ class Watcher:
         batch = self.log.read()
         if not batch:
             return None
-        # With nothing unsaved, a signal costs nothing, and need not wait for kernels to compile.
-        with uninterrupted() if self._is_unsaved else nullcontext():
+        with ExitStack() as stack:
+            # Before the first flows a signal costs nothing, and need not wait for the compiler.
+            if self._has_scored or self._is_unsaved:
+                stack.enter_context(uninterrupted())
             was_unsaved = self._is_unsaved
             self._is_unsaved = False  # a batch that is half scored must never be saved
             arrival = self._score(batch)
+            stack.enter_context(uninterrupted())
             if self._scores and arrival.flows:
                 self._scores.append(arrival.scores)
             self.changes += arrival.changes
             self._bookmark = batch.bookmark or self._bookmark
+            self._has_scored |= bool(arrival.flows)
             self._is_unsaved = was_unsaved or batch.bookmark is not None
         return arrival
 

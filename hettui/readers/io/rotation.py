@@ -4,8 +4,9 @@ import os
 import re
 import stat
 from contextlib import ExitStack, suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from hettui.core.errors import InputError
 from hettui.readers.io.sources import Source, naming_damage
@@ -113,12 +114,14 @@ class LogFile:
         """Why a compressed file could not be read to its end."""
         self.start = 0
         """Where its lines begin. A writer that keeps its place after a truncation leaves zeros."""
-        self._source = Source(str(path), path, path.stat().st_size)
-        self.is_compressed = self._source.is_packed()
         self._file = path.open("rb", buffering=0)
         self.inode = inode_of(self.status)
+        descriptor = Path(f"/dev/fd/{self._file.fileno()}")  # the name may pass to another file
+        self._source = Source(str(path), descriptor, self.status.st_size, start=self._file.read(8))
+        self.is_compressed = self._source.is_packed()
+        self._fingerprint = b""
         self._unpacking = ExitStack()
-        self._stream: IO[bytes] | None = None
+        self._stream: BufferedReader | None = None
         self._window = bytearray()
         self._window_start = 0
 
@@ -134,6 +137,8 @@ class LogFile:
 
     def fingerprint(self) -> bytes:
         """Its first lines, as far as they are written."""
+        if self.is_compressed and self._fingerprint:
+            return self._fingerprint  # or each batch would unpack it from the start
         if self.read(0, 1) != b"\0":
             self.start = 0
         while (block := self.read(self.start, _BLOCK_BYTES)).startswith(b"\0"):
@@ -142,7 +147,8 @@ class LogFile:
             block = self.read(self.start, _FINGERPRINT_BYTES)
         lines = block.split(b"\n", FINGERPRINT_LINES)
         rest = len(lines[-1]) if len(lines) > FINGERPRINT_LINES else 0
-        return block[: len(block) - rest]
+        self._fingerprint = block[: len(block) - rest]
+        return self._fingerprint
 
     def read(self, offset: int, size: int) -> bytes:
         """Up to `size` bytes of the text, from `offset`."""
@@ -166,9 +172,10 @@ class LogFile:
             self._unpacking.close()
             self._window.clear()
             self._window_start = 0
+            self._file.seek(0)
             self._stream = self._unpacking.enter_context(self._source.open())
         while self._window_start + len(self._window) < stop:
-            block = self._stream.read(_BLOCK_BYTES)
+            block = self._stream.read1(_BLOCK_BYTES)
             if not block:
                 break
             self._window += block
