@@ -129,6 +129,28 @@ async def test_keeping_a_cells_value_then_clearing_stays_on_the_flow():
         assert user.panel.table.count == (~same).sum()
 
 
+@pytest.mark.parametrize("base", [2**53, 2**63 - 4, 2**64 - 4, -(2**63)])
+async def test_64_bit_integers_are_shown_sorted_searched_copied_and_kept_exactly(tmp_path, base):
+    ids = [base + 1, base + 3, "", base, base + 2]
+    (tmp_path / "ids.csv").write_text("session,size\n" + "".join(f"{id},0.5\n" for id in ids))
+    async with workbench(tmp_path / "ids.csv") as user:
+        assert str(ids[0]) in user.text
+        await user.press("5")
+        assert all(str(id) in user.text for id in ids)
+        await user.press("l", ">")
+        assert rows_of(user) == [2, 5, 1, 4, 3]
+        await enter(user, "/", base + 1)
+        assert (cursor_row(user), len(user.panel.rows.found)) == (1, 1)
+        await user.press("enter")
+        assert str(base + 1) in user.text
+        await user.press("escape", "=")
+        assert (user.panel.flow_query.where, rows_of(user)) == (f"session={base + 1}", [1])
+        await enter(user, "y", "csv")
+        assert user.app.clipboard == f"row,session,size\n1,{base + 1},0.5\n"
+        await user.press("x", "G", "!")
+        assert rows_of(user) == [2, 5, 1, 4]
+
+
 async def test_a_click_picks_a_cell():
     async with workbench() as user:
         await user.press("5")

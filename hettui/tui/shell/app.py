@@ -117,10 +117,6 @@ class Workbench(App[None], inherit_bindings=False):
             return True
         return await super().run_action(action, default_namespace, namespaces)
 
-    @property
-    def deck(self) -> Any:
-        return self.navigator
-
     def open(self, source: DataSource) -> None:
         """Start to read a dataset, in place of any that is still being read."""
         navigator = self.navigator

@@ -49,9 +49,6 @@ class DataSource:
         return words
 
 
-Source = DataSource
-
-
 class Dataset:
     """The open flows, where they came from, and the results computed from them."""
 
