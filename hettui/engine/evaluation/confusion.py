@@ -7,7 +7,7 @@ import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
 
-Counts = float | Ints
+Counts = float | Ints | Floats
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,13 @@ class Confusion:
         return float(mcc_of(self.tp, self.fp, self.tp + self.fn, self.fp + self.tn))
 
 
-def mcc_of(caught: Counts, false_alarms: Counts, positives: float, negatives: float) -> Floats:
+def mcc_of(caught: Counts, false_alarms: Counts, positives: Counts, negatives: Counts) -> Floats:
     """The MCC of one rule or of many, which flag so many of the positives and of the negatives."""
     flagged = np.add(caught, false_alarms, dtype=float)
     spread = np.sqrt(flagged * (positives + negatives - flagged).clip(0) * positives * negatives)
-    lead = caught * float(negatives) - false_alarms * float(positives)
+    lead = np.multiply(caught, negatives, dtype=float) - np.multiply(
+        false_alarms, positives, dtype=float
+    )
     return np.asarray(lead / np.where(spread > 0, spread, np.inf))
 
 

@@ -1,0 +1,58 @@
+"""Counting by conversation, so that a flood of a million flows is one case."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hettui.core.arrays import Floats, Ints
+from hettui.core.progress import Progress
+from hettui.engine.duplicates import group_rows
+from hettui.engine.evaluation.bootstrap import Bootstrap
+from hettui.flows.columns import Role
+from hettui.flows.table import Flows
+
+
+@dataclass(frozen=True, eq=False)
+class Conversations:
+    """The flows of one class from one source to one service of one destination."""
+
+    of_row: Ints
+    """Each row's conversation. They are numbered in the order of their first flows."""
+    count: int
+    bootstrap: Bootstrap
+
+    @classmethod
+    def of(
+        cls, flows: Flows, labels: Ints, seed: int, progress: Progress
+    ) -> "Conversations | None":
+        """The conversations of rows with these classes, or None if the table has no addresses."""
+        hosts = [flows.with_role(role) for role in (Role.SOURCE, Role.DESTINATION)]
+        if not all(hosts):
+            return None
+        service = flows.with_role(Role.DESTINATION_PORT) or flows.with_role(Role.SERVICE)
+        columns = [*hosts, flows.with_role(Role.PROTOCOL), service]
+        groups = group_rows(flows, [column.name for column in columns if column], progress)
+        of_row, first_rows = _split_by_class(groups.of_row, groups.first_rows, labels)
+        return cls(of_row, len(first_rows), Bootstrap.of(labels[first_rows], seed=seed))
+
+    def scores(self, by_row: Floats) -> Floats:
+        """Each conversation's highest score: one flagged flow raises an alert."""
+        highest = np.full(self.count, -np.inf)
+        np.maximum.at(highest, self.of_row, by_row)
+        return highest
+
+
+def _split_by_class(of_row: Ints, first_rows: Ints, labels: Ints) -> tuple[Ints, Ints]:
+    """Give rows whose class is not that of their group's first row new groups, class by class."""
+    mixed = np.flatnonzero(labels != labels[first_rows][of_row])
+    if not len(mixed):
+        return of_row, first_rows
+    keys = of_row[mixed].astype(np.int64) << 32 | labels[mixed].astype(np.uint32)
+    new = pd.factorize(keys)[0]
+    of_row[mixed] = len(first_rows) + new
+    first_rows = np.append(first_rows, mixed[np.unique(new, return_index=True)[1]])
+    order = first_rows.argsort(kind="stable")
+    numbers = np.empty(len(order), of_row.dtype)
+    numbers[order] = np.arange(len(order))
+    return numbers[of_row], first_rows[order]

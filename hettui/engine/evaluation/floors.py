@@ -1,0 +1,56 @@
+"""The best single column: a floor that a detector of many columns should clear."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hettui.core.arrays import Floats, Ints, Rows
+from hettui.core.progress import Progress, silent
+from hettui.engine.evaluation.roc import roc_area
+from hettui.flows.labels import NORMAL
+from hettui.flows.table import Flows
+
+_SAMPLE_ROWS = 25_000  # of the attacks, and as many of the normal rows
+
+
+@dataclass(frozen=True, eq=False)
+class BestColumn:
+    """The feature with the highest ROC-AUC. The labels choose it, and which way it points."""
+
+    name: str
+    sign: int = 1
+    attack_shares: Floats | None = None
+    """For text, each value's share of attacks, which is its score."""
+
+    @classmethod
+    def of(cls, flows: Flows, labels: Ints, progress: Progress = silent) -> "BestColumn | None":
+        """Choose on a sample of the rows, leaving out negative classes. None without features."""
+        random = np.random.default_rng(0)
+        kinds = (np.flatnonzero(labels == NORMAL), np.flatnonzero(labels > NORMAL))
+        samples = [random.choice(one, min(len(one), _SAMPLE_ROWS), replace=False) for one in kinds]
+        rows = np.sort(np.concatenate(samples))
+        attack = labels[rows] > NORMAL
+        best = None
+        highest = 0.0
+        for done, name in enumerate(flows.behaviour):
+            progress("Trying each column", done, len(flows.behaviour))
+            shares = None
+            if flows.column(name).is_coded:
+                codes = flows.codes(rows, name)
+                values = len(flows.values(name))
+                shares = np.bincount(codes, attack, values) / np.bincount(codes, None, values).clip(
+                    1
+                )
+            area = roc_area(attack, cls(name, 1, shares).scores(flows, rows))
+            if max(area, 1 - area) > highest:
+                highest = max(area, 1 - area)
+                best = cls(name, 1 if area >= 0.5 else -1, shares)
+        return best
+
+    def scores(self, flows: Flows, rows: Rows = slice(None)) -> Floats:
+        """These rows' scores, high for attacks."""
+        if self.attack_shares is not None:
+            return self.attack_shares[flows.codes(rows, self.name)]
+        values: Floats = flows.read(rows, [self.name])[0]
+        values *= self.sign
+        return values
