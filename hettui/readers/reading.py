@@ -16,8 +16,14 @@ from hettui.flows.table import Flows
 from hettui.readers.cache import entries
 from hettui.readers.cache.space import cache_scratch, in_entry, tidy
 from hettui.readers.cache.writers import CacheWriter, FolderWriter, MemoryWriter
-from hettui.readers.io.files import NO_ROOM, File, list_files, own_profiles, stamps_of
-from hettui.readers.io.files import naming_os_errors as naming_os_errors
+from hettui.readers.io.files import (
+    NO_ROOM,
+    File,
+    list_files,
+    naming_os_errors,
+    own_profiles,
+    stamps_of,
+)
 from hettui.readers.options import ReadOptions
 from hettui.readers.partitions.names import check_complete
 

@@ -62,6 +62,3 @@ class FolderWriter(CacheWriter):
 def checksum(content: pa.Buffer | bytes) -> int:
     """XXH3, which is as fast as reading from memory."""
     return xxhash.xxh3_64_intdigest(content)
-
-
-MemoryDraft = MemoryWriter

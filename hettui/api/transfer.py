@@ -1,1 +1,0 @@
-from hettui.api.loading import networks as networks
