@@ -41,7 +41,7 @@ async def test_a_cell_opens_the_rows_that_it_counts(path):
         assert "no such rows" in user.text
         await user.press("left", "down", "down", "down", "enter")
         assert count > 0
-        assert "scan given normal" in user.text
+        assert "scan predicted as normal" in user.text
         assert len(user.panel.view().flat) == count
 
 
