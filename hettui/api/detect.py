@@ -25,6 +25,7 @@ from hettui.views.notebook import displayed
 from hettui.views.results.detect import detect_view
 
 Known = Data | Baseline | None
+"""Where a baseline comes from: known-good traffic, a saved baseline, or one in memory."""
 
 
 def detect(
@@ -102,6 +103,7 @@ def is_saved_baseline(path: Path) -> bool:
 
 
 def baseline_files(source: Known) -> list[File]:
+    """The files that a baseline is read or learnt from."""
     with naming_os_errors():
         return list_files(paths) if (paths := _paths(source)) else []
 

@@ -28,9 +28,9 @@ async def test_keys_open_the_flows_the_host_and_the_evaluation(log):
         await user.press("6", "down")
         flows = user.panel.incident.flows
         await user.press("enter")
-        assert len(user.panel.choice.rows) == flows
+        assert len(user.panel.flow_query.rows) == flows
         await user.press("escape", "h")
-        assert len(user.panel.choice.rows) == 1060
+        assert len(user.panel.flow_query.rows) == 1060
         await user.press("escape", "a")
         assert "flag everything" in user.text
 

@@ -22,7 +22,7 @@ from hettui.core.interrupts import uninterrupted
 from hettui.core.paths import state_dir
 from hettui.core.progress import Progress, silent
 from hettui.core.saving import Inputs, check_targets, naming_write_errors
-from hettui.engine.detect.analysis import lenses_of, score_table
+from hettui.engine.detect.analysis import components_of, score_table
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.monitor import Change, Monitor, Step
 from hettui.engine.detect.settings import AlertSettings, WatchSettings
@@ -50,7 +50,7 @@ class Arrival(NamedTuple):
         if not self.flows:
             return score_table(np.empty(0, int), np.empty((0, 4), "f4"), np.empty(0, bool))
         rows = self.flows.input_rows().astype(np.int64) + self.rows_before
-        components = np.concatenate([lenses_of(step.scored) for step in self.steps])
+        components = np.concatenate([components_of(step.scored) for step in self.steps])
         flagged = np.concatenate([step.scored.is_flagged for step in self.steps])
         return score_table(rows, components, flagged)
 

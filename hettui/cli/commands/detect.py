@@ -1,3 +1,5 @@
+"""`hettui detect`."""
+
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from hettui.views.formats.registry import table_type
 
 @dataclass(frozen=True)
 class BaselineFiles(Settings):
+    """The option that names a baseline."""
+
     baseline: tuple[Path, ...] = setting(
         (), "Known-good traffic, or a saved baseline.", metavar="PATH"
     )
@@ -19,6 +23,8 @@ class BaselineFiles(Settings):
 
 @dataclass(frozen=True)
 class ScoreFiles(BaselineFiles):
+    """The files of `watch`."""
+
     scores: Path | None = setting(
         None, "Write each flow's score to this file: CSV, or as its ending says.", metavar="FILE"
     )
@@ -30,6 +36,8 @@ class ScoreFiles(BaselineFiles):
 
 @dataclass(frozen=True)
 class DetectFiles(ScoreFiles):
+    """The files of `detect`."""
+
     save_baseline: Path | None = setting(
         None, "Save the baseline. With no --baseline, learn it from PATH.", metavar="FILE"
     )
@@ -55,5 +63,6 @@ def command(
         if files.scores:
             save_table(files.scores, result.score_lines, len(flows), flows, progress)
         if files.save_baseline:
-            (baseline if files.baseline else Baseline.of(flows, progress)).save(files.save_baseline)
+            to_save = baseline if files.baseline else Baseline.of(flows, progress)
+            to_save.save(files.save_baseline)
     output.show(view, flows.origin.paths)

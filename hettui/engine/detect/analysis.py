@@ -11,7 +11,6 @@ from hettui.core.arrays import Bools, Ints
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.book import FACTS, Book, Incident, by_lens
 from hettui.engine.detect.detector import Detector, Scored
 from hettui.engine.detect.drift import STRETCHES, Drift, DriftMeter
 from hettui.engine.detect.encoding import BATCH_ROWS, LONG_BATCH_ROWS
@@ -19,20 +18,21 @@ from hettui.engine.detect.evaluation import Evaluation, evaluate
 from hettui.engine.detect.recipe import ALONE
 from hettui.engine.detect.scoring import Terms
 from hettui.engine.detect.settings import AlertSettings, DetectSettings
+from hettui.engine.detect.tracker import FACTS, Incident, IncidentTracker, by_component
 from hettui.engine.scope import Scope
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
 
 NO_BASELINE = Baseline()
-LENSES = ("point", "contextual", "collective")
+COMPONENTS = ("point", "contextual", "collective")
 
 
 @dataclass(frozen=True, eq=False)
 class DetectResult:
     settings: DetectSettings
     flows: Flows
-    book: Book
-    lenses: Terms
+    tracker: IncidentTracker
+    components: Terms
     """Each flow's score, then its three parts, in analysis order."""
     membership: Ints
     """Each flow's incident id, or 0 if it is not flagged."""
@@ -44,11 +44,11 @@ class DetectResult:
 
     @property
     def baseline(self) -> Baseline:
-        return self.book.detector.baseline
+        return self.tracker.detector.baseline
 
     @property
     def threshold(self) -> float:
-        return self.book.detector.threshold
+        return self.tracker.detector.threshold
 
     @property
     def flagged(self) -> Bools:
@@ -57,15 +57,15 @@ class DetectResult:
     @cached_property
     def evaluation(self) -> Evaluation | None:
         """How the scores agree with the labels, if there are any."""
-        scores, gap = self.lenses[:, 0], self.settings.gap
+        scores, gap = self.components[:, 0], self.settings.gap
         return evaluate(self.flows, scores, self.flagged, gap) if self.flows.labelled else None
 
     @cached_property
     def shown(self) -> list[Incident]:
         """The incidents within the budget, highest score first."""
-        lines = self.book.ranked(self.settings.show)[: self.settings.budget]
-        self.book.name(lines, self.flows)
-        return self.book.incidents(lines)
+        lines = self.tracker.ranked(self.settings.show)[: self.settings.budget]
+        self.tracker.name(lines, self.flows)
+        return self.tracker.incidents(lines)
 
     @cached_property
     def incidents(self) -> pd.DataFrame:
@@ -85,7 +85,7 @@ class DetectResult:
     def score_lines(self, lines: slice) -> pd.DataFrame:
         """Some lines of `scores`."""
         at = self._input_order[lines]
-        table = score_table(self.flows.input_rows(at), self.lenses[at], self.membership[at] > 0)
+        table = score_table(self.flows.input_rows(at), self.components[at], self.membership[at] > 0)
         return table.assign(incident=self.membership[at])
 
     @cached_property
@@ -97,7 +97,7 @@ class DetectResult:
 
     def _classes_of(self, ids: Ints) -> Ints:
         """The flows of each of these incidents, by class."""
-        places = np.full(self.book.opened + 1, len(ids))
+        places = np.full(self.tracker.opened + 1, len(ids))
         places[ids] = range(len(ids))
         counts = np.zeros((len(ids) + 1, len(self.flows.classes.names)), int)
         for rows in self.flows.runner.blocks(len(self.flows), 1):
@@ -117,19 +117,19 @@ def detect(
 ) -> DetectResult:
     if not len(flows):
         raise InputError("there are no flows to score", "Widen the filter")
-    book = Book.suited_to(Detector.suited_to(flows, settings, baseline), flows)
-    meter = baseline.learnt and DriftMeter(baseline.learnt, len(flows) // STRETCHES)
-    lenses, ids = np.empty((len(flows), 4), np.float32), np.zeros(len(flows), np.int32)
+    tracker = IncidentTracker.suited_to(Detector.suited_to(flows, settings, baseline), flows)
+    meter = baseline.fitted and DriftMeter(baseline.fitted, len(flows) // STRETCHES)
+    components, ids = np.empty((len(flows), 4), np.float32), np.zeros(len(flows), np.int32)
     merges = []
-    for rows, scored in _scan(book.detector, flows, progress):
-        lenses[rows] = lenses_of(scored)
-        ids[scored.verdicts["row"]], merged = book.add(scored)
+    for rows, scored in _scan(tracker.detector, flows, progress):
+        components[rows] = components_of(scored)
+        ids[scored.verdicts["row"]], merged = tracker.add(scored)
         merges.append(merged)
         if meter:
             meter.add(scored)
-    drift = meter.report(book.moment) if meter else None
+    drift = meter.report(tracker.moment) if meter else None
     _follow_merges(ids, np.concatenate(merges), flows.runner.blocks(len(flows), 1))
-    return DetectResult(settings, flows, book, lenses, ids, drift)
+    return DetectResult(settings, flows, tracker, components, ids, drift)
 
 
 def scores_of(flows: Flows, progress: Progress = silent, baseline: Baseline = NO_BASELINE) -> Terms:
@@ -150,14 +150,14 @@ def relearn(flows: Flows, old: Baseline, progress: Progress = silent) -> Baselin
     return Baseline.of(kept, progress).with_mutes(old.mutes)
 
 
-def lenses_of(scored: Scored) -> Terms:
-    return np.column_stack([scored.scores, *by_lens(scored.terms)])
+def components_of(scored: Scored) -> Terms:
+    return np.column_stack([scored.scores, *by_component(scored.terms)])
 
 
-def score_table(rows: Ints, lenses: Terms, flagged: Bools) -> pd.DataFrame:
-    parts = dict(zip(LENSES, lenses.T[1:], strict=True))
+def score_table(rows: Ints, components: Terms, flagged: Bools) -> pd.DataFrame:
+    parts = dict(zip(COMPONENTS, components.T[1:], strict=True))
     return pd.DataFrame(
-        {"row": rows, "score": lenses[:, 0], "flagged": flagged.view("i1"), **parts}
+        {"row": rows, "score": components[:, 0], "flagged": flagged.view("i1"), **parts}
     )
 
 

@@ -28,7 +28,7 @@ _MOST_COLUMNS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Learnt:
+class FittedBaseline:
     columns: tuple[str, ...]
     arrays: archive.Arrays
     """`tallies` by fold, `peaks`, the `moments` of surprise, and `quantiles` of its own scores."""
@@ -50,7 +50,7 @@ class Learnt:
 class Baseline:
     """With nothing learnt, it holds only mutes, and the detector learns as it goes."""
 
-    learnt: Learnt | None = None
+    fitted: FittedBaseline | None = None
     mutes: tuple[Mute, ...] = ()
     inputs: tuple[str, ...] = ()
     """The files of flows that it was learnt from or used on."""
@@ -69,28 +69,28 @@ class Baseline:
             "moments": np.array([lesson.norm.mean, lesson.norm.spread]),
             "quantiles": np.quantile(lesson.held_out, _SHARES).astype(float),
         }
-        return cls(Learnt(tuple(encoder.columns), arrays), inputs=tuple(flows.origin.paths))
+        return cls(FittedBaseline(tuple(encoder.columns), arrays), inputs=tuple(flows.origin.paths))
 
     @property
     def is_empty(self) -> bool:
-        return not (self.learnt or self.mutes)
+        return not (self.fitted or self.mutes)
 
     @property
     def flows(self) -> int:
-        return int(self.learnt.norm.flows) if self.learnt else 0
+        return int(self.fitted.norm.flows) if self.fitted else 0
 
     @property
     def digest(self) -> str:
         """Tells what was learnt from anything else that could have been."""
-        arrays = self.learnt.arrays.values() if self.learnt else ()
+        arrays = self.fitted.arrays.values() if self.fitted else ()
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
     def check_columns(self, flows: Flows) -> None:
         """Refuse flows that lack a column in which the baseline had any value."""
-        if not self.learnt:
+        if not self.fitted:
             return
-        held = self.learnt.arrays["tallies"][:, :, 1:].sum(axis=(0, 2))
-        needed = itertools.compress(self.learnt.columns, held)
+        held = self.fitted.arrays["tallies"][:, :, 1:].sum(axis=(0, 2))
+        needed = itertools.compress(self.fitted.columns, held)
         if lacking := ", ".join([name for name in needed if name not in flows.behaviour][:5]):
             cause = f"the baseline has columns that these flows lack or leave out: {lacking}"
             raise InputError(cause, "Learn one from the same kind of log, with the same --exclude")
@@ -100,7 +100,7 @@ class Baseline:
 
     def save(self, path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
         """Write it with its mutes, never over one of `inputs` or the traffic that it came from."""
-        columns, arrays = (self.learnt.columns, self.learnt.arrays) if self.learnt else ((), {})
+        columns, arrays = (self.fitted.columns, self.fitted.arrays) if self.fitted else ((), {})
         note = {"columns": columns, "mutes": [asdict(mute) for mute in self.mutes]}
         archive.write(Path(path), KIND, note, arrays, [*self.inputs, *inputs])
 
@@ -119,7 +119,7 @@ class Baseline:
             saved.fill(arrays)
             if len(columns) > _MOST_COLUMNS or arrays["tallies"].min() < 0:
                 raise ValueError("impossible counts")
-            return cls(Learnt(tuple(map(str, columns)), arrays), mutes)
+            return cls(FittedBaseline(tuple(map(str, columns)), arrays), mutes)
 
 
 def _mute(saved: dict[str, Any]) -> Mute:

@@ -57,24 +57,24 @@ class Detector:
     @classmethod
     def suited_to(cls, flows: Flows, settings: AlertSettings, baseline: Baseline) -> "Detector":
         baseline.check_columns(flows)
-        columns = baseline.learnt.columns if baseline.learnt else scored_columns(flows)
+        columns = baseline.fitted.columns if baseline.fitted else scored_columns(flows)
         return cls(columns, settings, baseline)
 
     def use(self, baseline: Baseline) -> None:
         """Score against this baseline, which has the same columns, from now on."""
-        self.baseline, learnt = baseline, baseline.learnt
-        self.norm, self.recipe = (learnt.norm, WITH_BASELINE) if learnt else (Norm.none(), ALONE)
+        self.baseline, fitted = baseline, baseline.fitted
+        self.norm, self.recipe = (fitted.norm, WITH_BASELINE) if fitted else (Norm.none(), ALONE)
         self.threshold = self.settings.threshold or self.recipe.threshold
         if self.settings.false_alarms is not None:
-            if not learnt:
+            if not fitted:
                 raise SettingError("false-alarms needs a baseline. Give one, or use threshold.")
-            self.threshold = learnt.threshold_for(self.settings.false_alarms)
+            self.threshold = fitted.threshold_for(self.settings.false_alarms)
 
     def add_columns(self, names: Sequence[str]) -> None:
         """Score these too, as if every earlier flow had lacked them. A baseline fixes them."""
         known = set(self.columns)
         new = [name for name in names if name not in known]
-        if new and not self.baseline.learnt:
+        if new and not self.baseline.fitted:
             self.columns += tuple(new)
             self.memory = self.memory.widened(len(new))
 

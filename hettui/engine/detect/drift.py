@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hettui.core.arrays import Floats
-from hettui.engine.detect.baseline import Learnt
+from hettui.engine.detect.baseline import FittedBaseline
 from hettui.engine.detect.detector import Scored
 from hettui.engine.detect.learning import Tally, add_tokens
 from hettui.engine.detect.scoring import BURST
@@ -36,9 +36,9 @@ class DriftMeter:
     """A column's shift is the share of flows that would need another token to match the baseline,
     less the most that any quarter of the baseline differs from the rest of it."""
 
-    def __init__(self, learnt: Learnt, stretch: int) -> None:
-        folds = learnt.arrays["tallies"]
-        self.names, self.normal = learnt.columns, folds.sum(axis=0)
+    def __init__(self, fitted: FittedBaseline, stretch: int) -> None:
+        folds = fitted.arrays["tallies"]
+        self.names, self.normal = fitted.columns, folds.sum(axis=0)
         self.wander = np.max([_distance(fold, self.normal - fold) for fold in folds], axis=0)
         self.stretch = max(stretch, LEAST_STRETCH)
         self.tally, self.flows, self.began = np.zeros_like(self.normal), 0, 0.0

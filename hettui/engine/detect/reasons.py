@@ -49,7 +49,7 @@ class Wording:
         return f"{seconds:.0f} s" if seconds >= 1 else "under 1 s"
 
     def _rare(self, peak: Any, cells: Sequence[str]) -> str:
-        among = "baseline flows" if self.baseline_flows else "earlier shapes"
+        among = "baseline flows" if self.baseline_flows else "earlier signatures"
         shares = [2.0**-bits for bits in peak["bits"].tolist()]
         parts = [
             f"{cell} ({'new among' if unseen else f'1 in {1 / share:,.0f}'} {among})"
@@ -72,7 +72,7 @@ class Wording:
         return f"{seen}; usually at most {burst['usual']:,.0f} {pace}"
 
     def _repeat(self, verdict: Any) -> str:
-        seen = f"about {verdict['repeats']:,.0f} flows of one shape"
+        seen = f"about {verdict['repeats']:,.0f} flows of one signature"
         among = f"among the last {self.recipe.repeat_flows:,.0f}"
         if not self.baseline_flows:
             return f"{seen} {among}"

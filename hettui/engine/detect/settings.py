@@ -8,6 +8,8 @@ from hettui.core.settings import Settings, setting
 
 @dataclass(frozen=True)
 class AlertSettings(Settings):
+    """When a flow is an alert, and when alerts are one incident."""
+
     threshold: float | None = setting(
         None, "Flag flows that score above this. By default 2.4, or 2 with a baseline.", above=0
     )
@@ -30,6 +32,8 @@ class AlertSettings(Settings):
 
 @dataclass(frozen=True)
 class DetectSettings(AlertSettings):
+    """The settings of `detect`."""
+
     SECTION = "detect"
 
     budget: int = setting(
@@ -42,6 +46,8 @@ class DetectSettings(AlertSettings):
 
 @dataclass(frozen=True)
 class WatchSettings(AlertSettings):
+    """The settings of `watch`."""
+
     once: bool = setting(False, "Stop at the end of the log, and do not wait for more.")
     state: Path | None = setting(
         None, "Where to keep what a restart resumes from. By default, the state folder."

@@ -14,12 +14,15 @@ from hettui.flows.origin import Stamps
 
 @dataclass
 class ActiveBaseline:
+    """The baseline in force, and where it is saved."""
+
     baseline: Baseline = NO_BASELINE
     saved_at: Path | None = None
     """Where exactly this baseline can be read from."""
     stamps: Stamps = field(default_factory=dict)
 
     def use(self, baseline: Baseline, saved_at: Path | None) -> None:
+        """Put this baseline in force."""
         self.baseline = baseline
         self.saved_at = saved_at
         self.stamps = {}
@@ -35,4 +38,4 @@ class ActiveBaseline:
 
     def usable(self, settings: DetectSettings) -> DetectSettings:
         """A remembered false-alarm share means nothing until there is a baseline again."""
-        return settings if self.baseline.learnt else replace(settings, false_alarms=None)
+        return settings if self.baseline.fitted else replace(settings, false_alarms=None)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from hettui.engine.detect.analysis import DetectResult, incident_table
-from hettui.engine.detect.book import Book, Incident
 from hettui.engine.detect.drift import STRETCHES, Drift
 from hettui.engine.detect.evaluation import COLUMN_SAMPLE, Evaluation
+from hettui.engine.detect.tracker import Incident, IncidentTracker
 from hettui.flows.columns import Role
 from hettui.views.document import Table, View
 from hettui.views.text import counted, time_text
@@ -24,94 +24,103 @@ _MEASURES = {
 
 
 def detect_view(result: DetectResult) -> View:
-    book = result.book
-    judged = result.evaluation
+    """A table's incidents, with any drift and any evaluation against labels."""
+    tracker = result.tracker
+    evaluation = result.evaluation
     drift = result.drift
-    tables = [*incident_tables(result.shown, book)]
+    tables = [*incident_tables(result.shown, tracker)]
     if drift and drift.drifted:
-        tables.append(drift_table(drift, book))
-    if judged:
-        tables += evaluation_tables(judged, len(result.flows))
+        tables.append(drift_table(drift, tracker))
+    if evaluation:
+        tables += evaluation_tables(evaluation, len(result.flows))
     return View(
         title="Incidents",
-        facts={"Data": str(result.scope), **book_facts(book, len(result.shown))},
+        facts={"Data": str(result.scope), **tracker_facts(tracker, len(result.shown))},
         tables=tuple(tables),
         data={
             "settings": result.settings,
             "scope": result.scope,
             "threshold": result.threshold,
-            "flagged": book.alerts,
-            "all_incidents": len(book),
+            "flagged": tracker.alerts,
+            "all_incidents": len(tracker),
             "baseline_flows": result.baseline.flows,
             "mutes": [mute.name for mute in result.baseline.mutes],
             "incidents": result.incidents,
             "drift": drift,
-            "evaluation": judged,
+            "evaluation": evaluation,
         },
-        cautions=tuple(book_cautions(book, drift)),
+        cautions=tuple(tracker_cautions(tracker, drift)),
         records=result.incidents,
     )
 
 
-def live_view(shown: list[Incident], book: Book, drift: Drift | None) -> View:
+def live_view(shown: list[Incident], tracker: IncidentTracker, drift: Drift | None) -> View:
+    """A live log's incidents so far."""
     table = incident_table(shown)
     return View(
         title="Incidents so far",
-        facts=book_facts(book, len(shown)),
-        tables=incident_tables(shown, book),
-        data={"threshold": book.detector.threshold, "incidents": table, "drift": drift},
-        cautions=tuple(book_cautions(book, drift)),
+        facts=tracker_facts(tracker, len(shown)),
+        tables=incident_tables(shown, tracker),
+        data={"threshold": tracker.detector.threshold, "incidents": table, "drift": drift},
+        cautions=tuple(tracker_cautions(tracker, drift)),
         records=table,
     )
 
 
-def book_facts(book: Book, shown: int) -> dict[str, str]:
-    detector = book.detector
-    share = book.alerts / max(detector.flows, 1)
+def tracker_facts(tracker: IncidentTracker, shown: int) -> dict[str, str]:
+    """The counts of alerts and incidents, the baseline and the mutes."""
+    detector = tracker.detector
+    share = tracker.alerts / max(detector.flows, 1)
+    flagged = counted(tracker.alerts, "flow")
     facts = {
-        "Flagged": f"{counted(book.alerts, 'flow')} ({share:.1%}) above {detector.threshold:.3g}",
-        "Incidents": f"{len(book):,}" if shown == len(book) else f"{shown:,} of {len(book):,}",
+        "Flagged": f"{flagged} ({share:.1%}) above {detector.threshold:.3g}",
+        "Incidents": f"{len(tracker):,}"
+        if shown == len(tracker)
+        else f"{shown:,} of {len(tracker):,}",
         "Baseline": "none",
     }
-    if learnt := detector.baseline.learnt:
-        own = f"{learnt.share_above(detector.threshold):.1%} of them above the threshold"
+    if fitted := detector.baseline.fitted:
+        own = f"{fitted.share_above(detector.threshold):.1%} of them above the threshold"
         facts["Baseline"] = f"{counted(detector.baseline.flows, 'flow')}, {own}"
     if mutes := detector.baseline.mutes:
         facts["Muted"] = ", ".join(map(str, mutes))
     return facts
 
 
-def status_text(book: Book) -> str:
-    """`book_facts` on one line."""
-    detector = book.detector
-    baseline = book.detector.baseline
+def status_text(tracker: IncidentTracker) -> str:
+    """`tracker_facts` on one line."""
+    detector = tracker.detector
+    baseline = tracker.detector.baseline
     parts = [
-        f"{book.alerts:,} of {counted(detector.flows, 'flow')} above {detector.threshold:.3g}",
-        f"baseline of {baseline.flows:,}" if baseline.learnt else "no baseline",
+        f"{tracker.alerts:,} of {counted(detector.flows, 'flow')} above {detector.threshold:.3g}",
+        f"baseline of {baseline.flows:,}" if baseline.fitted else "no baseline",
     ]
-    return ", ".join(parts + [counted(len(baseline.mutes), "mute")] * bool(baseline.mutes))
+    if baseline.mutes:
+        parts.append(counted(len(baseline.mutes), "mute"))
+    return ", ".join(parts)
 
 
 def stretch_table(result: DetectResult) -> pd.DataFrame:
     """The flows in equal stretches, with when each began and its alerts."""
     flows = result.flows
-    book = result.book
+    tracker = result.tracker
     starts = np.unique(np.arange(STRETCHES) * len(flows) // STRETCHES)
-    clock = flows.with_role(Role.TIME) if book.timed else None
+    clock = flows.with_role(Role.TIME) if tracker.timed else None
     moments = flows.read(starts, [clock.name])[0] if clock else starts + 1
     return pd.DataFrame(
         {
             "start": starts,
-            "from": [moment_text(moment, book) for moment in moments.tolist()],
+            "from": [moment_text(moment, tracker) for moment in moments.tolist()],
             "flows": np.diff(starts, append=len(flows)),
             "alerts": np.add.reduceat(result.flagged, starts, dtype=int),
         }
     )
 
 
-def book_cautions(book: Book, drift: Drift | None) -> list[str]:
+def tracker_cautions(tracker: IncidentTracker, drift: Drift | None) -> list[str]:
+    """What limits these results: no addresses, or drift."""
     cautions = []
-    if not book.hosts:
+    if not tracker.hosts:
         cautions.append("There are no addresses, so bursts and scans between hosts go unseen.")
     if drift and drift.drifted:
         cautions.append(f"{drift_text(drift)}. If the change is harmless, learn a new baseline.")
@@ -119,20 +128,25 @@ def book_cautions(book: Book, drift: Drift | None) -> list[str]:
 
 
 def drift_text(drift: Drift) -> str:
+    """A sentence that names the columns that drifted most."""
     names = drift.columns["column"].tolist()
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""
     return f"Traffic has drifted from the baseline in {', '.join(names[:3])}{more}"
 
 
-def moment_text(moment: float, book: Book) -> str:
-    return time_text(moment) if book.timed else f"flow {moment:,.0f}"
+def moment_text(moment: float, tracker: IncidentTracker) -> str:
+    """A time, or a flow's number where there are no times."""
+    return time_text(moment) if tracker.timed else f"flow {moment:,.0f}"
 
 
-def incident_tables(incidents: list[Incident], book: Book) -> tuple[Table, ...]:
+def incident_tables(incidents: list[Incident], tracker: IncidentTracker) -> tuple[Table, ...]:
+    """The ranked incidents, and their reasons."""
     ranked = list(enumerate(incidents, 1))
     lines = [(rank, one.score, one.name, one.flows, one.type) for rank, one in ranked]
     table = pd.DataFrame(lines, columns=["rank", "score", "incident", "flows", "type"])
-    reasons = [(rank, f"{when_text(one, book)}: {'; '.join(one.reasons)}") for rank, one in ranked]
+    reasons = [
+        (rank, f"{when_text(one, tracker)}: {'; '.join(one.reasons)}") for rank, one in ranked
+    ]
     if not incidents:
         return (Table("Incidents", table, "No incident."),)
     return (
@@ -141,27 +155,33 @@ def incident_tables(incidents: list[Incident], book: Book) -> tuple[Table, ...]:
     )
 
 
-def when_text(incident: Incident, book: Book) -> str:
+def when_text(incident: Incident, tracker: IncidentTracker) -> str:
+    """When an incident began, and how long it lasted."""
     lasted = f" for {incident.lasted}" if incident.flows > 1 else ""
-    return moment_text(incident.start, book) + lasted
+    return moment_text(incident.start, tracker) + lasted
 
 
-def drift_table(drift: Drift, book: Book) -> Table:
-    since = [moment_text(moment, book) for moment in drift.columns["since"]]
+def drift_table(drift: Drift, tracker: IncidentTracker) -> Table:
+    """The columns that have drifted, and since when."""
+    since = [moment_text(moment, tracker) for moment in drift.columns["since"]]
     note = "Shift is the share of flows that differ, beyond the baseline's own variation."
     return Table("Drift from the baseline", drift.columns.assign(since=since), note)
 
 
-def evaluation_tables(judged: Evaluation, rows: int) -> list[Table]:
+def evaluation_tables(evaluation: Evaluation, rows: int) -> list[Table]:
+    """The metrics beside those of trivial detectors, and recall by class."""
     note = "Labels play no part in scoring."
-    if judged.best_column:
+    if evaluation.best_column:
         sample = f" on {COLUMN_SAMPLE:,} random rows" if rows > COLUMN_SAMPLE else ""
-        note += f" The column is {judged.best_column}, chosen and cut with the labels{sample}."
-    classes = judged.classes.rename(columns={"incident_recall": "share found"})
+        note += f" The column is {evaluation.best_column}, chosen and cut with the labels{sample}."
+    classes = evaluation.classes.rename(columns={"incident_recall": "share found"})
     episodes = "An incident here is one source's flows of one attack, found if any is flagged."
-    tables = [Table("Against the labels", judged.detectors.rename(columns=_MEASURES), note)]
-    return tables + [Table("Recall", classes, episodes)] * (not classes.empty)
+    tables = [Table("Against the labels", evaluation.detectors.rename(columns=_MEASURES), note)]
+    if not classes.empty:
+        tables.append(Table("Recall", classes, episodes))
+    return tables
 
 
 def json_lines(changes: Iterable[dict[str, Any]]) -> str:
+    """The changes as JSON Lines, which is what `watch` prints."""
     return "".join(json.dumps(change, allow_nan=False) + "\n" for change in changes)

@@ -2,12 +2,31 @@
 
 import math
 from collections import Counter, defaultdict
+from types import SimpleNamespace
 
 import numpy as np
 
-from hettui.engine.detect.recipe import ALONE as R
-from hettui.engine.detect.recipe import LOGIN_PORTS
-
+LOGIN_PORTS = (21, 22, 23, 3389, 5900)
+# The parameters as the manual states them, so that a change to the product's own is noticed.
+R = SimpleNamespace(
+    weights=(1, 1, 1, 0.75, 0.8, 0.6, 0.6),
+    repeat_flows=20_000,
+    usual_repeats=300,
+    most_repeat=2.5,
+    memory=0.97,
+    new_kind=2,
+    host_memory=0.98,
+    trust=0.35,
+    wear=0.2,
+    habit=100,
+    warm_up=500,
+    spike_from=3,
+    place_from=3.5,
+    usual_open_ports=25,
+    usual_closed_ports=4,
+    usual_hosts=8,
+    usual_sources=20,
+)
 COLUMNS = ["dst_port", "proto", "src_bytes", "dst_bytes", "src_packets", "dst_packets"]
 
 

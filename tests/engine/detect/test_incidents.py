@@ -4,7 +4,6 @@ from sklearn import metrics
 
 import hettui
 from hettui.engine.detect.evaluation import Curve
-from hettui.engine.detect.ledger import CAPACITY
 from tests.benchmarks import detect_sets as sets
 from tests.engine.detect import traffic as t
 
@@ -54,11 +53,11 @@ def test_rare_and_repeated_are_shown_apart():
 
 
 def test_a_full_ledger_keeps_the_worst_incident():
-    count = 3 * CAPACITY
+    count = 3 * 16_384
     hosts = [f"host{number}" for number in range(count)]
     noise = t.flows_of(count, 4000, count, src_ip=hosts, dst_ip=hosts, dst_port=np.arange(count))
     result = hettui.detect(t.table(t.office(), t.guessing(), noise), threshold=0.01, gap=30)
-    assert len(result.book) > CAPACITY
+    assert len(result.tracker) > 16_384
     assert result.shown[0].name == "10.0.0.66 > 10.0.1.1 tcp/22"
 
 
@@ -114,14 +113,16 @@ def test_the_targets_hold_on_the_six_sets(shared):
     data = [sets.labelled_set(name) for name in sets.FILES]
 
     def auc(flows, **options):
-        return Curve.of(hettui.detect(flows, **options).lenses[:, 0], flows.labels() > 0).roc_auc
+        return Curve.of(
+            hettui.detect(flows, **options).components[:, 0], flows.labels() > 0
+        ).roc_auc
 
     assert np.mean([auc(flows) for flows in data]) >= 0.9
     assert np.mean([auc(sets.thinned(flows, seed)) for flows in data for seed in range(3)]) >= 0.9
     assert max(hettui.detect(sets.benign(flows)).flagged.mean() for flows in data) <= 0.05
-    judged = [
+    evaluation = [
         hettui.detect(rest, baseline=first).evaluation
         for first, rest in map(sets.baseline_and_rest, data)
     ]
-    assert np.mean([one.detectors["roc_auc"][0] for one in judged]) >= 0.97
-    assert np.mean([one.detectors["mcc"][0] for one in judged]) >= 0.8
+    assert np.mean([one.detectors["roc_auc"][0] for one in evaluation]) >= 0.97
+    assert np.mean([one.detectors["mcc"][0] for one in evaluation]) >= 0.8

@@ -59,7 +59,7 @@ def test_one_wild_flow_is_a_point_anomaly():
         t.table(t.office(), t.flows_of(1, 3500, 1, src_ip="10.0.0.3", **sizes))
     ).shown[0]
     assert (top.source, top.flows, top.type) == ("10.0.0.3", 1, "point")
-    assert "new among earlier shapes" in top.reasons[0]
+    assert "new among earlier signatures" in top.reasons[0]
 
 
 def test_a_common_flow_out_of_its_place_is_contextual():

@@ -6,6 +6,9 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
@@ -13,21 +16,26 @@ from textual.widgets import Static
 
 from hettui.core.progress import Progress
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.book import Book, Incident
 from hettui.engine.detect.drift import Drift
 from hettui.engine.detect.settings import DetectSettings
+from hettui.engine.detect.tracker import Incident, IncidentTracker
+from hettui.tui import look
 from hettui.tui.dialogs.questions import Choose
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.incidents.evidence import evidence, timeline
 from hettui.tui.panels.incidents.tables import DriftPanel
+from hettui.tui.panels.mapping.cells import with_meaning
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.active_baseline import ActiveBaseline
+from hettui.tui.widgets.bars import bar, sparkline
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.results.detect import drift_text, status_text
+from hettui.views.results.detect import drift_text, status_text, when_text
 from hettui.views.text import literal
 
+_COMPONENTS = {"point": look.POINT, "contextual": look.CONTEXTUAL, "collective": look.COLLECTIVE}
+_NAME_WIDTH = 11
+_NUMBER_WIDTH = 7
 _SHOWS = ("all", "rare", "repeated")
 _COLUMNS = (
     Col("rank", "#"),
@@ -45,13 +53,17 @@ _COLUMNS = (
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    book: Book
+    """The incidents to list, and the tracker that they came from."""
+
+    tracker: IncidentTracker
     shown: list[Incident]
     table: pd.DataFrame
     drift: Drift | None
 
 
 class IncidentList(Panel):
+    """A ranked list of incidents above the evidence for the one under the cursor."""
+
     SETTINGS = (DetectSettings,)
     BINDINGS = [  # noqa: RUF012
         Binding("h", "host", "host", id="incidents.host", tooltip="Open all that the source did"),
@@ -80,9 +92,11 @@ class IncidentList(Panel):
 
     @property
     def active_baseline(self) -> ActiveBaseline:
+        """The baseline and mutes in force."""
         return self.dataset.active_baseline
 
     def compose(self) -> ComposeResult:
+        """Lay out the widgets."""
         yield SettingsBar(DetectSettings, "budget", "show", "threshold")
         yield Static(id="status")
         yield Cautions()
@@ -92,18 +106,20 @@ class IncidentList(Panel):
 
     def draw(self, findings: Findings) -> None:
         """Show them, with the cursor on the same incident if this is the same run."""
-        kept = self.incident if self.findings and self.findings.book is findings.book else None
+        kept = (
+            self.incident if self.findings and self.findings.tracker is findings.tracker else None
+        )
         self.findings = findings
-        book = findings.book
+        tracker = findings.tracker
         drift = findings.drift
-        self.query_one("#status", Static).update(literal(status_text(book)))
+        self.query_one("#status", Static).update(literal(status_text(tracker)))
         moved = [f"{drift_text(drift)}. d shows it, r relearns."] if drift and drift.drifted else []
         self.query_one(Cautions).show(moved)
-        absent = set() if book.hosts else {"source", "destination"}
+        absent = set() if tracker.hosts else {"source", "destination"}
         columns = [c for c in _COLUMNS if c.name in findings.table and c.name not in absent]
         table = self.query_one(FrameTable)
         table.show(findings.table, columns)
-        titled(table, f"Incidents: {len(findings.shown):,} of {len(book):,}")
+        titled(table, f"Incidents: {len(findings.shown):,} of {len(tracker):,}")
         ids = [incident.id for incident in findings.shown]
         if kept and kept.id in ids:
             table.select(ids.index(kept.id))
@@ -111,26 +127,30 @@ class IncidentList(Panel):
 
     @property
     def incident(self) -> Incident | None:
+        """The incident under the cursor."""
         place = self.query_one(FrameTable).position
         return self.findings.shown[place] if self.findings and place is not None else None
 
     def on_frame_table_highlighted(self) -> None:
+        """Draw the evidence for the cursor's incident."""
         drawing = self.query_one(Drawing)
         incident = self.incident
         if self.findings and incident:
-            titled(drawing, f"{incident.name}: {incident.type}")
-            drawing.show(partial(evidence, incident, self.findings.book))
+            titled(drawing, f"{incident.name}: {with_meaning(incident.type)}")
+            drawing.show(partial(evidence, incident, self.findings.tracker))
         else:
             titled(drawing, "Evidence").show(lambda *_: "")
 
     def on_frame_table_chosen(self) -> None:
+        """Open the chosen incident's flows."""
         if incident := self.incident:
             self.open_flows(incident)
 
     def action_host(self) -> None:
+        """Open all that the incident's host did."""
         if not (self.findings and (incident := self.incident)):
             return
-        if not self.findings.book.hosts:
+        if not self.findings.tracker.hosts:
             self.notify("These flows have no addresses.")
         else:
             # An incident of many sources has one destination.
@@ -138,12 +158,14 @@ class IncidentList(Panel):
             self.open_host(incident, (incident.source, incident.destination)[side] or "")
 
     def action_normal(self) -> None:
+        """Mute incidents like this one."""
         if incident := self.incident:
             baseline = self.active_baseline.baseline
             self.adopt(baseline.with_mutes([*baseline.mutes, incident.mute]))
             self.notify(f"Muted {incident.name}. m undoes it.")
 
     def action_mutes(self) -> None:
+        """List the mutes, to undo one."""
         baseline = self.active_baseline.baseline
 
         def undo(place: int) -> None:
@@ -155,34 +177,78 @@ class IncidentList(Panel):
             self.notify("Nothing is muted. n mutes the incident under the cursor.")
 
     def action_show(self) -> None:
+        """Step through all, rare and repeated incidents."""
         settings = self.settings(DetectSettings)
         following = _SHOWS[(_SHOWS.index(settings.show) + 1) % len(_SHOWS)]
         self.change_settings(replace(settings, show=following))  # type: ignore[arg-type]
 
     def action_drift(self) -> None:
+        """Show the drift from the baseline."""
         if self.findings and self.findings.drift:
-            self.push(DriftPanel(self.findings.drift, self.findings.book))
+            self.push(DriftPanel(self.findings.drift, self.findings.tracker))
         else:
             self.notify("Drift is measured from a baseline, and there is none.")
 
     def action_relearn(self) -> None:
-        self.learn(self.relearnt)
+        """Learn a new baseline from these flows."""
+        self.learn(self.relearned_baseline)
 
     def learn(self, work: Callable[[Progress], Baseline], source: Path | None = None) -> None:
+        """Make a baseline on a thread, and adopt it."""
         self.run(work, partial(self.adopt, saved_at=source), slot="baseline")
 
     def adopt(self, baseline: Baseline, saved_at: Path | None = None) -> None:
+        """Put a baseline in force, for every panel."""
         self.active_baseline.use(baseline, saved_at)
         self.outdate(DetectSettings)
 
     def alert_settings(self) -> DetectSettings:
+        """The settings that the baseline in force allows."""
         return self.active_baseline.usable(self.settings(DetectSettings))
 
     def open_flows(self, incident: Incident) -> None:
+        """Drill down to the incident's flows."""
         raise NotImplementedError
 
     def open_host(self, incident: Incident, host: str) -> None:
+        """Drill down to all that the host did."""
         raise NotImplementedError
 
-    def relearnt(self, progress: Progress) -> Baseline:
+    def relearned_baseline(self, progress: Progress) -> Baseline:
+        """A baseline from the flows so far, without their alerts."""
         raise NotImplementedError
+
+
+def timeline(flows: list[int], cell: int = 1) -> Text:
+    """Flows over time as a sparkline, with `cell` characters to a bin."""
+    top = max(flows)
+    return sparkline((count / top for count in flows for _ in range(cell)), look.ATTACK)
+
+
+def evidence(incident: Incident, tracker: IncidentTracker, width: int, height: int) -> Group:
+    """When an incident happened, its score components and its reasons."""
+    cell = max(min((width - 42) // len(incident.timeline), 3), 1)
+    when = Text.assemble(timeline(incident.timeline, cell), "  ", when_text(incident, tracker))
+    reasons = Table.grid(padding=(0, 1))
+    reasons.add_column(style=look.MUTED)
+    reasons.add_column(overflow="fold", no_wrap=False)
+    for reason in incident.reasons:
+        reasons.add_row(look.BULLET, literal(reason))
+    parts = {component: getattr(incident, component) for component in _COMPONENTS}
+    if height < 12:
+        figures = (
+            Text(f"{component} {parts[component]:.1f}", colour)
+            for component, colour in _COMPONENTS.items()
+        )
+        return Group(when, Text("   ").join(figures), reasons)
+    top = max(*parts.values(), tracker.detector.threshold)
+    room = min(width - _NAME_WIDTH - _NUMBER_WIDTH, 48)
+    bars = [
+        Text.assemble(
+            component.ljust(_NAME_WIDTH),
+            bar(part / top, room, _COMPONENTS[component]),
+            f"{part:6.1f}",
+        )
+        for component, part in parts.items()
+    ]
+    return Group(when, "", *bars, "", reasons)

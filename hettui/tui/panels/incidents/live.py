@@ -16,10 +16,10 @@ from hettui.api.watch.watcher import Watcher
 from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import incident_table, relearn
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.book import Book, Incident
 from hettui.engine.detect.mutes import Mute
 from hettui.engine.detect.recent import RecentFlows
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
+from hettui.engine.detect.tracker import Incident, IncidentTracker
 from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.tables import TablesPanel
 from hettui.tui.panels.pacing import Pacer
@@ -63,9 +63,9 @@ class LiveSession:
             self._listed = settings, baseline
             if is_same or not watcher.monitor:
                 return None
-            shown = self._shown(watcher.monitor.book, settings, baseline)
+            shown = self._shown(watcher.monitor.tracker, settings, baseline)
             return Findings(
-                watcher.monitor.book, shown, incident_table(shown), watcher.monitor.drift
+                watcher.monitor.tracker, shown, incident_table(shown), watcher.monitor.drift
             )
 
     def redraw(self) -> None:
@@ -101,13 +101,15 @@ class LiveSession:
         self.recent = RecentFlows()
         return watcher
 
-    def _shown(self, book: Book, settings: DetectSettings, baseline: Baseline) -> list[Incident]:
+    def _shown(
+        self, tracker: IncidentTracker, settings: DetectSettings, baseline: Baseline
+    ) -> list[Incident]:
         late = [mute for mute in baseline.mutes if mute not in self._rescored]
-        ranked = book.ranked(settings.show)
+        ranked = tracker.ranked(settings.show)
         incidents = (
             incident
             for start in range(0, len(ranked), settings.budget)
-            for incident in book.incidents(ranked[start : start + settings.budget])
+            for incident in tracker.incidents(ranked[start : start + settings.budget])
             if not any(mute.covers(incident.mute) for mute in late)
         )
         return list(islice(incidents, settings.budget))
@@ -134,6 +136,7 @@ class LivePanel(IncidentList):
         self.pacer = Pacer(self, lambda _: self._look(), _LOOKS_A_SECOND)
 
     def compute(self) -> None:
+        """Start the work that fills the panel."""
         if not self.session:
             self.session = LiveSession(self.path, self.dataset.source.options)
             self.show_empty("Waiting for flows.")
@@ -143,6 +146,7 @@ class LivePanel(IncidentList):
         self._look()
 
     def on_unmount(self) -> None:
+        """Stop following the log."""
         self.cancel()
         if self.session:
             self.session.close()
@@ -168,27 +172,33 @@ class LivePanel(IncidentList):
             self._look()
 
     def action_pause(self) -> None:
+        """Pause or go on. The log keeps what is written meanwhile."""
         going = self.pacer.playing
         (self.pacer.pause if going else self.pacer.play)()
         self.notify("Paused. No flow is lost." if going else "Watching.")
 
     def open_flows(self, incident: Incident) -> None:
+        """Drill down to the incident's flows."""
         self._open(incident.name, lambda: self._recent.of_incident(incident.id))
 
     def open_host(self, incident: Incident, host: str) -> None:
+        """Drill down to all that the host did."""
         self._open(f"Host {host}", lambda: self._recent.of_host(incident.who[0] or incident.who[1]))
 
-    def relearnt(self, progress: Progress) -> Baseline:
+    def relearned_baseline(self, progress: Progress) -> Baseline:
+        """A baseline from the flows so far, without their alerts."""
         flows = open_flows(
             self.session.path if self.session else self.path, self.dataset.source.options, progress
         )
         return relearn(flows, self.active_baseline.baseline, progress)
 
     def view(self) -> View | None:
+        """What is on screen, for export."""
         found = self.findings
-        return live_view(found.shown, found.book, found.drift) if found else None
+        return live_view(found.shown, found.tracker, found.drift) if found else None
 
     def command(self) -> list[str] | None:
+        """The command that gives the same, if there is one."""
         source = DataSource((self.path,), self.dataset.source.options)
         words = self.active_baseline.words
         settings = WatchSettings.of(self.alert_settings())

@@ -12,8 +12,8 @@ from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import DetectResult, detect, relearn
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.book import Incident
 from hettui.engine.detect.evaluation import Evaluation
+from hettui.engine.detect.tracker import Incident
 from hettui.flows.filters import matching, quoted
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.base import WRITING
@@ -26,6 +26,8 @@ from hettui.views.results.detect import detect_view, evaluation_tables
 
 
 class IncidentsPanel(IncidentList):
+    """The open dataset's incidents."""
+
     HELP = (
         "Each flow is scored from earlier flows only, never from labels: point (rare values),"
         " contextual (its source's record, and its neighbours) and collective (bursts, scans and"
@@ -40,12 +42,13 @@ class IncidentsPanel(IncidentList):
         ),
         Binding("l", "live", "live", id="incidents.live", tooltip="Watch a growing log"),
         Binding(
-            "a", "judge", "accuracy", False, id="incidents.judge", tooltip="Compare with labels"
+            "a", "evaluate", "accuracy", False, id="incidents.judge", tooltip="Compare with labels"
         ),
     ]
     result: DetectResult | None = None
 
     def compute(self) -> None:
+        """Start the work that fills the panel."""
         settings = self.alert_settings()
         baseline = self.active_baseline.baseline
         old = self.result
@@ -57,7 +60,7 @@ class IncidentsPanel(IncidentList):
                 result = replace(old, settings=settings)
             else:
                 result = detect(flows, settings, progress, baseline)
-            return result, Findings(result.book, result.shown, result.incidents, result.drift)
+            return result, Findings(result.tracker, result.shown, result.incidents, result.drift)
 
         self.run(work, self._arrived)
 
@@ -66,10 +69,12 @@ class IncidentsPanel(IncidentList):
         self.draw(done[1])
 
     def open_flows(self, incident: Incident) -> None:
+        """Drill down to the incident's flows."""
         if self.result:
             self.show_flows(self.result.rows_of(incident.id), incident.name)
 
     def open_host(self, incident: Incident, host: str) -> None:
+        """Drill down to all that the host did."""
         flows = self.flows
         result = self.result
 
@@ -78,10 +83,12 @@ class IncidentsPanel(IncidentList):
 
         self.run(lambda _: matching(flows, f"host={quoted(host)}"), show, slot="open")
 
-    def relearnt(self, progress: Progress) -> Baseline:
+    def relearned_baseline(self, progress: Progress) -> Baseline:
+        """A baseline from the flows so far, without their alerts."""
         return relearn(self.flows, self.active_baseline.baseline, progress)
 
     def action_baseline(self) -> None:
+        """Offer the ways to make, save or forget a baseline."""
         known = self.active_baseline.baseline
         wishes: dict[str, Callable[[], None]] = {
             "Mark a stretch of this file as known-good": self._mark,
@@ -95,6 +102,8 @@ class IncidentsPanel(IncidentList):
         Choose("Baseline", list(wishes)).ask(lambda place: list(wishes.values())[place]())
 
     def action_live(self) -> None:
+        """Ask for a log, and follow it."""
+
         def follow(path: Path) -> None:
             if path.is_file() or path.is_dir():
                 self.dataset.inputs.append(path)
@@ -105,10 +114,12 @@ class IncidentsPanel(IncidentList):
         last = list(self.flows.origin.stamps)[-1:]
         AskPath("Watch a log", "".join(last), "It is read from the top, then followed.").ask(follow)
 
-    def action_judge(self) -> None:
-        def show(judged: Evaluation | None) -> None:
-            if judged:
-                tables = evaluation_tables(judged, len(self.flows))
+    def action_evaluate(self) -> None:
+        """Compare the scores with the labels."""
+
+        def show(evaluation: Evaluation | None) -> None:
+            if evaluation:
+                tables = evaluation_tables(evaluation, len(self.flows))
                 self.push(TablesPanel("Against the labels", tables))
             else:
                 self.notify("These flows have no labels to compare with.")
@@ -117,9 +128,11 @@ class IncidentsPanel(IncidentList):
             self.run(lambda _: result.evaluation, show, slot="open")
 
     def view(self) -> View | None:
+        """What is on screen, for export."""
         return detect_view(self.result) if self.result else None
 
     def command(self) -> list[str] | None:
+        """The command that gives the same, if there is one."""
         words = self.active_baseline.words
         return None if words is None else self.headless("detect", self.alert_settings(), *words)
 

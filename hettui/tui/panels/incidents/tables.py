@@ -10,8 +10,8 @@ from textual.binding import Binding
 from textual.widgets import Static
 
 from hettui.engine.detect.analysis import DetectResult
-from hettui.engine.detect.book import Book
 from hettui.engine.detect.drift import Drift
+from hettui.engine.detect.tracker import IncidentTracker
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.widgets.bars import bar, sparkline
@@ -24,6 +24,8 @@ from hettui.views.text import literal
 
 
 class TablesPanel(Panel):
+    """Some tables, one above the other."""
+
     DEFAULT_CSS = "TablesPanel FrameTable { height: 1fr; }"
 
     def __init__(self, title: str, tables: Sequence[Table]) -> None:
@@ -31,36 +33,44 @@ class TablesPanel(Panel):
         self.tables = tuple(tables)
 
     def compose(self) -> ComposeResult:
+        """Lay out the widgets."""
         for table in self.tables:
             yield titled(FrameTable(opens=False), table.title)
             yield Static(literal(table.note, look.MUTED))
 
     def compute(self) -> None:
+        """Start the work that fills the panel."""
         for widget, table in zip(self.query(FrameTable), self.tables, strict=True):
             widget.show(table.frame, [Col(str(name), optional=True) for name in table.frame])
 
     def view(self) -> View | None:
+        """What is on screen, for export."""
         return View(self.title, {}, self.tables, {t.title: t.frame for t in self.tables})
 
 
 class DriftPanel(TablesPanel):
+    """The columns that have drifted, under a line of the largest shift."""
+
     HELP = (
         "The line shows the largest shift of any column in each stretch of flows, oldest first."
         " The table lists the columns that have drifted. A slow attack moves columns too, so read"
         " the incidents before you relearn."
     )
 
-    def __init__(self, drift: Drift, book: Book) -> None:
-        super().__init__("Drift", [drift_table(drift, book)])
+    def __init__(self, drift: Drift, tracker: IncidentTracker) -> None:
+        super().__init__("Drift", [drift_table(drift, tracker)])
         self.shifts = drift.timeline
 
     def compose(self) -> ComposeResult:
+        """Lay out the widgets."""
         line = sparkline((shift for shift in self.shifts for _ in range(2)), look.WARNING)
         yield Static(Text.assemble(("Largest shift over time  ", look.MUTED), line))
         yield from super().compose()
 
 
 class StretchPanel(Panel):
+    """Lets the user mark a run of stretches as known-good traffic."""
+
     HELP = (
         "The file in stretches, with the alerts in each. Space fixes one end of the traffic that"
         " you know to be good, and Enter learns from there to the cursor."
@@ -79,21 +89,26 @@ class StretchPanel(Panel):
         self.marked = range(0)
 
     def compose(self) -> ComposeResult:
+        """Lay out the widgets."""
         yield titled(FrameTable(), "Space marks one end, Enter the other")
 
     def compute(self) -> None:
+        """Start the work that fills the panel."""
         self.run(lambda _: stretch_table(self.result), self._fill)
 
     def action_anchor(self) -> None:
+        """Fix one end of the run at the cursor."""
         self.fixed = self.query_one(FrameTable).position
         self.on_frame_table_highlighted()
 
     def on_frame_table_highlighted(self) -> None:
+        """Extend the run to the cursor."""
         if self.fixed is not None and self._span() != self.marked:
             self.marked = self._span()
             self._fill(self.stretches)
 
     def on_frame_table_chosen(self) -> None:
+        """Hand the marked rows to `then`."""
         chosen = self.stretches.iloc[list(self._span())]
         self.close()
         self.then(slice(int(chosen["start"].min()), int((chosen["start"] + chosen["flows"]).max())))

@@ -1,4 +1,4 @@
-"""`Book`: the ledger of incidents with the words for them."""
+"""`IncidentTracker`: the incident table, with the words for each incident."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -22,7 +22,7 @@ from hettui.flows.table import Flows
 
 SEVERAL = "*"
 _TRAIT = 0.25
-"""A lens is part of an incident's type when it gives this share of what raised the score."""
+"""A component is part of an incident's type when it gives this share of what raised the score."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,14 @@ class Incident:
 FACTS = [field.name for field in fields(Incident) if field.name not in ("who", "loud")]
 
 
-class Book:
+class IncidentTracker:
     def __init__(self, detector: Detector, timed: bool, hosts: bool) -> None:
         self.detector, self.timed, self.hosts = detector, timed, hosts
         self.ledger = Ledger.empty()
         self.names = self.ledger.words.view(f"S{WORD_BYTES}")
 
     @classmethod
-    def suited_to(cls, detector: Detector, flows: Flows) -> "Book":
+    def suited_to(cls, detector: Detector, flows: Flows) -> "IncidentTracker":
         roles = roles_of(flows)
         return cls(detector, Role.TIME in roles, has_hosts(roles))
 
@@ -110,7 +110,7 @@ class Book:
         """The lines of the `rare`, `repeated` or `all` incidents, highest score first."""
         lines = self.touched_since(0)
         if show != "all":
-            lines = lines[_traits(self._lenses(lines))[:, 2] == (show == "repeated")]
+            lines = lines[_traits(self._components(lines))[:, 2] == (show == "repeated")]
         return lines[np.argsort(-rank_scores(self.ledger, lines), kind="stable")]
 
     def name(self, lines: Ints, flows: Flows, first: int = 0) -> None:
@@ -122,8 +122,8 @@ class Book:
             self.names[line] = [word.encode(errors="replace") for word in words]
 
     def incidents(self, lines: Ints) -> list[Incident]:
-        lenses, scores = self._lenses(lines), rank_scores(self.ledger, lines)
-        facts = zip(lines, scores.tolist(), lenses, _traits(lenses), strict=True)
+        components, scores = self._components(lines), rank_scores(self.ledger, lines)
+        facts = zip(lines, scores.tolist(), components, _traits(components), strict=True)
         wording = Wording(self.detector.recipe, self.detector.baseline.flows, self.timed)
         return [self._incident(wording, *each) for each in facts]
 
@@ -132,7 +132,7 @@ class Book:
         return time if self.timed else time / SECONDS_A_FLOW + 1
 
     def _incident(
-        self, wording: Wording, line: int, score: float, lenses: Floats, traits: Bools
+        self, wording: Wording, line: int, score: float, components: Floats, traits: Bools
     ) -> Incident:
         kept, ledger = self.ledger.incidents[line], self.ledger
         words = [name.decode(errors="ignore") for name in self.names[line].tolist()]
@@ -148,9 +148,9 @@ class Book:
             score,
             anomaly_type(point, collective, contextual).value,
             collective,
-            point=float(lenses[0]),
-            contextual=float(lenses[1]),
-            collective=float(lenses[2]),
+            point=float(components[0]),
+            contextual=float(components[1]),
+            collective=float(components[2]),
             start=self.moment(float(kept["first"])),
             end=self.moment(float(kept["last"])),
             lasted=wording.span(kept["last"] - kept["first"]),
@@ -161,21 +161,21 @@ class Book:
             loud=bool(ledger.bursts[line]["loud"] or ledger.peaks[line]["loud"]),
         )
 
-    def _lenses(self, lines: Ints) -> Floats:
+    def _components(self, lines: Ints) -> Floats:
         incidents = self.ledger.incidents
-        sums = np.column_stack(by_lens(incidents["terms"][lines]))
+        sums = np.column_stack(by_component(incidents["terms"][lines]))
         means: Floats = sums / incidents["flows"][lines, None]
         return means
 
 
-def by_lens(terms: Any) -> tuple[Any, Any, Any]:
+def by_component(terms: Any) -> tuple[Any, Any, Any]:
     """Point, contextual and collective scores from the terms."""
     kind, spike, host, place, burst, repeat, failing = terms.T
     return kind + spike, host + place, burst + (repeat + failing)
 
 
-def _traits(lenses: Floats) -> Bools:
-    raised = lenses.clip(0)
+def _traits(components: Floats) -> Bools:
+    raised = components.clip(0)
     traits: Bools = raised >= _TRAIT * raised.sum(axis=1, keepdims=True)
     return traits
 
