@@ -16,6 +16,7 @@ from hettui.api.watch.watcher import Watcher
 from hettui.engine.detect.analysis import NO_BASELINE
 from hettui.engine.detect.settings import WatchSettings
 from hettui.readers.io.following import FileFollower
+from hettui.readers.io.rotation import earlier_files
 from tests import real_data
 from tests.engine.detect import traffic as t
 
@@ -433,3 +434,18 @@ def test_a_damaged_baseline_or_state_gives_one_line(cli, log, tmp_path, option, 
         assert finished.code == 1
         (line,) = finished.err.splitlines()
         assert "damaged" in line
+
+
+@pytest.mark.parametrize(
+    ("names", "times"),
+    [
+        (["conn.log.2.gz", "conn.log-20240304", "conn.log.1"], [1, 2, 3]),
+        (["conn.log.10", "conn.log.9.gz", "conn.log.1"], [1, 1, 1]),
+        (["conn.2024-03-04-11-00-00.log.gz", "conn.2024-03-04-12-00-00.log"], [2, 1]),
+    ],
+)
+def test_rotated_files_are_read_oldest_first(tmp_path, names, times):
+    for name, time in [*zip(names, times, strict=True), ("conn-summary.11:00:00.log", 1)]:
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (time, time))
+    assert [file.path.name for file in earlier_files(tmp_path / "conn.log", 0)] == names

@@ -62,7 +62,7 @@ def earlier_files(log: Path, since: int, inode: int | None = None) -> list[Liste
                     if stat.S_ISREG(status.st_mode) and status.st_mtime_ns >= since:
                         facts = inode_of(status), status.st_size, status.st_mtime_ns
                         found.append(Listed(Path(entry.path), *facts, is_rotated))
-    return sorted(found, key=lambda file: _age(log, file))
+    return _oldest_first(log, found)
 
 
 def inode_of(status: os.stat_result) -> tuple[int, int]:
@@ -94,15 +94,25 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
         return []
 
 
-def _age(log: Path, file: Listed) -> tuple[bool, str, int, list[int]]:
-    """Dates in names come first, since compressing a file may give it a new time."""
-    mark = re.sub(f"{_COMPRESSED}$", "", file.path.name).removeprefix(log.stem)
+def _oldest_first(log: Path, files: list[Listed]) -> list[Listed]:
+    """By the dates in their names if all have one, since compressing may give a file a new time."""
+    marks = {file: _digits_in_name(log, file.path) for file in files}
+    all_dated = all(len(marks[file]) >= 6 for file in files if file.is_rotated)
+
+    def age(file: Listed) -> tuple[bool, str, int, int]:
+        date = marks[file][:14] if all_dated else ""
+        return file.is_rotated, date, file.modified, -int(marks[file] or 0)
+
+    return sorted(files, key=age)
+
+
+def _digits_in_name(log: Path, path: Path) -> str:
+    """The number or date that rotation gave a file. zeekctl puts the day in the folder's name."""
+    mark = re.sub(f"{_COMPRESSED}$", "", path.name).removeprefix(log.stem)
     mark = mark.replace(log.suffix, "", 1)
-    is_archived = file.path.parent != log.parent and _DAY_FOLDER.fullmatch(file.path.parent.name)
-    numbers = re.findall(r"\d+", file.path.parent.name + mark if is_archived else mark)
-    digits = "".join(numbers)
-    date = digits[:14] if len(digits) >= 6 else ""
-    return file.is_rotated, date, file.modified, [-int(number) for number in numbers]
+    if path.parent != log.parent and _DAY_FOLDER.fullmatch(path.parent.name):
+        mark = path.parent.name + mark
+    return re.sub(r"\D", "", mark)
 
 
 class LogFile:
