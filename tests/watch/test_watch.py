@@ -449,3 +449,24 @@ def test_rotated_files_are_read_oldest_first(tmp_path, names, times):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (time, time))
     assert [file.path.name for file in earlier_files(tmp_path / "conn.log", 0)] == names
+
+
+def test_a_last_line_with_no_break_counts_once_the_next_file_begins(log, expected):
+    log.write_bytes(HEADER + b"".join(LINES[:300]).rstrip())
+    following = Following(log)
+    following.read()
+    log.with_name("flows.csv.1").write_bytes(log.read_bytes())
+    log.write_bytes(HEADER + b"".join(LINES[300:]))
+    following.check(expected)
+    assert not following.notes
+
+
+def test_half_a_line_of_a_lost_file_is_no_flow(log):
+    log.write_bytes(HEADER + b"".join(LINES[:300])[:-3])
+    following = Following(log)
+    following.read()
+    log.write_bytes(HEADER + b"".join(LINES[300:]))
+    following.read()
+    following.watcher.close()
+    assert len(following.scores) == len(LINES) - 1
+    assert "may be lost" in following.notes[0]

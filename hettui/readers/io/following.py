@@ -328,10 +328,11 @@ class FileFollower:
         live = self._open_live()
         if live and self._locate(live, live.fingerprint()) == (newest, True):
             return None
-        if newest.unfinished:
-            return self._take(newest, newest.unfinished)
         if newest.tail not in self._tails_found and not newest.complete:
-            self._say_lost()
+            self._say_lost()  # and half a line of it is no flow
+        elif newest.unfinished:
+            self._unchanged.clear()  # its copies now end in another tail
+            return self._take(newest, newest.unfinished)
         return None
 
     def _close_spare(self, live: LogFile | None) -> None:
