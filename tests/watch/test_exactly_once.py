@@ -143,9 +143,10 @@ class WatchedLog(RuleBasedStateMachine):
         self.rotated.append(Path(shutil.copy(self.log, name)))
         self.empty_the_log(header)
 
-    @precondition(lambda self: not self.lagging and self.seen[-1] >= self.first_in_log)
+    @precondition(lambda self: not self.lagging and self.last_saved >= self.first_in_log)
     @rule()
     def truncate_without_a_copy(self):
+        """Of a file that the state knows. One that it never knew leaves no trace."""
         self.sensor.finish_line()
         self.destroyed |= set(range(self.first_in_log, self.sensor.written + 1))
         self.empty_the_log(header=True)
@@ -204,6 +205,7 @@ class WatchedLog(RuleBasedStateMachine):
                 self.seen += arrival.flows.frame()["orig_bytes"].astype(int).tolist()
         if save:
             self.watcher.save()
+            self.last_saved = self.seen[-1]
 
     @precondition(lambda self: self.watcher)
     @rule(killed=st.booleans())

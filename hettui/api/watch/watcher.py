@@ -177,6 +177,7 @@ class Watcher:
 
     def _follow(self, progress: Progress) -> Iterator[deque[Change]]:
         saved_at = -math.inf
+        saved_file = 0
         doubt = None
         stops_at_end = self.settings.once and not self.log.is_stream
         while True:
@@ -191,7 +192,11 @@ class Watcher:
                 doubt = self.log.parser.doubt
                 self._note(f"waiting for more lines, since so far {doubt}")
             self._is_unsaved |= not arrival and saved_at < 0  # an empty log has a start too
-            if self._is_unsaved and time.monotonic() - saved_at > SAVE_SECONDS:
+            # A state that knew nothing of the newest file could not tell of its loss.
+            file = self._bookmark.parser.place.file
+            is_due = file > saved_file or time.monotonic() - saved_at > SAVE_SECONDS
+            if self._is_unsaved and is_due:
+                saved_file = max(file, saved_file)
                 self.save()
                 saved_at = time.monotonic()
             if not arrival:
