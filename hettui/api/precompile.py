@@ -1,0 +1,46 @@
+"""Compiling the kernels ahead of their first use, by running the analyses on the sample."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import hettui
+from hettui.core.paths import state_dir
+
+
+def compile_ahead() -> "subprocess.Popen[bytes] | None":
+    """Start a child that fills numba's cache, unless one has finished for this install.
+
+    A thread would hold the GIL against the screen. The caller ends the child when it leaves.
+    """
+    with suppress(OSError):
+        if _stamp().read_text() == _install():
+            return None
+    nowhere = subprocess.DEVNULL
+    # -P, or else a file in the user's folder could stand in for a module.
+    words = [sys.executable, "-P", "-m", __name__]
+    return subprocess.Popen(words, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+
+
+def _stamp() -> Path:
+    return state_dir() / "precompiled"
+
+
+def _install() -> str:
+    return f"{hettui.__file__} {hettui.__version__} {version('numba')} {sys.version}"
+
+
+def _compile() -> None:
+    os.nice(19)
+    flows = hettui.load(hettui.sample_file())
+    for analysis in (hettui.map, hettui.replay, hettui.detect, hettui.rare):
+        analysis(flows)
+    state_dir().mkdir(0o700, parents=True, exist_ok=True)
+    _stamp().write_text(_install())
+
+
+if __name__ == "__main__":
+    _compile()
