@@ -4,8 +4,8 @@ Defining a kernel imports no numba, so only a command that runs one pays for it.
 no bounds unless NUMBA_BOUNDSCHECK=1, and divides by zero as NumPy does.
 
 A first run waits for the compiler, so keep its work small. Pass each argument with one dtype,
-layout and writability, since every variant is compiled anew. Write loops: an array expression or
-a slice assignment costs more to compile than a whole kernel.
+layout and writability, since every variant is compiled anew. Hand a callee arrays, not a tuple of
+them. Write loops: an array expression or a slice assignment costs as much as a small kernel.
 """
 
 import pickle
@@ -29,10 +29,11 @@ _starting = RLock()
 class Kernel:
     """A function that runs compiled, whether Python or another kernel calls it."""
 
-    def __init__(self, function: Callable[..., Any], fastmath: frozenset[str] = frozenset()):
+    def __init__(self, function: Callable[..., Any], **options: Any):
         update_wrapper(self, function)
-        self.function = function
-        self.fastmath = fastmath
+        # Named as on numba's own functions, so that it can inline a kernel.
+        self.py_func = self.function = function
+        self.targetoptions = options
         self._compiled: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
@@ -49,7 +50,9 @@ class Kernel:
             if self._compiled is None:
                 digest = xxhash.xxh3_64_hexdigest(b"".join(_sources(self, set())))
                 compiler.let_kernels_call(Kernel)
-                self._compiled = compiler.jit(self.function, self.fastmath, digest, cached=cached)
+                self._compiled = compiler.jit(
+                    self.function, self.targetoptions, digest, cached=cached
+                )
             return self._compiled
 
 
@@ -60,7 +63,12 @@ def kernel(function: F) -> F:
 
 def summing_kernel(function: F) -> F:
     """A kernel whose sums may be reordered, which lets them use vector instructions."""
-    return cast(F, Kernel(function, frozenset({"reassoc", "contract", "nsz"})))
+    return cast(F, Kernel(function, fastmath=("reassoc", "contract", "nsz")))
+
+
+def inlined_kernel(function: F) -> F:
+    """A kernel that one other calls from one place. Pasted in there, it is compiled only once."""
+    return cast(F, Kernel(function, inline="always"))
 
 
 def warm_up() -> None:
@@ -95,7 +103,7 @@ def _sources(value: Any, reached: set[Kernel]) -> Iterator[bytes]:
         modules = [one for one in map(known.get, code.co_names) if isinstance(one, ModuleType)]
         spaces = [known, *map(vars, modules)]
         named = [space.get(name) for space in spaces for name in code.co_names]
-        parts = [code, value.function.__defaults__, *sorted(value.fastmath), *named]
+        parts = [code, value.function.__defaults__, *value.targetoptions.items(), *named]
     elif isinstance(value, CodeType):
         parts = [value.co_code, value.co_varnames, value.co_names, value.co_consts]
     elif isinstance(value, np.ndarray):

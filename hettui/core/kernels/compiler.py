@@ -23,7 +23,7 @@ _SOURCE = Path(__file__).read_bytes()
 _jitted: WeakSet[Function] = WeakSet()
 
 
-def jit(function: Function, fastmath: frozenset[str], digest: str, *, cached: bool) -> Function:
+def jit(function: Function, options: dict[str, Any], digest: str, *, cached: bool) -> Function:
     """`function` for Python to call. Unless `cached`, what is on disk is discarded."""
     if numba.config.DISABLE_JIT:
         raise InputError("hettui must compile its loops once", "Unset NUMBA_DISABLE_JIT")
@@ -35,7 +35,7 @@ def jit(function: Function, fastmath: frozenset[str], digest: str, *, cached: bo
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder) if folder else users_folder
     try:
-        jitted: Function = numba.njit(function, cache=bool(folder), **_options(fastmath))
+        jitted: Function = numba.njit(function, cache=bool(folder), **_options(options))
     finally:
         numba.config.CACHE_DIR = users_folder
     _jitted.add(jitted)
@@ -52,7 +52,7 @@ class _Callee(types.Dispatcher):  # type: ignore[misc]
 @cache
 def _callee(kernel: Any) -> Any:
     """It needs no cache and no wrapper for Python, as it becomes part of its caller."""
-    options = _options(kernel.fastmath) | {"no_cpython_wrapper": True, "forceinline": True}
+    options = _options(kernel.targetoptions) | {"no_cpython_wrapper": True, "forceinline": True}
     return numba.njit(kernel.function, **options)
 
 
@@ -63,11 +63,11 @@ def let_kernels_call(kind: type) -> None:
     extending.typeof_impl.register(kind)(lambda kernel, _: _Callee(_callee(kernel)))
 
 
-def _options(fastmath: frozenset[str]) -> dict[str, Any]:
+def _options(own: dict[str, Any]) -> dict[str, Any]:
     return {
         "nogil": True,
         "error_model": "numpy",
-        "fastmath": set(fastmath),
+        "fastmath": set(own.get("fastmath", ())),
         "no_cfunc_wrapper": True,
     }
 

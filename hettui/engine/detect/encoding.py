@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hettui.core.arrays import Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.errors import InputError
 from hettui.core.kernels import kernel
 from hettui.engine.detect import hashing
@@ -46,6 +46,8 @@ _REPLY = (
     (Role.BYTES, Role.SOURCE_BYTES),
 )
 """Ways to tell what came back, the best first: as it is, or a whole less what was sent."""
+_TIME, _SOURCE, _DESTINATION, _PORT, _PROTOCOL, _SERVICE, _STATE, _WHOLE, _SENT = range(9)
+"""Places in `_Layout.roles`."""
 
 
 class _Layout(NamedTuple):
@@ -57,7 +59,7 @@ class _Layout(NamedTuple):
     texts: Hashes
     starts: Ints
     """Where each line's hashes start in `texts`, or -1 if it holds numbers."""
-    roles: tuple[int, ...]
+    roles: Ints
     """The line of each of `_ROLES`, then two of `_REPLY`, or -1."""
     protocols: Hashes
     """Three spellings of TCP, then three of UDP."""
@@ -83,7 +85,7 @@ class Encoder:
             hashing.of_words(*scored) | 1,
             np.concatenate([np.empty(0, np.int64), *texts]),
             np.array([starts.get(name, -1) for name in self.wanted], np.int64),
-            tuple(self.wanted.index(column.name) if column else -1 for column in cast),
+            np.array([self.wanted.index(column.name) if column else -1 for column in cast]),
             _protocols(),
         )
 
@@ -97,8 +99,14 @@ class Encoder:
     def _batch(self, rows: slice, first: int) -> Batch:
         cells = self.flows.read(rows, self.wanted, raw=True)
         batch = Batch.blank(cells.shape[1], len(self.columns), self.hosts, first + rows.start)
-        lines = np.empty((len(self.layout.places), cells.shape[1]), np.uint16)
-        _encode(cells, self.layout, lines, batch)
+        places, salts, texts, starts, roles, protocols = self.layout
+        lines = np.empty((len(places), cells.shape[1]), np.uint16)
+        _tokenize(cells, salts, texts, starts, lines, batch.shape)
+        batch.tokens[:, places] = lines.T
+        numbers = np.zeros((len(roles), cells.shape[1]))
+        keys = np.zeros(numbers.shape, np.int64)
+        _read_roles(cells, texts, starts, roles, numbers, keys)
+        _describe(numbers, keys, roles, protocols, *batch[1:])
         return batch
 
 
@@ -125,64 +133,85 @@ def _protocols() -> Hashes:
 
 
 @kernel
-def _encode(cells: Floats, layout: _Layout, lines: Tokens, batch: Batch) -> None:
+def _tokenize(
+    cells: Floats, salts: Hashes, texts: Hashes, starts: Ints, lines: Tokens, shapes: Hashes
+) -> None:
     for line in range(len(lines)):
-        if layout.starts[line] < 0:
-            for row in range(cells.shape[1]):
+        start = starts[line]
+        if start < 0:
+            for row in range(len(shapes)):
                 lines[line, row] = number_token(cells[line, row])
         else:
-            for row in range(cells.shape[1]):
-                lines[line, row] = text_token(_identity(cells, layout, line, row))
+            for row in range(len(shapes)):
+                lines[line, row] = text_token(texts[np.uint64(start + np.int64(cells[line, row]))])
         # A sum, so that neither the order of columns nor an empty one changes a shape.
-        salt = layout.salts[line]
+        salt = salts[line]
+        for row in range(len(shapes)):
+            shapes[row] += lines[line, row] * salt
+
+
+@kernel
+def _read_roles(
+    cells: Floats, texts: Hashes, starts: Ints, roles: Ints, numbers: Floats, keys: Hashes
+) -> None:
+    """Each role's numbers, with 0 for text and for what is missing, and its values' hashes."""
+    for role in range(len(roles)):
+        line = roles[role]
+        if line < 0:
+            continue
         for row in range(cells.shape[1]):
-            batch.shape[row] += lines[line, row] * salt
-    for row in range(cells.shape[1]):
-        for line in range(len(lines)):
-            batch.tokens[row, np.uint64(layout.places[line])] = lines[line, row]
-        _describe(cells, layout, row, batch)
+            cell = cells[line, row]
+            if starts[line] >= 0:
+                keys[role, row] = texts[starts[line] + np.int64(cell)]
+            elif math.isfinite(cell):
+                numbers[role, row] = cell
+                keys[role, row] = bits_of(cell)
 
 
 @kernel
-def _describe(cells: Floats, layout: _Layout, row: int, batch: Batch) -> None:
-    time, source, destination, port, protocol, service, state, whole, sent = layout.roles
-    way, name = _identity(cells, layout, protocol, row), _identity(cells, layout, service, row)
-    is_tcp, is_udp = way == bits_of(_TCP), way == bits_of(_UDP)
-    for spelling in range(3):
-        is_tcp |= way == layout.protocols[spelling]
-        is_udp |= way == layout.protocols[3 + spelling]
-    # One TCP packet in reply is a reset or half a handshake, and counts as none.
-    answer = _number(cells, layout, whole, row) > _number(cells, layout, sent, row) + is_tcp
-    unanswered = whole >= 0 and not answer
-    batch.unanswered[row], batch.failed[row] = unanswered, unanswered & is_tcp
-    ending = joined(joined(way, _identity(cells, layout, state, row)), int(unanswered))
-    # High ports are mostly chosen at random, so a kind takes only their power of two.
-    number = _number(cells, layout, port, row)
-    band = number if number < _FIRST_UNASSIGNED_PORT else -1.0 - power_of_two(number)
-    kind = joined(joined(ending, name), bits_of(band))
-    batch.kind[row] = kind if max(port, service, protocol) >= 0 else batch.shape[row]
-    batch.service[row] = joined(way, _identity(cells, layout, port, row) if port >= 0 else name)
-    usual = USUAL_DATAGRAMS if is_udp else USUAL_CONNECTIONS
-    for login in LOGIN_PORTS:
-        usual = USUAL_LOGINS if number == login else usual
-    batch.usual[row] = usual
-    clock = (batch.first + row) * SECONDS_A_FLOW
-    batch.time[row] = _number(cells, layout, time, row) if time >= 0 else clock
-    # Without addresses, incidents tell flows apart by how they ended.
-    batch.source[row] = _identity(cells, layout, source, row) if batch.hosts else ending
-    batch.destination[row] = _identity(cells, layout, destination, row) * batch.hosts
-
-
-@kernel
-def _number(cells: Floats, layout: _Layout, line: int, row: int) -> float:
-    """0 for text, and for what is missing."""
-    if line < 0 or layout.starts[line] >= 0:
-        return 0.0
-    return cells[line, row] if math.isfinite(cells[line, row]) else 0.0
-
-
-@kernel
-def _identity(cells: Floats, layout: _Layout, line: int, row: int) -> int:
-    if line < 0 or layout.starts[line] < 0:
-        return bits_of(_number(cells, layout, line, row))
-    return int(layout.texts[np.uint64(layout.starts[line] + int(cells[line, row]))])
+def _describe(
+    numbers: Floats,
+    keys: Hashes,
+    roles: Ints,
+    protocols: Hashes,
+    shape: Hashes,
+    kind: Hashes,
+    source: Hashes,
+    destination: Hashes,
+    service: Hashes,
+    time: Floats,
+    usual: Floats,
+    unanswered: Bools,
+    failed: Bools,
+    hosts: bool,
+    first: int,
+) -> None:
+    """Fill a batch's fields from `kind` on."""
+    has_port = roles[_PORT] >= 0
+    has_kind = has_port | (roles[_SERVICE] >= 0) | (roles[_PROTOCOL] >= 0)
+    for row in range(len(shape)):
+        protocol = keys[_PROTOCOL, row]
+        name = keys[_SERVICE, row]
+        is_tcp = protocol == bits_of(_TCP)
+        is_udp = protocol == bits_of(_UDP)
+        for spelling in range(3):
+            is_tcp |= protocol == protocols[spelling]
+            is_udp |= protocol == protocols[3 + spelling]
+        # One TCP packet in reply is a reset or half a handshake, and counts as none.
+        silent = (roles[_WHOLE] >= 0) & (numbers[_WHOLE, row] <= numbers[_SENT, row] + is_tcp)
+        unanswered[row] = silent
+        failed[row] = silent & is_tcp
+        ending = joined(joined(protocol, keys[_STATE, row]), np.int64(silent))
+        # High ports are mostly chosen at random, so a kind takes only their power of two.
+        port = numbers[_PORT, row]
+        band = port if port < _FIRST_UNASSIGNED_PORT else -1.0 - power_of_two(port)
+        kind[row] = joined(joined(ending, name), bits_of(band)) if has_kind else shape[row]
+        service[row] = joined(protocol, keys[_PORT, row] if has_port else name)
+        allowed = USUAL_DATAGRAMS if is_udp else USUAL_CONNECTIONS
+        for login in LOGIN_PORTS:
+            allowed = USUAL_LOGINS if port == login else allowed
+        usual[row] = allowed
+        time[row] = numbers[_TIME, row] if roles[_TIME] >= 0 else (first + row) * SECONDS_A_FLOW
+        # Without addresses, incidents tell flows apart by how they ended.
+        source[row] = keys[_SOURCE, row] if hosts else ending
+        destination[row] = keys[_DESTINATION, row] * hosts

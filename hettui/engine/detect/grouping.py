@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from hettui.core.kernels import kernel
+from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import inlined_kernel, kernel
 from hettui.engine.detect.batch import Batch
 from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.ledger import (
@@ -17,6 +18,7 @@ from hettui.engine.detect.ledger import (
     CROWD,
     Ledger,
     add_alert,
+    is_deeper,
     make_room,
     merge,
     new_incident,
@@ -36,8 +38,13 @@ def group(
     merges = np.empty((len(verdicts) * 2 * (CROWD - 1), 2), np.int64)
     done = made = 0
     before = ledger.totals[0]["merged"]
+    rows = verdicts["row"] - first
+    who = np.column_stack([batch.source[rows], batch.destination[rows], batch.service[rows]])
+    times = batch.time[rows]
+    last_way = SOURCES if batch.hosts else PORTS
     while True:
-        done += _group(ledger, batch, first, verdicts[done:], gap, ids[done:], merges[made:])
+        alerts = (verdicts[done:], who[done:], times[done:])
+        done += _group(*ledger, *alerts, last_way, float(gap), ids[done:], merges[made:])
         made = ledger.totals[0]["merged"] - before
         if done == len(verdicts):
             return ids, merges[:made].copy()
@@ -46,48 +53,64 @@ def group(
 
 @kernel
 def _group(
-    ledger: Ledger,
-    batch: Batch,
-    first: int,
+    all_totals: Table,
+    incidents: Table,
+    peaks: Table,
+    bursts: Table,
+    links: Table,
+    words: Table,
     verdicts: Table,
+    who: Hashes,
+    times: Floats,
+    last_way: int,
     gap: float,
     ids: Hashes,
     merges: Hashes,
 ) -> int:
     """How many alerts were grouped before the ledger needed room."""
-    totals = ledger.totals[0]
-    merged_before = totals["merged"]
-    for alert, verdict in enumerate(verdicts):
-        totals["alerts"] += 1
-        row = verdict["row"] - first
-        loud = verdict["loud"]
-        keys, now = _keys(batch, row, loud), batch.time[row]
-        line = _open_incident(ledger, keys, now, gap)
+    totals = all_totals[0]
+    made = 0
+    for alert in range(len(verdicts)):
+        verdict = verdicts[alert]
+        now = times[alert]
+        number = totals["alerts"] + 1
+        keys = _keys(who[alert, 0], who[alert, 1], who[alert, 2], verdict["loud"])
+        line = _open_incident(incidents, links, keys, now, gap, number)
         is_new = line < 0
         if is_new:
-            line = new_incident(ledger, batch, row, verdict)
+            line = new_incident(totals, incidents, who[alert], now)
             if line < 0:
-                totals["alerts"] -= 1
                 return alert
-        add_alert(ledger, line, batch, row, verdict)
-        ids[alert] = ledger.incidents[line]["id"]
-        if is_new:
-            _link(ledger, keys[TALK])["open"] = _handle(ledger, line)
-            for way in range(PORTS, (SOURCES if batch.hosts else PORTS) + 1):
-                made = merges[totals["merged"] - merged_before :]
-                folded = _enrol(ledger, _link(ledger, keys[way]), line, now, gap, loud, made)
-                if folded >= 0:
-                    if way != SOURCES:
-                        made = merges[totals["merged"] - merged_before :]
-                        link = _link(ledger, keys[_EVERYTHING])
-                        _enrol(ledger, link, folded, now, gap, loud, made)
-                    break
+        totals["alerts"] = incidents[line]["touched"] = number
+        add_alert(incidents[line], who[alert], now, verdict)
+        if is_new or verdict["score"] > peaks[line]["score"]:
+            peaks[line] = verdict
+        if is_new or is_deeper(verdict, bursts[line]):
+            bursts[line] = verdict
+        ids[alert] = incidents[line]["id"]
+        way = TALK
+        while is_new:  # a new incident joins its like in one way after another
+            link = _link(links, keys[way], number)
+            members = link["members"]
+            if way == TALK:
+                link["open"] = _handle(incidents[line], line)
+            elif _enrol(incidents, members, line, now, gap, verdict["loud"]):
+                link["open"] = members[0]
+                line = _fold(incidents, peaks, bursts, words, members, merges[made:])
+                incidents[line]["touched"] = number
+                totals["merged"] += CROWD - 1
+                made += CROWD - 1
+                if way < SOURCES:  # the folded incident may fold again
+                    way = _EVERYTHING
+                    continue
+            if way >= last_way:
+                break
+            way += 1
     return len(verdicts)
 
 
-@kernel
-def _keys(batch: Batch, row: int, loud: bool) -> tuple[int, int, int, int, int]:
-    source, destination, service = batch.source[row], batch.destination[row], batch.service[row]
+@inlined_kernel
+def _keys(source: int, destination: int, service: int, loud: bool) -> tuple[int, ...]:
     return (
         joined(joined(source, destination), service),
         joined(joined(2 * PORTS + loud, source), destination),
@@ -97,68 +120,87 @@ def _keys(batch: Batch, row: int, loud: bool) -> tuple[int, int, int, int, int]:
     )
 
 
-@kernel
-def _open_incident(ledger: Ledger, keys: tuple[int, ...], now: float, gap: float) -> int:
-    for way, key in enumerate(keys):
-        slot = find(ledger.links, key)
-        line = _line(ledger, ledger.links[slot]["open"], now, gap) if slot >= 0 else -1
-        if line >= 0 and ledger.incidents[line]["folded"] == (way != TALK):
-            ledger.links[slot]["touched"] = ledger.totals[0]["alerts"]
-            return line
+@inlined_kernel
+def _open_incident(
+    incidents: Table, links: Table, keys: tuple[int, ...], now: float, gap: float, number: int
+) -> int:
+    for way in range(len(keys)):
+        slot = find(links, keys[way])
+        if slot >= 0:
+            handle: int = links[slot]["open"]
+            incident = incidents[handle % CAPACITY]
+            if _is_open(incident, handle, now, gap) and incident["folded"] == (way != TALK):
+                links[slot]["touched"] = number
+                return handle % CAPACITY
     return -1
 
 
-@kernel
-def _enrol(
-    ledger: Ledger, link: Any, line: int, now: float, gap: float, loud: bool, merges: Hashes
-) -> int:
-    """Add an incident to its like. If that makes a crowd, fold them and return their line."""
-    members, size, folded = link["members"], 0, ledger.incidents[line]["folded"]
+@inlined_kernel
+def _enrol(incidents: Table, members: Ints, line: int, now: float, gap: float, loud: bool) -> bool:
+    """Add an incident to its like, and say whether that makes a crowd."""
+    folded = incidents[line]["folded"]
+    size = 0
     for at in range(CROWD - 1):
-        other = _line(ledger, members[at], now, gap)
-        if other >= 0 and other != line and ledger.incidents[other]["folded"] == folded:
-            stands_alone = ledger.incidents[other]["flows"] >= _FEW_FLOWS and not (loud or folded)
-            members[size] = members[at]
-            size += not stands_alone
-    members[size] = _handle(ledger, line)
-    members[size + 1 :] = 0
-    if size + 1 < CROWD:
-        return -1
+        handle = members[at]
+        other = incidents[handle % CAPACITY]
+        is_like = (handle % CAPACITY != line) & (other["folded"] == folded)
+        if is_like and _is_open(other, handle, now, gap):
+            members[size] = handle
+            size += loud | folded | (other["flows"] < _FEW_FLOWS)  # or else it stands alone
+    members[size] = _handle(incidents[line], line)
+    for at in range(size + 1, CROWD):
+        members[at] = 0
+    return size + 1 == CROWD
+
+
+@inlined_kernel
+def _fold(
+    incidents: Table, peaks: Table, bursts: Table, words: Table, members: Ints, merges: Hashes
+) -> int:
+    """Merge a crowd into its oldest incident, and return that one's line."""
     oldest: int = members[0] % CAPACITY
     for at in range(1, CROWD):
-        merges[at - 1, 0], merges[at - 1, 1] = members[at] // CAPACITY, members[0] // CAPACITY
-        merge(ledger, oldest, members[at] % CAPACITY)
-    incident = ledger.incidents[oldest]
-    incident["folded"], incident["touched"] = True, ledger.totals[0]["alerts"]
-    link["open"] = members[0]
-    members[:] = 0
+        other = members[at] % CAPACITY
+        merges[at - 1, 0] = members[at] // CAPACITY
+        merges[at - 1, 1] = members[0] // CAPACITY
+        members[at] = 0
+        merge(incidents[oldest], incidents[other])
+        if peaks[other]["score"] > peaks[oldest]["score"]:
+            peaks[oldest] = peaks[other]
+            for byte in range(words.shape[1]):
+                words[oldest, byte] = words[other, byte]
+        if is_deeper(bursts[other], bursts[oldest]):
+            bursts[oldest] = bursts[other]
+    members[0] = 0
+    incidents[oldest]["folded"] = True
     return oldest
 
 
 @kernel
-def _handle(ledger: Ledger, line: int) -> int:
+def _handle(incident: Any, line: int) -> int:
     """An incident's id and line in one number, which goes stale when the line is reused."""
-    return int(ledger.incidents[line]["id"] * CAPACITY + line)
+    handle: int = incident["id"] * CAPACITY + line
+    return handle
 
 
 @kernel
-def _line(ledger: Ledger, handle: int, now: float, gap: float) -> int:
-    """The line of an incident that still exists and is within `gap` of `now`, or -1."""
-    incident = ledger.incidents[handle % CAPACITY]
-    exists = handle > 0 and incident["id"] == handle // CAPACITY
-    is_open = exists and incident["first"] - gap <= now <= incident["last"] + gap
-    return handle % CAPACITY if is_open else -1
+def _is_open(incident: Any, handle: int, now: float, gap: float) -> bool:
+    """Whether the incident on a handle's line is still the same, and within `gap` of `now`."""
+    exists: bool = (handle > 0) & (incident["id"] == handle // CAPACITY)
+    return exists and incident["first"] - gap <= now <= incident["last"] + gap
 
 
-@kernel
-def _link(ledger: Ledger, key: int) -> Any:
-    links = ledger.links
+@inlined_kernel
+def _link(links: Table, key: int, number: int) -> Any:
     slot = find(links, key)
     if slot < 0:
         slot = first = bucket(links, key)
         for other in range(first + 1, first + WAYS):
             if links[other]["touched"] < links[slot]["touched"]:
                 slot = other
-        links[slot]["key"], links[slot]["open"], links[slot]["members"][:] = key | 1, 0, 0
-    links[slot]["touched"] = ledger.totals[0]["alerts"]
+        links[slot]["key"] = key | 1
+        links[slot]["open"] = 0
+        for at in range(CROWD):
+            links[slot]["members"][at] = 0
+    links[slot]["touched"] = number
     return links[slot]

@@ -24,7 +24,9 @@ def of_texts(texts: pa.Array) -> Hashes:
     _, offsets, letters = texts.buffers()
     ends = np.frombuffer(offsets, np.int64, len(texts) + 1, texts.offset * 8)
     hashes = np.zeros(len(texts), np.int64)
-    _of_runs(np.frombuffer(letters or b"", np.uint8), ends, hashes)
+    utf8 = np.frombuffer(letters or b"", np.uint8)
+    ends.flags.writeable = utf8.flags.writeable = False  # as a cached file's are: one signature
+    _of_runs(utf8, ends, hashes)
     return hashes
 
 
@@ -35,7 +37,7 @@ def of_words(*words: str) -> Hashes:
 @kernel
 def bits_of(number: float) -> int:
     """A number's own bits serve as its hash, since every key is `joined` before use."""
-    return int(np.float64(number + 0.0).view(np.int64))
+    return np.float64(number + 0.0).view(np.int64)  # type: ignore[return-value]
 
 
 @kernel

@@ -1,13 +1,11 @@
 """The incidents so far, in a table of fixed size, and the sums kept for each."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hettui.core.arrays import Floats, Ints
-from hettui.core.kernels import kernel
-from hettui.engine.detect.batch import Batch
+from hettui.core.kernels import inlined_kernel, kernel
 from hettui.engine.detect.recipe import MINUTE, Weights
 from hettui.engine.detect.scoring import BURST, REPEAT, VERDICT
 from hettui.engine.detect.tables import Table
@@ -21,6 +19,8 @@ CROWD = 5
 FIELDS = ("source", "destination", "service")
 WORDS, WORD_BYTES = 6, 96
 _FIRST_BIN_SECONDS = 0.125
+_FIELD_COUNT = len(FIELDS)
+_TERMS = len(Weights._fields)
 
 INCIDENT = np.dtype(
     [
@@ -32,13 +32,14 @@ INCIDENT = np.dtype(
         ("touched", np.int64),  # the number of its latest alert
         ("first", np.float64),
         ("last", np.float64),
-        ("terms", np.float64, len(Weights._fields)),
+        ("terms", np.float64, _TERMS),
         ("origin", np.float64),
         ("bin_seconds", np.float64),
         ("timeline", np.int64, BINS),
     ],
     align=True,
 )
+_BLANK = np.zeros(1, INCIDENT)
 LINK = np.dtype(
     [("key", np.int64), ("touched", np.int64), ("open", np.int64), ("members", np.int64, CROWD)]
 )
@@ -65,95 +66,74 @@ class Ledger(NamedTuple):
         return cls(np.zeros(1, TOTALS), incidents, *verdicts, links, words)
 
 
-@kernel
-def rank_score(ledger: Ledger, line: int) -> float:
-    """An incident's score. Harmless rarities are common, so bursts and size count most."""
-    incident, burst = ledger.incidents[line], ledger.bursts[line]
-    terms, flows = incident["terms"], incident["flows"]
-    rare = max(terms[:BURST].sum() / flows, 0.0)
-    collective = (2 * terms[BURST] + terms[REPEAT:].sum()) / flows
-    # An alarm that comes late in a talk's burst must not make it look small.
-    in_a_minute = burst["run"] * MINUTE / max(burst["span"], MINUTE) if burst["loud"] else 0.0
-    return float(math.log2(1 + rare) + collective + math.log2(max(flows, in_a_minute)) / 2)
-
-
 def rank_scores(ledger: Ledger, lines: Ints) -> Floats:
-    scores = np.empty(len(lines))
-    _fill_rank_scores(ledger, lines, scores)
-    return scores
+    """Each incident's score. Harmless rarities are common, so bursts and size count most."""
+    terms = ledger.incidents["terms"][lines]
+    flows = ledger.incidents["flows"][lines]
+    bursts = ledger.bursts[lines]
+    rare = np.maximum(terms[:, :BURST].sum(axis=1) / flows, 0.0)
+    collective = (2 * terms[:, BURST] + terms[:, REPEAT:].sum(axis=1)) / flows
+    # An alarm that comes late in a talk's burst must not make it look small.
+    seconds = np.maximum(bursts["span"].astype(float), MINUTE)
+    in_a_minute = np.where(bursts["loud"], bursts["run"].astype(float) * MINUTE / seconds, 0.0)
+    return np.asarray(np.log2(1 + rare) + collective + np.log2(np.maximum(flows, in_a_minute)) / 2)
 
 
-@kernel
-def _fill_rank_scores(ledger: Ledger, lines: Ints, scores: Floats) -> None:
-    for place, line in enumerate(lines):
-        scores[place] = rank_score(ledger, line)
-
-
-@kernel
-def new_incident(ledger: Ledger, batch: Batch, row: int, verdict: Any) -> int:
+@inlined_kernel
+def new_incident(totals: Any, incidents: Table, who: Ints, now: float) -> int:
     """The line of a new incident that holds no flow yet, or -1 to ask for `make_room`."""
-    totals = ledger.totals[0]
-    while ledger.incidents[totals["cursor"]]["id"]:
+    while incidents[totals["cursor"]]["id"]:
         totals["cursor"] = (totals["cursor"] + 1) % CAPACITY
         if not totals["cursor"]:
             return -1
     line: int = totals["cursor"]
-    incident = ledger.incidents[line]
+    incidents[line] = _BLANK[0]
+    incident = incidents[line]
     totals["opened"] += 1
-    incident["id"], incident["flows"], incident["folded"] = totals["opened"], 0, False
-    incident["first"] = incident["last"] = incident["origin"] = batch.time[row]
+    incident["id"] = totals["opened"]
+    incident["first"] = incident["last"] = incident["origin"] = now
     incident["bin_seconds"] = _FIRST_BIN_SECONDS
-    incident["terms"][:], incident["timeline"][:], incident["varies"][:] = 0, 0, False
-    for field, value in enumerate((batch.source[row], batch.destination[row], batch.service[row])):
-        incident["who"][field] = value
-    ledger.peaks[line] = ledger.bursts[line] = verdict
+    for field in range(_FIELD_COUNT):
+        incident["who"][field] = who[field]
     return line
 
 
-@kernel
-def add_alert(ledger: Ledger, line: int, batch: Batch, row: int, verdict: Any) -> None:
-    incident, now = ledger.incidents[line], batch.time[row]
+@inlined_kernel
+def add_alert(incident: Any, who: Ints, now: float, verdict: Any) -> None:
+    """Count one flow in an incident. `who` has the flow's `FIELDS`."""
     incident["flows"] += 1
-    incident["touched"] = ledger.totals[0]["alerts"]
-    incident["first"], incident["last"] = min(incident["first"], now), max(incident["last"], now)
-    for field, value in enumerate((batch.source[row], batch.destination[row], batch.service[row])):
-        incident["varies"][field] |= incident["who"][field] != value
-    for term in range(len(verdict["terms"])):
+    incident["first"] = min(incident["first"], now)
+    incident["last"] = max(incident["last"], now)
+    for field in range(_FIELD_COUNT):
+        incident["varies"][field] |= incident["who"][field] != who[field]
+    for term in range(_TERMS):
         incident["terms"][term] += verdict["terms"][term]
     _plot(incident, now, 1)
-    _keep_evidence(ledger, line, verdict, verdict)
 
 
-@kernel
-def merge(ledger: Ledger, line: int, other_line: int) -> None:
-    """Move all of the other incident into this one, and free its line."""
-    incident, other = ledger.incidents[line], ledger.incidents[other_line]
+@inlined_kernel
+def merge(incident: Any, other: Any) -> None:
+    """Move the other incident's flows into this one, and free its line."""
     incident["flows"] += other["flows"]
     incident["first"] = min(incident["first"], other["first"])
     incident["last"] = max(incident["last"], other["last"])
-    for field in range(len(FIELDS)):
+    for field in range(_FIELD_COUNT):
         differs = incident["who"][field] != other["who"][field]
         incident["varies"][field] |= other["varies"][field] | differs
-    for term in range(len(other["terms"])):
+    for term in range(_TERMS):
         incident["terms"][term] += other["terms"][term]
     for at in range(BINS):
-        if other["timeline"][at]:
-            _plot(incident, other["origin"] + at * other["bin_seconds"], other["timeline"][at])
-    if ledger.peaks[other_line]["score"] > ledger.peaks[line]["score"]:
-        for at in range(ledger.words.shape[1]):
-            ledger.words[line, at] = ledger.words[other_line, at]
-    _keep_evidence(ledger, line, ledger.peaks[other_line], ledger.bursts[other_line])
+        flows = other["timeline"][at]
+        if flows:
+            _plot(incident, other["origin"] + at * other["bin_seconds"], flows)
     other["id"] = 0
-    ledger.totals[0]["merged"] += 1
 
 
 @kernel
-def _keep_evidence(ledger: Ledger, line: int, peak: Any, burst: Any) -> None:
-    if peak["score"] > ledger.peaks[line]["score"]:
-        ledger.peaks[line] = peak
-    kept = ledger.bursts[line]
-    if burst["terms"][BURST] > 0 and (kept["terms"][BURST] <= 0 or burst["run"] > kept["run"]):
-        ledger.bursts[line] = burst
+def is_deeper(burst: Any, kept: Any) -> bool:
+    """Whether a verdict comes from further into a burst than the one that is kept."""
+    is_further = (kept["terms"][BURST] <= 0) | (burst["run"] > kept["run"])
+    return (burst["terms"][BURST] > 0) & is_further  # type: ignore[no-any-return]
 
 
 @kernel

@@ -4,13 +4,14 @@ This needs nothing from the rest of the score, so it can run a batch ahead on an
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from hettui.core.kernels import kernel
+from hettui.core.arrays import Bools, Floats
+from hettui.core.kernels import inlined_kernel, kernel
 from hettui.engine.detect.batch import Batch
-from hettui.engine.detect.hashing import joined
+from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.memory import Memory, Norm
 from hettui.engine.detect.recipe import MINUTE, Recipe
 from hettui.engine.detect.tables import LEVEL, Table, count, level_of, raise_level
@@ -35,83 +36,106 @@ PACE = np.dtype(
 _NO_PEAKS = np.zeros(0, LEVEL)
 
 
-class _Rules(NamedTuple):
-    norm: Norm
-    recipe: Recipe
-    peaks: Table
-
-
 def paces_of(
     batch: Batch, memory: Memory, norm: Norm, recipe: Recipe, peaks: Table = _NO_PEAKS
 ) -> Table:
     """Count these flows. If `peaks` has any slots, it takes the highest level of each counter."""
     paces = np.zeros(len(batch.shape), PACE)
-    _pace(batch, memory, _Rules(norm, recipe, peaks), paces)
+    known = norm.peaks if norm.flows else _NO_PEAKS
+    # A short baseline never saw a counter fill.
+    filled = -math.expm1(-norm.flows / recipe.repeat_flows) if norm.flows else 1.0
+    flows = (batch.shape, batch.source, batch.destination, batch.service, batch.unanswered)
+    tables = (memory.shapes, memory.talks, memory.spreads, known, peaks)
+    clocks = (batch.time, batch.first)
+    _pace(*flows, *clocks, batch.usual, batch.hosts, *tables, recipe, filled, paces)
     return paces
 
 
 @kernel
-def _pace(batch: Batch, memory: Memory, rules: _Rules, paces: Table) -> None:
-    """A loop for each table lets the CPU overlap rows. Only `peaks` needs them one at a time."""
-    norm, recipe, peaks = rules
-    step = 1 if len(peaks) else len(paces) + 1
-    # A short baseline never saw a counter fill.
-    filled = -math.expm1(-norm.flows / recipe.repeat_flows) if norm.flows else 1.0
-    for start in range(0, len(paces), step):
-        stop = min(start + step, len(paces))
-        for row in range(start, stop):
-            key, now, pace = joined(SHAPE, batch.shape[row]), float(batch.first + row), paces[row]
-            counter = count(memory.shapes, key, now, recipe.repeat_flows, recipe.habit)
-            usual, allowed = _usual(counter, rules) * (1 / filled), recipe.usual_repeats
-            pace["seen"], pace["repeats"] = counter["habit"], counter["recent"]
-            pace["repeat"] = (allowed + counter["recent"] - 1) / (allowed + usual)
-            pace["usual_repeats"] = usual
-        if not batch.hosts:
-            continue
-        for row in range(start, stop):
-            hosts = joined(batch.source[row], batch.destination[row])
-            key = joined(joined(hosts, batch.service[row]), batch.unanswered[row])
-            _burst(memory.talks, key, batch.time[row], TALK, batch.usual[row], rules, paces[row])
-        for row in range(start, stop):
-            if paces[row]["run"] <= 1:  # only a new talk spreads
-                _spread(batch, row, memory.spreads, rules, paces[row])
-
-
-@kernel
-def _spread(batch: Batch, row: int, table: Table, rules: _Rules, pace: Any) -> None:
-    source, destination, service = batch.source[row], batch.destination[row], batch.service[row]
-    now, unanswered, recipe = batch.time[row], batch.unanswered[row], rules.recipe
-    key = joined(joined(joined(PORTS, source), destination), unanswered)
-    allowed = recipe.usual_closed_ports if unanswered else recipe.usual_open_ports
-    _burst(table, key, now, PORTS, allowed, rules, pace)
-    if unanswered:  # browsers reach many hosts and servers have many clients, but get answers
-        key = joined(joined(HOSTS, source), service)
-        _burst(table, key, now, HOSTS, recipe.usual_hosts, rules, pace)
-        key = joined(joined(SOURCES, destination), service)
-        _burst(table, key, now, SOURCES, recipe.usual_sources, rules, pace)
-
-
-@kernel
-def _burst(
-    table: Table, key: int, now: float, kind: int, allowed: float, rules: _Rules, pace: Any
+def _pace(
+    shape: Hashes,
+    source: Hashes,
+    destination: Hashes,
+    service: Hashes,
+    unanswered: Bools,
+    time: Floats,
+    first: int,
+    usual_talks: Floats,
+    hosts: bool,
+    shapes: Table,
+    talks: Table,
+    spreads: Table,
+    known: Table,
+    peaks: Table,
+    recipe: Recipe,
+    filled: float,
+    paces: Table,
 ) -> None:
-    """Count a flow, and note the counter if it stands highest so far."""
-    counter = count(table, key, now, MINUTE, rules.recipe.habit)
-    usual = _usual(counter, rules)
+    """`known` holds a baseline's peaks, if there is one. Rows go in order within each table."""
+    habit = recipe.habit
+    for row in range(len(paces)):
+        pace = paces[row]
+        # One call counts for every kind of counter, so that it is compiled once.
+        for kind in (SHAPE, TALK, PORTS, HOSTS, SOURCES):
+            table = spreads
+            now = time[row]
+            fade = MINUTE
+            silent = np.int64(unanswered[row])
+            if kind == SHAPE:
+                table = shapes
+                now = np.float64(first + row)
+                fade = recipe.repeat_flows
+                key = joined(SHAPE, shape[row])
+                allowed = recipe.usual_repeats
+            elif not hosts:
+                break
+            elif kind == TALK:
+                table = talks
+                key = joined(joined(joined(source[row], destination[row]), service[row]), silent)
+                allowed = usual_talks[row]
+            elif kind == PORTS:
+                if pace["run"] > 1:  # only a new talk spreads
+                    break
+                key = joined(joined(joined(PORTS, source[row]), destination[row]), silent)
+                allowed = recipe.usual_closed_ports if silent else recipe.usual_open_ports
+            elif not silent:  # browsers reach many hosts and servers many clients, but get answers
+                break
+            else:
+                host = source[row] if kind == HOSTS else destination[row]
+                key = joined(joined(kind, host), service[row])
+                allowed = recipe.usual_hosts if kind == HOSTS else recipe.usual_sources
+            counter = count(table, key, now, fade, habit)
+            if len(peaks):
+                raise_level(peaks, counter["key"], counter["recent"])
+            # What the counter is expected to hold: its peak in the baseline, or its own habit.
+            if len(known):
+                usual = level_of(known, counter["key"])
+            else:
+                usual = (counter["habit"] - 1) * (1 / habit)
+            if kind == SHAPE:
+                _note_repeats(counter, usual * (1 / filled), allowed, pace)
+            else:
+                own = 0.0 if len(known) else counter["run"] / habit
+                _note_burst(counter, kind, usual, own, allowed, pace)
+
+
+@inlined_kernel
+def _note_repeats(counter: Any, usual: float, allowed: float, pace: Any) -> None:
+    pace["seen"] = counter["habit"]
+    pace["repeats"] = counter["recent"]
+    pace["repeat"] = (allowed + counter["recent"] - 1) / (allowed + usual)
+    pace["usual_repeats"] = usual
+
+
+@inlined_kernel
+def _note_burst(
+    counter: Any, kind: int, usual: float, own: float, allowed: float, pace: Any
+) -> None:
+    """Note the counter if it stands highest so far. `own` is its present run's part of `usual`."""
     excess = (allowed + counter["recent"] - 1) / (allowed + usual)
     if kind == TALK or excess > pace["burst"]:
-        own = 0.0 if rules.norm.flows else counter["run"] / rules.recipe.habit
-        pace["burst"], pace["counter"] = excess, kind
+        pace["burst"] = excess
+        pace["counter"] = kind
         pace["usual"] = allowed + max(usual - own, 0.0)
-        pace["run"], pace["span"] = counter["run"], counter["span"]
-
-
-@kernel
-def _usual(counter: Any, rules: _Rules) -> float:
-    """What the counter is expected to hold: its peak in the baseline, or else its own habit."""
-    norm, recipe, peaks = rules
-    if len(peaks):
-        raise_level(peaks, counter["key"], counter["recent"])
-    if norm.flows:
-        return level_of(norm.peaks, counter["key"])
-    return float(counter["habit"] - 1) * (1 / recipe.habit)
+        pace["run"] = counter["run"]
+        pace["span"] = counter["span"]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.core.kernels import kernel
-from hettui.engine.detect.memory import Counts, Memory, Norm
+from hettui.core.kernels import inlined_kernel, kernel
+from hettui.engine.detect.memory import Counts
 from hettui.engine.detect.recipe import NEIGHBOURS
 from hettui.engine.detect.tokens import TOKENS, Tokens
 
@@ -41,7 +41,7 @@ def surprise(tokens: Tokens, counts: Counts, total: int, logs: Counts) -> float:
     return float(len(tokens) * logs[total] - units) / UNITS_A_BIT
 
 
-@kernel
+@inlined_kernel
 def frozen_surprise(tokens: Tokens, bits: Counts) -> float:
     units = 0
     for column in range(len(tokens)):
@@ -69,7 +69,7 @@ def observe(moments: Any, value: float) -> None:
     moments["squares"] = moments["squares"] * keep + value * value
 
 
-@kernel
+@inlined_kernel
 def learn_shape(tokens: Tokens, counts: Counts, totals: Any) -> None:
     totals["shapes"] += 1
     totals["columns"] = 0
@@ -83,7 +83,7 @@ def learn_shape(tokens: Tokens, counts: Counts, totals: Any) -> None:
                 counts[column, token] //= 2
 
 
-@kernel
+@inlined_kernel
 def join_neighbours(tokens: Tokens, near: Counts, ring: Tokens, totals: Any) -> None:
     oldest, full = ring[totals["neighbours"] % NEIGHBOURS], totals["neighbours"] >= NEIGHBOURS
     for column in range(len(tokens)):
@@ -93,10 +93,18 @@ def join_neighbours(tokens: Tokens, near: Counts, ring: Tokens, totals: Any) -> 
     totals["neighbours"] += 1
 
 
-@kernel
-def blame(tokens: Tokens, memory: Memory, norm: Norm, logs: Counts, verdict: Any) -> None:
+@inlined_kernel
+def blame(
+    tokens: Tokens,
+    totals: Any,
+    counts: Counts,
+    near: Counts,
+    bits: Counts,
+    known_flows: float,
+    logs: Counts,
+    verdict: Any,
+) -> None:
     """Note the two rarest columns, and the one most at odds with the neighbours."""
-    totals, counts, near, bits = memory.totals[0], memory.counts, memory.near, norm.bits
     all_shapes, all_near = logs[totals["shapes"]], logs[min(totals["neighbours"], NEIGHBOURS)]
     first = second = oddest = 0  # each is a surprise above the 16 bits of its column
     for column in range(len(tokens)):
@@ -108,7 +116,7 @@ def blame(tokens: Tokens, memory: Memory, norm: Norm, logs: Counts, verdict: Any
     for place, entry in enumerate((first, second, oddest)):
         verdict["columns"][place] = entry & 0xFFFF
         verdict["tokens"][place] = tokens[entry & 0xFFFF]
-    seen_once = math.log2(((norm.flows or totals["shapes"]) + 0.5) / 1.5)
+    seen_once = math.log2(((known_flows or totals["shapes"]) + 0.5) / 1.5)
     for place, entry in enumerate((first, second)):
         verdict["bits"][place] = (entry >> 16) / UNITS_A_BIT
         verdict["unseen"][place] = verdict["bits"][place] > seen_once + 1

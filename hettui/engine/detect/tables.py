@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.core.kernels import kernel
+from hettui.core.kernels import inlined_kernel, kernel
 
 Table = NDArray[Any]
 
@@ -27,8 +27,6 @@ _QUIET = 0.5
 _TOO_LATE = 5.0
 _FORGOTTEN = 35.0  # what is left of any float32 count is lost when 1 is added
 _AGES = 1e30  # so that a span stays finite
-_STEPS = 64
-_FADED = np.append(np.exp(-np.arange(_FORGOTTEN * _STEPS) / _STEPS), 0)
 
 
 @kernel
@@ -46,7 +44,7 @@ def find(table: Table, key: int) -> int:
     return found
 
 
-@kernel
+@inlined_kernel
 def count(table: Table, key: int, now: float, fade: float, habit: float) -> Any:
     """Count one event, and return its counter. In the time `fade`, `recent` falls to 1/e."""
     slot = find(table, key)
@@ -81,13 +79,13 @@ def average(table: Table, key: int, value: float, memory: float, first: float) -
     return float((entry["level"] + first) / (entry["weight"] + 1))
 
 
-@kernel
+@inlined_kernel
 def raise_level(table: Table, key: int, level: float) -> None:
     entry = _entry(table, key)
     entry["level"] = entry["weight"] = max(entry["level"], level)
 
 
-@kernel
+@inlined_kernel
 def level_of(table: Table, key: int) -> float:
     slot = find(table, key)
     return float(table[slot]["level"]) if slot >= 0 else 0.0
@@ -105,7 +103,7 @@ def _entry(table: Table, key: int) -> Any:
     return table[slot]
 
 
-@kernel
+@inlined_kernel
 def _weakest_counter(table: Table, key: int, now: float, fade: float) -> int:
     first = bucket(table, key)
     weakest, least = first, math.inf
@@ -120,10 +118,4 @@ def _weakest_counter(table: Table, key: int, now: float, fade: float) -> int:
 
 @kernel
 def _faded(spans: float) -> float:
-    """exp(-spans) with no branch, from a table and a series for what is left."""
-    steps = min(spans, _FORGOTTEN) * _STEPS
-    x = (steps - int(steps)) / _STEPS
-    short, square = 1 - x + x * x / 2, x * x
-    rest = square * x * ((x * (1 / 24) - 1 / 6) + square * (x * (1 / 720) - 1 / 120))
-    # Most gaps are short, and then three terms are exact to a float32.
-    return float(_FADED[np.uint64(steps)] * (short + rest * (spans >= 0.005)))
+    return math.exp(-spans) if spans < _FORGOTTEN else 0.0

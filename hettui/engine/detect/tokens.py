@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.core.kernels import kernel
+from hettui.core.kernels import inlined_kernel, kernel
 from hettui.engine.detect.hashing import bits_of
 
 Tokens = NDArray[np.uint16]
@@ -26,13 +26,13 @@ def power_of_two(number: float) -> int:
     return (bits_of(number) >> 52 & 0x7FF) - 1023
 
 
-@kernel
+@inlined_kernel
 def number_token(number: float) -> int:
     power = power_of_two(number)
     token = 1 + min(max(power - _LEAST_POWER, 0), _POWERS - 1) + _POWERS * (number < 0)
     return token * ((power != -1023) & (power != 1024))
 
 
-@kernel
+@inlined_kernel
 def text_token(text: int) -> int:
     return 1 + (text & 0xFFFFFFFF) % (TOKENS - 1) if text else 0

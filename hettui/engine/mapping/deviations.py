@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
-from hettui.core.kernels import kernel
+from hettui.core.kernels import inlined_kernel, kernel
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.mapping.survey import Surroundings
 from hettui.engine.moments import TIE, Moments
@@ -19,7 +19,7 @@ from hettui.flows.labels import NORMAL
 # Far past any threshold, and low enough for every sum of z values to stay finite.
 _HIGHEST_Z = 1e290
 _CHILDREN = 8  # a shallow heap touches few cache lines
-_ORIGIN, _OFFSET, _STD, _Z = range(4)
+_ORIGIN, _OFFSET, _STD = range(3)
 
 
 class Readable(Protocol):
@@ -238,8 +238,7 @@ def _sum_rows(
     """
     width, rows = lines.shape
     ring = np.empty((2 * context, width))  # the normal rows in use, each copied once
-    windows = np.empty((8, width))  # for each side, its moments and then the row's z
-    values = np.empty((1, width))[0]
+    windows = np.empty((6, width))  # three lines of moments for each side
     copied = 0
     last_gap = -1
     listed = 0
@@ -247,50 +246,48 @@ def _sum_rows(
         row = attacks[attack, 0]
         owner = attacks[attack, 1]
         gap = attacks[attack, 2]
-        start = max(gap - context, 0)
-        stop = min(gap + context, len(normal_rows))
-        for number in range(max(copied, start), stop):
-            source = normal_rows[number]
-            slot = number % len(ring)
-            for at in range(width):
-                ring[slot, at] = lines[at, source] if source < rows else outside[source - rows, at]
-        copied = stop
+        if gap != last_gap:  # rows with no normal row between them share their windows
+            start = max(gap - context, 0)
+            stop = min(gap + context, len(normal_rows))
+            for number in range(max(copied, start), stop):
+                source = normal_rows[number]
+                cells = lines[:, source] if source < rows else outside[source - rows]
+                slot = number % len(ring)
+                for at in range(width):
+                    ring[slot, at] = cells[at]
+            for side in range(2):
+                first = gap if side else start
+                _window_moments(ring, first, stop if side else gap, windows[3 * side :])
+            copied = stop
+            last_gap = gap
         for at in range(width):
-            values[at] = lines[at, row]
-        for side in range(2):
-            window = windows[4 * side :]
-            if gap != last_gap:  # rows with no normal row between them share their windows
-                _window_moments(ring, gap if side else start, stop if side else gap, window)
-            for at in range(width):
-                std = window[_STD, at]
-                z = abs(values[at] - window[_ORIGIN, at] - window[_OFFSET, at]) / std
-                window[_Z, at] = min(z, _HIGHEST_Z) if std else 0.0
+            value = lines[at, row]
+            outlying[owner, at] += abs(value - normal[0, at] - normal[1, at]) >= normal[2, at]
+            is_out = True
+            for side in range(2):
+                apart = value - windows[3 * side + _ORIGIN, at] - windows[3 * side + _OFFSET, at]
+                std = windows[3 * side + _STD, at]
+                z = abs(apart) / std if std else 0.0
+                z = _HIGHEST_Z if z > _HIGHEST_Z else z
                 flat[owner, side, at] += std == 0
-            high = 0
-            for at in range(width):
-                is_high = window[_Z, at] > floors[owner, side, at]
-                z_sums[owner, side, at] += 0.0 if is_high else window[_Z, at]
-                high += is_high
-            if high:
-                for at in range(width):  # every z is written, so that the loop needs no branch
-                    high_z[listed] = window[_Z, at]
+                is_out &= z >= least_z
+                if z > floors[owner, side, at]:
+                    high_z[listed] = z
                     high_cells[listed] = (2 * owner + side) * width + at
-                    listed += window[_Z, at] > floors[owner, side, at]
-        last_gap = gap
-        for at in range(width):
-            outlying[owner, at] += abs(values[at] - normal[0, at] - normal[1, at]) >= normal[2, at]
-        for at in range(width):
-            out_of_context[owner, at] += min(windows[_Z, at], windows[4 + _Z, at]) >= least_z
+                    listed += 1
+                else:
+                    z_sums[owner, side, at] += z
+            out_of_context[owner, at] += is_out
     return listed
 
 
-@kernel
+@inlined_kernel
 def _window_moments(ring: Floats, start: int, stop: int, window: Floats) -> None:
-    """Each column's moments, as `Moments` has them, over some rows. They are 0 over none."""
+    """Each column's moments, as `Moments` has them, over some rows. `std` is 0 over none."""
     size, width = ring.shape
     count = max(stop - start, 1)
     for at in range(width):
-        window[_ORIGIN, at] = ring[start % size, at] if start < stop else 0.0
+        window[_ORIGIN, at] = ring[start % size, at]
         window[_OFFSET, at] = 0.0
         window[_STD, at] = 0.0
     for number in range(start + 1, stop):
@@ -337,7 +334,7 @@ def _offer(
             least[cell] = _replace_least(heaps[edges[cell] : edges[cell + 1]], z)
 
 
-@kernel
+@inlined_kernel
 def _replace_least(heap: Floats, value: float) -> float:
     """Put `value` in place of the least, and return the new least."""
     parent = 0
