@@ -201,7 +201,7 @@ def _describe(
         silent = (roles[_WHOLE] >= 0) & (numbers[_WHOLE, row] <= numbers[_SENT, row] + is_tcp)
         unanswered[row] = silent
         failed[row] = silent & is_tcp
-        ending = joined(joined(protocol, keys[_STATE, row]), np.int64(silent))
+        ending = joined(joined(protocol, keys[_STATE, row]), 1 if silent else 0)
         # High ports are mostly chosen at random, so a kind takes only their power of two.
         port = numbers[_PORT, row]
         band = port if port < _FIRST_UNASSIGNED_PORT else -1.0 - power_of_two(port)

@@ -80,7 +80,7 @@ def _pace(
             table = spreads
             now = time[row]
             fade = MINUTE
-            silent = np.int64(unanswered[row])
+            silent = 1 if unanswered[row] else 0
             if kind == SHAPE:
                 table = shapes
                 now = np.float64(first + row)
