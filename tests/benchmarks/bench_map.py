@@ -1,4 +1,4 @@
-"""`hettui map` against a pandas script, as whole commands."""
+"""`hettui map` against a pandas script and a Polars one, as whole commands."""
 
 import sys
 
@@ -11,15 +11,17 @@ from tests.benchmarks.harness import (
     whole_command,
 )
 
-PEER = [sys.executable, "-m", "tests.benchmarks.peers.unsw"]
+PEERS = {"pandas": "unsw", "Polars": "unsw_polars"}
 
 
-def run():
-    for rows in (20_000, FULL_UNSW_ROWS):
+def run(sizes=(20_000, FULL_UNSW_ROWS)):
+    for rows in sizes:
         path = repeated_unsw(rows)
-        peer = whole_command(*PEER, path, runs=2)
         first = whole_command(*HETTUI, "map", path, runs=3, before=clear_dataset_cache)
         cached = whole_command(*HETTUI, "map", path, runs=3)
-        for how, ours in (("first read", first), ("cached", cached)):
-            memory = f"{ours.megabytes:,.0f} MB against {peer.megabytes:,.0f} MB"
-            compare(f"`map`, {rows:,} rows, {how}", ours.seconds, "pandas", peer.seconds, memory)
+        for name, module in PEERS.items():
+            script = f"tests.benchmarks.peers.{module}"
+            peer = whole_command(sys.executable, "-m", script, path, runs=2)
+            for how, ours in (("first read", first), ("cached", cached)):
+                memory = f"{ours.megabytes:,.0f} MB against {peer.megabytes:,.0f} MB"
+                compare(f"`map`, {rows:,} rows, {how}", ours.seconds, name, peer.seconds, memory)

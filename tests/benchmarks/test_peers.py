@@ -7,6 +7,7 @@ import pytest
 import hettui
 from hettui.engine.mapping.bootstrap import draw_weights
 from tests.benchmarks.peers import firmness, mapping, overlap
+from tests.real_data import UNSW
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,16 @@ def test_the_mapping_peer_gives_the_same_scores(flows):
     theirs = dict(mapping.scores(*as_pandas(flows)))
     ours = hettui.map(flows).attacks.set_index("attack")[["point", "collective", "contextual"]]
     np.testing.assert_allclose(ours.loc[list(theirs)], list(theirs.values()))
+
+
+def test_the_polars_peer_gives_the_same_scores(shared):
+    pytest.importorskip("polars")
+    from tests.benchmarks.peers import unsw_polars
+
+    theirs = dict(unsw_polars.scores(unsw_polars.read(shared / UNSW)))
+    ours = hettui.map(shared / UNSW).attacks.set_index("attack")
+    expected = [theirs[attack] for attack in ours.index]
+    np.testing.assert_allclose(ours[["point", "collective", "contextual"]], expected)
 
 
 def test_the_evidence_peer_gives_the_same_table(flows):

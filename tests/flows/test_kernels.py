@@ -206,3 +206,26 @@ def test_a_callee_is_compiled_once_and_progress_names_the_wait(tmp_path):
         assert new_kernels(tmp_path, source)["outer"](0) == 6
     assert seen == [(name, "Compiling, first run only") for name in ("outer", "middle", "inner")]
     assert stage_now("Replaying") == "Replaying"
+
+
+def test_no_kernel_of_a_command_has_two_signatures(tmp_path):
+    """Each costs a first run its compile time again. The second read maps read-only arrays."""
+    script = """if True:
+        import gc, hettui
+        from hettui.core.kernels import Kernel
+
+        for where in (None, None, "proto=tcp"):
+            flows = hettui.load(hettui.sample_file(), where=where)
+            for analysis in (hettui.map, hettui.replay, hettui.rare, hettui.detect):
+                analysis(flows)
+        hettui.explain(flows, hettui.map(flows).measures.attacks[0])
+        hettui.firmness(flows, resamples=2)
+        hettui.map(flows, rule="permutation", permutations=19)
+        for one in gc.get_objects():
+            if type(one) is Kernel and one._compiled:
+                print(one.__name__, len(one._compiled.signatures))
+    """
+    env = {**os.environ, "HETTUI_CACHE_DIR": str(tmp_path)}
+    lines = subprocess.check_output([sys.executable, "-c", script], env=env, text=True).splitlines()
+    assert "_score 1" in lines
+    assert [line for line in lines if not line.endswith(" 1")] == []
