@@ -59,9 +59,11 @@ class Moments:
 
     @property
     def mean(self) -> Floats:
+        """Each feature's mean."""
         return self.origin + self.offset
 
     def of_features(self, chosen: Ints) -> "Moments":
+        """The moments of some of the features."""
         return Moments(self.count, self.origin[chosen], self.offset[chosen], self.std[chosen])
 
 

@@ -17,6 +17,8 @@ from hettui.flows.table import Flows
 
 @dataclass(frozen=True, eq=False)
 class MapResult:
+    """Each attack's anomaly type, with the scores and thresholds that decide it."""
+
     attacks: pd.DataFrame
     """A row per scored attack: its scores, thresholds and margins, its type and its features."""
     thresholds: dict[str, float | None]
@@ -34,10 +36,12 @@ class MapResult:
 
     @property
     def passes(self) -> Bools:
+        """By attack and score: whether the score is above its threshold."""
         return self.by_score("is_{}").astype(bool)
 
     @property
     def type_names(self) -> list[str]:
+        """Each attack's type in words."""
         return [type_name(*passed) for passed in self.passes]
 
     def remapped(self, settings: MapSettings) -> "MapResult | None":
@@ -48,6 +52,7 @@ class MapResult:
 
 
 def map_attacks(flows: Flows, settings: MapSettings, progress: Progress = silent) -> MapResult:
+    """Map each attack to an anomaly type, as Riddell, Ahmed and Haskell-Dowland (2022) do."""
     measures = measure(flows, settings, progress)
     if settings.rule == "paper":
         return decide(measures, settings)

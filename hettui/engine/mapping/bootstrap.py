@@ -40,12 +40,15 @@ class CaseSums:
         return cls(*(np.zeros((cases, attacks, *rest)) for rest in [(), (width,), (2, width), ()]))
 
     def means(self) -> tuple[Floats, Floats, Floats]:
+        """The share of outlying rows, the mean z and the collective score."""
         rows = np.maximum(self.rows, 1)
         return self.outlying / rows[..., None], self.z / rows[..., None, None], self.repeats / rows
 
 
 @dataclass(frozen=True, eq=False)
 class FirmnessSums:
+    """The sums for each bootstrap resample, and for each factor on the settings."""
+
     resampled: CaseSums
     varied: CaseSums
     has_normal: Bools
@@ -95,6 +98,7 @@ def scaled(settings: FirmnessSettings, name: str, factor: float) -> FirmnessSett
 def sum_by_block(
     flows: Flows, measures: Measures, settings: FirmnessSettings, progress: Progress
 ) -> FirmnessSums:
+    """Two passes, which serve every resample of the block bootstrap and every factor."""
     measures.require_room(settings.resamples, "--resamples")
     width = len(flows.features)
     attacks = len(measures.attacks)

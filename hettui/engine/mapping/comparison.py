@@ -19,6 +19,8 @@ R = TypeVar("R")
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """Several datasets, each mapped alone with its own thresholds."""
+
     attacks: pd.DataFrame
     """Every dataset's rows of `MapResult.attacks`, with the `dataset` of each."""
     types: pd.DataFrame

@@ -85,6 +85,7 @@ class DeviationTotals:
         """A recent copy of each heap's least, for jobs to hold. These only rise, so any will do."""
 
     def add(self, block: Deviations | None) -> None:
+        """Take in one block's deviations, if it has any."""
         if block:
             for total, part in zip(self.sums, block.sums, strict=True):
                 total[block.classes] += part

@@ -30,6 +30,8 @@ _SAMPLE_ROWS = 2_000
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    """What lies behind one attack's three scores."""
+
     attack: str
     features: pd.DataFrame
     """Point features, then contextual ones, then the rest; the strongest of each first."""
@@ -42,6 +44,7 @@ class Evidence:
 
     @property
     def place(self) -> int:
+        """The attack's position in the mapping."""
         return self.mapping.measures.attacks.index(self.attack)
 
     @property
@@ -52,6 +55,8 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Bins:
+    """The bins of one feature's histogram."""
+
     starts: Floats
     """The least value of each bin. The first is minus infinity."""
     codes: Ints | None = None

@@ -28,6 +28,8 @@ INTERVAL = 90
 
 @dataclass(frozen=True, eq=False)
 class Firmness:
+    """A block bootstrap and a one-at-a-time sensitivity analysis of a mapping."""
+
     attacks: pd.DataFrame
     """A row per attack: the share of resamples that keep its type, and what the others give."""
     sensitivity: pd.DataFrame

@@ -33,6 +33,8 @@ class ScoreInputs:
 
 @dataclass(frozen=True, eq=False)
 class Measures(ScoreInputs):
+    """What the two passes found for each scored attack, before any threshold is applied."""
+
     scope: Scope
     order: OrderCheck
     published: Published | None

@@ -10,6 +10,7 @@ from hettui.flows.table import Flows
 
 
 def class_rows(flows: Flows, label: int, progress: Progress = silent) -> Ints:
+    """The positions of one class's rows, in order."""
     rows = np.empty(flows.class_counts[label], position_type(len(flows)))
     filled = 0
     for block in LOCAL.blocks(len(flows), 1):
@@ -32,6 +33,7 @@ def with_neighbours(flows: Flows, rows: Ints, context: int, progress: Progress =
 
 
 def in_runs_of(rows: Ints, shortest: int, longest: int) -> Ints:
+    """Those of `rows` whose run of consecutive positions has a length in this range."""
     lengths = run_lengths(rows)
     return rows[((lengths >= shortest) & (lengths <= longest)).repeat(lengths)]
 

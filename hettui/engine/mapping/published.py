@@ -11,6 +11,8 @@ from hettui.flows.table import Flows
 
 
 class PublishedAttack(NamedTuple):
+    """One attack's scores and type, as the paper prints them."""
+
     attack: str
     point: float
     collective: float
@@ -20,6 +22,8 @@ class PublishedAttack(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Published:
+    """The paper's mapping of one dataset."""
+
     dataset: str
     formats: list[str]
     rows: int
@@ -29,11 +33,13 @@ class Published:
     attacks: list[PublishedAttack]
 
     def find(self, name: str) -> PublishedAttack | None:
+        """The paper's entry for an attack, however its name is spelt."""
         return next((entry for entry in self.attacks if _key(entry.attack) == _key(name)), None)
 
 
 @cache
 def published_datasets() -> tuple[Published, ...]:
+    """The five datasets that the paper maps."""
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
     return tuple(
         Published(name, **table | {"attacks": [PublishedAttack(*row) for row in table["attacks"]]})

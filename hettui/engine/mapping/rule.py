@@ -15,6 +15,7 @@ def counting_features(outlying: Floats, z: Floats, settings: PaperSettings) -> t
 
 
 def scores_of(outlying: Floats, z: Floats, repetition: Floats, settings: PaperSettings) -> Floats:
+    """The paper's scores. Point and contextual are the percent of features that count."""
     point, contextual = (
         100 * chosen.sum(axis=-1) / max(chosen.shape[-1], 1)
         for chosen in counting_features(outlying, z, settings)
@@ -41,6 +42,7 @@ def passing(scores: Floats, thresholds: Floats) -> Bools:
 
 
 def passing_by_paper(scores: Floats, settings: RuleSettings) -> Bools:
+    """Which scores pass the thresholds that the paper's rule sets from them."""
     return passing(scores, thresholds_for(scores, settings))
 
 

@@ -55,6 +55,8 @@ class PaperSettings(RuleSettings, ScoreSettings):
 
 @dataclass(frozen=True)
 class MapSettings(PaperSettings):
+    """The paper's constants, and the rule that sets the thresholds."""
+
     SECTION = "map"
 
     rule: Literal["paper", "permutation"] = setting(
@@ -95,12 +97,16 @@ class MapSettings(PaperSettings):
 
 @dataclass(frozen=True)
 class ExplainSettings(MapSettings):
+    """A mapping's settings, and the attack to explain."""
+
     attack: str | None = setting(None, "The attack to explain.", metavar="NAME")
     bins: int = setting(12, "The most bins in a feature's distribution.", least=2, most=100)
 
 
 @dataclass(frozen=True)
 class BootstrapSettings(Settings):
+    """The size and the seed of the block bootstrap."""
+
     SECTION = "bootstrap"
 
     resamples: int = setting(200, "Bootstrap resamples to draw.", least=1, most=5_000)
@@ -110,4 +116,4 @@ class BootstrapSettings(Settings):
 
 @dataclass(frozen=True)
 class FirmnessSettings(BootstrapSettings, PaperSettings):
-    pass
+    """The paper's constants, and the bootstrap that tests them."""

@@ -17,6 +17,8 @@ Surroundings = tuple[Floats, Floats]
 
 @dataclass(frozen=True, eq=False)
 class BlockSurvey:
+    """One block's normal moments, and each class's repeats."""
+
     normal: Moments
     repeats: Ints
     head: Floats
@@ -26,12 +28,15 @@ class BlockSurvey:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    """The whole file's normal moments and repeats, and each block's surroundings."""
+
     normal: Moments
     repeats: Ints
     surroundings: list[Surroundings]
 
 
 def survey_block(flows: Flows, block: slice, settings: ScoreSettings) -> BlockSurvey:
+    """The first pass over one block."""
     cells = flows.read(block, flows.features)
     is_normal = flows.labels(block) == NORMAL
     normal_rows = np.flatnonzero(is_normal)
@@ -43,6 +48,7 @@ def survey_block(flows: Flows, block: slice, settings: ScoreSettings) -> BlockSu
 
 
 def merge_surveys(blocks: list[BlockSurvey], context: int) -> Survey:
+    """Add up the blocks, and find the `context` normal rows on each side of each."""
     nothing = blocks[0].head[:0]
     before = accumulate(
         (block.tail for block in blocks[:-1]),
@@ -62,6 +68,7 @@ def merge_surveys(blocks: list[BlockSurvey], context: int) -> Survey:
 
 
 def block_repeats(flows: Flows, block: slice, reach: int) -> Ints:
+    """`count_repeats` for one block: the sum behind the collective score."""
     around, own = widened(block, reach)
     return count_repeats(flows.labels(around), own, reach, len(flows.classes.names))
 

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class AnomalyType(StrEnum):
+    """The paper's seven types. Each hybrid shows two traits or all three, as `_TYPES` lists."""
+
     POINT = "point"
     COLLECTIVE = "collective"
     CONTEXTUAL = "contextual"

@@ -25,6 +25,8 @@ from hettui.flows.table import ALL, Flows
 
 @dataclass(frozen=True, eq=False)
 class RareResult:
+    """The rarest records, and the itemsets and numbers that make them so."""
+
     settings: RareSettings
     scope: Scope
     attributes: Attributes
@@ -48,6 +50,7 @@ class RareResult:
         return float(self.supports.set_index("support")["infrequent_share"][self.settings.support])
 
     def rows_holding(self, items: Mapping[str, str]) -> Ints:
+        """The rows that have each of these values, given by column."""
         return self.distinct.groups.rows_of(_records_holding(self.population, items))
 
     def ranked_rows(self, labels: Sequence[str]) -> Ints:
@@ -68,6 +71,7 @@ class RareResult:
 
 
 def find_rare(flows: Flows, settings: RareSettings, progress: Progress = silent) -> RareResult:
+    """Rank records by MTSC and the Canberra score, after Manjunatha and Gogoi (2016)."""
     if not len(flows):
         raise InputError("there are no rows to rank", "Widen the filter")
     attributes = Attributes.of(flows, settings)

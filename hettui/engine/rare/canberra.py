@@ -42,10 +42,7 @@ class Holders:
 
     def medians(self, arranged: Floats, patterns: Patterns) -> Floats:
         """For each itemset, from a column that `patterns` has arranged."""
-        medians = np.empty(len(self.starts) - 1)
-        spare = np.empty(self.most_records)
-        _fill_medians(arranged, patterns.starts, self.patterns, self.starts, spare, medians)
-        return medians
+        return _medians(arranged, patterns.starts, self.patterns, self.starts, self.most_records)
 
 
 def gaps(numbers: Floats, medians: Floats, places: Ints) -> Floats:
@@ -78,9 +75,9 @@ def _add_gaps(numbers: Floats, medians: Floats, places: Ints, sums: Floats) -> N
 
 
 @kernel
-def _fill_medians(
-    arranged: Floats, runs: Ints, patterns: Ints, starts: Ints, spare: Floats, medians: Floats
-) -> None:
+def _medians(arranged: Floats, runs: Ints, patterns: Ints, starts: Ints, most: int) -> Floats:
+    medians = np.empty(len(starts) - 1)
+    spare = np.empty(most)
     for itemset in range(len(medians)):
         count = 0
         for pattern in patterns[starts[itemset] : starts[itemset + 1]]:
@@ -90,6 +87,7 @@ def _fill_medians(
                 into[row] = run[row]
             count += len(run)
         medians[itemset] = _median(spare[:count])
+    return medians
 
 
 @kernel

@@ -19,6 +19,8 @@ ScoreFunction = Callable[[Rows], Floats]
 
 
 class ClassEvaluator:
+    """The ROC-AUC of a score for each class of attack against normal."""
+
     def __init__(self, records: Records) -> None:
         tally = records.tally
         self.flows = records.flows

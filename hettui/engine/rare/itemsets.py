@@ -43,6 +43,7 @@ class Itemsets:
 
     @property
     def lengths(self) -> Ints:
+        """How many items each itemset has."""
         lengths: Ints = np.count_nonzero(self.columns != NONE, axis=1)
         return lengths
 

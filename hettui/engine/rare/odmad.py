@@ -23,9 +23,9 @@ class ColumnSums(NamedTuple):
 
     @classmethod
     def of(cls, arranged: Floats, patterns: Patterns) -> "ColumnSums":
-        totals = cls((arranged.min(), arranged.max()), np.empty(len(patterns.records)))
-        _fill_sums(arranged, patterns.starts, totals.ends, totals.sums)
-        return totals
+        """From a column that `patterns` has arranged."""
+        ends = (arranged.min(), arranged.max())
+        return cls(ends, _scaled_sums(arranged, patterns.starts, ends))
 
 
 def itemset_sums(itemsets: Itemsets) -> Floats:
@@ -70,13 +70,15 @@ def _directions(sums: Floats, categories: Floats) -> Floats:
 
 
 @summing_kernel
-def _fill_sums(arranged: Floats, runs: Ints, ends: tuple[float, float], sums: Floats) -> None:
+def _scaled_sums(arranged: Floats, runs: Ints, ends: tuple[float, float]) -> Floats:
+    sums = np.empty(len(runs) - 1)
     for pattern in range(len(sums)):
         run = arranged[runs[pattern] : runs[pattern + 1]]
         total = 0.0
         for row in range(len(run)):
             total += scaled(run[row], *ends)
         sums[pattern] = total
+    return sums
 
 
 @kernel

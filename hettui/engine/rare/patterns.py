@@ -22,6 +22,7 @@ class CodedColumn:
 
     @classmethod
     def of(cls, line: Floats) -> "CodedColumn":
+        """Small whole numbers are their own codes. Other values are factorized."""
         if line.min(initial=0) >= 0 and (most := line.max(initial=0)) < _DENSE:
             whole = line.astype(np.uint16)
             if (whole == line).all():
@@ -32,6 +33,8 @@ class CodedColumn:
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
+    """The combinations of categories that occur, and which one each record has."""
+
     categories: Floats
     """Each pattern's values, with a line per column."""
     records: Ints
@@ -61,6 +64,7 @@ class Patterns:
         return column
 
     def records_of(self, patterns: Ints) -> Ints:
+        """The records that have any of these patterns."""
         wanted = np.zeros(len(self.records), bool)
         wanted[patterns] = True
         return np.flatnonzero(wanted[self.of_record])

@@ -21,12 +21,15 @@ _CELLS_IN_MEMORY = 50_000_000
 
 @dataclass(frozen=True)
 class Attributes:
+    """The columns that give items, and those that give numbers."""
+
     categorical: tuple[str, ...]
     numeric: tuple[str, ...]
     own_thresholds: dict[str, float]
 
     @classmethod
     def of(cls, flows: Flows, settings: RareSettings) -> "Attributes":
+        """The columns that the settings name, or else the dataset's own."""
         categorical = _categorical(flows, settings.categorical)
         others = (flows.column(name) for name in flows.behaviour if name not in categorical)
         numeric = tuple(column.name for column in others if column.kind is not Kind.TEXT)
@@ -37,29 +40,36 @@ class Attributes:
         return cls(categorical, numeric, own)
 
     def thresholds(self, support: float) -> list[float]:
+        """Each categorical column's support threshold: its own, or else `support`."""
         return [self.own_thresholds.get(name, support) for name in self.categorical]
 
 
 @dataclass(frozen=True, eq=False)
 class Population:
+    """The distinct records that supports and medians are taken over."""
+
     flows: Flows
     attributes: Attributes
     patterns: Patterns
 
     @classmethod
     def of(cls, distinct: Flows, attributes: Attributes) -> "Population":
+        """Read the categorical columns, and find their patterns."""
         columns = (CodedColumn.of(distinct.read(ALL, [name])[0]) for name in attributes.categorical)
         return cls(distinct, attributes, find_patterns(columns, len(distinct)))
 
     def numbers(self, records: Rows) -> Floats:
+        """The numeric columns of these records, a line each."""
         return self.flows.read(records, self.attributes.numeric)
 
     def mine(self, support: float, longest: int, progress: Progress = silent) -> Itemsets:
+        """Count the itemsets of up to `longest` items, at one support threshold."""
         patterns = self.patterns
         thresholds = self.attributes.thresholds(support)
         return mine(patterns.categories, patterns.records, thresholds, longest, progress)
 
     def each_block(self, fill: Callable[[slice], None], stage: str, progress: Progress) -> None:
+        """Call `fill` on each block of records, on threads."""
         runner = self.flows.runner.here
         blocks = runner.blocks(len(self.flows), len(self.attributes.numeric))
         deque(runner.run(fill, list(zip(blocks)), stage, progress), maxlen=0)

@@ -17,6 +17,8 @@ from hettui.engine.rare.population import Population
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    """Every record's scores at one support threshold."""
+
     itemsets: Itemsets
     medians: Floats
     """A line per number, for each itemset that is some pattern's rarest."""
@@ -28,9 +30,11 @@ class Ranking:
     """ODMAD's, for each record."""
 
     def score1(self, records: Rows) -> Floats:
+        """The least share among each record's infrequent itemsets, or 1."""
         return self.itemsets.score1.take(self.patterns.of_record[records])
 
     def score(self, records: Rows) -> Floats:
+        """score1 × score2. Low is rare."""
         return self.score1(records) * self.score2[records]
 
 

@@ -1,3 +1,5 @@
+"""The constants of MTSC. The thresholds are the paper's."""
+
 from dataclasses import dataclass
 
 from hettui.core.errors import SettingError
@@ -8,6 +10,8 @@ LONGEST = 16
 
 @dataclass(frozen=True)
 class RareSettings(Settings):
+    """The support thresholds, and which columns give items."""
+
     SECTION = "rare"
 
     support: float = setting(
@@ -34,6 +38,7 @@ class RareSettings(Settings):
         self.column_thresholds()
 
     def column_thresholds(self) -> dict[str, float]:
+        """`column_support`, parsed."""
         return dict(map(_column_threshold, self.column_support))
 
 

@@ -17,7 +17,10 @@ from hettui.flows.table import Flows
 
 
 def replay(flows: Flows, settings: ReplaySettings, progress: Progress = silent) -> ReplayResult:
-    """O(rows × window × features) at worst, whatever the slide, and far less on real traffic."""
+    """Sliding-window DBSCAN as in Salles et al. (2023), where noise is called an attack.
+
+    It takes O(rows × window × features) at worst, whatever the slide, and far less on real traffic.
+    """
     return replay_each(flows, settings, [settings.density], progress)[0]
 
 
@@ -27,6 +30,7 @@ def replay_each(
     densities: Sequence[Density],
     progress: Progress = silent,
 ) -> list[ReplayResult]:
+    """A replay for each density. They share the scaling and the reading."""
     order = check_order(flows, progress)
     if settings.sample < 1:
         flows = _sampled(flows, settings.sample, settings.seed)

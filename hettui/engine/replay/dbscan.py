@@ -64,9 +64,8 @@ def nearest_in_position(points: Floats, eps: float, most: int, reach: int) -> tu
         words = (len(points) + 63) // 64
         cells = np.empty(points.shape, np.uint8)
         near = np.empty((features, _CELLS, words), np.uint64)
-        _index(points, width, cells, near, np.empty((_CELLS + 1, features), np.uint64))
-        candidates = np.empty(words, np.uint64)
-        _scan(points, cells, near, squared_radius(eps), reach, candidates, lists, counts)
+        _index(points, width, cells, near)
+        _scan(points, cells, near, squared_radius(eps), reach, lists, counts)
     return lists, counts
 
 
@@ -81,13 +80,11 @@ def noise_runs(lists: Ints, counts: Ints, min_pts: int, first: Ints, stop: Ints)
 
 
 @kernel
-def _index(
-    points: Floats, width: float, cells: NDArray[np.uint8], near: Bitsets, work: Bitsets
-) -> None:
+def _index(points: Floats, width: float, cells: NDArray[np.uint8], near: Bitsets) -> None:
     """Each value's cell, and for each feature and cell the bitset of rows within eps of it."""
     rows, features = points.shape
-    inside = work[:_CELLS]
-    around = work[_CELLS]
+    inside = np.empty((_CELLS, features), np.uint64)
+    around = np.empty(features, np.uint64)
     per_unit = 1 / width
     for word in range(near.shape[2]):
         inside[:] = 0
@@ -114,12 +111,12 @@ def _scan(
     near: Bitsets,
     radius2: float,
     reach: int,
-    candidates: Bitsets,
     lists: Ints,
     counts: Ints,
 ) -> None:
     rows, features = points.shape
     most = lists.shape[2]
+    candidates = np.empty(near.shape[2], np.uint64)
     for row in range(rows):
         low = max(row - reach, 0)
         high = min(row + reach, rows - 1)

@@ -21,6 +21,8 @@ _MEASURES = (*CELLS, "accuracy", "flag_nothing_accuracy", "mcc", "precision", "r
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReplayResult:
+    """The flags of sliding-window DBSCAN in every window, counted against the labels."""
+
     settings: ReplaySettings
     flows: Flows
     """The rows that were replayed, after any sampling."""
@@ -36,14 +38,17 @@ class ReplayResult:
 
     @property
     def scope(self) -> Scope:
+        """Which rows were replayed."""
         return Scope.of(self.flows)
 
     @property
     def features(self) -> tuple[str, ...]:
+        """The features that PCA kept."""
         return self.space.features
 
     @property
     def loadings(self) -> pd.DataFrame:
+        """Every feature's loading on the first principal component."""
         return self.space.loadings
 
     @property

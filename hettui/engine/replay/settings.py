@@ -9,6 +9,8 @@ from hettui.core.settings import Settings, setting
 
 
 class Density(NamedTuple):
+    """DBSCAN's two parameters."""
+
     eps: float
     min_pts: int
 
@@ -47,6 +49,8 @@ class WindowSettings(Settings):
 
 @dataclass(frozen=True)
 class ReplaySettings(WindowSettings):
+    """The windows, and one density to cluster them at."""
+
     SECTION = "replay"
 
     eps: float = setting(3.0, "DBSCAN's radius, inclusive.", above=0, most=_MOST_EPS)
@@ -56,11 +60,14 @@ class ReplaySettings(WindowSettings):
 
     @property
     def density(self) -> Density:
+        """eps and minPts together."""
         return Density(self.eps, self.min_pts)
 
 
 @dataclass(frozen=True)
 class SweepSettings(WindowSettings):
+    """The windows, and a grid of densities to try."""
+
     SECTION = "sweep"
 
     eps: tuple[float, ...] = setting((), "A radius to try.", above=0, most=_MOST_EPS)
@@ -82,4 +89,5 @@ class SweepSettings(WindowSettings):
 
 
 def replay_at(settings: WindowSettings, density: Density) -> ReplaySettings:
+    """The settings of one replay of a sweep."""
     return ReplaySettings(**{**vars(settings), **density._asdict()})

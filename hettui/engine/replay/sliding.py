@@ -17,6 +17,8 @@ from hettui.flows.table import Flows
 
 @dataclass(frozen=True)
 class WindowLayout:
+    """`count` windows of `size` rows, each `slide` rows after the last."""
+
     size: int
     slide: int
     count: int
@@ -29,6 +31,7 @@ class WindowLayout:
 
     @property
     def starts(self) -> Ints:
+        """Each window's first row."""
         return np.arange(self.count) * self.slide
 
     def rows(self, first: int, stop: int | None = None) -> slice:
@@ -64,6 +67,7 @@ class WindowCounts:
 
     @classmethod
     def joined(cls, blocks: Sequence["WindowCounts"]) -> "WindowCounts":
+        """The counts of consecutive blocks of windows, as one."""
         return cls(
             np.concatenate([block.attacks for block in blocks]),
             np.concatenate([block.flagged for block in blocks]),

@@ -21,6 +21,8 @@ _MOST_DENSE = 400
 
 @dataclass(frozen=True, eq=False)
 class FeatureSpace:
+    """The kept features, and how to scale them."""
+
     features: tuple[str, ...]
     moments: Moments
     axes: Floats
@@ -34,6 +36,7 @@ class FeatureSpace:
 
 
 def fit_space(flows: Flows, min_loading: float, progress: Progress) -> FeatureSpace:
+    """Z-score the features, and keep those that load on the first principal component."""
     flows.require_features()
     runner = flows.runner
     blocks = runner.blocks(len(flows), len(flows.features))

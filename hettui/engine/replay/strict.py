@@ -1,6 +1,6 @@
 """Collective mode as the paper words it: noise never enters the normal window.
 
-Each batch then depends on the verdicts before it, so this pass runs in order. The window is a set
+Each batch then depends on the flags before it, so this pass runs in order. The window is a set
 of slots, and each flow's neighbour count is kept up to date as flows come and go.
 """
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
-from hettui.core.kernels import kernel
+from hettui.core.kernels import inlined_kernel, kernel
 from hettui.core.progress import Progress
 from hettui.engine.replay.dbscan import squared_radius
 from hettui.engine.replay.settings import Density
@@ -26,7 +26,6 @@ class _Ring(NamedTuple):
     neighbours: Ints
     """Each flow counts itself, so 0 marks a free slot."""
     ends: Ints
-    distance2: Floats
     room: int
 
 
@@ -44,7 +43,7 @@ def strict_noise(
     radius2 = squared_radius(density.eps)
     slots = np.zeros((seed.shape[1], size))
     ends = np.zeros(2, np.int64)
-    ring = _Ring(slots, np.zeros(size, np.int32), ends, np.empty(size), size - windows.slide)
+    ring = _Ring(slots, np.zeros(size, np.int32), ends, size - windows.slide)
     normal = np.ascontiguousarray(seed[~noise[:size]])
     # With minPts 1 nothing is noise, so this just lets the seed in.
     _admit(normal, ring, radius2, 1, 1, np.empty(len(normal), bool))
@@ -62,8 +61,9 @@ def _admit(
     points: Floats, ring: _Ring, radius2: float, min_pts: int, batch: int, noise: Bools
 ) -> None:
     """Judge `points` a batch at a time, and keep the latest that are not noise."""
-    slots, neighbours, ends, distance2, room = ring
+    slots, neighbours, ends, room = ring
     size = len(neighbours)
+    distance2 = np.empty(size)
     oldest = ends[0]
     newest = ends[1]
     for start in range(0, len(points), batch):
@@ -99,7 +99,7 @@ def _admit(
     ends[1] = newest
 
 
-@kernel
+@inlined_kernel
 def _put(slots: Floats, slot: int, point: Floats) -> None:
     for feature in range(len(point)):
         slots[feature, slot] = point[feature]

@@ -21,6 +21,8 @@ _PERCENTILES = np.arange(199) / 2
 
 @dataclass(frozen=True, eq=False)
 class SweepResult:
+    """A replay at each density, and the k-distance curves."""
+
     settings: SweepSettings
     runs: list[ReplayResult]
     k_distances: pd.DataFrame
@@ -28,14 +30,17 @@ class SweepResult:
 
     @property
     def table(self) -> pd.DataFrame:
+        """A row for each density."""
         return pd.DataFrame([run.summary for run in self.runs])
 
     @property
     def suggested_eps(self) -> dict[int, float]:
+        """For each minPts, the knee of its k-distance curve."""
         return {int(size): knee(self.k_distances[size]) for size in self.k_distances.columns}
 
 
 def sweep(flows: Flows, settings: SweepSettings, progress: Progress = silent) -> SweepResult:
+    """Replay at each density of the grid."""
     runs = replay_each(flows, settings, settings.densities, progress)
     sizes = sorted({density.min_pts for density in settings.densities})
     return SweepResult(settings, runs, k_distances(runs[0], sizes, progress))

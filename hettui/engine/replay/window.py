@@ -17,6 +17,8 @@ _NEIGHBOURS_SHOWN = 10
 
 @dataclass(frozen=True, eq=False)
 class Window:
+    """One window's flows, their z-scores, and which are noise."""
+
     run: ReplayResult
     index: int
     rows: Ints
@@ -54,6 +56,8 @@ class Window:
 
 @dataclass(frozen=True, eq=False)
 class WhyNoise:
+    """Why DBSCAN leaves one flow out of every cluster."""
+
     row: int
     """The flow's input row."""
     within_eps: int
@@ -65,6 +69,7 @@ class WhyNoise:
 
 
 def open_window(run: ReplayResult, index: int) -> Window:
+    """Cluster the window of this index, from 0, by itself."""
     if not 0 <= index < run.layout.count:
         cause = f"there is no window {index + 1:,}"
         raise InputError(cause, f"Choose one from 1 to {run.layout.count:,}")
@@ -79,6 +84,7 @@ def open_window(run: ReplayResult, index: int) -> Window:
 
 
 def why_noise(window: Window, place: int) -> WhyNoise:
+    """Explain the flow at this place in the window."""
     flows = window.run.flows
     settings = window.run.settings
     squares = np.square(window.points - window.points[place])

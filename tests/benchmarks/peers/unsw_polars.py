@@ -15,7 +15,7 @@ WINDOW, REACH = 15, 100
 def read(path):
     """The features as floats, and a `label` column."""
     names = [f"c{number}" for number in range(CLASS + 2)]
-    kinds = {name: pl.Float64 for name in names} | {
+    kinds = dict.fromkeys(names, pl.Float64) | {
         names[number]: pl.String for number in (*TEXT, *PORTS, CLASS)
     }
     frame = pl.read_csv(path, has_header=False, schema=kinds, ignore_errors=True)
