@@ -5,10 +5,12 @@ import os
 import pty
 import re
 import select
+import signal
 import struct
 import subprocess
 import termios
 import time
+from contextlib import suppress
 
 _SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a]*\a)")
 _TERMINAL_VARIABLES = ("LC_", "LANG", "NO_COLOR", "COLUMNS", "LINES", "PYTHONUTF8")
@@ -38,7 +40,8 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        self.process.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)  # with any child that compiles ahead
         self.process.wait()
         self.hang_up()
 
@@ -47,6 +50,12 @@ class Terminal:
         if self._master is not None:
             os.close(self._master)
         self._master = None
+
+    def is_unused(self):
+        """Whether every process that had the terminal open has ended."""
+        poll = select.poll()
+        poll.register(self._master, select.POLLHUP)
+        return bool(poll.poll(0))
 
     def echoes(self):
         return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)

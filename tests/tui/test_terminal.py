@@ -135,6 +135,26 @@ def test_a_terminal_that_closes_without_a_signal_ends_the_workbench(tmp_path):
     assert not list(folder.iterdir())
 
 
+_WITH_A_COMPILER = """
+import subprocess, sys
+import hettui.api.precompile
+from hettui.cli.main import main
+
+child = "import os, time; os.write(2, b'compiling'); time.sleep(900)"
+hettui.api.precompile.compile_ahead = lambda: subprocess.Popen([sys.executable, "-c", child])
+main([])
+"""
+
+
+def test_compiling_ahead_starts_after_the_first_frame_and_ends_with_the_workbench():
+    with Terminal([sys.executable, "-c", _WITH_A_COMPILER]) as terminal:
+        terminal.wait_for("compiling")
+        assert b"quit" in terminal.sent.partition(b"compiling")[0]
+        terminal.press("q")
+        assert terminal.wait_for_exit() == 0
+        assert terminal.is_unused()
+
+
 def test_a_frame_is_not_sent_until_the_terminal_has_shown_the_last():
     asked, answer = b"\x1b[6n", b"\x1b[1;1R"
     with Terminal(with_a_panel("Pacer(self, self.draw, rate=60).play()")) as terminal:

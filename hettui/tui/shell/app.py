@@ -62,6 +62,7 @@ class Workbench(App[None], inherit_bindings=False):
         self.dataset: Dataset | None = None
         self.jobs: list[Job] = []
         self.faults: list[Exception] = []
+        self.drawn = False
         self.link = TerminalLink()
         self.keyboard = Keyboard(self, self._expecting_change)
         self.navigator = Navigator(self)
@@ -85,6 +86,9 @@ class Workbench(App[None], inherit_bindings=False):
             opening = Opening(self.preferences.completed(self._source))
             self.navigator.push(opening)
             self.call_after_refresh(self.navigator.start, opening)
+
+    def on_ready(self) -> None:
+        self.drawn = True
 
     def on_unmount(self) -> None:
         self.cancel_jobs()

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from subprocess import Popen
 from typing import NoReturn
 
 from hettui.api.options import LoadOptions
@@ -47,38 +48,67 @@ def launch(paths: Sequence[Path], options: LoadOptions, theme: str | None) -> No
     if os.name == "posix":  # elsewhere, Textual reads keys with another driver
         _forgive_stray_bytes()
     sys.setswitchinterval(_SWITCH_INTERVAL)  # so that busy work hands over to a key press sooner
-    signals = _noting_signals()
-    threading.Thread(target=_supervise, args=(workbench, signals), daemon=True).start()
+    supervisor = _Supervisor(workbench)
+    supervisor.start()
     workbench.run()
     with suppress(OSError):
         for fault in workbench.faults:
             traceback.print_exception(fault)
         sys.stdout.flush()
         sys.stderr.flush()
-    _leave(workbench, signals)
+    supervisor.leave()
 
 
-def _noting_signals() -> list[int]:
-    """A list to which each signal to stop is added, in place of its usual effect."""
-    received: list[int] = []
-    for number in STOP_SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda number, _: received.append(number))
-    return received
-
-
-def _supervise(workbench: Workbench, signals: list[int]) -> None:
-    """Quit on a signal, and leave without Textual's help if the terminal is gone or stalled.
+class _Supervisor(threading.Thread):
+    """Compiles ahead, quits on a signal, and leaves by itself if the terminal is gone or stalled.
 
     On a closed terminal, Textual reads nothing in an endless loop and blocks once it has written.
     """
-    looks_left = _LOOKS_BEFORE_FORCE
-    while _has_terminal() and looks_left:
-        if signals:
-            workbench.call_later(workbench.run_action, "quit")
-            looks_left -= 1
-        time.sleep(_LOOK_INTERVAL)
-    _leave(workbench, signals)
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(daemon=True)
+        self._workbench = workbench
+        self._signals: list[int] = []
+        self._compiler: Popen[bytes] | None = None
+        self._leaving = threading.Lock()
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda number, _: self._signals.append(number))
+
+    def run(self) -> None:
+        looks_left = _LOOKS_BEFORE_FORCE
+        compile_later = True
+        while _has_terminal() and looks_left:
+            if self._signals:
+                self._workbench.call_later(self._workbench.run_action, "quit")
+                looks_left -= 1
+            elif compile_later and self._workbench.drawn:
+                compile_later = False
+                self._compile_ahead()
+            time.sleep(_LOOK_INTERVAL)
+        self.leave()
+
+    def leave(self) -> NoReturn:
+        """Give cancelled work a moment to unwind, clean up, and end without waiting for threads."""
+        self._leaving.acquire()
+        workbench = self._workbench
+        workbench.cancel_jobs()
+        if self._compiler:
+            self._compiler.terminate()
+        deadline = time.monotonic() + _GRACE
+        for job in workbench.jobs:
+            if job.thread.is_alive():
+                job.thread.join(max(deadline - time.monotonic(), 0))
+        remove_own_scratch()
+        if not _has_terminal():
+            self._signals.append(signal.SIGHUP)
+        os._exit(128 + self._signals[0] if self._signals else workbench.return_code or 0)
+
+    def _compile_ahead(self) -> None:
+        from hettui.api.precompile import compile_ahead
+
+        with self._leaving, suppress(OSError):  # without it, each kernel compiles on first use
+            self._compiler = compile_ahead()
 
 
 def _has_terminal() -> bool:
@@ -99,16 +129,3 @@ def _forgive_stray_bytes() -> None:
 
     decoder = partial(codecs.getincrementaldecoder("utf-8"), "replace")
     vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
-
-
-def _leave(workbench: Workbench, signals: list[int]) -> NoReturn:
-    """Give cancelled work a moment to unwind, then clean up and end without waiting for threads."""
-    workbench.cancel_jobs()
-    deadline = time.monotonic() + _GRACE
-    for job in workbench.jobs:
-        if job.thread.is_alive():
-            job.thread.join(max(deadline - time.monotonic(), 0))
-    remove_own_scratch()
-    if not _has_terminal():
-        signals.append(signal.SIGHUP)
-    os._exit(128 + signals[0] if signals else workbench.return_code or 0)
