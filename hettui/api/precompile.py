@@ -3,12 +3,15 @@
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
+from threading import Event, Thread
 
 import hettui
 from hettui.core.paths import state_dir
+from hettui.core.progress import compiling
 
 
 def compile_ahead() -> "subprocess.Popen[bytes] | None":
@@ -19,6 +22,31 @@ def compile_ahead() -> "subprocess.Popen[bytes] | None":
     with suppress(OSError):
         if _stamp().read_text() == _install():
             return None
+    return _child()
+
+
+@contextmanager
+def compiling_beside() -> Iterator[None]:
+    """If the block has to compile, let the same child do the mapping and replay on another core."""
+    over = Event()
+
+    def help_out() -> None:
+        while not over.wait(0.05):
+            if compiling.is_set():
+                with suppress(OSError), _child() as child:
+                    over.wait()
+                    child.terminate()
+
+    helper = Thread(target=help_out)
+    helper.start()
+    try:
+        yield
+    finally:
+        over.set()
+        helper.join()
+
+
+def _child() -> "subprocess.Popen[bytes]":
     nowhere = subprocess.DEVNULL
     # -P, or else a file in the user's folder could stand in for a module.
     words = [sys.executable, "-P", "-m", __name__]
