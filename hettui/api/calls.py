@@ -11,12 +11,21 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pandas as pd
 
 from hettui.api import analyses
-from hettui.api.loading import Data, PathName, networks, open_flows, prepare, sort_options
+from hettui.api.loading import (
+    Data,
+    PathName,
+    named_datasets,
+    networks,
+    open_flows,
+    prepare,
+    sort_options,
+)
 from hettui.api.options import LoadOptions
 from hettui.core.errors import SettingError
 from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
 from hettui.core.settings import Settings
+from hettui.engine.grid.settings import EvaluateSettings
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.transfer.settings import TransferSettings
@@ -27,6 +36,7 @@ from hettui.views.results.listing import flows_view
 
 if TYPE_CHECKING:
     from hettui.engine.audit.analysis import AuditResult
+    from hettui.engine.grid.result import EvaluateResult
     from hettui.engine.mapping.analysis import MapResult
     from hettui.engine.mapping.comparison import Comparison
     from hettui.engine.mapping.evidence import Evidence
@@ -182,6 +192,34 @@ def transfer(
     settings.check_count(len(named))
     datasets = {str(name): open_flows(one, loading, progress) for name, one in named.items()}
     return displayed(run_transfer(datasets, settings, progress), transfer_view)
+
+
+@_with_options(EvaluateSettings)
+def evaluate(
+    data: Data | Sequence[Data] | Mapping[str, Data],
+    detector: Any = None,
+    *,
+    progress: Progress = silent,
+    **options: Any,
+) -> EvaluateResult:
+    """Judge detectors by attack and by anomaly type, on one dataset or on a list or dict of them.
+
+    `detector` is one, a list, or a dict that names them. Each is a name as the command takes it,
+    a scikit-learn, PyOD or River estimator, a function of the feature matrix, or scores: an array
+    in input order, or a DataFrame or file with the columns `row` and `score`.
+    """
+    from hettui.api.evaluate import by_name, grid_columns
+    from hettui.engine.grid import analysis
+    from hettui.views.results.evaluate import evaluate_view
+
+    detectors = by_name(detector)
+    settings, loading = sort_options(EvaluateSettings, options | {"detector": list(detectors)})
+    if not (named := named_datasets(data)):
+        raise SettingError("Give at least one dataset.")
+    columns = grid_columns(detectors, list(named), progress)
+    warm_up()
+    datasets = {name: open_flows(one, loading, progress) for name, one in named.items()}
+    return displayed(analysis.evaluate(datasets, columns, settings, progress), evaluate_view)
 
 
 @_with_options(ConvertSettings)

@@ -1,7 +1,7 @@
 """From whatever a caller has to `Flows`. The command line and the workbench load through here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -65,11 +65,19 @@ def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) ->
 
 def networks(data: Any, settings: TransferSettings) -> dict[str, Any]:
     """Each network's data by name. Paths are read together if the test takes one dataset."""
-    from hettui.engine.mapping.comparison import dataset_names
-
     several = list(data) if isinstance(data, list | tuple) else [data]
     if settings.takes_one_dataset and all(isinstance(one, str | os.PathLike) for one in several):
         several = [tuple(several)]
+    return named_datasets(several)
+
+
+def named_datasets(data: Any) -> dict[str, Any]:
+    """One dataset, a list of them or a dict, as a dict. Each is named for its path."""
+    from hettui.engine.mapping.comparison import dataset_names
+
+    if isinstance(data, Mapping):
+        return {str(name): one for name, one in data.items()}
+    several = list(data) if isinstance(data, list | tuple) else [data]
     names = dataset_names([Path(_path_of(one)) for one in several])
     return dict(zip(names, several, strict=True))
 

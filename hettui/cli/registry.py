@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hettui.api import analyses
 from hettui.cli.commands import (
     detect,
+    evaluate,
     flows,
     mapping,
     models,
@@ -45,6 +46,7 @@ COMMANDS = {
     "report": Command("Write the findings as one HTML or Markdown page.", report.command),
     "detect": Command("Find and rank incidents, without labels.", detect.command),
     "watch": Command("Follow a live log and report incidents.", watch.command),
+    "evaluate": Command("Judge detectors by attack and by anomaly type.", evaluate.command),
     "overlap": Command(
         "Find identical rows that carry different labels.", command_for(analyses.OVERLAP)
     ),

@@ -22,6 +22,7 @@ import distributed
 
 from hettui.core.cluster_tls import LocalSecurity
 from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
 from hettui.core.runners import THREADS, Broadcast, Pending, Runner
 from hettui.version import VERSION
 
@@ -52,18 +53,33 @@ class ClusterRunner(Runner):
             future: Pending[T] = self.client.submit(task, *shared, pure=False)
         return future
 
-    def result(self, pending: Any) -> Any:
+    def result(self, pending: Any, progress: Progress = silent) -> Any:
         """Dask reruns what a dead worker held, but would wait for ever if none were left."""
         with self._naming_faults():
             # Dask's own timeout cancels a transfer under way, which breaks all the later ones.
             fetch = asyncio.run_coroutine_threadsafe(_fetch(pending), self.client.loop.asyncio_loop)
             last_seen = time.monotonic()
             while not futures.wait([fetch], _POLL_SECONDS).done:
+                progress("Waiting for the cluster", 0, 0)
                 if self.client.nthreads():
                     last_seen = time.monotonic()
                 elif time.monotonic() - last_seen > _WORKERLESS_SECONDS:
                     raise _no_workers(self.address)
             return fetch.result()
+
+    @property
+    def long_jobs_at_once(self) -> int:
+        """One for each of the workers' threads."""
+        return self.workers
+
+    def long_job(self, function: Callable[..., T], job: tuple[Any, ...], progress: Progress) -> T:
+        """Run it on a worker, which reports nothing. A cancel only ends the wait."""
+        pending = self.submit(function, job)
+        try:
+            result: T = self.result(pending, progress)
+        finally:
+            pending.cancel()
+        return result
 
     @contextmanager
     def _naming_faults(self) -> Iterator[None]:
@@ -163,7 +179,7 @@ def _call(function: Callable[..., T], rest: tuple[Any, ...], *shared: Broadcast)
 
 def _unpack(pickled: bytes) -> Any:
     flows = pickle.loads(pickled)
-    if not flows.store.is_reachable:
+    if not flows.is_reachable:
         fix = "Run `hettui convert` into a folder that every worker can read, and open that"
         raise InputError("a worker cannot see these flows", fix)
     return flows

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache
@@ -36,6 +36,11 @@ if hasattr(os, "register_at_fork"):
 
 class Broadcast:
     """A large first argument of many jobs, which a cluster sends to each worker only once."""
+
+    @property
+    def is_reachable(self) -> bool:
+        """Whether this process can read the files that it stands for."""
+        return True
 
 
 class Pending(Protocol[T_co]):
@@ -100,6 +105,15 @@ class Runner:
         """Wait for one job."""
         return pending.result()
 
+    @property
+    def long_jobs_at_once(self) -> int:
+        """How many calls of `long_job` keep the workers busy."""
+        return _FITS_AT_ONCE
+
+    def long_job(self, function: Callable[..., T], job: tuple[Any, ...], progress: Progress) -> T:
+        """`function(*job)` for a job of `side_by_side`. In this process it also gets `progress`."""
+        return function(*job, progress)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Runner, ()  # what has reached a worker runs there
 
@@ -107,20 +121,23 @@ class Runner:
 LOCAL = Runner()
 
 
-def side_by_side(fits: Iterable[Callable[[Progress], T]], progress: Progress) -> list[T]:
+def side_by_side(
+    fits: Iterable[Callable[[Progress], T]], progress: Progress, at_once: int = _FITS_AT_ONCE
+) -> list[T]:
     """Run long jobs that report their own progress, and give their results in order.
 
     `progress` hears of the earliest unfinished one, on this thread, and its cancel stops them all.
-    `fits` is read only a few ahead, so their rows are not all in memory at once.
+    An iterator of `fits` is read only a few ahead, so their rows are not all in memory at once.
     """
+    ahead = len(fits) if isinstance(fits, Sized) else at_once
     with (
         # scikit-learn swaps the warning filters, and two threads may restore each other's.
         warnings.catch_warnings(),
         # Threads of their own, because a fit may wait for the pool that passes share.
-        ThreadPoolExecutor(_FITS_AT_ONCE, thread_name_prefix="hettui-fit") as threads,
+        ThreadPoolExecutor(at_once, thread_name_prefix="hettui-fit") as threads,
     ):
         submitted = (_RunningFit(fit, threads, progress) for fit in fits)
-        return list(_in_order(submitted, _FITS_AT_ONCE, lambda fit: fit.result()))
+        return list(_in_order(submitted, ahead, lambda fit: fit.result()))
 
 
 def _in_order(

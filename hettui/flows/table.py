@@ -56,6 +56,11 @@ class Flows(Broadcast):
     def __repr__(self) -> str:
         return f"<Flows: {self.origin.format}, {len(self):,} rows, {len(self.features)} features>"
 
+    @property
+    def is_reachable(self) -> bool:
+        """Whether this process can read the cells."""
+        return self.store.is_reachable
+
     @cached_property
     def features(self) -> tuple[str, ...]:
         """Every column but labels, identifiers and those excluded."""

@@ -43,18 +43,21 @@ def replay_each(
 
     if settings.strict_normal:
         return [result(one, *_strict(flows, windows, space, one, progress)) for one in densities]
-    # A row's memory is its features twice over, or its lists of neighbours if minPts is large.
-    width = max(2 * len(space.features), max(one.min_pts for one in densities) // 4)
     jobs = [
         (flows, rows, windows, space, densities, settings.mode == "collective")
-        for rows in _blocks(windows, width, flows.runner)
+        for rows in window_blocks(windows, space, densities, flows.runner)
     ]
     blocks = list(flows.runner.run(replay_block, jobs, "Replaying", progress))
     by_density = zip(densities, zip(*blocks, strict=True), strict=True)
     return [result(density, WindowCounts.joined(counts)) for density, counts in by_density]
 
 
-def _blocks(windows: WindowLayout, width: int, runner: Runner) -> list[slice]:
+def window_blocks(
+    windows: WindowLayout, space: FeatureSpace, densities: Sequence[Density], runner: Runner
+) -> list[slice]:
+    """The rows of runs of whole windows, which together hold each window once."""
+    # A row's memory is its features twice over, or its lists of neighbours if minPts is large.
+    width = max(2 * len(space.features), max(one.min_pts for one in densities) // 4)
     # Neighbouring blocks overlap by a window, so a block should be several windows long.
     rows = runner.block_rows or max(runner.rows_per_block(width), 4 * windows.size)
     step = max(rows // windows.slide, 1)

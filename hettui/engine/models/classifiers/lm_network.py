@@ -11,9 +11,10 @@ from hettui.core.archive import require
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.progress import Progress
 from hettui.engine.features.portable.derive import portable
+from hettui.engine.features.standardise import signed_log
 from hettui.engine.models.classifiers import marquardt
 from hettui.engine.models.classifiers.marquardt import WeightedRows
-from hettui.engine.models.classifiers.scaling import UnitScale, signed_log
+from hettui.engine.models.classifiers.scaling import UnitScale
 from hettui.engine.models.contract import Examples, Prediction, TrainingLog
 from hettui.engine.models.sampling import split
 from hettui.engine.models.settings import ModelSettings

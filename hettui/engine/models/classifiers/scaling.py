@@ -6,6 +6,7 @@ import numpy as np
 
 from hettui.core.archive import require
 from hettui.core.arrays import Floats
+from hettui.engine.features.standardise import signed_log
 from hettui.engine.models.classifiers.trees import Singles
 from hettui.engine.models.contract import Examples
 
@@ -91,8 +92,3 @@ class UnitScale:
 
     def __call__(self, x: Floats) -> Floats:
         return np.clip((signed_log(x) - self.low) / self.span, 0, 1)
-
-
-def signed_log(values: Floats) -> Floats:
-    """log(1 + |x|), with the sign of x."""
-    return np.copysign(np.log1p(np.abs(values)), values)

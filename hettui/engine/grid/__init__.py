@@ -1,0 +1,1 @@
+"""`evaluate`: a grid of datasets by detectors, judged by attack and by anomaly type."""

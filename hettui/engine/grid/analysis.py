@@ -1,0 +1,119 @@
+"""Run every detector on every dataset, side by side."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from threading import Lock
+
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress, silent
+from hettui.core.runners import side_by_side
+from hettui.engine.grid.cell import Cell, run_cell
+from hettui.engine.grid.detectors.base import Detector
+from hettui.engine.grid.detectors.given import GivenScores
+from hettui.engine.grid.detectors.registry import BUILT_IN
+from hettui.engine.grid.result import Attack, EvaluateResult, JudgedDataset
+from hettui.engine.grid.settings import FLOORS, EvaluateSettings
+from hettui.engine.grid.task import NothingToJudge, Task
+from hettui.engine.mapping.analysis import map_attacks
+from hettui.engine.mapping.settings import MapSettings
+from hettui.engine.order import check_order
+from hettui.flows.labels import NORMAL
+from hettui.flows.table import Flows
+
+Column = Detector | Mapping[str, GivenScores]
+"""A detector to run, or its scores for each dataset."""
+
+
+def evaluate(
+    datasets: Mapping[str, Flows],
+    detectors: Mapping[str, Column],
+    settings: EvaluateSettings,
+    progress: Progress = silent,
+    on_change: Callable[[EvaluateResult], object] | None = None,
+) -> EvaluateResult:
+    """Judge `detectors` and the two floors. Scores that do not fit their rows are refused first.
+
+    `on_change` gets the grid before the first cell, and again, from any thread, as each finishes.
+    """
+    columns = {**detectors, **{name: BUILT_IN[name] for name in FLOORS if name not in detectors}}
+    tasks, skipped = _tasks(datasets, settings, progress)
+    runs = {
+        (dataset, name): _detector_for(column, dataset, datasets[dataset], task)
+        for dataset, task in tasks.items()
+        for name, column in columns.items()
+    }
+    judged = {name: _described(datasets[name], task, progress) for name, task in tasks.items()}
+    outside = tuple(name for name, column in columns.items() if column is not BUILT_IN.get(name))
+    cells: dict[tuple[str, str], Cell] = {}
+    changing = Lock()
+
+    def grid() -> EvaluateResult:
+        return EvaluateResult(settings, judged, tuple(columns), outside, dict(cells), skipped)
+
+    def fill(dataset: str, name: str, report: Progress) -> None:
+        def tell(stage: str, done: int, total: int) -> None:
+            report(f"{name} on {dataset}" if len(tasks) > 1 else name, len(cells), len(runs))
+
+        tell("", 0, 0)
+        job = (tasks[dataset], runs[dataset, name])
+        cell = datasets[dataset].runner.long_job(run_cell, job, tell)
+        with changing:
+            cells[dataset, name] = cell
+            if on_change:
+                on_change(grid())
+
+    if on_change:
+        on_change(grid())
+    runner = next(iter(datasets.values())).runner
+    side_by_side([partial(fill, *key) for key in runs], progress, runner.long_jobs_at_once)
+    return grid()
+
+
+def _tasks(
+    datasets: Mapping[str, Flows], settings: EvaluateSettings, progress: Progress
+) -> tuple[dict[str, Task], dict[str, str]]:
+    """A dataset with nothing to judge is skipped, unless all are such."""
+    tasks = {}
+    refusals = {}
+    for name, flows in datasets.items():
+        try:
+            tasks[name] = Task.of(flows, settings, progress)
+        except NothingToJudge as refusal:
+            refusals[name] = refusal
+    if not tasks:
+        raise next(iter(refusals.values()))
+    return tasks, {name: refusal.cause for name, refusal in refusals.items()}
+
+
+def _detector_for(column: Column, dataset: str, flows: Flows, task: Task) -> Detector:
+    if not isinstance(column, Mapping):
+        return column
+    if dataset not in column:
+        source = next(iter(column.values())).source
+        raise InputError(f"has no scores for the dataset {dataset}", "Score every dataset", source)
+    return column[dataset].for_rows(flows, task.scored)
+
+
+def _described(flows: Flows, task: Task, progress: Progress) -> JudgedDataset:
+    return JudgedDataset(
+        whole=flows,
+        scored=task.scored,
+        normal_rows=len(task.bootstrap.strata[NORMAL].rows),
+        attacks=tuple(_attacks(flows, task, progress)),
+        order=check_order(flows, progress),
+    )
+
+
+def _attacks(flows: Flows, task: Task, progress: Progress) -> Iterator[Attack]:
+    """Types are those that `map` gives the whole dataset."""
+    labels = [label for label in task.bootstrap.strata if label != NORMAL]
+    types: dict[str, tuple[str | None, bool]] = {}
+    if flows.class_counts[labels].max() >= MapSettings.min_rows:
+        mapped = map_attacks(flows, MapSettings(), progress).attacks
+        types = {row.attack: (row.type, row.fragile) for row in mapped.itertuples()}  # type: ignore[misc]
+    conversations = task.conversations.bootstrap.strata if task.conversations else {}
+    for label in labels:
+        name = flows.classes.names[label]
+        kind, fragile = types.get(name, (None, False))
+        count = len(conversations[label].rows) if conversations else None
+        yield Attack(label, name, len(task.bootstrap.strata[label].rows), count, kind, fragile)

@@ -1,0 +1,52 @@
+"""What the grid asks of a detector."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hettui.core.arrays import Bools, Floats
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
+from hettui.engine.grid.task import Task
+
+BLOCK_ROWS = 16_384
+"""The rows scored at once, between two looks at the time limit."""
+
+
+class Scores(NamedTuple):
+    """A detector's answer for every scored row of a task."""
+
+    values: Floats
+    """High for anomalies."""
+    flagged: Bools | None = None
+    """The rows past the detector's own threshold, if it has one."""
+    notes: tuple[str, ...] = ()
+    seeded: bool = False
+    """Whether another seed could give other scores."""
+
+
+class Detector(Protocol):
+    """Fits, if it needs to, and scores. Only the best-column floor looks at the labels."""
+
+    def __call__(self, task: Task, seed: int, progress: Progress) -> Scores:
+        """Score `task.scored`."""
+
+
+def as_scores(given: ArrayLike, rows: int) -> Floats:
+    """What someone else's code gave for so many rows, as a vector of floats."""
+    values = np.asarray(given, float)
+    if values.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"it gave scores of shape {values.shape} for {rows:,} rows")
+    return values.reshape(rows)
+
+
+def in_blocks(score: Callable[[slice], ArrayLike], rows: int, progress: Progress) -> Floats:
+    """The scores of so many rows, asked for a block at a time."""
+    values = np.empty(rows)
+    for start in range(0, rows, BLOCK_ROWS):
+        progress("Scoring", start, rows)
+        block = slice(start, min(start + BLOCK_ROWS, rows))
+        values[block] = as_scores(score(block), block.stop - start)
+    return values

@@ -1,0 +1,127 @@
+"""Scores that were computed elsewhere, checked against the rows that they are for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
+from hettui.engine.grid.detectors.base import Scores
+from hettui.engine.grid.task import Task
+from hettui.flows.table import Flows
+
+_ONE_EACH = "Give one score for each row, numbered from 1 by its place in the input"
+
+
+@dataclass(frozen=True, eq=False)
+class GivenScores:
+    """Finite scores, high for anomalies, and the input rows that they belong to."""
+
+    source: str
+    """The file or name, for messages."""
+    values: Floats
+    rows: Ints | None = None
+    """Places in the input, from 1. Without them, the scores are in input order."""
+    flagged: Bools | None = None
+
+    def __post_init__(self) -> None:
+        if not np.isfinite(self.values).all():
+            bad = np.flatnonzero(~np.isfinite(self.values))
+            rows = bad + 1 if self.rows is None else self.rows[bad]
+            cause = f"the score is missing or not a finite number for {_some_rows(rows)}"
+            raise InputError(cause, "Give every row a finite score", self.source)
+
+    @classmethod
+    def of(cls, source: str, given: ArrayLike | pd.DataFrame) -> "GivenScores":
+        """From a table with `row` and `score`, a Series indexed by `row`, or a plain sequence."""
+        if isinstance(given, pd.Series) and given.index.name == "row":
+            given = given.rename("score").to_frame()
+        if isinstance(given, pd.DataFrame):
+            return cls._of_table(source, given.reset_index() if "row" not in given else given)
+        try:
+            values = np.asarray(given, float)
+        except (TypeError, ValueError) as error:
+            raise InputError("is neither a detector nor numbers", _ONE_EACH, source) from error
+        if values.ndim != 1 and values.shape[1:] != (1,):
+            raise InputError(f"has scores of shape {values.shape}", _ONE_EACH, source)
+        return cls(source, values.ravel())
+
+    @classmethod
+    def _of_table(cls, source: str, table: pd.DataFrame) -> "GivenScores":
+        table = table.rename(columns=lambda name: str(name).strip().casefold())
+        if missing := [name for name in ("row", "score") if name not in table]:
+            cause = f"has no column {' or '.join(missing)}"
+            raise InputError(cause, "Scores need the columns row and score", source)
+        rows = _numbers(table["row"])
+        if len(bad := np.flatnonzero(~(np.abs(rows) < 2**53) | (rows != np.floor(rows)))):
+            cause = f"the row number of score {bad[0] + 1:,} is missing or not a whole number"
+            raise InputError(cause, _ONE_EACH, source)
+        flagged = _flags(table["flagged"], source) if "flagged" in table else None
+        return cls(source, _numbers(table["score"]), rows.astype(np.int64), flagged)
+
+    def places(self, flows: Flows, scored: Flows) -> Ints:
+        """Where each of `scored`, which are rows of `flows`, has its score, or a refusal."""
+        total = len(flows.store)
+        rows = self.rows
+        if rows is None:
+            if len(self.values) == total:
+                return scored.input_rows() - 1
+            if len(self.values) != len(flows):
+                cause = f"has {len(self.values):,} scores for {len(flows):,} rows"
+                raise InputError(cause, _ONE_EACH, self.source)
+            rows = np.sort(flows.input_rows())
+        if len(outside := rows[(rows < 1) | (rows > total)]):
+            cause = f"has a score for {_some_rows(outside)}, and the rows run from 1 to {total:,}"
+            raise InputError(cause, _ONE_EACH, self.source)
+        numbers = np.arange(len(rows), dtype=np.min_scalar_type(-len(rows) - 1))
+        place_of = np.full(total + 1, -1, numbers.dtype)
+        place_of[rows] = numbers
+        if len(repeated := rows[place_of[rows] != numbers]):
+            cause = f"has repeated scores for {_some_rows(np.unique(repeated))}"
+            raise InputError(cause, _ONE_EACH, self.source)
+        wanted = scored.input_rows()
+        places = place_of[wanted]
+        if len(missing := wanted[places < 0]):
+            cause = f"the score is missing for {_some_rows(missing)}"
+            raise InputError(cause, _ONE_EACH, self.source)
+        return places
+
+    def for_rows(self, flows: Flows, scored: Flows) -> "AlignedScores":
+        """These scores as a detector for `scored`, which are rows of `flows`."""
+        places = self.places(flows, scored)
+        flagged = None if self.flagged is None else self.flagged[places]
+        return AlignedScores(Scores(self.values[places], flagged))
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedScores:
+    """A detector whose answer for one task is already known."""
+
+    scores: Scores
+
+    def __call__(self, task: Task, seed: int, progress: Progress) -> Scores:
+        """The known answer."""
+        return self.scores
+
+
+def _numbers(cells: "pd.Series[Any]") -> Floats:
+    numbers: Floats = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+    return numbers
+
+
+def _flags(cells: "pd.Series[Any]", source: str) -> Bools:
+    if not pd.api.types.is_numeric_dtype(cells):
+        cells = cells.astype(str).str.lower().replace({"true": "1", "false": "0"})
+    numbers = _numbers(cells)
+    if not np.isin(numbers, (0, 1)).all():
+        raise InputError("flagged holds more than 0 and 1", "Correct or remove it", source)
+    return numbers.astype(bool)
+
+
+def _some_rows(rows: Ints) -> str:
+    others = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    return f"row {rows.min():,}{others}"

@@ -1,0 +1,55 @@
+"""The protocol by which detectors are judged."""
+
+import os
+from dataclasses import dataclass
+
+from hettui.core.settings import Settings, setting
+
+BASELINE_SHARE = 0.3
+MOST_BASELINE_ROWS = 10_000
+EVERY_BUILT_IN = "built-in"
+FLOORS = ("random", "best-column")
+
+
+@dataclass(frozen=True)
+class EvaluateSettings(Settings):
+    """Which detectors to judge, and how."""
+
+    SECTION = "evaluate"
+
+    detector: tuple[str, ...] = setting(
+        (),
+        "A built-in name, module:Class(option=value), or a file of scores. By default, "
+        "built-in: all of those. The two floors are always added.",
+        metavar="DETECTOR",
+    )
+    with_baseline: bool = setting(
+        False, "Fit on the first 30% of the normal rows, 10,000 at most, and score the rest."
+    )
+    false_alarms: float = setting(
+        0.01,
+        "The share of normal rows that may be flagged, for recall.",
+        least=0,
+        most=0.5,
+        metavar="SHARE",
+    )
+    repeats: int = setting(
+        1, "Run each detector that draws random numbers with this many seeds.", least=1, most=100
+    )
+    seed: int = setting(0, "The first seed.", least=0, most=2**31)
+    fit_rows: int = setting(
+        25_000, "Fit an estimator on a random sample of this many rows at most.", least=10
+    )
+    time_limit: float = setting(
+        600.0, "Give up a detector's run on a dataset after this long.", above=0, metavar="SECONDS"
+    )
+    unjudged: tuple[str, ...] = setting(
+        ("unknown", "unlabelled"), "A class that is scored, but not judged.", metavar="CLASS"
+    )
+
+
+def is_scores_file(detector: str) -> bool:
+    """Whether a detector's name is a path. That of a class has a colon, and no other has a dot."""
+    if ":" in detector or "(" in detector:
+        return os.path.exists(detector)  # noqa: PTH110  (Path's raises if the name is too long)
+    return "." in detector or "/" in detector

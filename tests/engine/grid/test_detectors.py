@@ -1,0 +1,180 @@
+"""Each kind of detector gets the protocol's input, and is read in its library's direction."""
+
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.cluster import DBSCAN
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import IsolationForest, RandomForestClassifier
+from sklearn.metrics import matthews_corrcoef, roc_auc_score
+from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import OneClassSVM
+
+import hettui
+from hettui.engine.grid.detectors import base
+from tests.engine.grid import made_up
+
+FRAME = made_up.traffic()
+ATTACK = (FRAME["label"] != "normal").to_numpy()
+BASELINE = np.flatnonzero(~ATTACK)[: int(0.3 * (~ATTACK).sum())]
+REST = np.delete(np.arange(len(FRAME)), BASELINE)
+
+
+def naive_matrix(fitted):
+    numbers = FRAME[["size", "delay"]]
+    logs = np.sign(numbers) * np.log1p(numbers.abs())
+    scaled = (logs - logs.iloc[fitted].mean()) / logs.iloc[fitted].std(ddof=0)
+    texts = FRAME["proto"].iloc[fitted].value_counts().index
+    return np.column_stack([scaled, *(FRAME["proto"] == text for text in texts)]).astype(float)
+
+
+X = naive_matrix(slice(None))
+
+
+def cell(detector, data=FRAME, **options):
+    return hettui.evaluate(data, detector={"it": detector}, **options).results.iloc[0]
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: IsolationForest(n_estimators=20, random_state=1), OneClassSVM]
+)
+def test_scikit_learn_alone_and_with_a_baseline(make, monkeypatch):
+    monkeypatch.setattr(base, "BLOCK_ROWS", 250)
+    given = make()
+    alone = cell(given)
+    fitted = make().fit(X)
+    assert alone["auc"] == pytest.approx(roc_auc_score(ATTACK, -fitted.score_samples(X)))
+    assert alone["mcc"] == pytest.approx(matthews_corrcoef(ATTACK, fitted.predict(X) < 0), abs=0.01)
+    assert not hasattr(given, "offset_")
+    x = naive_matrix(BASELINE)
+    scores = -make().fit(x[BASELINE]).score_samples(x[REST])
+    expected = roc_auc_score(ATTACK[REST], scores)
+    assert cell(given, with_baseline=True)["auc"] == pytest.approx(expected)
+
+
+def test_no_row_is_its_own_neighbour():
+    lof = -LocalOutlierFactor().fit(X).negative_outlier_factor_
+    knn = NearestNeighbors(n_neighbors=5).fit(X).kneighbors()[0][:, -1]
+    for detector, scores in (("lof", lof), (LocalOutlierFactor(), lof), ("knn", knn)):
+        assert cell(detector)["auc"] == pytest.approx(roc_auc_score(ATTACK, scores))
+
+
+def test_scoring_equal_rows_once_changes_nothing():
+    twice = pd.concat([FRAME, FRAME], ignore_index=True)
+    built_in = cell("isolation-forest", twice, fit_rows=100)
+    assert built_in["auc"] == cell(IsolationForest(), twice, fit_rows=100)["auc"]
+    assert built_in["notes"] == ["fitted on a sample of 100 of 1,200 rows"]
+
+
+def test_pyod_by_name_as_an_object_and_in_a_pipeline():
+    hbos = pytest.importorskip("pyod.models.hbos").HBOS
+    fitted = hbos().fit(X)
+    for detector in ("hbos", hbos(), "pyod.models.hbos:HBOS(n_bins=10)"):
+        found = cell(detector)
+        assert found["auc"] == pytest.approx(roc_auc_score(ATTACK, fitted.decision_scores_))
+        assert found["mcc"] == pytest.approx(matthews_corrcoef(ATTACK, fitted.labels_))
+    x = naive_matrix(BASELINE)
+    scores = make_pipeline(MinMaxScaler(), hbos()).fit(x[BASELINE]).decision_function(x[REST])
+    found = cell(make_pipeline(MinMaxScaler(), hbos()), with_baseline=True)
+    assert found["auc"] == pytest.approx(roc_auc_score(ATTACK[REST], scores))
+
+
+def test_river_scores_each_row_before_it_learns_it():
+    river = pytest.importorskip("river.anomaly")
+    model = river.OneClassSVM()
+    scores = []
+    for row in X:
+        scores.append(model.score_one(dict(enumerate(row))))
+        model.learn_one(dict(enumerate(row)))
+    assert cell(river.OneClassSVM())["auc"] == pytest.approx(roc_auc_score(ATTACK, scores))
+    assert cell(river.HalfSpaceTrees(2, 3, 50), repeats=2)["seeds"] == 2
+
+
+def test_a_clusterers_noise_is_its_flag():
+    noise = DBSCAN().fit_predict(X) == -1
+    assert cell(DBSCAN())["mcc"] == pytest.approx(matthews_corrcoef(ATTACK, noise))
+
+
+def test_a_function_is_never_flipped_and_may_ask_for_the_baseline():
+    expected = roc_auc_score(ATTACK, -FRAME["size"])
+    assert cell(lambda x: -x[:, 0])["auc"] == pytest.approx(expected)
+    assert expected < 0.5
+    seen = []
+    cell(lambda x, baseline: seen.append(baseline) or x[:, 0], with_baseline=True)
+    np.testing.assert_allclose(seen[0], naive_matrix(BASELINE)[BASELINE])
+
+
+def test_a_pipeline_that_names_columns_gets_the_frame_without_labels():
+    seen = []
+
+    def sizes(frame):
+        seen.extend(frame.columns)
+        return frame["size"]
+
+    sizes.wants_frame = True
+    assert cell(sizes)["auc"] == pytest.approx(roc_auc_score(ATTACK, FRAME["size"]))
+    assert seen == list(FRAME.columns.drop("label"))
+    pipeline = make_pipeline(make_column_transformer(("passthrough", ["size"])), OneClassSVM())
+    scores = -OneClassSVM().fit(FRAME[["size"]]).score_samples(FRAME[["size"]])
+    assert cell(pipeline)["auc"] == pytest.approx(roc_auc_score(ATTACK, scores))
+
+
+def test_an_entry_point_is_a_name(tmp_path, monkeypatch):
+    (tmp_path / "theirs-1.dist-info").mkdir()
+    (tmp_path / "theirs-1.dist-info/METADATA").write_text("Name: theirs\nVersion: 1\n")
+    (tmp_path / "theirs-1.dist-info/entry_points.txt").write_text(
+        "[hettui.detectors]\nlargest = tests.engine.grid.made_up:Largest\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert cell("largest(column=1)")["auc"] == pytest.approx(roc_auc_score(ATTACK, FRAME["delay"]))
+
+
+def test_only_detectors_with_an_open_seed_are_repeated():
+    detectors = {
+        "open": IsolationForest(n_estimators=5),
+        "fixed": IsolationForest(n_estimators=5, random_state=0),
+        "pca": "pca",
+    }
+    results = hettui.evaluate(FRAME, detector=detectors, repeats=3).results
+    assert results["seeds"].tolist() == [3, 1, 1, 3, 1]
+    each = [
+        -IsolationForest(n_estimators=5, random_state=seed).fit(X).score_samples(X)
+        for seed in range(3)
+    ]
+    assert results["auc"][0] == pytest.approx(np.mean([roc_auc_score(ATTACK, s) for s in each]))
+
+
+@pytest.mark.parametrize(
+    ("detector", "cause"),
+    [
+        (lambda x: 1 / 0, "ZeroDivisionError: division by zero"),
+        (lambda x: x[:5, 0], "shape (5,) for 600 rows"),
+        (lambda x: np.where(np.arange(600) == 9, np.nan, 1), "not finite, the first at row 10"),
+        (made_up.leave, "SystemExit"),
+        (made_up.spin, "time limit of 1 s"),
+        (made_up.sleep, "time limit of 1 s"),
+        (RandomForestClassifier(), "learns from labels"),
+        ("sklearn.ensemble:IsolationForest(trees=3)", "unexpected keyword argument 'trees'"),
+    ],
+)
+def test_a_failure_costs_only_its_own_cell(detector, cause):
+    detectors = {"bad": detector, "good": FRAME["size"].to_numpy()}
+    results = hettui.evaluate(FRAME, detector=detectors, time_limit=1).results
+    assert cause in results["error"][0]
+    assert results["auc"].isna().tolist() == [True, False, False, False]
+
+
+def test_python_code_that_is_given_up_stops():
+    threads = []
+
+    def spin(x):
+        threads.append(threading.current_thread())
+        made_up.spin(x)
+
+    cell(spin, time_limit=0.5)
+    threads[0].join(30)
+    assert not threads[0].is_alive()
