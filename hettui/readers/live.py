@@ -33,6 +33,7 @@ _USUAL_LOGS = ("conn.log", "current/conn.log", "logs/current/conn.log", "eve.jso
 _RECORD = re.compile(rb"^[^#\r\n]", re.MULTILINE)
 _PATIENCE = 1000
 """A log that shows no format in this many lines has none."""
+_LEAST_HEADER_CELLS = 6
 _MOST_PLACES = 4
 _OPENING_BYTES = 4 << 20
 """This much of a log's start is kept, to be read again if later rows correct its schema."""
@@ -161,7 +162,8 @@ class LiveLog:
     def next_header(self, data: bytes) -> int | None:
         """Where in `data` a header with other columns begins, with the comments above it."""
         starts = []
-        longest = sorted(self.reader.names, key=len)[-3:] if self._header else []
+        in_header = [name for name in self.reader.names if name.encode() in (self._header or b"")]
+        longest = sorted(in_header, key=len)[-3:]
         for name in longest:
             found = data.find(name.encode())
             while found >= 0:
@@ -175,11 +177,12 @@ class LiveLog:
         return min(starts, default=None)
 
     def _is_header(self, line: bytes) -> bool:
-        """Whether a line names half of the columns or more."""
+        """Whether a line names half of the columns, or half of its cells are their names."""
         text = line.decode(errors="replace").lstrip("\ufeff")
-        cells = {cell.strip('" ') for cell in re.split(r"[,;|\t]", text)} | set(text.split())
-        named = cells.intersection(self.reader.names)
-        return not text.startswith("{") and 2 * len(named) >= len(self.reader.names)
+        cells = [cell.strip('" ') for cell in re.split(r"[,;|\t]", text)]
+        named = {*cells, *text.split()}.intersection(self.reader.names)
+        width = min(len(self.reader.names), max(len(cells), _LEAST_HEADER_CELLS))
+        return not text.startswith("{") and 2 * len(named) >= width
 
     def _take_sample(self, lines: Lines) -> None:
         for some in (self._head, lines):

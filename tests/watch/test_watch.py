@@ -470,3 +470,26 @@ def test_half_a_line_of_a_lost_file_is_no_flow(log):
     following.watcher.close()
     assert len(following.scores) == len(LINES) - 1
     assert "may be lost" in following.notes[0]
+
+
+def test_a_narrow_header_is_not_taken_for_a_preamble_to_a_wide_one(log):
+    wide = TABLE[3:].assign(**{f"extra{number}": 1 for number in range(20)})
+    log.write_text(TABLE[:3].to_csv(index=False) + wide.to_csv(index=False))
+    following = Following(log)
+    following.read()
+    following.watcher.close()
+    assert (len(following.scores), following.notes) == (len(TABLE), [])
+
+
+def test_a_compressed_backlog_is_read_in_batches_across_restarts(log, expected, monkeypatch):
+    monkeypatch.setattr("hettui.readers.io.following.CHUNK_BYTES", 20_000)
+    log.write_bytes(HEADER + b"".join(LINES[:50]))
+    following = Following(log)
+    following.read()
+    log.with_name("flows.csv.1.gz").write_bytes(gzip.compress(HEADER + b"".join(LINES[:1000])))
+    log.write_bytes(HEADER + b"".join(LINES[1000:]))
+    following.read(most=2)
+    assert 50 < following.watcher.rows < 1000
+    following.watcher.save()
+    following.restart()
+    following.check(expected)
