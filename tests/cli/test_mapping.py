@@ -72,7 +72,7 @@ def test_every_format_keeps_a_label_as_text(cli, tmp_path, command, format):
 @pytest.mark.parametrize("command", ["map", "firmness", "compare-mappings"])
 def test_a_file_with_nothing_to_score_says_so(cli, tmp_path, command):
     paths = [log(tmp_path, rows=2)] * (1 + (command == "compare-mappings"))
-    assert "No attack class has 10 rows" in cli(command, *paths).out
+    assert "No attack class has 10 rows" in " ".join(cli(command, *paths).out.split())
 
 
 def test_each_path_is_one_dataset_and_like_attacks_share_a_row(cli, tmp_path):
