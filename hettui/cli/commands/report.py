@@ -27,6 +27,7 @@ def command(
 
     Give -o FILE.html or -o FILE.md. With no -o, Markdown goes to stdout.
     """
+    from hettui.api.precompile import compiling_beside
     from hettui.api.report import run_report
     from hettui.core.kernels import warm_up
     from hettui.views.formats.saving import save_pieces
@@ -34,7 +35,7 @@ def command(
 
     warm_up()
     flows = load(paths, options, [output.file], files.baseline)
-    with terminal_progress() as progress:
+    with compiling_beside(), terminal_progress() as progress:
         result = run_report(flows, settings, options, files.baseline or None, progress)
     if output.file:
         save_pieces(output.file, report_pieces(result, output.kind), flows.origin.paths)

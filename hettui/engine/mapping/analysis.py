@@ -32,8 +32,6 @@ class MapResult:
         """Three columns of `attacks` as a matrix, as in `by_score("{}_margin")`."""
         return self.attacks[[column.format(score) for score in SCORE_NAMES]].to_numpy(float)
 
-    by_lens = by_score
-
     @property
     def passes(self) -> Bools:
         """By attack and score: whether the score is above its threshold."""

@@ -17,7 +17,6 @@ class AnomalyType(StrEnum):
 
 SCORE_NAMES = ("point", "collective", "contextual")
 """The paper's three association scores, in the order that every matrix of scores has them."""
-LENSES = SCORE_NAMES
 
 _TYPES = {
     (True, False, False): AnomalyType.POINT,

@@ -5,7 +5,7 @@ import pandas as pd
 
 from hettui.engine.audit.analysis import AuditResult
 from hettui.engine.mapping.analysis import MapResult
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.engine.replay.result import ReplayResult
 from hettui.views.report.charts import Bars, BarSeries, Chart, Strips
 
@@ -33,7 +33,7 @@ def mapping_charts(result: MapResult) -> list[Chart]:
     attacks, cut = _largest(result.attacks)
     series = [
         BarSeries(lens, list(attacks[lens]), result.thresholds[lens], list(attacks[f"is_{lens}"]))
-        for lens in LENSES
+        for lens in SCORE_NAMES
     ]
     note = f"A solid bar passes its threshold, and a faint one does not. {cut}".strip()
     return [Bars("Scores against their thresholds", list(attacks["attack"]), series, note)]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.evidence import Evidence
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.flows.columns import Kind
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.mapping import (
@@ -63,7 +63,7 @@ def attack_facts(mapping: MapResult, place: int) -> dict[str, str]:
     """One attack's type, and each of its scores against the threshold."""
     scores = mapping.attacks.iloc[place]
     facts = {"Type": marked_types(mapping)[place]}
-    for lens in LENSES:
+    for lens in SCORE_NAMES:
         threshold = scores[f"{lens}_threshold"]
         margin = margin_text(scores[f"{lens}_margin"])
         facts[lens.title()] = f"{scores[lens]:.2f} against {threshold:.2f} ({margin})"

@@ -6,7 +6,7 @@ import pandas as pd
 
 from hettui.core.wording import first_few
 from hettui.engine.mapping.firmness import INTERVAL, Firmness
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.evidence import percents
 from hettui.views.results.mapping import fragile_cautions, mapping_cautions, mapping_facts
@@ -77,7 +77,7 @@ def _ranges_table(result: Firmness) -> Table:
         lens: [
             Numeral(range_text(*ends)) for ends in attacks[[f"{lens}_low", f"{lens}_high"]].values
         ]
-        for lens in LENSES
+        for lens in SCORE_NAMES
     }
     title = f"The middle {INTERVAL}% of resampled scores"
     return Table(title, pd.DataFrame({"attack": attacks["attack"], **ranges}))

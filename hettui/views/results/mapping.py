@@ -3,7 +3,7 @@
 import pandas as pd
 
 from hettui.engine.mapping.analysis import MapResult
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.caveats import order_cautions, order_text
 from hettui.views.results.published import published_data, published_tables
@@ -92,7 +92,7 @@ def fragile_cautions(result: MapResult, only: str | None = None) -> list[str]:
 def _margins_table(result: MapResult) -> Table:
     attacks = result.attacks
     columns: dict[str, list[Numeral]] = {}
-    for lens in LENSES:
+    for lens in SCORE_NAMES:
         columns[lens] = [Numeral(margin_text(margin)) for margin in attacks[f"{lens}_margin"]]
         if result.null:
             columns[f"{lens} p"] = [Numeral(f"{p:.3g}") for p in attacks[f"{lens}_p"]]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from hettui.engine.mapping.comparison import Comparison
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Table, View
 from hettui.views.results.mapping import (
     fragile_cautions,
@@ -16,7 +16,7 @@ from hettui.views.results.mapping import (
 def comparison_view(result: Comparison) -> View:
     """Each attack's type in each dataset, then the thresholds and the scores."""
     mappings = result.mappings
-    scores = result.attacks[["dataset", "attack", "rows", *LENSES]].assign(
+    scores = result.attacks[["dataset", "attack", "rows", *SCORE_NAMES]].assign(
         type=[name for mapping in mappings.values() for name in marked_types(mapping)]
     )
     return View(

@@ -5,7 +5,7 @@ import pandas as pd
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.published import Published, PublishedAttack
 from hettui.engine.mapping.settings import MapSettings
-from hettui.engine.mapping.types import LENSES
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Numeral, Table
 
 
@@ -17,7 +17,7 @@ def published_tables(result: MapResult) -> list[Table]:
     rows = [
         {
             "attack": ours["attack"],
-            **{x: Numeral(f"{ours[x]:.2f} ({ours[f'paper_{x}']:.2f})") for x in LENSES},
+            **{x: Numeral(f"{ours[x]:.2f} ({ours[f'paper_{x}']:.2f})") for x in SCORE_NAMES},
             "paper's type": ours["paper_type"],
             "same": ours["same"],
         }
@@ -32,7 +32,7 @@ def beside_published(result: MapResult, published: Published) -> pd.DataFrame:
     found = {place: published.find(name) for place, name in enumerate(result.measures.attacks)}
     shared = {place: entry for place, entry in found.items() if entry}
     theirs = pd.DataFrame(list(shared.values()), list(shared), PublishedAttack._fields)
-    both = result.attacks[["attack", *LENSES, "type"]].join(
+    both = result.attacks[["attack", *SCORE_NAMES, "type"]].join(
         theirs.add_prefix("paper_"), how="inner"
     )
     return both.assign(same=both["type"] == both["paper_type"])
@@ -67,6 +67,6 @@ def published_data(result: MapResult) -> dict[str, object] | None:
         "features": published.features,
         "partial": result.measures.scope.rows < published.rows,
         "note": published_note(result, published),
-        "thresholds": dict(zip(LENSES, published.thresholds, strict=True)),
+        "thresholds": dict(zip(SCORE_NAMES, published.thresholds, strict=True)),
         "attacks": [{**entry._asdict(), "ours": ours.get(entry)} for entry in published.attacks],
     }
