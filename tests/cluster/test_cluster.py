@@ -83,6 +83,20 @@ def test_other_options_and_commands(cli, cluster, flooded, tmp_path):
         assert json.loads(spread.out) == close_to(json.loads(alone.out)), spread.err
 
 
+def test_cells_of_the_grid_run_on_the_workers(cluster, flooded, tmp_path):
+    hettui.convert(flooded, tmp_path, partition_rows=1_000)
+    scores = pd.read_csv(flooded)["ttl"].to_numpy()
+    detectors = {name: name for name in ("pca", "dbscan", "hettui")}
+    detectors |= {"given": scores, "first": lambda x: x[:, 0], "broken": lambda x: 1 / 0}
+    done = cluster.scheduler.n_tasks
+    spread = hettui.evaluate(tmp_path, detectors, scheduler=cluster.scheduler_address).results
+    assert cluster.scheduler.n_tasks >= done + len(spread)
+    alone = hettui.evaluate(flooded, detectors).results
+    assert spread["error"].notna().tolist() == (spread["detector"] == "broken").tolist()
+    measures = ["auc", "auc_low", "recall", "conversation_auc"]
+    assert jsonable(spread[measures]) == close_to(jsonable(alone[measures]))
+
+
 def test_a_report_sums_the_partitions(cluster, flooded, tmp_path):
     hettui.convert(flooded, tmp_path, partition_rows=1_000)
     spread = hettui.report(tmp_path, scheduler=cluster.scheduler_address)
