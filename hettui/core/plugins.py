@@ -40,7 +40,7 @@ class Plugin:
             if installed := entry_points(group=group, name=self.name):
                 return installed[self.name].load()
             return _imported(module, attribute) if colon else otherwise(self.name)
-        except Exception as error:  # importing runs someone else's code
+        except (Exception, SystemExit) as error:  # importing runs someone else's code
             cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
             raise SettingError(f"{self.name} cannot be imported ({cause}).") from error
 

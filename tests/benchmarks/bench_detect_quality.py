@@ -10,10 +10,10 @@ import hettui
 from hettui.engine.detect.analysis import NO_BASELINE, scores_of
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.detector import Detector
-from hettui.engine.detect.evaluation import Curve
 from hettui.engine.detect.recipe import ALONE, WITH_BASELINE
 from hettui.engine.detect.settings import AlertSettings
 from hettui.engine.evaluation.confusion import Confusion
+from hettui.engine.evaluation.roc import roc_area
 from tests import real_data
 from tests.benchmarks import detect_sets as sets
 from tests.real_data import SHARED
@@ -51,7 +51,7 @@ def _terms(flows, baseline=NO_BASELINE):
 
 
 def _auc(cases, scales=None):
-    return np.mean([Curve.of(_scores(terms, scales), actual).roc_auc for terms, actual in cases])
+    return np.mean([roc_area(actual, _scores(terms, scales)) for terms, actual in cases])
 
 
 def _table(cases, threshold, scales=None):
@@ -141,7 +141,7 @@ def _peer(make, flows, baseline, logs):
     model = make().fit(scaler.transform(known))
     scores = model.decision_function(scaler.transform(x)) if baseline else model.decision_scores_
     flagged, actual = scores > np.quantile(model.decision_scores_, 0.95), flows.labels() > 0
-    return Curve.of(scores, actual).roc_auc, Confusion.of(actual, flagged).mcc
+    return roc_area(actual, scores), Confusion.of(actual, flagged).mcc
 
 
 def _top_incidents(data):

@@ -13,6 +13,7 @@ import pandas as pd
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.evaluation.bootstrap import Bootstrap, Estimate, Stratum, ratio
 from hettui.engine.evaluation.confusion import mcc_of
+from hettui.engine.evaluation.roc import Scores
 from hettui.flows.labels import NORMAL
 
 Figures = dict[str, Estimate]
@@ -43,7 +44,7 @@ class Judgement:
 
 
 def judge(
-    scores: Floats, bootstrap: Bootstrap, false_alarms: float, flagged: Bools | None = None
+    scores: Scores, bootstrap: Bootstrap, false_alarms: float, flagged: Bools | None = None
 ) -> Judgement:
     """Judge finite scores, high for anomalies, of rows that hold both attacks and normal ones.
 
@@ -108,7 +109,10 @@ def judge(
 
 
 def judge_flags(flagged: Bools, bootstrap: Bootstrap) -> tuple[Figures, dict[int, Estimate]]:
-    """`mcc`, `own_recall` and `own_false_alarms` of these flags, and each attack's recall."""
+    """`mcc`, `own_recall` and `own_false_alarms` of these flags, and each attack's recall.
+
+    A figure is left out if it needs attacks, or normal rows, and there are none.
+    """
     totals = {}
     for label, stratum in bootstrap.strata.items():
         hits = [np.count_nonzero(flagged[rows]) for rows in stratum.blocks()]
@@ -117,14 +121,18 @@ def judge_flags(flagged: Bools, bootstrap: Bootstrap) -> tuple[Figures, dict[int
     def estimate(resampled: Floats, *sides: list[int], least: float = 0.0) -> Estimate:
         return bootstrap.estimate(resampled[0], resampled, *sides, least=least)
 
-    alarms, normals = totals.pop(NORMAL)
-    caught, attacks = np.sum(list(totals.values()), axis=0)
+    normal = totals.pop(NORMAL, None)
     labels = list(totals)
-    overall = {
-        "mcc": estimate(mcc_of(caught, alarms, attacks, normals), labels, [NORMAL], least=-1.0),
-        "own_recall": estimate(ratio(caught, attacks), labels),
-        "own_false_alarms": estimate(ratio(alarms, normals), [NORMAL]),
-    }
+    overall = {}
+    if labels:
+        caught, attacks = np.sum(list(totals.values()), axis=0)
+        overall["own_recall"] = estimate(ratio(caught, attacks), labels)
+    if normal is not None:
+        alarms, normals = normal
+        overall["own_false_alarms"] = estimate(ratio(alarms, normals), [NORMAL])
+        if labels:
+            mcc = mcc_of(caught, alarms, attacks, normals)
+            overall["mcc"] = estimate(mcc, labels, [NORMAL], least=-1.0)
     return overall, {label: estimate(ratio(*totals[label]), [label]) for label in labels}
 
 
@@ -165,7 +173,7 @@ def _average_precision(attack: Floats, normal: Floats) -> float:
     return total / len(attack)
 
 
-def _sorted(scores: Floats, strata: Sequence[Stratum]) -> Floats:
+def _sorted(scores: Scores, strata: Sequence[Stratum]) -> Floats:
     values = np.empty(sum(len(stratum.rows) for stratum in strata))
     start = 0
     for stratum in strata:
@@ -186,11 +194,11 @@ def _edges(normal: Floats, attack: Floats, false_alarms: float) -> Floats:
     return np.unique(np.concatenate(picks))
 
 
-def _binned(scores: Floats, stratum: Stratum, edges: Floats) -> Ints:
+def _binned(scores: Scores, stratum: Stratum, edges: Floats) -> Ints:
     """Rows by block and by bin, from low scores up. Each edge is a bin, and so is each gap."""
     below = np.empty((len(stratum.sizes), len(edges), 2), np.int64)
     for line, rows in zip(below, stratum.blocks(), strict=True):
-        values = np.sort(scores[rows])
+        values = np.sort(scores[rows]).astype(float)
         line[:, 0] = values.searchsorted(edges)
         line[:, 1] = values.searchsorted(edges, "right")
     return np.diff(below.reshape(len(below), -1))

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from hettui.core.settings import Settings, setting
+from hettui.engine.evaluation.settings import UNKNOWN_CLASSES
 
 BASELINE_SHARE = 0.3
 MOST_BASELINE_ROWS = 10_000
@@ -44,7 +45,7 @@ class EvaluateSettings(Settings):
         600.0, "Give up a detector's run on a dataset after this long.", above=0, metavar="SECONDS"
     )
     unjudged: tuple[str, ...] = setting(
-        ("unknown", "unlabelled"), "A class that is scored, but not judged.", metavar="CLASS"
+        UNKNOWN_CLASSES, "A class that is scored, but not judged.", metavar="CLASS"
     )
 
 

@@ -12,14 +12,12 @@ from hettui.core.progress import Progress
 from hettui.core.runners import Broadcast
 from hettui.engine.duplicates import Groups, group_rows
 from hettui.engine.evaluation.bootstrap import Bootstrap
-from hettui.engine.evaluation.conversations import Conversations
+from hettui.engine.evaluation.truth import Conversations, judged_labels
 from hettui.engine.features.encoder import FeatureEncoder
 from hettui.engine.features.standardise import Standardiser
 from hettui.engine.grid.settings import BASELINE_SHARE, MOST_BASELINE_ROWS, EvaluateSettings
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
-
-UNJUDGED = -1
 
 
 class NothingToJudge(InputError):
@@ -43,7 +41,7 @@ class Task(Broadcast):
     def of(cls, flows: Flows, settings: EvaluateSettings, progress: Progress) -> "Task":
         """Set the baseline aside, if there is to be one, and draw the resamples."""
         flows.require_labels("judging a detector")
-        labels = _judged_labels(flows, settings)
+        labels = judged_labels(flows, settings.unjudged)
         _require_both_kinds(flows, labels)
         baseline = None
         if settings.with_baseline:
@@ -105,17 +103,6 @@ class Task(Broadcast):
         """A function from rows of `flows` to a new matrix of their standardised features."""
         encoded = self.encoder.reader(flows)
         return lambda rows: self.standardiser.transform(encoded(rows))
-
-
-def _judged_labels(flows: Flows, settings: EvaluateSettings) -> Ints:
-    unjudged = {name.strip().casefold() for name in settings.unjudged}
-    numbers = [
-        UNJUDGED if name.casefold() in unjudged else number
-        for number, name in enumerate(flows.classes.names)
-    ]
-    lookup = np.array(numbers, np.int16)  # the readers take 5,000 classes at most
-    blocks = flows.runner.blocks(len(flows), 1)
-    return np.concatenate([lookup[:0], *(lookup[flows.labels(block)] for block in blocks)])
 
 
 def _require_both_kinds(flows: Flows, labels: Ints) -> None:

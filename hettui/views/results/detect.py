@@ -9,10 +9,11 @@ import pandas as pd
 
 from hettui.engine.detect.analysis import DetectResult, incident_table
 from hettui.engine.detect.drift import STRETCHES, Drift
-from hettui.engine.detect.evaluation import COLUMN_SAMPLE, Evaluation
+from hettui.engine.detect.evaluation import Evaluation
 from hettui.engine.detect.tracker import Incident, IncidentTracker
 from hettui.flows.columns import Role
 from hettui.views.document import Table, View
+from hettui.views.results.intervals import INTERVALS_NOTE, interval_text
 from hettui.views.text import counted, time_text
 
 _MEASURES = {
@@ -20,6 +21,7 @@ _MEASURES = {
     "average_precision": "AP",
     "mcc": "MCC",
     "false_alarm_rate": "false alarms",
+    "recall": "recall",
 }
 
 
@@ -32,7 +34,7 @@ def detect_view(result: DetectResult) -> View:
     if drift and drift.drifted:
         tables.append(drift_table(drift, tracker))
     if evaluation:
-        tables += evaluation_tables(evaluation, len(result.flows))
+        tables += evaluation_tables(evaluation)
     return View(
         title="Incidents",
         facts={"Data": str(result.scope), **tracker_facts(tracker, len(result.shown))},
@@ -47,7 +49,7 @@ def detect_view(result: DetectResult) -> View:
             "mutes": [mute.name for mute in result.baseline.mutes],
             "incidents": result.incidents,
             "drift": drift,
-            "evaluation": evaluation,
+            "evaluation": evaluation and _evaluation_data(evaluation),
         },
         cautions=tuple(tracker_cautions(tracker, drift)),
         records=result.incidents,
@@ -168,15 +170,20 @@ def drift_table(drift: Drift, tracker: IncidentTracker) -> Table:
     return Table("Drift from the baseline", drift.columns.assign(since=since), note)
 
 
-def evaluation_tables(evaluation: Evaluation, rows: int) -> list[Table]:
+def evaluation_tables(evaluation: Evaluation) -> list[Table]:
     """The metrics beside those of trivial detectors, and recall by class."""
-    note = "Labels play no part in scoring."
+    note = f"Labels play no part in scoring. {INTERVALS_NOTE}"
     if evaluation.best_column:
-        sample = f" on {COLUMN_SAMPLE:,} random rows" if rows > COLUMN_SAMPLE else ""
-        note += f" The column is {evaluation.best_column}, chosen and cut with the labels{sample}."
+        note += f" The column is {evaluation.best_column}, chosen and cut with the labels."
+    detectors = pd.DataFrame(
+        {"detector": name}
+        | {title: interval_text(found.get(key)) for key, title in _MEASURES.items()}
+        for name, found in evaluation.figures.items()
+    )
     classes = evaluation.classes.rename(columns={"incident_recall": "share found"})
+    classes["recall"] = pd.Series(map(interval_text, evaluation.recalls.values()), dtype=object)
     episodes = "An incident here is one source's flows of one attack, found if any is flagged."
-    tables = [Table("Against the labels", evaluation.detectors.rename(columns=_MEASURES), note)]
+    tables = [Table("Against the labels", detectors, note)]
     if not classes.empty:
         tables.append(Table("Recall", classes, episodes))
     return tables
@@ -185,3 +192,15 @@ def evaluation_tables(evaluation: Evaluation, rows: int) -> list[Table]:
 def json_lines(changes: Iterable[dict[str, Any]]) -> str:
     """The changes as JSON Lines, which is what `watch` prints."""
     return "".join(json.dumps(change, allow_nan=False) + "\n" for change in changes)
+
+
+def _evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
+    intervals = [
+        {name: one.interval for name, one in found.items()} for found in evaluation.figures.values()
+    ]
+    recalls = [one.interval for one in evaluation.recalls.values()]
+    return {
+        "detectors": evaluation.detectors.assign(intervals=pd.Series(intervals)),
+        "classes": evaluation.classes.assign(recall_interval=pd.Series(recalls, dtype=object)),
+        "best_column": evaluation.best_column,
+    }

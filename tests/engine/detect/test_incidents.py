@@ -1,9 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
 import hettui
-from hettui.engine.detect.evaluation import Curve
 from tests.benchmarks import detect_sets as sets
 from tests.engine.detect import traffic as t
 
@@ -68,16 +68,27 @@ def test_flows_without_hosts_or_times_still_give_incidents():
     assert 1000 < top.start < top.end <= 3010
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_curve_matches_scikit_learn(seed):
+@pytest.mark.parametrize("seed", range(3))
+def test_the_evaluation_matches_scikit_learn(seed):
     random = np.random.default_rng(seed)
     actual = random.random(300) < 0.3
-    scores = (random.normal(size=300) + actual).round(1)
-    curve = Curve.of(scores, actual)
-    best = max(metrics.matthews_corrcoef(actual, scores >= cut) for cut in np.unique(scores))
-    assert curve.roc_auc == pytest.approx(metrics.roc_auc_score(actual, scores))
-    assert curve.average_precision == pytest.approx(metrics.average_precision_score(actual, scores))
-    assert curve.best_cut().mcc == pytest.approx(best)
+    size = (random.normal(size=300) - actual).round(1)
+    result = hettui.detect(pd.DataFrame({"size": size, "label": np.where(actual, "dos", "normal")}))
+    ours, *_, column = result.evaluation.detectors.to_dict("records")
+    for found, scores in (ours, result.scores["score"]), (column, -size):
+        assert found["roc_auc"] == pytest.approx(metrics.roc_auc_score(actual, scores))
+        expected = metrics.average_precision_score(actual, scores)
+        assert found["average_precision"] == pytest.approx(expected)
+    best = max(metrics.matthews_corrcoef(actual, size <= cut) for cut in np.unique(size))
+    assert column["mcc"] == pytest.approx(best)
+
+
+def test_without_attacks_only_false_alarms_are_measured():
+    unknown = t.guessing(1000).assign(label="unknown")
+    result = hettui.detect(t.table(t.office(), unknown))
+    ours = result.evaluation.detectors.iloc[0].dropna().to_dict()
+    alarms = result.flagged[result.flows.labels() == 0].mean()
+    assert ours == {"detector": "hettui", "false_alarm_rate": pytest.approx(alarms)}
 
 
 def test_the_evaluation_counts_classes_and_episodes():
@@ -113,9 +124,8 @@ def test_the_targets_hold_on_the_six_sets(shared):
     data = [sets.labelled_set(name) for name in sets.FILES]
 
     def auc(flows, **options):
-        return Curve.of(
-            hettui.detect(flows, **options).components[:, 0], flows.labels() > 0
-        ).roc_auc
+        scores = hettui.detect(flows, **options).components[:, 0]
+        return metrics.roc_auc_score(flows.labels() > 0, scores)
 
     assert np.mean([auc(flows) for flows in data]) >= 0.9
     assert np.mean([auc(sets.thinned(flows, seed)) for flows in data for seed in range(3)]) >= 0.9

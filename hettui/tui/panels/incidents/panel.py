@@ -119,7 +119,7 @@ class IncidentsPanel(IncidentList):
 
         def show(evaluation: Evaluation | None) -> None:
             if evaluation:
-                tables = evaluation_tables(evaluation, len(self.flows))
+                tables = evaluation_tables(evaluation)
                 self.push(TablesPanel("Against the labels", tables))
             else:
                 self.notify("These flows have no labels to compare with.")

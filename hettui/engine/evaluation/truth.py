@@ -1,5 +1,6 @@
-"""Counting by conversation, so that a flood of a million flows is one case."""
+"""What scores are judged against: each row's class, and the conversation that it is part of."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +10,31 @@ from hettui.core.arrays import Floats, Ints
 from hettui.core.progress import Progress
 from hettui.engine.duplicates import group_rows
 from hettui.engine.evaluation.bootstrap import Bootstrap
+from hettui.engine.evaluation.settings import UNKNOWN_CLASSES
 from hettui.flows.columns import Role
 from hettui.flows.table import Flows
+
+UNJUDGED = -1
+
+
+def judged_labels(flows: Flows, unjudged: Iterable[str] = UNKNOWN_CLASSES) -> Ints:
+    """Each row's class, or `UNJUDGED` if its class is one of these, in any letter case."""
+    folded = {name.strip().casefold() for name in unjudged}
+    numbers = [
+        UNJUDGED if name.casefold() in folded else number
+        for number, name in enumerate(flows.classes.names)
+    ]
+    lookup = np.array(numbers, np.min_scalar_type(-len(numbers)))
+    blocks = flows.runner.blocks(len(flows), 1)
+    return np.concatenate([lookup[:0], *(lookup[flows.labels(block)] for block in blocks)])
 
 
 @dataclass(frozen=True, eq=False)
 class Conversations:
-    """The flows of one class from one source to one service of one destination."""
+    """The flows of one class from one source to one service of one destination.
+
+    Counted by conversation, a flood of a million flows is one case.
+    """
 
     of_row: Ints
     """Each row's conversation. They are numbered in the order of their first flows."""

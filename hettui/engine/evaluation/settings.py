@@ -1,0 +1,4 @@
+"""What every evaluation takes as given."""
+
+UNKNOWN_CLASSES = ("unknown", "unlabelled")
+"""Rows of these classes may be attacks or not, so they are scored but not judged."""
