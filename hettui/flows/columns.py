@@ -34,9 +34,15 @@ class Role(StrEnum):
     TESTBED = "testbed"  # names the set-up, not the traffic: TCP sequence numbers, sensor names
     IDENTIFIER = "identifier"
     LABEL = "label"
+    DOMAIN = "domain"  # the name that the source asked for
+    LOGIN = "login"  # "success" or "failure"
+    LOGIN_ATTEMPTS = "login_attempts"
+    ALERT = "alert"  # the signature of the sensor's most severe alert
 
 
-_NOT_FEATURES = {Role.IDENTIFIER, Role.LABEL}
+CONTEXT = (Role.DOMAIN, Role.LOGIN, Role.LOGIN_ATTEMPTS, Role.ALERT)
+"""What a sensor knows of a flow beyond its record. It explains, and is never a feature."""
+_NOT_FEATURES = {Role.IDENTIFIER, Role.LABEL, *CONTEXT}
 _NOT_BEHAVIOUR = _NOT_FEATURES | {
     Role.TIME,
     Role.END_TIME,
@@ -61,7 +67,7 @@ class Column:
 
     @property
     def is_feature(self) -> bool:
-        """Whether analyses may use it. Labels and identifiers are no features."""
+        """Whether analyses may use it. Labels, identifiers and context are no features."""
         return self.role not in _NOT_FEATURES
 
     @property
