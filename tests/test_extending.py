@@ -24,8 +24,8 @@ import asyncio
 from tests.tui.driving import workbench
 
 async def screens():
-    async with workbench() as user:
-        await user.press("0")
+    async with workbench(size=(90, 24)) as user:
+        await user.press("K")
         seen = [user.text]
         await user.press("s", "tab")
         await user.type(2)
@@ -91,7 +91,7 @@ def test_an_analysis_gets_its_python_call(python):
 def test_a_panel_shows_the_view_and_follows_its_settings(python):
     screens = python("-c", f"import json{IN_THE_WORKBENCH}")
     first, second, command, rows, sorted_ = json.loads(screens)
-    assert first.splitlines()[0].endswith("9:Mode 0:Talkers")
+    assert first.splitlines()[0].endswith("0:Eval K:Talkers")
     assert re.search(rf"{BUSIEST.index[0]} +{BUSIEST.iloc[0]}\n", first)
     assert f"Flows listed  {BUSIEST.iloc[:2].sum():,}" in second
     assert (command[0], command[2:], rows) == ("talkers", ["--top=2"], 2)

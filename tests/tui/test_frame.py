@@ -11,10 +11,8 @@ from textual.widgets import Static
 from hettui.core.errors import InputError
 from hettui.core.paths import sample_file
 from hettui.core.settings import Settings, setting
-from hettui.tui.keys import key
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.settings_bar import SettingsBar
-from hettui.tui.shell.keys import GLOBAL_KEYS
 from hettui.tui.shell.tabs import TABS
 from hettui.tui.state.dataset import DataSource
 from tests.tui.driving import SIZES, workbench
@@ -250,11 +248,7 @@ async def test_work_that_is_cancelled_by_quitting_is_no_fault():
         assert not user.app.faults
 
 
-async def test_a_tenth_tab_fits_eighty_columns(monkeypatch):
-    tenth = TABS[0]._replace(key="0", title="Evaluate", short="Eval")
-    monkeypatch.setattr("hettui.tui.shell.header.TABS", [*TABS, tenth])
-    binding = key(tenth.id, "0", "", "", "")
-    monkeypatch.setattr("hettui.tui.shell.app.GLOBAL_KEYS", [*GLOBAL_KEYS, binding])
+async def test_the_tabs_fit_eighty_columns():
     async with workbench(empty=True) as user:
         assert user.text.splitlines()[0] == (
             "1:Data 2:Assoc 3:Map 4:Replay 5:Flows 6:Incid 7:Overlap 8:Rare 9:Models 0:Eval"

@@ -107,3 +107,10 @@ def _models() -> type[Panel]:
     from hettui.tui.panels.models.panel import ModelsPanel
 
     return ModelsPanel
+
+
+@tab("0", "Evaluate", "Which attacks and types each detector finds", "Eval")
+def _evaluate() -> type[Panel]:
+    from hettui.tui.panels.evaluate.panel import EvaluatePanel
+
+    return EvaluatePanel

@@ -1,0 +1,1 @@
+"""The Evaluate tab: detectors by anomaly type and by attack."""
