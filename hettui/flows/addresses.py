@@ -13,6 +13,14 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _OCTET = r"(25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _IPV4 = rf"^({_OCTET}\.){{3}}{_OCTET}$"
+_NO_ADDRESS = ("", "-", "--", "---", "?", "(empty)", "<none>", "<nil>", "n/a", "na", "nan", "nil")
+_NO_ADDRESS_WORDS = ("none", "null", "\\n", "unknown", "undefined")
+
+
+def has_address(texts: pa.Array) -> Bools:
+    """Which texts name a host, and are neither blank nor a placeholder such as `-` or `null`."""
+    placeholders = pa.array([*_NO_ADDRESS, *_NO_ADDRESS_WORDS], texts.type)
+    return ~np.asarray(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(texts)), placeholders))
 
 
 def ipv4_numbers(texts: pa.Array) -> Ints:

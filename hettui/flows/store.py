@@ -50,6 +50,8 @@ class Segment(NamedTuple):
 class Location:
     """Where some rows lie in a store. It is found once, and serves any number of columns."""
 
+    positions: Rows
+    """In the sorted order."""
     input_rows: Rows
     count: int
     segments: list[Segment]
@@ -66,7 +68,7 @@ class Location:
 
 
 Derived = Callable[[Location], NDArray[Any]]
-"""A column of finite numbers that is computed when it is read."""
+"""A column of numbers that is computed when it is read."""
 
 
 class Parts(Protocol):
@@ -167,9 +169,9 @@ class Store:
             start, stop, step = wanted.indices(len(self))
             if step == 1:
                 segments = list(self._segments(start, stop))
-                return Location(wanted, max(stop - start, 0), segments)
+                return Location(rows, wanted, max(stop - start, 0), segments)
             wanted = np.arange(start, stop, step)
-        return self._scattered(np.asarray(wanted, np.intp))
+        return self._scattered(rows, np.asarray(wanted, np.intp))
 
     def read(self, location: Location, names: Sequence[str], finite: bool) -> Floats:
         """A line of floats for each column. With `finite`, any other number becomes 0."""
@@ -185,8 +187,9 @@ class Store:
     def fill(self, out: NDArray[Any], location: Location, name: str) -> bool:
         """Write a column's numbers or codes into `out`, and tell whether any was a float."""
         if name in self.derived:
-            out[:] = self.derived[name](location)
-            return False
+            derived = self.derived[name](location)
+            out[:] = derived
+            return derived.dtype.kind == "f"
         lookup = self.lookup(name)
         floats = False
         for part, rows, places in location.segments:
@@ -238,8 +241,8 @@ class Store:
 
     def values(self, name: str) -> pa.Array:
         """A coded column's distinct texts; a text's place here is its code."""
-        if name in self.added:
-            return self.added[name].dictionary
+        if name not in self.coded:  # then all of its parts share one dictionary
+            return self._cells(0, name).dictionary
         if name not in self._values:
             self._values[name] = self.batches[f"values-{self.coded[name]}"].column(0)
         return self._values[name]
@@ -309,9 +312,9 @@ class Store:
                 places = slice(low - start, high - start)
                 yield Segment(part, slice(low - base, high - base), places)
 
-    def _scattered(self, rows: Ints) -> Location:
+    def _scattered(self, positions: Rows, rows: Ints) -> Location:
         if not len(rows):
-            return Location(rows, 0, [])
+            return Location(positions, rows, 0, [])
         if rows.min() < 0 or rows.max() >= len(self):
             raise IndexError(f"rows are numbered from 0 to {len(self) - 1}")
         parts = np.searchsorted(self.starts, rows, "right") - 1
@@ -329,7 +332,7 @@ class Store:
         for places in map(slice, cuts, cuts[1:]):
             part = int(parts[places.start])
             segments.append(Segment(part, grouped[places] - self.starts[part], places))
-        return Location(rows, len(rows), segments, regrouping)
+        return Location(positions, rows, len(rows), segments, regrouping)
 
 
 def _chosen(cells: pa.Array, rows: Rows) -> pa.Array:

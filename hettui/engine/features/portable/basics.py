@@ -1,20 +1,28 @@
 """What a single flow says, in the same terms whatever its format."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from hettui.core.arrays import Bools, Floats
-from hettui.engine.features.portable import outcomes
-from hettui.engine.features.portable.outcomes import Bits, States
+from hettui.core.progress import Progress
+from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
+from hettui.engine.features.connections.records import TCP, RecordReader
+from hettui.engine.features.connections.table import ROW, Joined
 from hettui.flows.columns import Column, Role
-from hettui.flows.store import Location
+from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
 
 # Zeek counts bytes twice. The count with headers is the one that other sensors share.
 _WITH_HEADERS = {Role.SOURCE_BYTES: "orig_ip_bytes", Role.DESTINATION_BYTES: "resp_ip_bytes"}
 _PAYLOAD_ONLY = ("orig_bytes", "total length of fwd", "totlen")
-_WHOLE_FRAMES = ("srcbytes", "bytes_toserver", "flow.bytes_toserver", "src2dst_bytes")
+_WHOLE_FRAMES = (
+    *("srcbytes", "totbytes"),  # Argus
+    *("bytes_toserver", "flow.bytes_toserver", "netflow.bytes"),  # Suricata
+    "src2dst_bytes",  # nfstream
+)
 _ETHERNET = 14
 _IP_AND_TCP = 40
 _IP_AND_UDP = 28
@@ -23,25 +31,38 @@ _TOTALS = {
     Role.DESTINATION_BYTES: (Role.BYTES, Role.SOURCE_BYTES),
     Role.DESTINATION_PACKETS: (Role.PACKETS, Role.SOURCE_PACKETS),
 }
-_TCP = 6
-_PACKETS_OF_A_REFUSED_SOURCE = 2
+_READ = set(Role) - {Role.SOURCE_PORT, Role.STATE, Role.TESTBED, Role.IDENTIFIER, Role.LABEL}
 
 
 class InputColumns:
-    """Where a format keeps the facts that portable features are made of."""
+    """Where a format keeps the facts that portable features are made of.
 
-    def __init__(self, flows: Flows) -> None:
+    `flows` has a row for each connection: as it was read, or as `joined` made it.
+    """
+
+    def __init__(self, flows: Flows, joined: Joined | None) -> None:
         self.store = flows.store
+        self.joined = joined
+        self.reader = RecordReader(flows)
         named = {column.name: column for column in flows.columns}
         self.roles: dict[Role, Column] = {c.role: c for c in reversed(flows.columns) if c.role}
         self.roles |= {role: named[name] for role, name in _WITH_HEADERS.items() if name in named}
         self.resent = next((pair for pair in _RESENT if set(pair) <= set(named)), ())
-        self.states = States(flows)
-        protocol = self.roles.get(Role.PROTOCOL)
-        self.tcp_codes: Bools | None = None
-        if protocol and protocol.is_coded:
-            texts = flows.values(protocol.name).to_pylist()
-            self.tcp_codes = np.array([text.strip().lower() in ("tcp", "6") for text in texts])
+        self.outcomes = RowOutcomes(self.reader)
+
+    def hold(self, flows: Flows, progress: Progress) -> None:
+        """Compute the joined columns once, since models read their rows in any order."""
+        roles = [column.name for role, column in self.roles.items() if role in _READ]
+        names = [*roles, *self.resent, OUTCOMES, ROW]
+        starts = self.store.starts.tolist()
+
+        def part(start: int, stop: int) -> pa.RecordBatch:
+            lines = flows.read(slice(start, stop), names, raw=True)
+            return pa.record_batch([_narrowed(line) for line in lines], names)
+
+        parts = flows.runner.here.run(part, list(pairwise(starts)), "Reading connections", progress)
+        batches = {f"part-{number}": batch for number, batch in enumerate(parts)}
+        self.store = Store(batches, self.store.sizes, ())
 
     def has(self, *roles: Role) -> bool:
         """Whether there is a column for each of these roles."""
@@ -62,8 +83,8 @@ class InputColumns:
             "sizes": (self.has(Role.BYTES) or self.has(*sizes))
             and (self.has(Role.PACKETS) or self.has(*packets)),
             "resent": bool(self.resent),
-            "flags": self.states.tells_flags,
-            "endings": self.states.tells_endings,
+            "flags": self.outcomes.states.tells_flags,
+            "endings": self.outcomes.states.tells_endings,
             # Without packet counts, as in KDD, bytes are payload and a reply may have none.
             "replies": self.gives(Role.DESTINATION_PACKETS)
             or (self.gives(Role.DESTINATION_BYTES) and self.has(Role.PACKETS)),
@@ -71,7 +92,31 @@ class InputColumns:
             "endpoints": self.has(Role.TIME, Role.SOURCE, Role.DESTINATION),
             "services": self.has(Role.DESTINATION_PORT) or self.has(Role.SERVICE),
         }
+        known["closings"] = known["endings"]
+        if self.joined:
+            known |= _joined_facts(self.joined, known)
         return frozenset(name for name, there in known.items() if there)
+
+
+def _joined_facts(joined: Joined, known: dict[str, bool]) -> dict[str, bool]:
+    """Joining tells some facts that no row does, and none about replies that were never seen."""
+    has_states = joined.reader.flags is not None
+    replies = joined.coverage.sees_replies
+    back = (Role.DESTINATION_BYTES.value, Role.DESTINATION_PACKETS.value)
+    return {
+        **{name: known[name] and replies for name in back},
+        "flags": joined.tells_flags,
+        "endings": replies and (has_states or known["sizes"]),
+        "closings": has_states,
+        "replies": replies,
+    }
+
+
+def _narrowed(numbers: Floats) -> pa.Array:
+    """In the narrowest unsigned type that holds them exactly, if any does."""
+    if 0 <= numbers.min() <= numbers.max() < 2**32 and not (numbers % 1).any():
+        return pa.array(numbers.astype(np.min_scalar_type(int(numbers.max()))))
+    return pa.array(numbers)
 
 
 class Basics:
@@ -117,40 +162,37 @@ class Basics:
         forward, back = map(self.column, self.inputs.resent)
         return forward + back
 
-    def ended(self, outcome: int) -> Bools:
-        """Which connections have this outcome."""
-        return (self.outcomes() & outcome).astype(bool)
+    def ended(self, outcome: int, unknown: int) -> Floats:
+        """1 for the connections with this outcome, else 0, or NaN for those with `unknown`."""
+        bits = self.outcomes()
+        return np.where(bits & outcome, 1.0, np.where(bits & unknown, np.nan, 0.0))
+
+    def is_named(self, role: Role) -> Bools:
+        """Which connections have an address at this end."""
+        return self.inputs.reader.is_named(role, self._raw(role))
 
     def outcomes(self) -> Bits:
         """Each connection's outcomes, from its state or flags and its packet counts."""
-        bits = self._states()
         inputs = self.inputs
-        if inputs.has(Role.SOURCE_PACKETS):
-            brief = self.role(Role.SOURCE_PACKETS) <= _PACKETS_OF_A_REFUSED_SOURCE
-            bits[brief & (bits & outcomes.RESET != 0)] |= outcomes.REJECTED
-        if "replies" in inputs.facts:
-            counted = inputs.gives(Role.DESTINATION_PACKETS)
-            reply = self.role(Role.DESTINATION_PACKETS if counted else Role.DESTINATION_BYTES)
-            silent = (reply <= 0) & (bits & outcomes.ACKNOWLEDGED == 0)
-            bits |= silent.view(np.uint8) * np.uint8(outcomes.UNANSWERED)
-        return bits
+        if inputs.joined:
+            return self.column(OUTCOMES).astype(np.uint16)
+        return inputs.outcomes(self.location)
 
     def service(self) -> list[Floats]:
         """The columns that together name a service: protocol and port, or else its name."""
         port = Role.DESTINATION_PORT if self.inputs.has(Role.DESTINATION_PORT) else Role.SERVICE
         return [self.role(role) for role in (port, Role.PROTOCOL) if self.inputs.has(role)]
 
-    def _states(self) -> Bits:
-        # Zeek and Argus give TCP's state names to other protocols too.
-        return self.inputs.states.read(self.column, self.count) * self.is_tcp()
+    def _raw(self, role: Role) -> Floats:
+        names = [self.inputs.roles[role].name]
+        line: Floats = self.inputs.store.read(self.location, names, finite=False)[0]
+        return line
 
     def is_tcp(self) -> Bools:
         """Which flows are TCP. All are, in a format that does not say."""
         if not self.inputs.has(Role.PROTOCOL):
             return np.ones(self.count, bool)
-        protocol = self.role(Role.PROTOCOL)
-        codes = self.inputs.tcp_codes
-        return np.equal(protocol, _TCP) if codes is None else codes.take(protocol.astype(np.intp))
+        return np.equal(self.inputs.reader.protocol_numbers(self.role(Role.PROTOCOL)), TCP)
 
     def _total(self, back: Role) -> Floats:
         total, forward = _TOTALS[back]

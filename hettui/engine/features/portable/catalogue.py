@@ -10,14 +10,17 @@ from numpy.typing import NDArray
 
 from hettui.core.arrays import Floats
 from hettui.core.errors import SettingError
-from hettui.engine.features.portable.basics import Basics
-from hettui.engine.features.portable.outcomes import (
+from hettui.engine.features.connections.outcomes import (
+    ENDING_UNKNOWN,
+    FLAGS_UNKNOWN,
     HALF_OPEN,
     REJECTED,
+    REPLY_UNKNOWN,
     SYN_ERROR,
     UNANSWERED,
     UNUSUAL,
 )
+from hettui.engine.features.portable.basics import Basics
 from hettui.engine.features.portable.settings import Windows
 from hettui.flows.columns import Role
 
@@ -109,10 +112,10 @@ CATALOGUE = (
     _size(Role.DESTINATION_PACKETS),
     _own("mean_payload", "sizes", Basics.mean_payload),
     _own("out_of_sequence", "resent", Basics.resent),
-    _yes_or_no("unusual_flags", "flags", lambda block, _: block.ended(UNUSUAL)),
+    _yes_or_no("unusual_flags", "flags", lambda block, _: block.ended(UNUSUAL, FLAGS_UNKNOWN)),
     _yes_or_no("is_tcp", "protocols", lambda block, _: block.is_tcp()),
-    _yes_or_no("is_unanswered", _REPLIES, lambda block, _: block.ended(UNANSWERED)),
-    _yes_or_no("is_rejected", _ENDINGS, lambda block, _: block.ended(REJECTED)),
+    _yes_or_no("is_unanswered", _REPLIES, lambda block, _: block.ended(UNANSWERED, REPLY_UNKNOWN)),
+    _yes_or_no("is_rejected", _ENDINGS, lambda block, _: block.ended(REJECTED, ENDING_UNKNOWN)),
     _traffic("host_flows", _count("host"), "count"),
     _traffic("service_flows", _count("service"), "srv_count", _SERVICES),
     _traffic("same_service_rate", _share("host and service", "host"), "same_srv_rate", _SERVICES),
@@ -129,7 +132,7 @@ CATALOGUE = (
         "service_reject_rate", _rate("service", REJECTED), "srv_rerror_rate", _SERVICES, _ENDINGS
     ),
     _behaviour("client_flows", _count("recent client")),
-    _behaviour("client_half_open_rate", _rate("recent client", HALF_OPEN), _ENDINGS),
+    _behaviour("client_half_open_rate", _rate("recent client", HALF_OPEN), "closings"),
     _behaviour("client_host_rate", _share("recent client and host", "recent client")),
     _behaviour("host_unanswered_rate", _rate("recent host", UNANSWERED), _REPLIES),
     _behaviour("host_balance", _balance("recent host"), _ENDINGS),

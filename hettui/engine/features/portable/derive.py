@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from hettui.core.arrays import Floats
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent
+from hettui.engine.features.connections.table import ONE_ROW_EACH, ROW, PerConnection, joined_rows
 from hettui.engine.features.portable.basics import Basics, InputColumns
 from hettui.engine.features.portable.catalogue import CATALOGUE, Portable, windows_named
 from hettui.engine.features.portable.settings import Windows
 from hettui.engine.features.portable.windows import WindowCounts, count_windows
 from hettui.flows.columns import Column, Kind, Role
-from hettui.flows.store import Location
+from hettui.flows.store import Derived, Location
 from hettui.flows.table import ALL, Flows
 
 USUAL = Windows()
@@ -48,7 +49,7 @@ def is_portable(flows: Flows) -> bool:
 
 
 def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL) -> Flows:
-    """The same rows, with the portable columns as their only features.
+    """The same rows, with their connections' portable columns as their only features.
 
     The windows run over all that was read, so a filter never changes a row's values.
     """
@@ -56,7 +57,9 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
         if windows not in (USUAL, earlier):
             raise SettingError("These flows are already portable, over other windows.")
         return flows
-    inputs = InputColumns(flows)
+    joined = joined_rows(flows, progress)
+    connections = joined.table(flows) if joined else flows
+    inputs = InputColumns(connections, joined)
     entries = _available(flows, inputs, windows)
     if not entries:
         cause = "portable features need durations, sizes, or endpoints and times, and none is here"
@@ -64,12 +67,16 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
     notes = list(flows.notes)
     if missing := ", ".join(name for name in _entries(windows) if name not in entries):
         notes.append(f"{flows.origin.format} cannot supply these portable features: {missing}.")
+    if joined:
+        inputs.hold(connections, progress)
     counts: WindowCounts = {}
     if "endpoints" in inputs.facts:
-        times = Basics(inputs, flows.store.locate(ALL)).role(Role.TIME)
+        times = Basics(inputs, inputs.store.locate(ALL)).role(Role.TIME)
         counts = count_windows(inputs, times, windows, progress, flows.runner.here)
         notes += _coarse(times, windows)
-    derived = {name: _PortableColumn(name, inputs, windows, counts) for name in entries}
+    derived: dict[str, Derived] = {n: _PortableColumn(n, inputs, windows, counts) for n in entries}
+    if joined:
+        derived = {n: PerConnection(joined, one, inputs.store) for n, one in derived.items()}
     context = [column for column in flows.columns if column.name not in entries]
     own = [Column(n, Kind.NUMBER, e.role, categorical=e.categorical) for n, e in entries.items()]
     return replace(
@@ -80,6 +87,23 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
         origin=replace(flows.origin, format=f"{flows.origin.format} as portable features"),
         notes=tuple(notes),
     )
+
+
+def portable_connections(
+    flows: Flows, progress: Progress = silent, windows: Windows = USUAL
+) -> Flows:
+    """`portable`, with one row for each connection: its initiator's first."""
+    flows = portable(flows, progress, windows)
+    column = next(iter(flows.store.derived.values()))
+    if not isinstance(column, PerConnection) or column.joined.count == len(flows.store):
+        return flows
+    if ONE_ROW_EACH in flows.narrowed:
+        return flows
+    stands = np.zeros(len(flows.store), bool)
+    for part in range(len(column.store.sizes)):
+        stands[column.store.numbers(part, ROW)] = True
+    kept = stands if flows.selection is None else stands[flows.selection]
+    return flows.select(np.flatnonzero(kept), ONE_ROW_EACH)
 
 
 def supplying(flows: Flows, names: Iterable[str], progress: Progress = silent) -> Flows:
@@ -120,7 +144,8 @@ def _available(flows: Flows, inputs: InputColumns, windows: Windows) -> dict[str
 
 
 def _windows_of(flows: Flows) -> Windows | None:
-    columns = flows.store.derived.values()
+    derived = flows.store.derived.values()
+    columns = (one.of_connections if isinstance(one, PerConnection) else one for one in derived)
     return next((one.windows for one in columns if isinstance(one, _PortableColumn)), None)
 
 

@@ -12,14 +12,14 @@ from hettui.core.arrays import Floats, Ints, Rows
 from hettui.core.kernels import kernel
 from hettui.core.progress import Progress
 from hettui.core.runners import Runner
-from hettui.engine.features.portable.basics import Basics, InputColumns
-from hettui.engine.features.portable.outcomes import (
+from hettui.engine.features.connections.outcomes import (
     HALF_OPEN,
     REJECTED,
     SYN_ERROR,
     UNANSWERED,
     Bits,
 )
+from hettui.engine.features.portable.basics import Basics, InputColumns
 from hettui.engine.features.portable.settings import Windows
 from hettui.flows.columns import Role
 
@@ -114,14 +114,23 @@ def _count_block(
 
 def _keys(block: Basics) -> dict[str, Ints]:
     """Small whole numbers for the block's clients, hosts, services and their pairs."""
-    client = _numbered(block.role(Role.SOURCE))
-    host = _numbered(block.role(Role.DESTINATION))
+    client = _hosts(block, Role.SOURCE)
+    host = _hosts(block, Role.DESTINATION)
     keys = {"client": client, "host": host, "client and host": _paired(client, host)}
     if "services" in block.inputs.facts:
         service, *protocol = map(_numbered, block.service())
         keys["service"] = _paired(service, *protocol) if protocol else service
         keys["host and service"] = _paired(host, keys["service"])
     return keys
+
+
+def _hosts(block: Basics, role: Role) -> Ints:
+    """A missing address is no host, so each one gets a number of its own."""
+    hosts = _numbered(block.role(role))
+    is_named = block.is_named(role)
+    if is_named.all():
+        return hosts
+    return np.where(is_named, hosts, hosts.max() + np.cumsum(~is_named))
 
 
 def _numbered(values: NDArray[Any]) -> Ints:

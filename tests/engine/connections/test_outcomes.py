@@ -1,6 +1,6 @@
 import pytest
 
-from hettui.engine.features.portable.outcomes import (
+from hettui.engine.features.connections.outcomes import (
     ACKNOWLEDGED,
     HALF_OPEN,
     REJECTED,

@@ -1,0 +1,1 @@
+"""Rows to connections: the step before anything reasons about hosts."""

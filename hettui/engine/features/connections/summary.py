@@ -1,0 +1,220 @@
+"""Each connection's initiator, sizes and outcome, from its records."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.engine.features.connections import outcomes
+from hettui.engine.features.connections.flags import (
+    ACK,
+    BACK,
+    BOTH,
+    FLAGS,
+    KNOWN,
+    PSH,
+    RST,
+    SUMMARY,
+    SYN,
+    Signs,
+)
+from hettui.engine.features.connections.outcomes import Bits
+from hettui.engine.features.connections.records import (
+    BYTES,
+    ECHO_REQUESTS,
+    ICMP,
+    PACKETS,
+    PORTS,
+    TCP,
+    RecordReader,
+    RowKind,
+)
+
+_FIRST_USER_PORT = 1024
+_FTP_DATA = 20  # the one well-known port that servers call from
+_FIRST_EPHEMERAL_PORT = 32768  # Linux's; other systems start higher
+_BARE = 40  # the bytes of IPv4's and TCP's headers, which is all that a reset has
+_BARE_SIZES = (_BARE, 46, 54, 60)  # also padded, with an Ethernet header, or both, or over IPv6
+_LARGEST_SYN = 80
+_MOST_PROBES = 3
+
+
+class Side(NamedTuple):
+    """What one end of each connection sent."""
+
+    is_seen: Bools
+    """Whether any record counts what it sent."""
+    start: Floats
+    """Of its first record as the source, or infinity."""
+    flags: Signs
+    packets: Floats
+    bytes: Floats
+    port: Floats
+    row: Ints
+    """The first row that has it as the source, or else the connection's first row."""
+
+    @property
+    def packet_size(self) -> Floats:
+        """The mean, in bytes."""
+        return self.bytes / np.maximum(self.packets, 1)
+
+    def unless(self, swapped: Bools, other: "Side") -> "Side":
+        """This side, and `other` where `swapped`."""
+        return Side._make(np.where(swapped, *pair) for pair in zip(other, self, strict=True))
+
+
+class Summary(NamedTuple):
+    """Some connections."""
+
+    initiator: Side
+    responder: Side
+    is_turned: Bools
+    """Whether `initiator.row` has the responder as its source."""
+    start: Floats
+    seconds: Floats
+    outcomes: Bits
+
+
+def summarise(
+    reader: RecordReader, kind: RowKind, sees_replies: bool, rows: Ints, starts: Ints
+) -> Summary:
+    """The connections whose records are `rows`, each from one of `starts` to the next."""
+    location = reader.store.locate(rows)
+    first = np.repeat(starts, np.diff(starts, append=len(rows)))
+    side = reader.keys(location)[1]
+    is_forward = side == side[first]
+    start, seconds = reader.times(location)
+    protocol = reader.protocol(location)[starts]
+    is_tcp = protocol == TCP
+    signs = reader.signs(location)
+    is_guess = reader.arrow_has(location, "?")
+    signs[is_guess & (signs & SUMMARY > 0)] &= ~np.uint16(SYN | SYN << BACK)  # it saw no handshake
+    flags = signs & FLAGS, signs >> BACK & FLAGS
+    packets = reader.sizes(location, PACKETS)
+    sizes = reader.sizes(location, BYTES)
+    is_two_way = (packets[1] > 0) | (sizes[1] > 0) | (kind is RowKind.STATUS)
+
+    def side_of(is_source: Bools, port: Floats) -> Side:
+        row = np.minimum.reduceat(np.where(is_source, rows, len(reader.store)), starts)
+        return Side(
+            np.logical_or.reduceat(is_source | is_two_way, starts),
+            np.fmin.reduceat(np.where(is_source & ~is_two_way, start, np.inf), starts),
+            np.bitwise_or.reduceat(np.where(is_source, *flags), starts) * is_tcp,
+            np.add.reduceat(np.where(is_source, *packets), starts),
+            np.add.reduceat(np.where(is_source, *sizes), starts),
+            port[starts],
+            np.where(row < len(reader.store), row, rows[starts]),
+        )
+
+    one = side_of(is_forward, reader.port(location, PORTS[0]))
+    other = side_of(~is_forward, reader.port(location, PORTS[1]))
+    marks = np.bitwise_or.reduceat(signs, starts)
+    if kind is RowKind.STATUS:
+        swapped = is_guess[starts] & _serves(one.port, other.port)
+    else:
+        swapped = _second_initiates(one, other, protocol, sees_replies)
+    initiator = one.unless(swapped, other)
+    responder = other.unless(swapped, one)
+    is_answered: Floats = np.where(sees_replies, 0.0, np.nan) + np.zeros(len(starts))
+    is_answered[initiator.is_seen & responder.is_seen] = 1.0
+    if kind is RowKind.STATUS:
+        spoke = (signs >> BACK & FLAGS > 0) | reader.arrow_has(location, "<")
+        if reader.has_reply_columns:
+            spoke = (packets[1] > 0) | (sizes[1] > 0)
+        is_answered = np.logical_or.reduceat(spoke, starts).astype(float)
+        if not reader.has_reply_columns:
+            is_silent = (marks & KNOWN > 0) & (initiator.flags & ~np.uint16(SYN) == 0)
+            is_silent |= ~is_tcp & (reader.direction is not None)
+            is_answered[(is_answered == 0) & ~is_silent] = np.nan
+    else:
+        is_answered[responder.is_seen] = 1.0
+    is_sided = (marks & BOTH > 0) | ~np.logical_or.reduceat(is_two_way, starts)
+    bits = _tcp_outcomes(initiator, responder, marks, is_sided, is_answered, is_guess[starts])
+    bits *= is_tcp
+    is_answered[bits & (outcomes.ACKNOWLEDGED | outcomes.REJECTED) > 0] = 1.0
+    bits[is_answered == 0] |= outcomes.UNANSWERED
+    bits[np.isnan(is_answered)] |= outcomes.REPLY_UNKNOWN
+    bits[np.isnan(is_answered) & is_tcp] |= outcomes.ENDING_UNKNOWN
+    bits = outcomes.concluded(bits, is_tcp & (responder.packets == 1))
+    began = np.fmin.reduceat(start, starts)
+    lasted = np.fmax.reduceat(start - start[first] + seconds, starts) + (start[starts] - began)
+    is_turned = swapped & (other.row == one.row)
+    return Summary(initiator, responder, is_turned, began, np.fmax(lasted, seconds[starts]), bits)
+
+
+def _serves(port: Floats, other: Floats) -> Bools:
+    """Whether the first is a server's port, and the other a client's."""
+    is_well_known = (port > 0) & (port < _FIRST_USER_PORT)
+    serves: Bools = is_well_known & (port != _FTP_DATA) & (other >= _FIRST_USER_PORT)
+    return serves
+
+
+def _second_initiates(one: Side, other: Side, protocol: Floats, sees_replies: bool) -> Bools:
+    """The first rule that holds for just one end decides."""
+    is_tcp = protocol == TCP
+    is_icmp = np.isin(protocol, ICMP)
+    is_paired = one.is_seen & other.is_seen
+    has_own_records = np.isfinite(one.start) & np.isfinite(other.start)
+    # Where replies are seen, a lone record was not asked for, whatever it looks like.
+    may_turn = is_paired | (not sees_replies) | (one.flags & PSH > 0)
+
+    def rules(a: Side, b: Side) -> list[Bools]:
+        """What shows `a` to be the initiator."""
+        is_probe = is_tcp & (a.packet_size <= _LARGEST_SYN) & (b.packets == 1)
+        is_reset = (a.flags | b.flags) & (RST | ACK) == RST
+        is_midstream = ((a.flags | b.flags) & SYN == 0) & (a.flags > 0)
+        return [
+            is_icmp & np.isin(b.port, ECHO_REQUESTS),
+            has_own_records & (a.flags & SYN > 0) & (b.flags & SYN == 0) & (b.flags & PSH == 0),
+            is_probe & (a.packets == 1) & (a.bytes > _BARE) & (b.bytes == _BARE),
+            is_probe & (a.packets == 2) & is_reset,
+            a.flags & (SYN | ACK) == SYN,
+            may_turn & ~a.is_seen & (b.flags == RST | ACK),
+            may_turn & ~is_icmp & _serves(b.port, a.port),
+            has_own_records & ~is_midstream & (a.start < b.start),
+            is_paired & (a.port == _FTP_DATA),
+            may_turn & (a.port >= _FIRST_EPHEMERAL_PORT) & (b.port > 0) & ~is_icmp,
+            is_paired & (a.port > b.port),
+        ]
+
+    second = np.zeros(len(protocol), bool)
+    for ours, theirs in reversed(list(zip(rules(one, other), rules(other, one), strict=True))):
+        second = np.where(ours != theirs, theirs, second)
+    return second
+
+
+def _tcp_outcomes(
+    initiator: Side,
+    responder: Side,
+    marks: Signs,
+    is_sided: Bools,
+    is_answered: Floats,
+    is_guess: Bools,
+) -> Bits:
+    """`is_sided` tells where the flags are known to be those of the side that they stand with."""
+    sent = initiator.flags
+    received = responder.flags
+    either = sent | received
+    bits: Bits = np.where(is_sided, outcomes.OF_SIDES[sent, received], outcomes.OF_FLAGS[either])
+    has_flags = marks & KNOWN > 0
+    bits[~has_flags] = 0
+    is_one_for_one = (initiator.packets == responder.packets) & (initiator.packets <= _MOST_PROBES)
+    is_small = (initiator.packet_size >= _BARE) & (initiator.packet_size <= _LARGEST_SYN)
+    is_bare_reset = (marks & SUMMARY > 0) & ~is_sided & (either == RST)
+    is_total_only = responder.packets == 0
+    # A SYN-ACK gets an ACK or a reset, so a SYN that gets one packet and no more was refused.
+    rejected = (
+        (~is_sided & (either == SYN) & is_one_for_one & (is_answered == 1))
+        | (~has_flags & is_one_for_one & is_small & np.isin(responder.packet_size, _BARE_SIZES))
+        | (is_bare_reset & ~is_guess & is_one_for_one & ~is_total_only)
+        | (is_bare_reset & ~is_guess & np.isnan(is_answered) & (initiator.packets == 2))
+        | (~initiator.is_seen & (received == RST | ACK))
+    )
+    bits[(is_answered == 1) & (received == 0)] &= ~np.uint16(outcomes.SYN_ERROR)
+    bits[rejected] = outcomes.REJECTED
+    is_retried = is_small & (initiator.packets <= 2 * _MOST_PROBES)
+    bits[~has_flags & is_retried & (is_answered == 0)] = outcomes.SYN_ERROR | outcomes.HALF_OPEN
+    bits[(marks & SUMMARY > 0) | (either == 0) & is_guess] &= ~np.uint16(outcomes.UNUSUAL)
+    bits[is_bare_reset & (initiator.packets > 2)] |= outcomes.ACKNOWLEDGED
+    bits[~has_flags] |= outcomes.FLAGS_UNKNOWN
+    return bits
