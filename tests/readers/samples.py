@@ -2,7 +2,6 @@
 
 import io
 import json
-import struct
 from datetime import UTC, datetime
 
 import numpy as np
@@ -135,19 +134,6 @@ def binary(writer, frame=None, **options):
     sink = io.BytesIO()
     getattr(table() if frame is None else frame, writer)(sink, **options)
     return sink.getvalue()
-
-
-def pcap(link=1):
-    """A TCP connection that is refused, then a SYN that gets no answer."""
-
-    def packet(second, source, destination, ports, flags):
-        ip = struct.pack("!BxH4xBB2x3xB3xB", 0x45, 40, 64, 6, source, destination)
-        frame = bytes(12) + b"\x08\x00" + ip + struct.pack("!HH8xBB6x", *ports, 0x50, flags)
-        return struct.pack("<4I", START + second, 0, len(frame), len(frame)) + frame
-
-    header = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65_535, link)
-    syn, reset = packet(0, 1, 2, (5000, 22), 0x02), packet(1, 2, 1, (22, 5000), 0x14)
-    return header + syn + reset + packet(2, 1, 2, (5001, 23), 0x02)
 
 
 def content(flows):

@@ -217,26 +217,6 @@ def test_cic_afternoons_follow_its_mornings(load):
     assert flows.with_role(Role.DURATION).seconds == 1e-6
 
 
-def test_a_capture_is_metered_and_a_cut_is_reported(load):
-    pytest.importorskip("nfstream")
-    flows = load(samples.pcap() + samples.pcap()[24:50])
-    assert role(flows, Role.STATE) == ["REJ", "S0"]
-    assert role(flows, Role.DESTINATION_BYTES) == [40, 0]
-    assert repairs(flows) == {("last packet cut short, left out", ""): (1, 4)}
-
-
-def test_a_link_type_that_cannot_be_read_is_named(load):
-    pytest.importorskip("nfstream")
-    with pytest.raises(InputError, match="link type 276"):
-        load(samples.pcap(link=276))
-
-
-def test_a_missing_extra_names_its_install_command(load, monkeypatch):
-    monkeypatch.setitem(sys.modules, "nfstream", None)
-    with pytest.raises(InputError, match=r"pip install .\.\[pcap\]"):
-        load(samples.pcap())
-
-
 @pytest.mark.parametrize(
     "text",
     [

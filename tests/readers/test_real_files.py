@@ -41,8 +41,6 @@ ENDPOINTS = [Role.SOURCE, Role.SOURCE_PORT, Role.DESTINATION, Role.DESTINATION_P
 
 @pytest.mark.parametrize("name", FILES)
 def test_it_loads_with_no_options(shared, name):
-    if name.startswith("pcap"):
-        pytest.importorskip("nfstream")
     flows = hettui.load(shared / "data" / name)
     assert (flows.origin.format, len(flows), len(flows.features)) == FILES[name]
     if name.startswith(("flows", "pcap")):
@@ -50,8 +48,6 @@ def test_it_loads_with_no_options(shared, name):
 
 
 def test_the_wikipedia_capture_gives_zeeks_flows(shared):
-    pytest.importorskip("nfstream")
-
     def summary(name):
         flows = hettui.load(shared / "data/pcap" / name)
         roles = [*ENDPOINTS, Role.SOURCE_PACKETS, Role.SOURCE_BYTES, Role.STATE]

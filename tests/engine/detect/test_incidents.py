@@ -110,8 +110,6 @@ def test_the_evaluation_counts_classes_and_episodes():
 
 @pytest.mark.parametrize(("file", "who"), sets.ATTACKS.items())
 def test_real_attacks_come_first_alone_and_mixed(shared, file, who):
-    if file.endswith(".pcap"):
-        pytest.importorskip("nfstream")
     attack = hettui.load(shared / file)
     suricata = hettui.load(shared / "data/flows/suricata_eve.json")
     unsw = sets.benign(sets.labelled_set("UNSW"))

@@ -128,7 +128,6 @@ def test_real_logs_lack_only_what_their_sensors_do_not_record(shared, file):
 
 
 def test_a_capture_and_zeeks_log_of_it_agree(shared):
-    pytest.importorskip("nfstream")
     capture, log = (
         hettui.load(shared / f"data/pcap/zeek_wikipedia.{end}", features="portable")
         for end in ("pcap", "conn.log")
