@@ -31,7 +31,7 @@ TCP_TIMEOUT = 300.0
 """The seconds of silence that end a connection whose flags are known. Both are Zeek's defaults."""
 TIMEOUT = 60.0
 _TOGETHER = 1.0  # two directions start within this, since some logs have only whole seconds
-_SHORTEST_EXPIRY = 10.0  # no exporter cuts a live flow sooner, so an earlier cut was a close
+SHORTEST_EXPIRY = 10.0  # no exporter cuts a live flow sooner, so an earlier cut was a close
 _HANDSHAKE_AND_CLOSE = 6  # packets
 _MORE_THAN_RETRIES = 12  # packets; no TCP stack repeats a SYN so often
 _CLOSING = (FIN | RST) | (FIN | RST) << BACK
@@ -192,14 +192,17 @@ def _continues(records: Records, row: int, sides: int, connections: _Open, last:
         return bool(silence <= TIMEOUT)
     if not signs & (KNOWN | SUMMARY):
         since = records.start[row] - connections.side_start[last, int(records.side[row])]
-        return bool(silence <= TIMEOUT and not (is_repeat and since < _SHORTEST_EXPIRY))
+        return bool(silence <= TIMEOUT and not (is_repeat and since < SHORTEST_EXPIRY))
     if silence > TCP_TIMEOUT:
         return False
+    is_asking = so_far & OPENS and not so_far & ACK
+    if is_asking and not is_repeat:
+        return bool(silence <= SHORTEST_EXPIRY)  # a later reply is to a later SYN
     if signs & OPENS:
-        return bool(not is_repeat and so_far & OPENS)
+        return bool(not is_repeat and so_far & OPENS and silence <= SHORTEST_EXPIRY)
     if signs & SUMMARY and so_far & _CLOSING:  # only the tail of a slow close may follow
         is_brief = 0 < records.packets[row] < _HANDSHAKE_AND_CLOSE
         return bool(is_brief and signs & FIN and not so_far & RST)
-    if signs & SUMMARY and so_far & OPENS and not so_far & ACK:
-        return bool(signs & ACK)  # a bare reset is the next probe's
+    if signs & SUMMARY and is_asking:
+        return bool(signs & ACK and silence <= TIMEOUT)  # a bare reset is the next probe's
     return True

@@ -132,6 +132,8 @@ def summarise(
     bits = _tcp_outcomes(initiator, responder, marks, is_sided, is_answered, is_guess[starts])
     bits *= is_tcp
     is_answered[bits & (outcomes.ACKNOWLEDGED | outcomes.REJECTED) > 0] = 1.0
+    is_stray_reset = (initiator.flags & (SYN | PSH | RST) == RST) & ~responder.is_seen
+    is_answered[is_stray_reset] = np.nan
     bits[is_answered == 0] |= outcomes.UNANSWERED
     bits[np.isnan(is_answered)] |= outcomes.REPLY_UNKNOWN
     bits[np.isnan(is_answered) & is_tcp] |= outcomes.ENDING_UNKNOWN
