@@ -101,8 +101,17 @@ def exact_text(number: object) -> str:
 
 def time_text(seconds: float) -> str:
     """Seconds since 1970 as a UTC date and time, or as a number if no calendar reaches it."""
+    return _dated(seconds, "%Y-%m-%d %H:%M:%S")
+
+
+def short_time_text(seconds: float) -> str:
+    """`time_text` for a crowded table, without the year: `12-21 15:50:14`."""
+    return _dated(seconds, "%m-%d %H:%M:%S")
+
+
+def _dated(seconds: float, form: str) -> str:
     try:
-        return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S")
+        return datetime.fromtimestamp(seconds, UTC).strftime(form)
     except (ValueError, OverflowError, OSError):
         return number_text(seconds)
 
