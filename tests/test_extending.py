@@ -100,11 +100,11 @@ def test_a_panel_shows_the_view_and_follows_its_settings(python):
 
 def test_a_reader_gives_the_same_flows_as_the_csv(python, cli, tmp_path):
     frame = pd.read_csv(SAMPLE, dtype=str, keep_default_na=False)
-    lines = [" ".join(map("=".join, row.items())) for row in frame.to_dict("records")]
+    lines = ["\t".join(map(":".join, row.items())) for row in frame.to_dict("records")]
     (tmp_path / "firewall.log").write_text("\n".join([*lines, "restarted\n"]))
     words = ("-m", "hettui", "info", tmp_path / "firewall.log", "--format", "json")
     audit = json.loads(python(*words))
-    assert (audit["format"], audit["rows"]) == ("name=value pairs", len(frame))
+    assert (audit["format"], audit["rows"]) == ("LTSV", len(frame))
     assert ("unreadable row, left out", len(frame) + 1) in [
         (repair["kind"], repair["line"]) for repair in audit["repairs"]
     ]

@@ -372,13 +372,13 @@ def test_a_loss_is_a_warning_in_python(log, caplog):
     assert "may be lost" in caplog.text
 
 
-@pytest.mark.parametrize(("ending", "cause"), [("gz", "cut short"), ("zst", "cannot read")])
+@pytest.mark.parametrize(("ending", "cause"), [("gz", "cut short"), ("lz4", "cannot read")])
 def test_a_rotated_file_that_cannot_be_read_is_named(cli, log, ending, cause):
     log.write_bytes(HEADER + b"".join(LINES[:100]))
     cli("watch", log, "--once")
     log.rename(log.with_name("flows.csv.2"))
     packed = gzip.compress(HEADER + b"".join(LINES[100:900]))
-    broken = packed[:-500] if ending == "gz" else b"\x28\xb5\x2f\xfd" + packed
+    broken = packed[:-500] if ending == "gz" else b"\x04\x22\x4d\x18" + packed
     log.with_name(f"flows.csv.1.{ending}").write_bytes(broken)
     log.write_bytes(HEADER + b"".join(LINES[900:]))
     (said,) = [line for line in cli("watch", log, "--once").err.splitlines() if ending in line]

@@ -65,7 +65,7 @@ class Delimited(TextReader):
             lines = lines.rewritten(re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", lines.data))
         cells = self.parser.parse(lines, log)
         cells = without_cut_row(only_data_rows(cells, self.header.names, log), lines, log)
-        return _with_port_numbers(cells, self.profile.named_ports, log)
+        return with_port_numbers(cells, self.profile.named_ports, log)
 
     def _without_footer(self, lines: Lines) -> Lines:
         footer = self.profile.footer.encode()
@@ -128,7 +128,7 @@ def _fit(lines: Sequence[tuple[int, str]], delimiter: str) -> float:
     return max((n + widths[w - 1] * 0.9 for w, n in widths.items()), default=0)
 
 
-def _with_port_numbers(cells: Cells, names: Sequence[str], log: RepairLog) -> Cells:
+def with_port_numbers(cells: Cells, names: Sequence[str], log: RepairLog) -> Cells:
     """Ports that a sensor printed by name, such as `https`, as numbers again."""
     columns = dict(cells.columns)
     wanted = keys(names)

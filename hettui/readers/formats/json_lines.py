@@ -12,10 +12,11 @@ import pyarrow.json
 
 from hettui.core.errors import InputError
 from hettui.readers import limits
+from hettui.readers.formats.non_data_rows import log_unread
 from hettui.readers.formats.reader import NO_CELLS, Cells, FileStart, NotFlows, TextReader
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import keys
-from hettui.readers.repairs import CUT_SHORT, EMPTY_ROW, UNREADABLE_ROW, RepairLog
+from hettui.readers.repairs import EMPTY_ROW, RepairLog
 from hettui.readers.values.cells import LISTS
 from hettui.readers.values.numbers import EXACT_FLOATS, may_be_rounded
 from hettui.readers.values.typed import as_text, flat_columns
@@ -34,8 +35,10 @@ class JsonLines(TextReader):
 
     open_ended = True
 
-    def __init__(self, head: FileStart, types: Types) -> None:
-        super().__init__(head, "JSON Lines", list(dict.fromkeys(".".join(path) for path in types)))
+    def __init__(self, head: FileStart, types: Types, names: Iterable[str] = ()) -> None:
+        """`names` are those of the columns, if `parse_lines` gives others than the keys."""
+        names = names or (".".join(path) for path in types)
+        super().__init__(head, "JSON Lines", list(dict.fromkeys(names)))
         self.piece_bytes //= 2  # a piece of sparse records can spread over many columns
         self.types = types
 
@@ -153,16 +156,9 @@ def _all_at_once(lines: Lines, types: Types, only_these: bool) -> dict[str, pa.A
 
 
 def _one_by_one(lines: Lines, wanted: Types | None, log: RepairLog) -> Cells:
-    texts = lines.texts()
-    records = [read_record(text) for text in texts]
+    records = [read_record(text) for text in lines.texts()]
     good = np.array([record is not None for record in records])
-    blank = np.array([not text.strip() for text in texts])
-    bad = ~good & ~blank
-    if lines.unfinished and bad[-1]:
-        log.add(CUT_SHORT, lines.numbers[-1:])
-        bad[-1] = False
-    log.add(EMPTY_ROW, lines.numbers[blank])
-    log.add(UNREADABLE_ROW, lines.numbers[bad])
+    log_unread(lines, ~good, log)
     rows = [{".".join(p): v for p, v in one.items()} for one in records if one is not None]
     names = [".".join(p) for p in wanted] if wanted else dict.fromkeys(n for r in rows for n in r)
     limits.check_columns(len(names), log.file)

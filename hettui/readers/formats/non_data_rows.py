@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hettui.core.arrays import Bools
 from hettui.core.errors import InputError
 from hettui.readers.formats.reader import Cells
 from hettui.readers.io.text import Lines
-from hettui.readers.repairs import CUT_SHORT, EMPTY_ROW, REPEATED_HEADER, RepairLog
+from hettui.readers.repairs import CUT_SHORT, EMPTY_ROW, REPEATED_HEADER, UNREADABLE_ROW, RepairLog
 from hettui.readers.values.cells import among, as_strings, holds_numbers
+from hettui.readers.values.numbers import matches
 
 _TOTALS = ("total", "total:", "totals", "grand total")
 
@@ -50,6 +52,20 @@ def without_cut_row(cells: Cells, lines: Lines, log: RepairLog) -> Cells:
         return cells
     log.add(CUT_SHORT, cells.lines[-1:])
     return cells.only(cells.lines != cells.lines[-1])
+
+
+def log_unread(lines: Lines, unread: Bools, log: RepairLog, kind: str = UNREADABLE_ROW) -> None:
+    """Count the lines that gave no row: as empty, as cut short, or else as `kind`."""
+    if not unread.any():
+        return
+    blank = unread.copy()
+    blank[unread] = matches(lines.strings().filter(unread), r"^\s*$")
+    bad = unread & ~blank
+    if lines.unfinished and bad[-1]:
+        log.add(CUT_SHORT, lines.numbers[-1:])
+        bad[-1] = False
+    log.add(EMPTY_ROW, lines.numbers[blank])
+    log.add(kind, lines.numbers[bad])
 
 
 def _holding(texts: pa.Array, words: tuple[str, ...]) -> np.ndarray:

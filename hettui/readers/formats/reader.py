@@ -85,6 +85,11 @@ class Reader(ABC):
         self.original: Reader = self
         """The reader that this one is a copy of, and shares its columns and hints with."""
 
+    def set_sensor_defaults(self) -> None:
+        """Unless a profile says otherwise, sort by time and take a blank cell as no fault."""
+        if not self.profile.name:
+            self.profile = replace(self.profile, order="time", sparse=True)
+
     @abstractmethod
     def pieces(self) -> Iterator[Any]:
         """The file in order, in pieces that `parse` takes. None says that work goes on."""

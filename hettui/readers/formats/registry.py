@@ -11,13 +11,18 @@ from hettui.readers.formats import (
     columnar,
     delimited,
     json_lines,
+    key_value,
+    nfdump,
+    packet_lists,
+    ra,
     suricata,
+    w3c,
     workbook,
     zeek,
 )
 from hettui.readers.formats.reader import HEAD_BYTES, FileStart, NotFlows, Reader, TextReader
 from hettui.readers.io import text
-from hettui.readers.io.sources import Source
+from hettui.readers.io.sources import Source, is_tar
 from hettui.readers.profiles.profile import Profiles
 
 R = TypeVar("R", bound=Reader)
@@ -29,16 +34,20 @@ BINARY: list[Callable[[FileStart], Reader | None]] = [
     workbook.recognise,
 ]
 TEXT: list[Callable[[FileStart], TextReader | None]] = [
+    w3c.recognise,
     zeek.recognise,
     suricata.recognise,
+    nfdump.recognise,
     json_lines.recognise,
     arff.recognise,
+    ra.recognise,
+    key_value.recognise,
 ]
 _OTHER_FILES = {
     b"PK\x03\x04": "an archive inside an archive",
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!": "a RAR archive",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
+    b"\x04\x22\x4d\x18": "compressed with lz4",
 }
 _HEAD_LINES = 20
 _STRAY_NULS = 8
@@ -50,7 +59,11 @@ def open_reader(source: Source, profiles: Profiles, earlier: Iterable[Reader] = 
     for reader in earlier:
         if isinstance(reader, TextReader) and (copy := reader.copy_for(source, data)):
             return copy
-    return reader_for(FileStart(source, profiles, data))
+    reader = reader_for(FileStart(source, profiles, data))
+    # A firewall logs a packet for each attempt to connect, and attempts repeat.
+    if not profiles.chosen and not isinstance(reader, key_value.KeyValue | w3c.W3c):
+        packet_lists.refuse_table(reader)
+    return reader
 
 
 def reader_for(head: FileStart) -> Reader:
@@ -61,8 +74,8 @@ def reader_for(head: FileStart) -> Reader:
     for magic, what in _OTHER_FILES.items():
         if head.data.startswith(magic):
             raise NotFlows(f"is {what}", "Unpack it first", source.name)
-    if head.data[257:262] == b"ustar":
-        raise NotFlows("is a tar archive", "Unpack it and open the folder", source.name)
+    if is_tar(head.data):
+        raise NotFlows("is an archive inside an archive", "Unpack it first", source.name)
     encoding = text.encoding_of(head.data)
     lines = []
     if encoding:
@@ -79,6 +92,7 @@ def text_reader(head: FileStart) -> TextReader:
     """A reader for the text that starts with these lines."""
     if not any(line.strip() for line in head.lines):
         raise NotFlows("is empty", "Check how it was exported", head.source.name)
+    packet_lists.refuse_text(head)
     return _recognised(head, TEXT) or delimited.recognise(head)
 
 

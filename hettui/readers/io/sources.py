@@ -7,14 +7,17 @@ import lzma
 import os
 import shutil
 import sys
+import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
+import pyarrow as pa
 import xxhash
 
 from hettui.core.errors import InputError
@@ -22,19 +25,38 @@ from hettui.core.scratch import scratch_folder
 from hettui.readers import limits
 from hettui.readers.io.files import STDIN, File, is_hidden, natural_key
 
+
+def _open_zstd(stream: IO[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(pa.CompressedInputStream(stream, "zstd"))
+
+
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": _open_zstd,
+    b"\x50\x2a\x4d\x18": _open_zstd,  # pzstd starts with a skippable frame
 }
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+_DAMAGE = (
+    *(OSError, EOFError, NotImplementedError),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
+)
 WORKBOOK_MEMBER = "xl/workbook.xml"
 _START_BYTES = 1024
 
 
+class Member(NamedTuple):
+    """A file in an archive."""
+
+    path: str
+    size: int
+    """Its bytes in the archive."""
+    open: Callable[[], AbstractContextManager[Any]]
+
+
 @dataclass(frozen=True)
 class Source:
-    """A file, or a member of a zip archive, that can be opened any number of times."""
+    """A file, or a member of an archive, that can be opened any number of times."""
 
     name: str
     path: Path
@@ -42,7 +64,7 @@ class Source:
     """Its bytes on disk."""
     depth: int = 0
     """How many folders down it was found; 0 if the user named it."""
-    member: tuple[zipfile.ZipFile, zipfile.ZipInfo] | None = None
+    member: Member | None = None
     status: os.stat_result | None = None
     """The file as it was listed. If this is given, a later change is an error."""
     start: bytes = b""
@@ -53,7 +75,7 @@ class Source:
     @property
     def inner_path(self) -> PurePosixPath:
         """Its path as it was given, or its path in its archive."""
-        return PurePosixPath(self.member[1].filename if self.member else self.name)
+        return PurePosixPath(self.member.path if self.member else self.name)
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
@@ -65,7 +87,7 @@ class Source:
             stored: Any
             if self.member:
                 stack.enter_context(self._unchanged(may_grow=False))
-                stream = stack.enter_context(self.member[0].open(self.member[1]))
+                stream = stack.enter_context(self.member.open())
                 stored = None
             else:
                 file = _HashedFile(self.path)
@@ -184,39 +206,74 @@ class _Capped(io.RawIOBase):
 
 
 def sources_in(file: File, stack: ExitStack) -> list[Source]:
-    """The file, or the members of a zip archive. A stream is kept on disk while `stack` lasts."""
+    """The file, or the members of an archive. A stream is kept on disk while `stack` lasts."""
     path = _spooled(file, stack) if file.is_stream else file.path
     with naming_damage(file.name), path.open("rb", buffering=0) as stream:
         status = os.fstat(stream.fileno())
         start = stream.read(_START_BYTES)
     whole = Source(file.name, path, status.st_size, file.depth, status=status, start=start)
-    if not start.startswith(b"PK\x03\x04"):
-        return [whole]
     try:
         with naming_damage(file.name):
-            archive = zipfile.ZipFile(path)
-        if WORKBOOK_MEMBER in archive.namelist():
-            archive.close()
-            return [whole]
-        return _members(stack.enter_context(archive), whole)
+            if start.startswith(b"PK\x03\x04"):
+                return _zip_members(whole, stack)
+            if is_tar(whole.salvage(tarfile.BLOCKSIZE) if whole.is_packed() else start):
+                return _tar_members(whole, stack)
     except InputError as error:
         return [replace(whole, damage=error)]
+    return [whole]
 
 
-def _members(archive: zipfile.ZipFile, whole: Source) -> list[Source]:
-    limits.check_unpacked(sum(m.file_size for m in archive.infolist()), whole.size, whole.name)
-    members = []
-    for member in archive.infolist():
-        parts = [part for part in PurePosixPath(member.filename).parts if part != ".."]
-        if not parts or member.is_dir() or any(map(is_hidden, parts)):
-            continue
-        if member.flag_bits & 1:
-            raise InputError("is locked with a password", "Unpack it first", whole.name)
-        name = f"{whole.name}:{member.filename}"
-        depth = whole.depth + len(parts)
-        size = member.compress_size
-        members.append(replace(whole, name=name, size=size, depth=depth, member=(archive, member)))
-    return sorted(members, key=lambda source: natural_key(source.name))
+def is_tar(start: bytes) -> bool:
+    """Whether a file starts with the header of a POSIX or GNU tar archive."""
+    return start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]
+
+
+def _zip_members(whole: Source, stack: ExitStack) -> list[Source]:
+    archive = zipfile.ZipFile(whole.path)
+    if WORKBOOK_MEMBER in archive.namelist():
+        archive.close()
+        return [whole]
+    files = [one for one in stack.enter_context(archive).infolist() if not one.is_dir()]
+    limits.check_unpacked(sum(one.file_size for one in files), whole.size, whole.name)
+    if any(one.flag_bits & 1 and _depth_of(one.filename) for one in files):
+        raise InputError("is locked with a password", "Unpack it first", whole.name)
+    members = (Member(one.filename, one.compress_size, partial(archive.open, one)) for one in files)
+    return _as_sources(members, whole)
+
+
+def _tar_members(whole: Source, stack: ExitStack) -> list[Source]:
+    """A compressed tar can only be read from its start, so it is unpacked to one scratch file."""
+    path = stack.enter_context(whole.on_disk())
+    with path.open("rb") as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+        files = [one for one in archive if one.isfile()]
+        stream.seek(archive.offset)  # tarfile takes a bad header for the end
+        if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise tarfile.ReadError("no end-of-archive block")
+    limits.check_unpacked(sum(one.size for one in files), whole.size, whole.name)
+    members = (Member(one.name, one.size, partial(_open_in_tar, path, one)) for one in files)
+    return _as_sources(members, whole)
+
+
+@contextmanager
+def _open_in_tar(path: Path, member: tarfile.TarInfo) -> Iterator[IO[bytes] | None]:
+    with tarfile.open(path, "r:") as archive:  # threads cannot share one
+        yield archive.extractfile(member)
+
+
+def _as_sources(members: Iterable[Member], whole: Source) -> list[Source]:
+    sources = []
+    for member in members:
+        if depth := _depth_of(member.path):
+            name = f"{whole.name}:{member.path}"
+            depth += whole.depth
+            sources.append(replace(whole, name=name, size=member.size, depth=depth, member=member))
+    return sorted(sources, key=lambda source: natural_key(source.name))
+
+
+def _depth_of(member: str) -> int:
+    """How many folders down in its archive a member lies, or 0 if it is hidden."""
+    parts = [part for part in PurePosixPath(member).parts if part != ".."]
+    return 0 if any(map(is_hidden, parts)) else len(parts)
 
 
 def _spooled(file: File, stack: ExitStack) -> Path:

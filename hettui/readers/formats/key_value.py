@@ -1,0 +1,144 @@
+"""Firewall logs of `key=value` pairs, bare or behind a syslog, CEF or LEEF header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hettui.readers import limits
+from hettui.readers.formats import syslog
+from hettui.readers.formats.non_data_rows import log_unread
+from hettui.readers.formats.packet_lists import ENDPOINT
+from hettui.readers.formats.pairs import find_pairs
+from hettui.readers.formats.reader import NO_CELLS, Cells, FileStart, TextReader
+from hettui.readers.io.text import Lines
+from hettui.readers.profiles.profile import key
+from hettui.readers.repairs import CUT_SHORT, NOT_A_FLOW, UNREADABLE_ROW, RepairLog
+from hettui.readers.values.numbers import matches
+
+_KEY = r"[A-Za-z_][\w.-]{0,99}="
+# A delimiter before the first key would make the pairs a cell of a table.
+_FIRST_KEY = re.compile(rf'(?:[^=]*(?:CEF|LEEF):[^=]*?|[^,;|\t"={{]*?)(?<![\w.-]){_KEY}')
+_LATER_KEY = re.compile(rf"([,;|]?)[ \t]*(?<=[ \t,;|]){_KEY}")
+_ADDRESS = r"^(\d+\.){3}\d+(:|$)|(?i)^[\da-f:]*::[\da-f:.]*$|^([\da-f]{1,4}:){7}[\da-f]{3,4}$"
+_WITH_PORT = r"^(?P<address>(?:\d+\.){3}\d+)(?::(?P<port>\d*)(?::.*)?)?$"
+_OWN_TIME = re.compile(r"(event|start|log|dev)?(date|time|datetime|timestamp)|ts|start")
+_NETFILTER = re.compile(r"IN=\S* OUT=")
+_TCP_FLAGS = r" RES=\w+ (?P<flags>[A-Z ]*) URGP="
+_LEAST_PAIRS = 3
+_TRIAL_LINES = 1_000
+_TRIAL_CHARACTERS = 2_000
+
+
+class KeyValue(TextReader):
+    """Each key is a column, wherever it first appears. Of a key given twice, the first counts."""
+
+    open_ended = True
+
+    def __init__(self, head: FileStart, records: Sequence[str]) -> None:
+        marks = Counter(mark for line in records for mark in _LATER_KEY.findall(line))
+        self.separator = marks.most_common(1)[0][0]
+        self.is_netfilter = any(map(_NETFILTER.search, records))
+        self.endpoints: list[str] = []
+        """The keys of the addresses. A line with none is some other message."""
+        self.with_port: list[str] = []
+        """Those of them whose values go on with a port, as in 192.0.2.1:443:X1."""
+        self.first_day: datetime | None = None
+        """If the time is to come from syslog's header, the day on which the log starts."""
+        lines = Lines.of("\n".join([*records, ""]).encode(), 1)
+        log = RepairLog(head.source.name)
+        columns = self.parse_lines(lines, log).columns
+        ends = {
+            name: cells.drop_null()
+            for name, cells in columns.items()
+            if ENDPOINT.search(key(name)) and matches(cells.drop_null(), _ADDRESS).any()
+        }
+        self.endpoints = [name.lower() for name in ends] if len(ends) > 1 else []
+        self.with_port = [name for name, cells in ends.items() if matches(cells, r"\.\d+:").any()]
+        stamped = next((line for line in records if re.match(syslog.HEADER, line)), None)
+        names = self.parse_lines(lines, log).columns
+        if stamped and not any(_OWN_TIME.fullmatch(key(name)) for name in names):
+            status = head.source.status
+            written = datetime.fromtimestamp(status.st_mtime, UTC) if status else datetime.now(UTC)
+            self.first_day = syslog.first_day(stamped, written)
+        super().__init__(head, "key=value log", list(self.parse_lines(lines, log).columns))
+        self.set_sensor_defaults()
+        self.piece_bytes //= 4  # finding the pairs takes several times their size
+
+    def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
+        if not len(lines):
+            return NO_CELLS
+        places, keys, values = find_pairs(lines, self.separator)
+        if self.is_netfilter:  # flags stand alone between its pairs
+            values = pc.list_element(pc.split_pattern(values, " ", max_splits=1), 0)
+        counts = np.bincount(places, minlength=len(lines))
+        is_flow = counts >= _LEAST_PAIRS
+        if self.endpoints:
+            is_endpoint = np.asarray(pc.is_in(pc.ascii_lower(keys), pa.array(self.endpoints)))
+            is_flow &= np.bincount(places[is_endpoint], minlength=len(lines)) > 0
+        log_unread(lines, ~is_flow, log, NOT_A_FLOW if self.endpoints else UNREADABLE_ROW)
+        if lines.unfinished and is_flow[-1] and _is_cut(lines, counts[is_flow]):
+            log.add(CUT_SHORT, lines.numbers[-1:])
+            is_flow[-1] = False
+        kept = np.flatnonzero(is_flow[places])
+        rows = (np.cumsum(is_flow) - 1)[places[kept]]
+        columns = _spread(rows, keys.take(kept), values.take(kept), log.file)
+        numbers = lines.numbers[is_flow]
+        if not columns:
+            return NO_CELLS
+        for name in (name for name in self.with_port if name in columns):
+            address, port = pc.extract_regex(columns[name], _WITH_PORT).flatten()
+            columns[name] = pc.coalesce(address, columns[name])
+            columns.setdefault(f"{name}_port", port)
+        texts = lines.strings().filter(is_flow)
+        if self.is_netfilter:
+            columns["FLAGS"] = pc.extract_regex(texts, _TCP_FLAGS).flatten()[0].cast(pa.string())
+        if self.first_day:
+            times, yearless = syslog.times(texts, self.first_day)
+            log.add("time with no year, dated by its file", numbers[yearless], "timestamp")
+            columns = {"timestamp": times, **columns}
+        return Cells(columns, numbers)
+
+
+def recognise(head: FileStart) -> KeyValue | None:
+    """A reader if most lines are pairs, or if a system log has a firewall's among its messages."""
+    lines = [line for line in head.lines[:_TRIAL_LINES] if line.strip()]
+    records = [line for line in lines if "=" in line and _is_record(line[:_TRIAL_CHARACTERS])]
+    if 2 * len(records) > len(lines):
+        return KeyValue(head, records)
+    records = [line for line in records if re.match(syslog.HEADER, line)]
+    reader = KeyValue(head, records) if records else None
+    return reader if reader and reader.endpoints else None
+
+
+def _is_record(line: str) -> bool:
+    return bool(_FIRST_KEY.match(line)) and len(_LATER_KEY.findall(line)) >= _LEAST_PAIRS - 1
+
+
+def _is_cut(lines: Lines, counts: np.ndarray) -> bool:
+    """Whether a last line with no line end stops inside quotes, or has fewer pairs than any."""
+    is_short = len(counts) > 1 and counts[-1] < counts[:-1].min()
+    return bool(is_short or (re.search(rb'="[^"]*$', lines[-1]) and lines[-1].count(b'"') % 2))
+
+
+def _spread(rows: np.ndarray, keys: pa.Array, values: pa.Array, file: str) -> dict[str, pa.Array]:
+    """A column for each key. Keys that differ only in case are one."""
+    spelled = keys.dictionary_encode()
+    folded = pc.ascii_lower(spelled.dictionary).dictionary_encode()
+    codes = folded.indices.to_numpy()
+    names = spelled.dictionary.take(np.unique(codes, return_index=True)[1]).to_pylist()
+    count = int(rows.max(initial=-1)) + 1
+    limits.check_columns(len(names), file)
+    limits.check_cells(count, len(names), file)
+    cells = np.full((len(names), count), len(rows), np.int32)
+    np.minimum.at(
+        cells, (codes[spelled.indices.to_numpy()], rows), np.arange(len(rows), dtype="i4")
+    )
+    return {
+        name: values.take(pa.array(line, mask=line == len(rows)))
+        for name, line in zip(names, cells, strict=True)
+    }
