@@ -5,13 +5,12 @@ sorted numbers leave a gap. That is single linkage, a column at a time, and it c
 are far apart. So a group that is still too wide is then divided at its widest gaps.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
-from hettui.core.kernels import kernel
 from hettui.core.progress import Progress, silent
 from hettui.engine.duplicates import Groups
 from hettui.flows.columns import Kind
@@ -19,104 +18,134 @@ from hettui.flows.table import Flows
 
 TOLERANCE = 0.01
 """On the scale of asinh: a share of a large number, and an amount for one under 1."""
-_CHUNK = 1 << 20
+_CHUNK = 1 << 17
+_LARGEST = 1e308
 
 
 def near_duplicates(
-    flows: Flows, exact: Groups, columns: Sequence[str], progress: Progress = silent
+    flows: Flows,
+    exact: Groups,
+    columns: Sequence[str],
+    progress: Progress = silent,
+    tolerance: float = TOLERANCE,
 ) -> Groups:
     """Merge the `exact` groups, of rows that are equal in `columns`, which nearly agree."""
     order = np.arange(len(exact), dtype=exact.of_row.dtype)
     opens = order == 0
-    for tolerance, largest in _levels(len(exact)):
-        places = np.arange(len(order), dtype=order.dtype)
+    for unit, width, largest in _levels(len(exact), tolerance):
+        places = _in_large_groups(np.arange(len(order), dtype=order.dtype), opens, largest)
         for done, (narrow, column) in enumerate(product((False, True), columns)):
-            places = places[: _keep_large(places, opens, largest)]
             if not len(places):
                 break
             progress("Finding near-duplicates", done, 2 * len(columns))
-            values = _values(flows, exact.first_rows[order[places]], column)
-            _cut(values, places, order, opens, tolerance, narrow)
+            values = _values(flows, exact.first_rows[order[places]], column, unit)
+            jobs = [
+                (values[part], places[part], order, opens, width, narrow)
+                for part in _whole_groups(opens[places])
+            ]
+            if any(list(flows.runner.here.stream(_cut, jobs))):
+                places = _in_large_groups(places, opens, largest)
     return _numbered(exact, order, opens)
 
 
-def _levels(records: int) -> list[tuple[float, int]]:
-    """Each tolerance, and the size above which a group is cut again at it.
+def _levels(records: int, tolerance: float) -> list[tuple[float, float, int]]:
+    """Each unit of the numbers, the tolerance, and the size above which a group is cut again.
 
-    A crowd is a dense part of a class, or a table in small units, more often than it is copies.
+    A crowd may be a column in small units, where an amount of 0.01 hides every difference. So the
+    unit shrinks first, which still joins any number of copies that agree as shares.
     """
     bulk = max(records // 4, 100)
-    finest = [(10.0**-digits, bulk) for digits in (6, 8, 10, 12, 14)]
-    return [(TOLERANCE, 1), (1e-3, 25), (1e-4, 100), *finest]
+    finest = [(1.0, 10.0**-digits, bulk) for digits in (3, 4, 6, 8, 10, 12, 14)]
+    return [(1.0, tolerance, 1), (0.1, tolerance, 25), (0.01, tolerance, 100), *finest]
 
 
-def _values(flows: Flows, rows: Ints, column: str) -> Floats:
+def _values(flows: Flows, rows: Ints, column: str, unit: float) -> Floats:
     values = np.empty(len(rows))
     for start in range(0, len(rows), _CHUNK):
         values[start : start + _CHUNK] = flows.read(rows[start : start + _CHUNK], [column])[0]
-    return values if flows.column(column).kind is Kind.TEXT else np.arcsinh(values, out=values)
+    if flows.column(column).kind is Kind.TEXT:
+        return values
+    values.clip(-_LARGEST * unit, _LARGEST * unit, out=values)
+    values /= unit
+    return np.arcsinh(values, out=values)
 
 
-@kernel
-def _keep_large(places: Ints, opens: Bools, largest: int) -> int:
-    """Move the places of the groups above this size to the front, and count them."""
-    kept = 0
+def _in_large_groups(places: Ints, opens: Bools, largest: int) -> Ints:
+    """Those of `places` whose group is above this size."""
+    sizes = np.diff(np.flatnonzero(opens[places]), append=len(places))
+    return places[np.repeat(sizes > largest, sizes)]
+
+
+def _whole_groups(opens: Bools) -> Iterator[slice]:
+    """Stretches of about `_CHUNK` places that part no group."""
     start = 0
-    for stop in range(1, len(places) + 1):
-        if stop == len(places) or opens[places[stop]]:
-            if stop - start > largest:
-                for at in range(start, stop):
-                    places[kept] = places[at]
-                    kept += 1
-            start = stop
-    return kept
+    while start < len(opens):
+        later = opens[start + _CHUNK :]
+        stop = start + _CHUNK + int(later.argmax()) if later.any() else len(opens)
+        yield slice(start, stop)
+        start = stop
 
 
-@kernel
 def _cut(
     values: Floats, places: Ints, order: Ints, opens: Bools, tolerance: float, narrow: bool
-) -> None:
-    """Sort each wide group by `values`, and open new ones at its gaps.
+) -> bool:
+    """Sort each wide group by `values`, and open new ones at its gaps. Tell whether any was wide.
 
     A group is a run of `order`, whose first place is marked in `opens`.
     """
-    start = 0
-    for stop in range(1, len(places) + 1):
-        if stop < len(places) and not opens[places[stop]]:
-            continue
-        own = values[start:stop]
-        first = places[start]
-        start = stop
-        if own.max() - own.min() <= tolerance:
-            continue
-        ranks = np.argsort(own, kind="mergesort")
-        members = order[first : first + len(own)].copy()
-        for at in range(len(own)):
-            order[first + at] = members[ranks[at]]
-        own = own[ranks]
-        if narrow:
-            _open_at_widest_gaps(own, opens[first : first + len(own)], tolerance, ranks)
-        else:
-            for at in range(1, len(own)):
-                opens[first + at] = own[at] - own[at - 1] > tolerance
+    starts = np.flatnonzero(opens[places])
+    sizes = np.diff(starts, append=len(places))
+    wide = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts) > tolerance
+    if not wide.any():
+        return False
+    if not wide.all():
+        kept = np.repeat(wide, sizes)
+        values = values[kept]
+        places = places[kept]
+    firsts = opens[places]
+    ranks = _sorted_within(values, firsts)
+    order[places] = order[places][ranks]
+    values = values[ranks]
+    cuts = _widest_gaps(values, firsts, tolerance) if narrow else np.diff(values) > tolerance
+    opens[places[1:][cuts]] = True
+    return True
 
 
-@kernel
-def _open_at_widest_gaps(values: Floats, opens: Bools, tolerance: float, stack: Ints) -> None:
-    """Divide sorted `values` at the widest gap, and each part alike, until none is too wide.
+def _sorted_within(values: Floats, opens: Bools) -> Ints:
+    """The order that sorts each group. Two plain sorts are several times as quick as `lexsort`."""
+    ranks = np.argsort(values)
+    if not opens[1:].any():
+        return ranks
+    keys = np.cumsum(opens)[ranks] << 32
+    keys |= np.arange(len(keys))
+    keys.sort()
+    return ranks.take(keys & 0xFFFFFFFF)
 
-    A gap is cut if the run in which it is the widest is too wide. One pass with a stack finds
-    every such run, as in building a Cartesian tree.
+
+def _widest_gaps(values: Floats, opens: Bools, tolerance: float) -> Bools:
+    """Where to divide sorted groups at the widest gap, and each part alike, until none is too wide.
+
+    A gap is cut if the run in which it is the widest is too wide. Pointer jumping finds each run's
+    ends, which are the nearest wider gaps. Of equal gaps, the first counts as the wider.
     """
-    height = 0
-    for at in range(1, len(values) + 1):
-        gap = values[at] - values[at - 1] if at < len(values) else np.inf
-        while height and values[stack[height - 1]] - values[stack[height - 1] - 1] < gap:
-            height -= 1
-            run_start = stack[height - 1] if height else 0
-            opens[stack[height]] = values[at - 1] - values[run_start] > tolerance
-        stack[height] = at
-        height += 1
+    gaps = np.where(opens, np.inf, np.diff(values, prepend=0.0))
+    edges = np.flatnonzero(gaps)
+    gaps = np.append(gaps[edges], np.inf)
+    levels = values[edges]
+    before = np.arange(-1, len(edges))
+    after = before + 2
+    growing = np.flatnonzero(gaps < np.inf)
+    cuts = np.zeros(len(values), bool)
+    while len(growing):
+        too_wide = levels[after[growing] - 1] - levels[before[growing]] > tolerance
+        cuts[edges[growing[too_wide]]] = True
+        growing = growing[~too_wide]
+        back = gaps[before[growing]] < gaps[growing]
+        ahead = gaps[after[growing]] <= gaps[growing]
+        before[growing[back]] = before[before[growing[back]]]
+        after[growing[ahead]] = after[after[growing[ahead]]]
+        growing = growing[back | ahead]
+    return cuts[1:]
 
 
 def _numbered(exact: Groups, order: Ints, opens: Bools) -> Groups:

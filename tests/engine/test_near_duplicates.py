@@ -43,6 +43,14 @@ def test_no_chain_of_small_steps_joins_rows_that_are_far_apart(seed):
     assert (scaled.max() - scaled.min() <= TOLERANCE).all(axis=None)
 
 
+def test_a_crowd_of_copies_is_one_group():
+    random = np.random.default_rng(0)
+    source = np.arange(3000) % 20
+    frame = far_apart(20, random).iloc[source].reset_index(drop=True)
+    frame.iloc[:, :5] *= 1 + random.uniform(-3e-3, 3e-3, (3000, 5))
+    assert groups_of(frame).of_row.tolist() == source.tolist()
+
+
 def test_a_table_in_tiny_units_is_not_one_group():
     cells = np.random.default_rng(0).uniform(size=(1000, 5)) * 1e-7
     assert groups_of(pd.DataFrame(cells).add_prefix("f")).sizes.max() <= 250
