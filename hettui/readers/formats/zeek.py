@@ -13,7 +13,7 @@ from hettui.flows.columns import Kind
 from hettui.readers.formats.csv_parser import CsvParser
 from hettui.readers.formats.json_lines import JsonLines, head_records, types_of
 from hettui.readers.formats.non_data_rows import only_data_rows, without_cut_row
-from hettui.readers.formats.reader import Cells, FileStart, NotFlows, TextReader
+from hettui.readers.formats.reader import Cells, FileStart, NotFlows, Reader, TextReader
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import key, keys
 from hettui.readers.repairs import NOT_A_FLOW, RepairLog
@@ -21,6 +21,8 @@ from hettui.readers.repairs import NOT_A_FLOW, RepairLog
 _KINDS = dict.fromkeys(["count", "int", "double", "interval", "port"], Kind.NUMBER)
 _KINDS["time"] = Kind.TIME
 _STATE = key("conn_state")
+SNAPSHOT_LOGS = ("open_conn", "conn_long")
+"""The logs of the packages zeek-open-connections and zeek-long-connections."""
 _IOT23_GAP = "   "  # it parts IoT-23's two label columns from the rest
 _DIRECTIVE = re.compile(r"#(\w+)(?:\\x..|\W)(.*)")
 _OPTIONAL: dict[str, pa.DataType] = {
@@ -110,6 +112,14 @@ def recognise(head: FileStart) -> TextReader | None:
         cause = "is a Zeek log of something other than connections"
         raise NotFlows(cause, "Open conn.log, or the folder that holds it", reader.name)
     return reader
+
+
+def holds_snapshots(reader: Reader) -> bool:
+    """Whether a log's `#path`, or else its file's name, is that of a log of open connections."""
+    directives = reader.directives if isinstance(reader, ZeekTable) else []
+    paths = (line for line in directives if line.startswith("#path"))
+    name = next(paths, reader.name.rpartition("/")[2])
+    return reader.profile.name == "Zeek" and any(log in name for log in SNAPSHOT_LOGS)
 
 
 def _directives(lines: Sequence[str]) -> list[str]:

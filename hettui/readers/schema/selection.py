@@ -10,6 +10,7 @@ from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.readers.formats.reader import HEAD_BYTES, FileStart, NotFlows, Reader
 from hettui.readers.formats.registry import open_reader, reader_for
+from hettui.readers.formats.zeek import holds_snapshots
 from hettui.readers.io.sources import Source
 from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.profile import Profile, Profiles, common, key, keys
@@ -89,7 +90,8 @@ def shared_names(readers: Sequence[Reader], options: ReadOptions) -> list[str]:
             for r, has in zip(readers, each, strict=True)
             if not r.open_ended and folded not in has
         ]
-        if not lacking:
+        # Snapshots add a few rows to Zeek's own log, and must not cost it a column.
+        if not lacking or (key(name) not in labels and all(map(holds_snapshots, lacking))):
             shared.append(name)
         elif key(name) in labels:
             cause = f"lacks the column {name!r}, which other files have"

@@ -72,7 +72,7 @@ def test_every_row_has_its_connections_portable_features_whatever_the_sensor():
         rows = hettui.load(SENSORS[sensor](connections), order="time")
         derived = pickle.loads(pickle.dumps(portable(rows)))
         assert len(derived) == len(rows)
-        names = ["duration", "source_bytes", "destination_packets", "is_rejected", "host_flows_2s"]
+        names = ["duration", "source_packets", "is_unanswered", "is_rejected", "host_flows_2s"]
         features = derived.frame(columns=names).groupby(connections_of(rows).of_rows)
         assert (features.nunique() == 1).all(axis=None)
         tables.append(sorted(features.first().itertuples(index=False)))

@@ -95,24 +95,40 @@ class FlagColumn(NamedTuple):
     is_argus: bool
     is_letters: bool
 
-    def read(self, cells: NDArray[np.float64]) -> Signs:
-        """The signs of these cells, which are finite."""
-        return self.signs.take(cells.astype(np.intp), mode="wrap")
-
 
 _OF_BYTE = np.array([of_header(byte) for byte in range(256)], np.uint16)
-_ZEEK_STATES = {"S0", "S1", "S2", "S3", "REJ", "RSTO", "RSTR", "RSTOS0", "RSTRH", "SH", "OTH"}
+ZEEK_STATES = {
+    "S0",
+    "S1",
+    "S2",
+    "S3",
+    "REJ",
+    "RSTO",
+    "RSTR",
+    "RSTOS0",
+    "RSTRH",
+    "SH",
+    "SHR",
+    "OTH",
+}
 
 
 def flag_column(flows: Flows) -> FlagColumn | None:
     """The state column if it holds flags or Argus's states, or else one that is named for flags."""
     named = [column for column in flows.columns if _is_named_for_flags(column)]
     for column in filter(None, [flows.with_role(Role.STATE), *named]):
-        if column.kind is Kind.NUMBER and column in named:
+        if column.kind is Kind.NUMBER and column in named and _has_any(flows, column):
             return FlagColumn(column.name, _OF_BYTE, False, False)
         if column.is_coded and (found := _of_texts(column.name, flows)):
             return found
     return None
+
+
+def _has_any(flows: Flows, column: Column) -> bool:
+    """Some exporters record no flags, and write 0 throughout."""
+    store = flows.store
+    parts = range(len(store.sizes))
+    return any((store.numbers(part, column.name) > 0).any() for part in parts)
 
 
 def _is_named_for_flags(column: Column) -> bool:
@@ -122,7 +138,7 @@ def _is_named_for_flags(column: Column) -> bool:
 def _of_texts(name: str, flows: Flows) -> FlagColumn | None:
     texts = [text.strip() for text in flows.values(name).to_pylist()]
     written = set(texts) - {""}
-    if written & _ZEEK_STATES or written == {"SF"}:
+    if written & ZEEK_STATES or written == {"SF"}:
         return None
     has_transitions = any(_TRANSITIONS.fullmatch(t) and set(t) & set("sEf") for t in written)
 

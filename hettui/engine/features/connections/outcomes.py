@@ -1,17 +1,21 @@
 """How each connection ended, from whichever states or TCP flags its format records."""
 
-import re
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools, Floats
-from hettui.engine.features.connections.flags import FLAGS, LETTERS, letters_of
+from hettui.core.arrays import Bools
+from hettui.engine.features.connections.flags import (
+    BACK,
+    BOTH,
+    FLAGS,
+    KNOWN,
+    LETTERS,
+    Signs,
+    letters_of,
+)
 from hettui.engine.features.connections.records import BYTES, PACKETS, TCP, RecordReader
-from hettui.flows.columns import Column, Kind, Role
+from hettui.flows.columns import Role
 from hettui.flows.store import Location
-from hettui.flows.table import Flows
 
 Bits = NDArray[np.uint16]
 
@@ -52,7 +56,6 @@ _OF_STATE = {
     "TIM": 0,
     "RST": RESET,
 }
-_FLAG_TEXT = re.compile(r"[.FSRPAUEC]{6,9}|[FSRPAUEC]*_[FSRPAUEC]*")  # nfdump | Argus
 
 
 def of_letters(text: str) -> int:
@@ -73,11 +76,6 @@ def of_letters(text: str) -> int:
     if not seen or ("A" not in sent and set(sent) & set("FPU")):
         bits |= UNUSUAL
     return bits
-
-
-def of_header(flags: int) -> int:
-    """From the flags byte of the TCP header, OR-ed over a flow's packets."""
-    return of_letters(letters_of(flags))
 
 
 _EVERY = [letters_of(flags) for flags in range(FLAGS + 1)]
@@ -105,15 +103,11 @@ def _conclusion(bits: int) -> int:
 _CONCLUSIONS = np.array([_conclusion(bits) for bits in range(ANSWERED)], np.uint16)
 
 
-def _of_state(text: str) -> int | None:
-    return of_letters(text) if _FLAG_TEXT.fullmatch(text) else _OF_STATE.get(text)
-
-
-def _of_hex(text: str) -> int | None:
+def _of_signs(signs: Signs) -> Bits:
     """Suricata writes 00 for a flow whose handshake it did not follow, whatever its flags were."""
-    if not re.fullmatch("[0-9a-fA-F]{1,2}", text):
-        return None
-    return of_header(int(text, 16)) if int(text, 16) else FLAGS_UNKNOWN | ENDING_UNKNOWN
+    sent = signs & FLAGS
+    bits = np.where(signs & BOTH, OF_SIDES[sent, signs >> BACK & FLAGS], OF_FLAGS[sent])
+    return np.where(signs & KNOWN, bits, np.uint16(FLAGS_UNKNOWN | ENDING_UNKNOWN))
 
 
 def _of_history(text: str) -> int:
@@ -121,74 +115,43 @@ def _of_history(text: str) -> int:
     return UNUSUAL if set(text.upper()) & set("IQ") else 0
 
 
-class States:
-    """The columns that tell how TCP connections ended, each with the bits of its values."""
-
-    def __init__(self, flows: Flows) -> None:
-        self.tables: dict[str, Bits] = {}
-        self.tells_endings = False
-        self.tells_flags = False
-        named = {column.name.rpartition(".")[2].casefold(): column for column in flows.columns}
-        state = flows.with_role(Role.STATE)
-        if flags := named.get("tcp_flags"):
-            self._add_flags(flows, flags)
-        elif state and state.is_coded:
-            self.tells_endings = self._add(flows, state, _of_state)
-            texts = flows.values(state.name).to_pylist() if self.tells_endings else []
-            self.tells_flags = any(map(_FLAG_TEXT.fullmatch, texts))
-        if (history := named.get("history")) and history.is_coded:
-            self.tells_flags = self._add(flows, history, _of_history)
-
-    def read(self, column: Callable[[str], NDArray[np.float64]], count: int) -> Bits:
-        """The outcomes of `count` rows, given a function that reads a column of them."""
-        bits = np.zeros(count, np.uint16)
-        for name, table in self.tables.items():
-            bits |= table.take(column(name).astype(np.intp), mode="wrap")
-        return bits
-
-    def _add_flags(self, flows: Flows, flags: Column) -> None:
-        if flags.kind is Kind.NUMBER:
-            self.tables[flags.name] = np.array([of_header(byte) for byte in range(256)], np.uint16)
-        else:
-            self._add(flows, flags, _of_hex)
-        self.tells_endings = self.tells_flags = bool(self.tables)
-
-    def _add(self, flows: Flows, column: Column, meaning: Callable[[str], int | None]) -> bool:
-        """Use `column`, unless none of its values is understood."""
-        bits = [meaning(text.strip()) for text in flows.values(column.name).to_pylist()]
-        understood = any(value is not None for value in bits)
-        if understood:
-            self.tables[column.name] = np.array([value or 0 for value in bits], np.uint16)
-        return understood
-
-
 class RowOutcomes:
     """Reads the outcomes of rows that are connections already: by state, and by what came back."""
 
     def __init__(self, reader: RecordReader) -> None:
         self.reader = reader
-        self.states = States(reader.flows)
+        self.tables: dict[str, Bits] = {}
+        """For each column that tells of them, the bits of its codes."""
+        flags = reader.flags
+        state = reader.roles.get(Role.STATE)
+        self.tells_flags = reader.tells_flags
+        if flags and reader.tells_flags:
+            self.tables[flags.name] = _of_signs(flags.signs)
+        elif state and state.is_coded and _OF_STATE.keys() & (texts := reader.texts(state)):
+            self.tables[state.name] = np.array([_OF_STATE.get(t, 0) for t in texts], np.uint16)
+        self.tells_endings = bool(self.tables)
+        if history := reader.named("history"):
+            meanings = [_of_history(text) for text in reader.texts(history)]
+            self.tables[history.name] = np.array(meanings, np.uint16)
+            self.tells_flags = True
 
     def __call__(self, location: Location) -> Bits:
         reader = self.reader
-
-        def column(name: str) -> Floats:
-            line: Floats = reader.store.read(location, [name], finite=True)[0]
-            return line
-
+        stated = np.zeros(location.count, np.uint16)
+        for name, table in self.tables.items():
+            stated |= reader.looked_up(location, name, table)
         # Zeek and Argus give TCP's state names to other protocols too.
         is_tcp = reader.protocol(location) == TCP
-        stated = self.states.read(column, location.count)
         bits = (stated & ~np.uint16(_REPLIED)) * is_tcp
         counts_packets = reader.counts_replies(PACKETS)
         replies = reader.replies(location, PACKETS if counts_packets else BYTES)
-        if reader.has(Role.SOURCE_PACKETS):
+        if reader.has(Role.SOURCE_PACKETS) and (is_reset := bits & RESET > 0).any():
             is_brief = reader.number(location, Role.SOURCE_PACKETS) <= _PACKETS_OF_A_REFUSED_SOURCE
-            bits[is_brief & (bits & RESET > 0)] |= REJECTED
+            bits[is_brief & is_reset] |= REJECTED
         is_blank = np.isnan(replies)
         # Bytes may be payload, of which a TCP reply needs none.
         by_state = is_blank | (is_tcp & (not counts_packets))
         spoke = (replies > 0) | (bits & ACKNOWLEDGED > 0) | (by_state & (stated & _REPLIED > 0))
-        is_silent = ~is_blank | (stated & SYN_ERROR > 0)
+        is_silent = ~is_blank | (stated & SYN_ERROR > 0) | reader.is_blocked(location)
         bits |= ~spoke * np.where(is_silent, np.uint16(UNANSWERED), np.uint16(REPLY_UNKNOWN))
         return concluded(bits, is_tcp & (replies == 1) & counts_packets)

@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,22 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hettui.core.arrays import Bools, Floats, Rows
-from hettui.engine.features.connections.flags import KNOWN, FlagColumn, Signs, flag_column
+from hettui.engine.features.connections.flags import (
+    BOTH,
+    KNOWN,
+    SUMMARY,
+    ZEEK_STATES,
+    FlagColumn,
+    Signs,
+    flag_column,
+)
 from hettui.flows.addresses import has_address
 from hettui.flows.columns import Column, Role
 from hettui.flows.store import Location
 from hettui.flows.table import Flows
 
 TCP = 6
+LARGEST_SYN = 80  # bytes
 ICMP = (1, 58)
 ADDRESSES = (Role.SOURCE, Role.DESTINATION)
 PORTS = (Role.SOURCE_PORT, Role.DESTINATION_PORT)
@@ -32,6 +41,7 @@ ECHO_REQUESTS = (8, 8 << 8, 128, 128 << 8)
 _ECHOES = (0, *ECHO_REQUESTS, 129, 129 << 8)
 _PROTOCOLS = {"tcp": TCP, "udp": 17, "icmp": 1, "icmp6": 58, "icmpv6": 58, "ipv6-icmp": 58}
 _ARROW = re.compile(r"<?[-?|o]>?")
+_BLOCKED = r"(?i)^\s*(den[yi]|drop|block|reject)"
 _SAMPLE = 50_000
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -59,7 +69,7 @@ class Records(NamedTuple):
     is_tcp: Bools
     signs: Signs
     packets: Floats
-    """In both directions."""
+    """In both directions. Where only bytes are counted, as many SYNs as those would make."""
     is_two_way: Bools
     """Whether it counts a reply, or would have."""
 
@@ -109,7 +119,7 @@ class RecordReader:
         """Argus's column of arrows."""
         for column in self.flows.columns:
             if column.is_coded and not column.role and len(self.store.values(column.name)) < 50:
-                arrows = [text for text in self._texts(column) if "<" in text or ">" in text]
+                arrows = [text for text in self.texts(column) if "<" in text or ">" in text]
                 if arrows and all(map(_ARROW.fullmatch, arrows)):
                     return column
         return None
@@ -133,6 +143,29 @@ class RecordReader:
             return RowKind.EITHER_WAY
         return None
 
+    @property
+    def tells_flags(self) -> bool:
+        """Whether rows have their TCP flags, and not only a state."""
+        if not (self.flags and self._has_flags):
+            return False
+        # Argus's names for ICMP's types, such as URP, would pass for one side's flags.
+        return not self.flags.is_argus or bool((self.flags.signs & (BOTH | SUMMARY) == BOTH).any())
+
+    def named(self, name: str) -> Column | None:
+        """The text column of this name, however it is nested or capitalised."""
+        columns = (column for column in self.flows.columns if column.is_coded)
+        return next((c for c in columns if c.name.rpartition(".")[2].casefold() == name), None)
+
+    def texts(self, column: Column) -> list[str]:
+        """A text column's distinct values, by code."""
+        return [text.strip() for text in self.store.values(column.name).to_pylist()]
+
+    def looked_up(self, location: Location, name: str, table: NDArray[Any]) -> NDArray[Any]:
+        """The entries of `table` for a column's codes, or for its numbers."""
+        cells = self.store.read(location, [name], finite=True)[0]
+        entries: NDArray[Any] = table.take(cells.astype(np.intp), mode="wrap")
+        return entries
+
     def number(self, location: Location, role: Role) -> Floats:
         """The column with this role, with 0 where it is missing."""
         if role not in self.roles:
@@ -145,7 +178,7 @@ class RecordReader:
         cells = self.number(location, role)
         if not self.roles[role].is_coded:
             return cells
-        numbers = pd.to_numeric(pd.Series(self._texts(self.roles[role])), errors="coerce")
+        numbers = pd.to_numeric(pd.Series(self.texts(self.roles[role])), errors="coerce")
         ports: Floats = numbers.fillna(1).to_numpy(float).take(cells.astype(np.intp))
         return ports
 
@@ -164,17 +197,15 @@ class RecordReader:
         """Each row's flags or state, whatever its protocol."""
         if not self.flags:
             return np.zeros(location.count, np.uint16)
-        signs: Signs = self.flags.read(self.store.read(location, [self.flags.name], finite=True)[0])
-        return signs * self._has_flags
+        return self.looked_up(location, self.flags.name, self.flags.signs * self._has_flags)
 
     def arrow_has(self, location: Location, mark: str) -> Bools:
         """Which rows have this mark in their direction."""
-        if not self.direction:
-            return np.zeros(location.count, bool)
-        marked = np.array([mark in text for text in self._texts(self.direction)])
-        codes = self.store.read(location, [self.direction.name], finite=True)[0]
-        has_mark: Bools = marked.take(codes.astype(np.intp))
-        return has_mark
+        return self._matching(location, self.direction, re.escape(mark))
+
+    def is_blocked(self, location: Location) -> Bools:
+        """Which rows a firewall stopped."""
+        return self._matching(location, self.named("action"), _BLOCKED)
 
     def sizes(self, location: Location, sizes: Sizes) -> tuple[Floats, Floats]:
         """What each row's source sent, and what came back. A bare total counts as sent."""
@@ -239,18 +270,26 @@ class RecordReader:
         is_two_way = (received > 0) | (kind is RowKind.STATUS)
         if kind is RowKind.EITHER_WAY and not self.counts_replies(PACKETS):
             is_two_way = self.sizes(location, BYTES)[1] > 0
+        packets = sent + received
+        if not self.roles.keys() & PACKETS:
+            has_bytes = self.roles.keys() & BYTES
+            packets += np.add(*self.sizes(location, BYTES)) / LARGEST_SYN if has_bytes else np.inf
         signs = self.signs(location) * is_tcp
-        return Records(
-            key, side, start, start + seconds, is_tcp, signs, sent + received, is_two_way
-        )
+        return Records(key, side, start, start + seconds, is_tcp, signs, packets, is_two_way)
+
+    def _matching(self, location: Location, column: Column | None, pattern: str) -> Bools:
+        if not column:
+            return np.zeros(location.count, bool)
+        matches = pc.match_substring_regex(self.store.values(column.name), pattern)
+        return self.looked_up(location, column.name, np.asarray(matches))
 
     def _has_other_states(self) -> bool:
         """Whether a sensor that follows whole connections, as Zeek does, has named their states."""
         state = self.roles.get(Role.STATE)
         if not state or not state.is_coded or (self.flags and self.flags.name == state.name):
             return False
-        is_icmp_only = self.direction and all(len(text) <= 6 for text in self._texts(state))
-        return any(self._texts(state)) and not is_icmp_only
+        texts = set(self.texts(state)) - {""}
+        return bool(texts & ZEEK_STATES if self.direction else texts)
 
     def _is_mirrored(self) -> bool:
         """Whether the first rows count no reply, though some are each other's reverse."""
@@ -259,9 +298,6 @@ class RecordReader:
             return False
         key, side = self.keys(location)
         return bool(np.intersect1d(key[side], key[~side]).any())
-
-    def _texts(self, column: Column) -> list[str]:
-        return [text.strip() for text in self.store.values(column.name).to_pylist()]
 
     @cached_property
     def _has_flags(self) -> bool:
@@ -273,7 +309,7 @@ class RecordReader:
         column = self.roles[Role.PROTOCOL]
         if not column.is_coded:
             return None
-        names = [text.lower() for text in self._texts(column)]
+        names = [text.lower() for text in self.texts(column)]
         unnamed = _hashes_of(pa.array(names, pa.string())) >> np.uint64(12)
         known = (int(name) if name.isdecimal() else _PROTOCOLS.get(name) for name in names)
         return np.array([one or other for one, other in zip(known, unnamed, strict=True)], float)

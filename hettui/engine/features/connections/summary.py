@@ -23,6 +23,7 @@ from hettui.engine.features.connections.records import (
     BYTES,
     ECHO_REQUESTS,
     ICMP,
+    LARGEST_SYN,
     PACKETS,
     PORTS,
     TCP,
@@ -35,7 +36,6 @@ _FTP_DATA = 20  # the one well-known port that servers call from
 _FIRST_EPHEMERAL_PORT = 32768  # Linux's; other systems start higher
 _BARE = 40  # the bytes of IPv4's and TCP's headers, which is all that a reset has
 _BARE_SIZES = (_BARE, 46, 54, 60)  # also padded, with an Ethernet header, or both, or over IPv6
-_LARGEST_SYN = 80
 _MOST_PROBES = 3
 
 
@@ -115,25 +115,25 @@ def summarise(
         swapped = _second_initiates(one, other, protocol, sees_replies)
     initiator = one.unless(swapped, other)
     responder = other.unless(swapped, one)
-    is_answered: Floats = np.where(sees_replies, 0.0, np.nan) + np.zeros(len(starts))
-    is_answered[initiator.is_seen & responder.is_seen] = 1.0
-    if kind is RowKind.STATUS:
-        spoke = (signs >> BACK & FLAGS > 0) | reader.arrow_has(location, "<")
-        if reader.has_reply_columns:
-            spoke = (packets[1] > 0) | (sizes[1] > 0)
-        is_answered = np.logical_or.reduceat(spoke, starts).astype(float)
-        if not reader.has_reply_columns:
-            is_silent = (marks & KNOWN > 0) & (initiator.flags & ~np.uint16(SYN) == 0)
-            is_silent |= ~is_tcp & (reader.direction is not None)
-            is_answered[(is_answered == 0) & ~is_silent] = np.nan
-    else:
-        is_answered[responder.is_seen] = 1.0
+    is_answered = np.where(responder.is_seen, 1.0, 0.0 if sees_replies else np.nan)
+    if kind is RowKind.STATUS and reader.has_reply_columns:
+        is_answered = ((responder.packets > 0) | (responder.bytes > 0)).astype(float)
+        is_answered[swapped] = 1.0
+    elif kind is RowKind.STATUS:
+        spoke = (flags[1] > 0) | reader.arrow_has(location, "<")
+        is_silent = (marks & KNOWN > 0) & (initiator.flags & ~np.uint16(SYN) == 0)
+        is_silent |= ~is_tcp & (reader.direction is not None)
+        is_answered = np.select([np.logical_or.reduceat(spoke, starts), is_silent], [1, 0], np.nan)
     is_sided = (marks & BOTH > 0) | ~np.logical_or.reduceat(is_two_way, starts)
     bits = _tcp_outcomes(initiator, responder, marks, is_sided, is_answered, is_guess[starts])
     bits *= is_tcp
-    is_answered[bits & (outcomes.ACKNOWLEDGED | outcomes.REJECTED) > 0] = 1.0
+    # A lone ACK may be a probe, but data follows a handshake.
+    is_implied = np.isnan(is_answered) | (initiator.flags & PSH > 0)
+    is_answered[is_implied & (bits & outcomes.ACKNOWLEDGED > 0)] = 1.0
+    is_answered[bits & outcomes.REJECTED > 0] = 1.0
     is_stray_reset = (initiator.flags & (SYN | PSH | RST) == RST) & ~responder.is_seen
     is_answered[is_stray_reset] = np.nan
+    is_answered[np.logical_and.reduceat(reader.is_blocked(location), starts)] = 0.0
     bits[is_answered == 0] |= outcomes.UNANSWERED
     bits[np.isnan(is_answered)] |= outcomes.REPLY_UNKNOWN
     bits[np.isnan(is_answered) & is_tcp] |= outcomes.ENDING_UNKNOWN
@@ -162,7 +162,7 @@ def _second_initiates(one: Side, other: Side, protocol: Floats, sees_replies: bo
 
     def rules(a: Side, b: Side) -> list[Bools]:
         """What shows `a` to be the initiator."""
-        is_probe = is_tcp & (a.packet_size <= _LARGEST_SYN) & (b.packets == 1)
+        is_probe = is_tcp & (a.packet_size <= LARGEST_SYN) & (b.packets == 1)
         is_reset = (a.flags | b.flags) & (RST | ACK) == RST
         is_midstream = ((a.flags | b.flags) & SYN == 0) & (a.flags > 0)
         return [
@@ -201,7 +201,7 @@ def _tcp_outcomes(
     has_flags = marks & KNOWN > 0
     bits[~has_flags] = 0
     is_one_for_one = (initiator.packets == responder.packets) & (initiator.packets <= _MOST_PROBES)
-    is_small = (initiator.packet_size >= _BARE) & (initiator.packet_size <= _LARGEST_SYN)
+    is_small = (initiator.packet_size >= _BARE) & (initiator.packet_size <= LARGEST_SYN)
     is_bare_reset = (marks & SUMMARY > 0) & ~is_sided & (either == RST)
     is_total_only = responder.packets == 0
     # A SYN-ACK gets an ACK or a reset, so a SYN that gets one packet and no more was refused.

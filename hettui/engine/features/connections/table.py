@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from hettui.core.arrays import Ints, Rows
 from hettui.core.progress import Progress, silent
-from hettui.engine.features.connections.flags import KNOWN, SUMMARY
 from hettui.engine.features.connections.grouping import Coverage, first_rows
 from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
 from hettui.engine.features.connections.records import (
@@ -26,11 +25,6 @@ from hettui.engine.features.connections.summary import Summary, summarise
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
-
-ROW = "\0row"
-"""The hidden column of the row that stands for each connection: its initiator's first."""
-ONE_ROW_EACH = "one row for each connection"
-"""In `Flows.narrowed`, says that the other rows are left out only as repeats."""
 
 _PART_COLUMNS = 30  # the working arrays of a summary; it sets the size of a part
 _KEPT_PARTS = 6
@@ -77,16 +71,10 @@ class Joined:
 
         return summary
 
-    @property
-    def tells_flags(self) -> bool:
-        """Whether the records have their TCP flags, and not only a state."""
-        flags = self.reader.flags
-        return bool(flags and ((flags.signs > KNOWN) & (flags.signs & SUMMARY == 0)).any())
-
     def table(self, flows: Flows) -> Flows:
         """Every connection, with the columns of `flows`, which are or derive from these rows."""
         is_one_way = self.coverage.paired > 0 or self.reader.flags is not None
-        columns = connection_columns(flows, self.kind, is_one_way)
+        columns = _connection_columns(flows, self.kind, is_one_way)
         sizes = np.diff([*range(0, self.count, self.part_size), self.count]).tolist()
         parts = _ConnectionParts(self, flows, columns)
         added = [c.name for c in columns[len(flows.columns) :]]
@@ -133,10 +121,6 @@ def connections_of(flows: Flows, progress: Progress = silent) -> Connections:
     joined = joined_rows(flows, progress)
     if not joined:
         return Connections(flows, flows)
-    if ONE_ROW_EACH in flows.narrowed:
-        rows = np.flatnonzero(np.isin(joined.of_rows, joined.of_rows[flows.selection]))
-        narrowed = tuple(how for how in flows.narrowed if how != ONE_ROW_EACH)
-        flows = replace(flows, selection=rows, narrowed=narrowed)
     table = joined.table(flows)
     if flows.selection is None:
         return Connections(flows, table, joined.of_rows)
@@ -173,15 +157,7 @@ def is_joined(flows: Flows) -> bool:
     return isinstance(flows.store.parts, _ConnectionParts)
 
 
-def connection_behaviour(flows: Flows) -> tuple[str, ...]:
-    """`behaviour` of the connections of these rows, without joining them."""
-    is_rows = not (flows.store.derived or is_joined(flows) or _lacks_sizes(flows))
-    if is_rows and RecordReader(flows).kind() is RowKind.ONE_WAY:
-        return replace(flows, columns=connection_columns(flows, RowKind.ONE_WAY, True)).behaviour
-    return flows.behaviour
-
-
-def connection_columns(flows: Flows, kind: RowKind, is_one_way: bool) -> tuple[Column, ...]:
+def _connection_columns(flows: Flows, kind: RowKind, is_one_way: bool) -> tuple[Column, ...]:
     """The rows' columns. A count of one direction becomes the initiator's, beside a reply's."""
     columns = list(flows.columns)
     if kind is not RowKind.ONE_WAY or flows.store.derived:
@@ -217,7 +193,7 @@ def _rows_by_part(of_rows: Ints, size: int, count: int) -> list[Ints]:
 
 
 class _ConnectionParts:
-    """A store's parts that are computed from the rows. Most cells are those of `ROW`."""
+    """Parts that are computed from the rows. Most cells are those of the initiator's first."""
 
     in_memory = False
 
@@ -243,8 +219,6 @@ class _ConnectionParts:
         role = self.roles.get(name)
         if name == OUTCOMES:
             return pa.array(summary.outcomes)
-        if name == ROW:
-            return pa.array(summary.initiator.row)
         if role in (*ADDRESSES, *PORTS):
             return self._end(summary, role)
         if (numbers := self._measure(summary, role, name)) is not None:

@@ -10,7 +10,7 @@ from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress
 from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
 from hettui.engine.features.connections.records import TCP, RecordReader
-from hettui.engine.features.connections.table import ROW, Joined
+from hettui.engine.features.connections.table import Joined
 from hettui.flows.columns import Column, Role
 from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
@@ -31,6 +31,10 @@ _TOTALS = {
     Role.DESTINATION_BYTES: (Role.BYTES, Role.SOURCE_BYTES),
     Role.DESTINATION_PACKETS: (Role.PACKETS, Role.SOURCE_PACKETS),
 }
+_PACKETS_OF = {
+    Role.SOURCE_BYTES: Role.SOURCE_PACKETS,
+    Role.DESTINATION_BYTES: Role.DESTINATION_PACKETS,
+}
 _READ = set(Role) - {Role.SOURCE_PORT, Role.STATE, Role.TESTBED, Role.IDENTIFIER, Role.LABEL}
 
 
@@ -48,12 +52,14 @@ class InputColumns:
         self.roles: dict[Role, Column] = {c.role: c for c in reversed(flows.columns) if c.role}
         self.roles |= {role: named[name] for role, name in _WITH_HEADERS.items() if name in named}
         self.resent = next((pair for pair in _RESENT if set(pair) <= set(named)), ())
+        counter = self.roles.get(Role.SOURCE_BYTES) or self.roles.get(Role.BYTES)
+        self.byte_counter = counter.name.casefold() if counter else ""
         self.outcomes = RowOutcomes(self.reader)
 
     def hold(self, flows: Flows, progress: Progress) -> None:
         """Compute the joined columns once, since models read their rows in any order."""
         roles = [column.name for role, column in self.roles.items() if role in _READ]
-        names = [*roles, *self.resent, OUTCOMES, ROW]
+        names = [*roles, *self.resent, OUTCOMES]
         starts = self.store.starts.tolist()
 
         def part(start: int, stop: int) -> pa.RecordBatch:
@@ -83,8 +89,8 @@ class InputColumns:
             "sizes": (self.has(Role.BYTES) or self.has(*sizes))
             and (self.has(Role.PACKETS) or self.has(*packets)),
             "resent": bool(self.resent),
-            "flags": self.outcomes.states.tells_flags,
-            "endings": self.outcomes.states.tells_endings,
+            "flags": self.outcomes.tells_flags,
+            "endings": self.outcomes.tells_endings,
             # Without packet counts, as in KDD, bytes are payload and a reply may have none.
             "replies": self.gives(Role.DESTINATION_PACKETS)
             or (self.gives(Role.DESTINATION_BYTES) and self.has(Role.PACKETS)),
@@ -105,7 +111,7 @@ def _joined_facts(joined: Joined, known: dict[str, bool]) -> dict[str, bool]:
     back = (Role.DESTINATION_BYTES.value, Role.DESTINATION_PACKETS.value)
     return {
         **{name: known[name] and replies for name in back},
-        "flags": joined.tells_flags,
+        "flags": joined.reader.tells_flags,
         "endings": replies and (has_states or known["sizes"]),
         "closings": has_states,
         "replies": replies,
@@ -141,6 +147,13 @@ class Basics:
         total, source = _TOTALS[role]
         return self.role(total) - self.role(source)
 
+    def size(self, role: Role) -> Floats:
+        """One end's packets or bytes. Bytes are IP's, where a sensor counts Ethernet's too."""
+        packets = _PACKETS_OF.get(role)
+        if packets and self.inputs.gives(packets) and self.inputs.byte_counter in _WHOLE_FRAMES:
+            return np.maximum(self.role(role) - _ETHERNET * self.role(packets), 0.0)
+        return self.role(role)
+
     def duration(self) -> Floats:
         """In seconds."""
         if self.inputs.has(Role.DURATION):
@@ -150,8 +163,7 @@ class Basics:
     def mean_payload(self) -> Floats:
         """Bytes a packet, less the shortest headers that the format's byte count includes."""
         size = ratio(self._total(Role.DESTINATION_BYTES), self._total(Role.DESTINATION_PACKETS))
-        counter = self.inputs.roles.get(Role.SOURCE_BYTES) or self.inputs.roles[Role.BYTES]
-        name = counter.name.casefold()
+        name = self.inputs.byte_counter
         if name.startswith(_PAYLOAD_ONLY):
             return size
         size -= np.where(self.is_tcp(), _IP_AND_TCP, _IP_AND_UDP)

@@ -64,7 +64,7 @@ def windows_named(names: Iterable[str]) -> Windows:
 
 
 def _size(role: Role) -> Portable:
-    return Portable(role.value, "", (role.value,), lambda block, _: block.role(role), role)
+    return Portable(role.value, "", (role.value,), lambda block, _: block.size(role), role)
 
 
 def _own(stem: str, need: str, formula: Callable[[Basics], NDArray[Any]]) -> Portable:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hettui.core.arrays import Floats
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent
-from hettui.engine.features.connections.table import ONE_ROW_EACH, ROW, PerConnection, joined_rows
+from hettui.engine.features.connections.table import PerConnection, joined_rows
 from hettui.engine.features.portable.basics import Basics, InputColumns
 from hettui.engine.features.portable.catalogue import CATALOGUE, Portable, windows_named
 from hettui.engine.features.portable.settings import Windows
@@ -87,23 +87,6 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
         origin=replace(flows.origin, format=f"{flows.origin.format} as portable features"),
         notes=tuple(notes),
     )
-
-
-def portable_connections(
-    flows: Flows, progress: Progress = silent, windows: Windows = USUAL
-) -> Flows:
-    """`portable`, with one row for each connection: its initiator's first."""
-    flows = portable(flows, progress, windows)
-    column = next(iter(flows.store.derived.values()))
-    if not isinstance(column, PerConnection) or column.joined.count == len(flows.store):
-        return flows
-    if ONE_ROW_EACH in flows.narrowed:
-        return flows
-    stands = np.zeros(len(flows.store), bool)
-    for part in range(len(column.store.sizes)):
-        stands[column.store.numbers(part, ROW)] = True
-    kept = stands if flows.selection is None else stands[flows.selection]
-    return flows.select(np.flatnonzero(kept), ONE_ROW_EACH)
 
 
 def supplying(flows: Flows, names: Iterable[str], progress: Progress = silent) -> Flows:
