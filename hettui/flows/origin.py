@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 Stamps = Mapping[str, tuple[int, int]]
 """By path, a file's size and `st_mtime_ns`, which tell whether it has changed since."""
@@ -33,6 +34,10 @@ class Origin:
     sorted_by_time: bool = False
     profile: str | None = None
     """The absolute path of the user's `--profile`."""
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """By column, why it has its role and its unit."""
+    profile_keys: Mapping[str, Any] = field(default_factory=dict)
+    """All else that decided the reading, as the keys of a profile."""
 
     @property
     def paths(self) -> tuple[str, ...]:

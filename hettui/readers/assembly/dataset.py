@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import accumulate, count
 from typing import Any
 
@@ -25,7 +26,7 @@ from hettui.readers.formats.reader import NO_CELLS, Cells, Reader
 from hettui.readers.options import ReadOptions
 from hettui.readers.repairs import WORD, RepairLog, merged
 from hettui.readers.schema.classes import check_normal, name_classes
-from hettui.readers.schema.plan import Plan, by_name, make_plan, proper_names
+from hettui.readers.schema.plan import Plan, by_name, keys_in_force, make_plan, proper_names
 from hettui.readers.schema.selection import shared_names
 from hettui.readers.schema.summary import (
     Summary,
@@ -121,6 +122,7 @@ def join(
     files = tuple(reader.name for reader in readers)
     repairs = merged([*told, *rounded_integers(parts, summary.files, files), *merges])
     origin = Origin(readers[0].format, files, {}, label, repairs, by_time)
+    origin = replace(origin, profile_keys=keys_in_force(readers[0], plan, options))
     return Flows(store, plan.columns, classes, origin, tuple(summary.files))
 
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ _CHOICES = {
     "decimal": ("point", "comma"),
 }
 Names = tuple[str, ...]
+NO_ROLE = "none"
+"""Among a profile's `roles`, the plain features: the columns for which none is to be inferred."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,16 @@ class Profile:
     seconds: Mapping[str, float] = field(default_factory=dict)
     spellings: Mapping[str, str] = field(default_factory=dict)
     skip: Mapping[str, Names] = field(default_factory=dict)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it comes with hettui, and so may meet a file that only resembles its dataset."""
+        return self in _built_in().values()
+
+    def stated_keys(self) -> dict[str, Any]:
+        """The keys that differ from their defaults."""
+        defaults = asdict(Profile())
+        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
 
 
 @dataclass(frozen=True)
@@ -100,8 +112,8 @@ def read_profile(path: Path) -> Profile:
     try:
         entries = {"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig"))
         profile = Profile(**{name: _checked(name, value) for name, value in entries.items()})
-        if unknown := set(profile.roles) - set(Role):
-            raise ValueError(f"there is no role {min(unknown)!r}, only {', '.join(Role)}")
+        if unknown := set(profile.roles) - {*Role, NO_ROLE}:
+            raise ValueError(f"there is no role {min(unknown)!r}, only {', '.join(Role)}, none")
     except (ValueError, RecursionError) as error:
         fix = "See the profile keys in docs/columns.md"
         raise InputError(f"is not a profile: {error}", fix, str(path)) from error

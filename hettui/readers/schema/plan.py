@@ -5,15 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import or_
+from typing import Any
 
 import pyarrow as pa
 
 from hettui.core.errors import InputError
 from hettui.flows.columns import Column, Kind, Role
+from hettui.flows.labels import NORMAL_NAME
 from hettui.flows.table import find_column
 from hettui.readers.formats.reader import Cells, Reader, distinct_names
 from hettui.readers.options import ReadOptions
-from hettui.readers.profiles.profile import Profile, common, key, keys
+from hettui.readers.profiles.profile import NO_ROLE, Profile, common, key, keys
 from hettui.readers.schema.labelling import Labelling, find_labelling
 from hettui.readers.values.cells import ColumnEvidence, convert
 from hettui.readers.values.notation import Notation, Separator, Spelling, comma_in, point_in
@@ -147,6 +149,26 @@ def make_plan(
     return plan
 
 
+def keys_in_force(reader: Reader, plan: Plan, options: ReadOptions) -> dict[str, Any]:
+    """The profile and the options that a file was read with, as the keys of one profile."""
+    profile = plan.profile
+    labelling = plan.labelling
+    normal = options.normal or profile.normal
+    if NORMAL_NAME in options.normal:
+        normal += profile.normal or (*common().normal, "0", "false", "no")
+    alone = (labelling.label,) if labelling.label and not labelling.verdict else ()
+    return replace(
+        profile,
+        name=reader.format,
+        match=tuple(name for name in proper_names(reader.names, profile) if name in plan.roles),
+        verdict=alone or (profile.verdict if labelling.verdict else ()),
+        normal=normal,
+        order=options.order or profile.order,
+        dates=options.dates or profile.dates,
+        decimal=options.decimal or profile.decimal,
+    ).stated_keys()
+
+
 def proper_names(names: Sequence[str], profile: Profile) -> list[str]:
     """Names as the profile spells them."""
     spelled = {key(name): name for name in profile.columns}
@@ -179,7 +201,10 @@ def _roles(names: Sequence[str], profile: Profile) -> dict[str, Role | None]:
     }
     named = {key(name): name for name in reversed(names)}
     taken: set[Role] = set()
+    named = {k: name for k, name in named.items() if k not in keys(profile.roles.get(NO_ROLE, ()))}
     for word, candidates in [*profile.roles.items(), *common().roles.items()]:
+        if word == NO_ROLE:
+            continue
         role = Role(word)
         for name in filter(None, (named.get(key(candidate)) for candidate in candidates)):
             if roles[name] is None and (role in _REPEATABLE or role not in taken):
