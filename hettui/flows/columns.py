@@ -31,6 +31,9 @@ class Role(StrEnum):
     PACKETS = "packets"
     SOURCE_PACKETS = "source_packets"
     DESTINATION_PACKETS = "destination_packets"
+    LOCAL_SOURCE = "local_source"  # whether the source is on the sensor's own network
+    LOCAL_DESTINATION = "local_destination"
+    CONNECTION_ID = "connection_id"  # what the sensor calls the connection in all of its logs
     TESTBED = "testbed"  # names the set-up, not the traffic: TCP sequence numbers, sensor names
     IDENTIFIER = "identifier"
     LABEL = "label"
@@ -42,7 +45,12 @@ class Role(StrEnum):
 
 CONTEXT = (Role.DOMAIN, Role.LOGIN, Role.LOGIN_ATTEMPTS, Role.ALERT)
 """What a sensor knows of a flow beyond its record. It explains, and is never a feature."""
-_NOT_FEATURES = {Role.IDENTIFIER, Role.LABEL, *CONTEXT}
+REPEATABLE = (Role.TESTBED, Role.IDENTIFIER, Role.LABEL)
+"""The roles that several columns may have."""
+IDENTIFIERS = (Role.IDENTIFIER, Role.CONNECTION_ID)
+UNITS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "min": 60.0}
+"""The seconds in each unit that a duration may have."""
+_NOT_FEATURES = {*IDENTIFIERS, Role.LABEL, *CONTEXT}
 _NOT_BEHAVIOUR = _NOT_FEATURES | {
     Role.TIME,
     Role.END_TIME,
@@ -83,4 +91,9 @@ class Column:
     @property
     def is_coded(self) -> bool:
         """Whether it is stored as a dictionary. Identifiers never repeat, so they are not."""
-        return self.kind is Kind.TEXT and self.role is not Role.IDENTIFIER
+        return self.kind is Kind.TEXT and self.role not in IDENTIFIERS
+
+
+def unit_name(seconds: float) -> str:
+    """The name of the unit of so many seconds."""
+    return next((name for name, size in UNITS.items() if size == seconds), f"{seconds:g} s")

@@ -111,6 +111,7 @@ class LiveLog:
         self._sample = NO_CELLS
         self._plan: Plan | None = None
         self._next_line = 0
+        self._had_labels = False
 
     @property
     def schema(self) -> object:
@@ -157,7 +158,9 @@ class LiveLog:
             if not passes_left or (not late and self._settled(plan) == plan):
                 break
             plan = self._new_plan()
-        return join([self.reader], plan, summary, writer, self.options)
+        flows = join([self.reader], plan, summary, writer, self.options, self._had_labels)
+        self._had_labels = flows.labelled
+        return flows
 
     def next_header(self, data: bytes) -> int | None:
         """Where in `data` a header with other columns begins, with the comments above it."""

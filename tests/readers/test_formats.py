@@ -104,7 +104,7 @@ def test_suricata_keeps_flow_events(load):
     assert repairs(flows) == {("record that is not a flow, left out", ""): (6, 1)}
     assert role(flows, Role.TIME)[0] == START + 1.25 - 3600
     assert set(role(flows, Role.DURATION)) == {2}
-    assert role(flows, Role.IDENTIFIER)[0] == str(2**53 + 1)
+    assert role(flows, Role.CONNECTION_ID)[0] == str(2**53 + 1)
     with pytest.raises(InputError, match="no flows among its 1 records"):
         load(json_lines(samples.suricata_events(1)))
 

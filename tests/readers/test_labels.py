@@ -55,10 +55,10 @@ def test_a_type_column_that_is_no_label_stays_a_feature(load):
     assert load("n,label,type\n1,0,web\n2,1,dns\n").features == ("n", "type")
 
 
-def test_a_category_is_found_when_the_first_rows_are_all_attacks(load, monkeypatch):
-    monkeypatch.setattr("hettui.readers.schema.plan._SAMPLE_ROWS", 1)
-    flows = load("n,attack,category,subcategory\n1,1,DoS,TCP\n2,0,Other,Other\n")
-    assert (flows.features, labels(flows)) == (("n",), ["DoS", "normal"])
+def test_a_category_is_found_when_the_first_rows_are_all_attacks(load):
+    rows = "1,1,DoS,TCP\n" * 2_100 + "2,0,Other,Other\n"
+    flows = load(f"n,attack,category,subcategory\n{rows}")
+    assert (flows.features, labels(flows)[-2:]) == (("n",), ["DoS", "normal"])
 
 
 def test_the_usual_label_is_no_feature_when_another_is_named(load):
@@ -83,3 +83,97 @@ def test_ndsec(load):
     flows = load(f"{head}\n{row},NORMAL,,\n{row},ATTACK,DOS,SYN-FLOOD\n")
     assert (flows.origin.format, labels(flows)) == ("NDSec-1", ["normal", "SYN-FLOOD"])
     assert flows.behaviour == ("dstport", "protocol", "bytes")
+
+
+def rows(head, *kinds, times=4):
+    return f"n,{head}\n" + "".join(f"{n % 3},{kind}\n" for kind in kinds for n in range(times))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rows("label,Attempted Category", "benign,-1", "dos,-1", "dos,2"),
+        rows("Label,Label", "benign,chat", "dos,chat"),
+        rows("label,mitreTactic,technique_id", "benign,none,", "dos,Impact,T1499"),
+        rows("Label,traffic_category", "0,Background", "0,Benign", "1,dos"),
+        rows("Label,Stage,Activity", "benign,Benign,Normal", "dos,Foothold,Flooding"),
+        rows("label,grp", "normal,normal", "dos,x"),
+        rows("label,notes", "normal,", "dos,SYN flood"),
+        rows("label,label_encoded", "normal,0", "dos,1"),
+        rows("label,malware_family", "normal,a", "dos,b", "dos,c"),
+        rows("label,attack_flag", "normal,0", "dos,1"),
+        rows("type", "background", "dos"),
+        rows("Etiqueta", "normal", "dos"),
+        rows("attack_type", "none", "dos"),
+    ],
+)
+def test_a_second_label_is_no_feature_whatever_it_is_called(load, text):
+    flows = load(text)
+    assert (flows.features, set(labels(flows))) == (("n",), {"normal", "dos"})
+
+
+def test_the_numbers_of_the_classes_are_no_feature(load):
+    assert load(rows("label,y", "normal,0", "dos,2", "scan,1")).features == ("n",)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("ttl", (64, 255, 128)),
+        ("Inbound", (0, 1, 1)),
+        ("protocol_type", ("tcp", "icmp", "udp")),
+        ("application_category", ("web", "mail", "chat")),
+        ("history", ("ShADf", "S", "S")),
+        ("uri", ("-", "/a", "/b")),
+        ("flow_label", (7, 7, 9)),
+    ],
+)
+def test_a_feature_that_predicts_well_stays(load, name, values):
+    kinds = (f"{a},{b}" for a, b in zip(("normal", "dos", "scan"), values, strict=True))
+    assert load(rows(f"label,{name}", *kinds)).features == ("n", name)
+
+
+def test_a_second_label_is_found_though_the_first_rows_are_of_one_class(load):
+    flows = load(rows("label,notes", "normal,", "dos,SYN flood", times=2_100))
+    assert flows.features == ("n",)
+    assert flows.origin.reasons["notes"] == "it restates label"
+
+
+@pytest.mark.parametrize("value", ["", "NeedManualLabel", "No Label", "<none>", "unknown", "N/A"])
+def test_placeholders_are_no_labels(load, value):
+    flows = load(labelled(value, value))
+    assert (flows.labelled, flows.features) == (False, ("n",))
+
+
+def test_a_placeholder_among_labels_is_never_normal(load):
+    assert labels(load(labelled("NeedManualLabel", "dos"))) == ["unlabelled", "dos"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rows("Category", "news", "any", "malware", "shopping"),
+        rows("outcome", "success", "failure"),
+        rows("target", "10.0.0.1", "10.0.0.2"),
+        rows("traffic_class,flow_label", "0,0", "32,1"),
+    ],
+)
+def test_a_name_alone_makes_no_label(load, text):
+    assert not load(text).labelled
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "expected"),
+    [
+        ("class,attackType", "suspicious,---", "suspicious"),
+        ("class,attackType", "unknown,---", "unknown"),
+        ("label,attack_cat", "1,Normal", "attack"),
+        ("label,attack_cat", "0,Generic", "Generic"),
+        ("label,category", "0,DoS", "DoS"),
+        ("label,attack_cat", "Malicious,none", "Malicious"),
+        ("label,attack_cat", "dos,NeedManualLabel", "dos"),
+    ],
+)
+def test_two_labels_never_make_an_attack_normal(load, head, row, expected):
+    usual = "0,normal" if row[0].isdigit() else "normal,-"
+    assert labels(load(f"n,{head}\n1,{usual}\n2,{usual}\n3,{row}\n")) == ["normal"] * 2 + [expected]

@@ -157,7 +157,7 @@ def test_a_column_with_many_strays_is_text_and_says_so(load):
     [("", "x", Kind.TEXT), ("7", "x", Kind.TEXT), ("x", "7", Kind.NUMBER)],
 )
 def test_the_whole_file_decides_a_kind(load, monkeypatch, early, late, kind):
-    monkeypatch.setattr("hettui.readers.schema.plan._SAMPLE_ROWS", 3)
+    monkeypatch.setattr("hettui.readers.schema.plan.SAMPLE_ROWS", 3)
     flows = load("n,cell\n" + f"1,{early}\n" * 4 + f"1,{late}\n" * 96)
     assert flows.column("cell").kind is kind
     assert flows.frame()["cell"].iloc[-1] in ("x", 7)

@@ -18,6 +18,7 @@ from hettui.flows.store import RAW_LABEL, Store
 from hettui.flows.table import Flows
 from hettui.readers import limits
 from hettui.readers.assembly.coding import code_batches
+from hettui.readers.assembly.labels import wider_labelling
 from hettui.readers.assembly.parts import check_labels, make_part, rounded_integers
 from hettui.readers.assembly.pieces import SmallFiles, pieces_of
 from hettui.readers.assembly.sorting import time_order
@@ -26,7 +27,15 @@ from hettui.readers.formats.reader import NO_CELLS, Cells, Reader
 from hettui.readers.options import ReadOptions
 from hettui.readers.repairs import WORD, RepairLog, merged
 from hettui.readers.schema.classes import check_normal, name_classes
-from hettui.readers.schema.plan import Plan, by_name, keys_in_force, make_plan, proper_names
+from hettui.readers.schema.labelling import says_nothing
+from hettui.readers.schema.plan import (
+    SAMPLE_ROWS,
+    Plan,
+    by_name,
+    keys_in_force,
+    make_plan,
+    proper_names,
+)
 from hettui.readers.schema.selection import shared_names
 from hettui.readers.schema.summary import (
     Summary,
@@ -53,18 +62,25 @@ def build(
     originals = {reader.original for reader in readers}
     known = {n.casefold() for one in originals for n in proper_names(one.names, plan.profile)}
     # One pass, unless later rows bring new columns or show the first rows to be misleading.
-    for passes_left in (3, 2, 1, 0):
+    labelling = None
+    judged_rows = min(len(sample.lines), SAMPLE_ROWS)
+    for passes_left in (4, 3, 2, 1, 0):
         hint_types(readers, plan, sample)
         summary = _read_all(readers, plan, writer, progress)
         late = [name for folded, name in summary.names.items() if folded not in known]
-        if late and passes_left:
+        if not passes_left:
+            break
+        is_sound = not late and plan.settled(summary.evidence, options) == plan
+        if is_sound and not labelling and sum(summary.sizes) > judged_rows:
+            labelling = wider_labelling(plan, summary, writer, options)
+        is_misjudged = labelling is not None and not labelling.is_like(plan.labelling)
+        if is_sound and not is_misjudged:
+            break
+        if late or is_misjudged:
             names = [*names, *late]
             known = known | set(summary.names)
-            plan = make_plan(first, names, sample, options, delimiter)
-        settled = plan.settled(summary.evidence, options)
-        if not passes_left or (not late and settled == plan):
-            break
-        plan = settled
+            plan = make_plan(first, names, sample, options, delimiter, labelling)
+        plan = plan.settled(summary.evidence, options)
         writer.clear()
     check_rows(summary, 0)
     check_not_empty(summary, readers[0].name)
@@ -97,10 +113,18 @@ def join(
     summary: Summary,
     writer: CacheWriter,
     options: ReadOptions,
+    had_labels: bool = False,
 ) -> Flows:
-    """Sort the parts in the writer, code their text and name their classes."""
+    """Sort the parts in the writer, code their text and name their classes.
+
+    Labels that all say nothing are none, unless earlier rows of the same log `had_labels`.
+    """
     batches = writer.batches()
     label = plan.labelling.label
+    reasons = dict(plan.reasons)
+    if label and not (had_labels or options.normal) and says_nothing(list(summary.labels)):
+        reasons[label] += "; it holds only blanks or placeholders"
+        label = None
     parts = [batches[f"part-{number}"] for number in range(len(summary.sizes))]
     time = next((column.name for column in plan.columns if column.role is Role.TIME), None)
     if options.order == "time" and not time:
@@ -115,14 +139,14 @@ def join(
     for name, batch in code_batches(parts, coded, order, caseless):
         writer.put(name, batch)
     store = Store(writer.batches(), summary.sizes, coded)
-    class_of, merges = name_classes(summary.labels, plan.profile, options.normal)
+    class_of, merges = name_classes(summary.labels if label else {}, plan.profile, options.normal)
     raw_labels = store.values(RAW_LABEL).to_pylist() if label else []
     classes = Classes.from_names([class_of[raw] for raw in raw_labels])
     told = [repair for repair in summary.repairs if repair.kind != WORD]
     files = tuple(reader.name for reader in readers)
     repairs = merged([*told, *rounded_integers(parts, summary.files, files), *merges])
     origin = Origin(readers[0].format, files, {}, label, repairs, by_time)
-    origin = replace(origin, profile_keys=keys_in_force(readers[0], plan, options))
+    origin = replace(origin, reasons=reasons, profile_keys=keys_in_force(readers[0], plan, options))
     return Flows(store, plan.columns, classes, origin, tuple(summary.files))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hettui.core.arrays import Ints
+from hettui.core.arrays import Bools, Ints
 from hettui.core.errors import InputError
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.origin import Repair
@@ -52,10 +52,12 @@ from hettui.readers.values.numbers import (
     narrowest,
     written_as_integers,
 )
-from hettui.readers.values.times import epoch_seconds, lacks_pm
+from hettui.readers.values.times import epoch_seconds, is_modern, lacks_pm
 
 _NAME = r"^\s*[\pL_#][^:]*$"  # a time that starts with a word has a colon
 _EXACT_TYPES = (pa.int64(), pa.uint64(), ANY_INTEGER)
+_IMPOSSIBLE_TIME = "impossible time, taken as missing"
+_IMPOSSIBLE_DURATION = "impossible duration, taken as missing"
 _UNIT = "number with a unit, read as text"
 
 
@@ -72,7 +74,7 @@ class Part:
 def make_part(cells: Cells, plan: Plan, file: int, log: RepairLog) -> Part:
     """Convert the cells of one piece, which starts in the dataset's `file`, as the plan says."""
     cells = _without_headers(_only_flows(cells, plan, log), plan, log)
-    found = by_name(cells, plan.profile)
+    found = plan.cells_of(cells)
     lines = cells.lines
     arrays = {}
     evidence = {}
@@ -94,6 +96,7 @@ def make_part(cells: Cells, plan: Plan, file: int, log: RepairLog) -> Part:
             evidence[name] = converted.evidence(raw)
             values = _numbers(converted, column, plan, lines, log)
             arrays[name] = _stored(raw, values, column, lines, log)
+    _drop_early_ends(arrays, plan, lines, log)
     arrays[LINE] = pa.array(narrowest(lines % LINES_PER_FILE if log.later_files else lines))
     if log.later_files:
         arrays[FILE] = pa.array(narrowest(file + lines // LINES_PER_FILE))
@@ -206,7 +209,32 @@ def _numbers(
             early = lacks_pm(values, plan.profile.twelve_hour_days)
             log.add("12-hour time, taken as afternoon", lines[early], name)
             values = values + early * 12 * 3600
+    if name in plan.timing.dated:
+        wrong = np.isfinite(values) & ~is_modern(values)
+        values = _without(values, wrong, _IMPOSSIBLE_TIME, name, lines, log)
+    elif column.role is Role.DURATION:
+        wrong = plan.timing.impossible_durations(values * column.seconds)
+        values = _without(values, wrong, _IMPOSSIBLE_DURATION, name, lines, log)
     return values
+
+
+def _without(
+    values: np.ndarray, wrong: Bools, kind: str, name: str, lines: Ints, log: RepairLog
+) -> np.ndarray:
+    if not wrong.any():
+        return values
+    log.add(kind, lines[wrong], name)
+    return np.where(wrong, np.nan, values)
+
+
+def _drop_early_ends(arrays: dict[str, pa.Array], plan: Plan, lines: Ints, log: RepairLog) -> None:
+    """No flow ends before it starts, by more than rounding to seconds explains."""
+    times = {c.role: c.name for c in plan.columns if c.role in TIMES and c.kind is Kind.TIME}
+    if len(times) == len(plan.timing.dated) == 2:
+        start, end = (arrays[times[role]].to_numpy() for role in TIMES)
+        if (early := end + 1.0 < start).any():
+            name = times[Role.END_TIME]
+            arrays[name] = pa.array(_without(end, early, _IMPOSSIBLE_TIME, name, lines, log))
 
 
 def _stored(

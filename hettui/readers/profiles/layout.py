@@ -8,7 +8,7 @@ import pyarrow as pa
 from hettui.core.errors import InputError
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.labels import NORMAL_NAME
-from hettui.readers.profiles.profile import Profile
+from hettui.readers.profiles.profile import NO_ROLE, Profile
 
 KEY = b"hettui"
 _VERSION = 1
@@ -31,13 +31,14 @@ class Layout:
     @property
     def profile(self) -> Profile:
         """The profile that gives these roles and classes back when the files are parsed."""
-        named = {role: [c.name for c in self.columns if c.role is role] for role in Role}
+        named = {role: [c.name for c in self.columns if c.role is role] for role in (*Role, None)}
         return Profile(
             name=self.format,
             label=(self.label,) if self.label else (),
+            verdict=(self.label,) if self.label else (),
             normal=(NORMAL_NAME,),
             categorical=tuple(column.name for column in self.columns if column.categorical),
-            roles={role.value: tuple(names) for role, names in named.items() if names},
+            roles={role or NO_ROLE: tuple(names) for role, names in named.items() if names},
             seconds={column.name: column.seconds for column in self.columns},
         )
 

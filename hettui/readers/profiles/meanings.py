@@ -6,14 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from hettui.core.errors import SettingError
-from hettui.flows.columns import Kind, Role
+from hettui.flows.columns import REPEATABLE, UNITS, Kind, Role, unit_name
 from hettui.flows.table import Flows
 from hettui.readers.profiles.profile import NO_ROLE, keys
 
-UNITS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "min": 60.0}
-"""The seconds in each unit that a duration may have."""
-REPEATABLE = (Role.TESTBED, Role.IDENTIFIER, Role.LABEL)
-"""The roles that several columns may have."""
 _CHOSEN = "your choice"
 _LINE_WIDTH = 100
 
@@ -91,11 +87,6 @@ class Meanings:
         entries["roles"] = dict(sorted(roles.items(), key=lambda entry: entry[0] == NO_ROLE))
         entries["seconds"] = {name: one.seconds for name, one in self.columns.items() if one.unit}
         return _as_toml({name: value for name, value in entries.items() if value})
-
-
-def unit_name(seconds: float) -> str:
-    """The name of the unit of so many seconds."""
-    return next((name for name, size in UNITS.items() if size == seconds), f"{seconds:g} s")
 
 
 def _as_toml(entries: Mapping[str, Any]) -> str:

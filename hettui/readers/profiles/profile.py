@@ -1,5 +1,6 @@
 """Profiles: what a dataset's columns and labels mean, as data. docs/columns.md lists the keys."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
@@ -43,6 +44,7 @@ class Profile:
     classes: Names = ()
     order: str = "file"
     sparse: bool = False
+    wrapped_durations: bool = False
     dates: str = ""
     decimal: str = ""
     twelve_hour_days: Names = ()
@@ -59,9 +61,10 @@ class Profile:
         return self in _built_in().values()
 
     def stated_keys(self) -> dict[str, Any]:
-        """The keys that differ from their defaults."""
+        """The keys that differ from their defaults, in JSON's types, as the cache keeps them."""
         defaults = asdict(Profile())
-        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
+        stated = {name: value for name, value in asdict(self).items() if value != defaults[name]}
+        return dict(json.loads(json.dumps(stated)))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hettui.core.errors import InputError
 from hettui.flows.labels import NORMAL_NAME, Classes
 from hettui.flows.origin import Repair
 from hettui.readers.profiles.profile import Profile, common
-from hettui.readers.schema.labelling import NO_LABEL
+from hettui.readers.schema.labelling import NO_LABEL, is_placeholder
 
 UNLABELLED = "unlabelled"
 _fold = str.casefold
@@ -29,14 +29,16 @@ def name_classes(
     names = {raw: proper[_fold(name)] for raw, name in tidied.items()}
     usual = {raw for raw, name in names.items() if _is_normal(name, profile)}
     blanks = {raw for raw in seen if raw in NO_LABEL}
+    placeholders = {raw for raw in seen if is_placeholder(raw)}
+    nones = {raw for raw, name in names.items() if _fold(name) == "none"}
     repairs = [
         replace(seen[raw], kind="label in another spelling, merged")
         for raw, name in names.items()
         if name != tidied[raw] and name in tidied.values() and raw not in usual
     ]
-    chosen = _chosen(names, usual, normal, profile) if normal else usual or blanks
+    chosen = _chosen(names, usual, normal, profile) if normal else usual or blanks | nones
     for raw in names:
-        if raw in blanks:
+        if raw in blanks or raw in placeholders:
             names[raw] = UNLABELLED
             kind = f"missing label, taken as {NORMAL_NAME if raw in chosen else UNLABELLED}"
             repairs.append(replace(seen[raw], kind=kind))

@@ -1,22 +1,43 @@
 """Which column holds the class, and which others would give it away."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hettui.core.arrays import Bools
+from hettui.core.arrays import Bools, Ints
+from hettui.flows.columns import Role
 from hettui.flows.table import find_column
 from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.profile import Profile, common, key
+from hettui.readers.schema.appearance import Appearance
+from hettui.readers.schema.roles import Roles
+from hettui.readers.schema.words import VOCABULARY, words
 from hettui.readers.values.cells import among, encode
+from hettui.readers.values.numbers import MISSING, matches
 
 NO_LABEL = ("", "-", "--", "---", "?", "(empty)")
+_PLACEHOLDER = re.compile(
+    r"needs?(manual)?label\w*|no(t)?label\w*|unlabell?ed|unassigned|unclassified|tbd|todo"
+)
+_UNSAID = (*NO_LABEL, *MISSING, "<none>")
 _YES = ("1", "1.0", "true", "yes", "t")
 _NO = ("0", "0.0", "false", "no", "f")
-_VAGUE_NAMES = ("category", "type", "family", "subcategory")
+_ATTACK = (
+    r"(?i)attack|malicious|anomal|intrusion|suspicious|victim|dos\b|ddos|^dos|scan|brute|flood|"
+    r"bot(net)?\b|exploit|inject|xss|backdoor|worm|trojan|ransom|[a-z]ware\b|recon|probe|probing|"
+    r"fuzz|shellcode|spoof|mitm|c&c|\bc2\b|exfil|infiltr|theft|mirai|r2l|u2r|spam|blacklist|"
+    r"phish|lateral|credential|miner|keylog"
+)
+_RESULTS = r"succe\w+|fail\w*|allow\w*|den(y|ied)|accept\w*|reject\w*|drop\w*|block\w*"
+_CLEAR_WORDS = {"label", "class", "attack"}
+_LABEL_WORDS = {*_CLEAR_WORDS, "threat", "category", "type"}
+_QUALIFIERS = {"sub", "detailed", "binary", "name", "description", "id", "count", "of"}
+_FEATURE_WORDS = VOCABULARY - _LABEL_WORDS - _QUALIFIERS - {"flow", "network"}
 
 
 @dataclass(frozen=True)
@@ -25,9 +46,14 @@ class Labelling:
 
     label: str | None
     verdict: str | None
-    """A column that says only whether a row is an attack."""
-    columns: tuple[str, ...]
-    """Every column that tells the class, and so is no feature."""
+    """A column that says whether a row is an attack, where the label names the attack."""
+    reasons: Mapping[str, str]
+    """Every column that tells the class, and so is no feature, with why."""
+
+    def is_like(self, other: "Labelling") -> bool:
+        """Whether the two read a dataset in the same way."""
+        ours = (self.label, self.verdict, self.reasons.keys())
+        return ours == (other.label, other.verdict, other.reasons.keys())
 
     def raw_labels(self, texts: Mapping[str, pa.Array], profile: Profile) -> pa.DictionaryArray:
         """Each row's label as it is spelled, or its verdict where the label has nothing to add."""
@@ -41,53 +67,201 @@ class Labelling:
         of_label, of_verdict = np.divmod(coded.dictionary.to_numpy(), width)
         label = labels.dictionary.take(of_label)
         verdict = verdicts.dictionary.take(of_verdict)
-        cleared = _means_normal(verdict, profile)
-        binding = bool(profile.verdict) or key(self.label or "") in _VAGUE_NAMES
-        overruled = cleared & binding & ~_means_normal(label, profile)
+        is_normal = _means_normal(label, profile)
+        cleared = _means_normal(verdict, profile) & ~is_normal
+        if not profile.verdict:  # then only a category such as "Other" gives way
+            is_vague = not _CLEAR_WORDS & set(words(self.label or "")) - {"label"}
+            cleared &= is_vague & ~matches(label, _ATTACK)
+        accused = is_normal & (among(verdict, _YES) | matches(verdict, _ATTACK))
+        unsaid = among(label, _UNSAID) | _are_placeholders(label)
+        unsaid &= among(label, NO_LABEL) | ~among(verdict, NO_LABEL)
         spoken = pc.if_else(among(verdict, _YES), "attack", verdict)
         spoken = pc.if_else(among(verdict, _NO), "normal", spoken)
-        names = pc.if_else(among(label, NO_LABEL) | overruled, spoken, label)
+        names = pc.if_else(unsaid | cleared | accused, spoken, label)
         return encode(names.take(coded.indices))
 
 
+def is_placeholder(label: str) -> bool:
+    """Whether a label says that nobody has labelled the row."""
+    return bool(_PLACEHOLDER.fullmatch(key(label))) or label.casefold() == "<none>"
+
+
+def says_nothing(labels: Sequence[str]) -> bool:
+    """Whether these labels are all blanks or placeholders."""
+    return all(is_placeholder(one) or one.casefold() in (*_UNSAID, "unknown") for one in labels)
+
+
 def find_labelling(
-    names: Sequence[str], sample: Mapping[str, pa.Array], profile: Profile, options: ReadOptions
+    roles: Roles, sample: Mapping[str, pa.Array], profile: Profile, options: ReadOptions
 ) -> Labelling:
-    """The label columns among `names`, by the user's choice, the profile, or their names."""
+    """The label columns, by the user's choice, the profile, or their names and values.
+
+    `roles` are those that the profile states.
+    """
+    names = list(roles.of)
     named = {key(name): name for name in reversed(names)}
+    judge = _Judge(sample, profile)
 
     def present(*candidates: str) -> list[str]:
         return list(dict.fromkeys(named[key(one)] for one in candidates if key(one) in named))
 
-    def is_flag(name: str) -> bool:
-        return name in sample and bool(among(sample[name], _YES + _NO).all())
-
-    telling = sorted(present(*common().label), key=is_flag)
-    if not telling:
-        telling = [] if profile.name else present(_VAGUE_NAMES[0])
-    elif telling[0] in sample:
-        flags = _means_normal(sample[telling[0]], profile)
-        finer = [n for n in present(*_VAGUE_NAMES) if n in sample and _refines(sample[n], flags)]
-        if is_flag(telling[0]):
-            telling = [*finer, *telling]
-        elif flags.any():
-            telling += finer
-    telling = list(dict.fromkeys([*present(*profile.label, *profile.verdict), *telling]))
-    label = find_column(options.label, names) if options.label else next(iter(telling), None)
+    free = [name for name in names if name not in roles.reasons or roles.of[name] is Role.LABEL]
+    stated = present(*profile.label, *profile.verdict)
+    usual = [name for name in present(*common().label) if name in free]
+    clear = dict.fromkeys([*usual, *filter(_is_clear_name, free)])
+    found = [name for name in clear if not judge.belies(name)]
+    reasons = dict.fromkeys(found, "its name") | dict.fromkeys(stated, "the profile")
+    found.sort(key=lambda name: (judge.is_flag(name), _is_aside(name)))
+    if not stated and not found:
+        found = [name for name in free if judge.speaks(name)]
+        found.sort(key=lambda name: (judge.is_flag(name), "sub" in words(name)))
+        reasons |= dict.fromkeys(found, "it names normal traffic or attacks")
+    if first := next(iter([*stated, *found]), None):
+        flags = [name for name in [*present(*profile.verdict), *found] if judge.is_flag(name)]
+        others = judge.restating([n for n in free if n not in reasons], first, [*flags, first][0])
+        reasons |= dict.fromkeys(others, f"it restates {first}")
+        if not stated and judge.is_flag(first):
+            finer = [name for name in others if judge.is_wordy(name) and not _is_aside(name)]
+            found = [*sorted(finer, key=lambda name: "sub" in words(name)), *found]
+    telling = list(dict.fromkeys([*stated, *found]))
+    label = next(iter(telling), None)
     verdicts = present(*profile.verdict) or [
-        name for name in telling if is_flag(name) or key(name) == "label"
+        name for name in telling if label and name != label and judge.can_judge(name, label)
     ]
     verdict = next((name for name in verdicts if name != label), None)
-    usual = bool(telling) and label == telling[0]
-    columns = tuple(dict.fromkeys([*telling, *([label] if label else [])]))
-    return Labelling(label, verdict if usual else None, columns)
+    if options.label and (chosen := find_column(options.label, names)) != label:
+        return Labelling(chosen, None, reasons | {chosen: "--label"})
+    return Labelling(label, verdict, reasons)
+
+
+class _Judge:
+    """Judges the columns of a sample by their values."""
+
+    def __init__(self, sample: Mapping[str, pa.Array], profile: Profile) -> None:
+        self.sample = sample
+        self.profile = profile
+        self.normal = {word.lower() for word in (*common().normal, *profile.normal)}
+        self.coded = cache(self._coded)
+
+    def is_flag(self, name: str) -> bool:
+        values = set(self.coded(name)[0]) - set(NO_LABEL)
+        return bool(values) and values <= {*_YES, *_NO}
+
+    def is_wordy(self, name: str) -> bool:
+        return any(re.search(r"[^\W\d]{2}", value) for value in self.coded(name)[0])
+
+    def belies(self, name: str) -> bool:
+        """Whether a `target` or an `outcome` is a host, or what a firewall did."""
+        if _CLEAR_WORDS & set(words(name)) or name not in self.sample:
+            return False
+        look = Appearance(self.sample[name])
+        return look.is_address or look.mostly(_RESULTS)
+
+    def speaks(self, name: str) -> bool:
+        """Whether the values are classes, though the name leaves that open."""
+        said = set(words(name))
+        if said & _FEATURE_WORDS or not (said & _LABEL_WORDS or self._starts_with_word(name)):
+            return False
+        values = set(self.coded(name)[0]) - set(_UNSAID)
+        attacks = int(matches(pa.array(values, pa.string()), _ATTACK).sum())
+        if not said & _LABEL_WORDS:
+            is_benign = "benign" in values or (bool(values) and all(map(is_placeholder, values)))
+            return is_benign or bool(values & self.normal and attacks)
+        if said & {"label", "attack"} and "flow" not in said and self.is_flag(name):
+            return True
+        return bool(values & self.normal) or attacks > len(values) / 2
+
+    def can_judge(self, name: str, label: str) -> bool:
+        """Whether a column tells normal rows from attacks, and has them the right way round."""
+        if self.is_flag(name):
+            normal = self._rows(label, self.normal)
+            return bool((self._rows(name, set(_YES)) & normal).sum() <= normal.sum() / 2)
+        return key(name) in ("label", "class") or bool(set(self.coded(name)[0]) & self.normal)
+
+    def restating(self, names: Sequence[str], label: str, verdict: str) -> list[str]:
+        """Those of `names` that only refine or repeat the label."""
+        classes = self.coded(label)[1]
+        normal = self._rows(verdict, {*self.normal, *_NO})
+        normal |= self._rows(label, self.normal)
+        firsts = np.unique(classes, return_index=True)[1]
+        return [
+            name
+            for name in names
+            if name in self.sample
+            and _FEATURE_WORDS.isdisjoint(set(words(name)) - self._lenient(name))
+            and self._restates(name, classes, normal, firsts)
+        ]
+
+    def _lenient(self, name: str) -> set[str]:
+        """The words of features that a label's name may have too, as `attack_flag` does."""
+        said = set(words(name))
+        return {"flags", "source", "destination"} if said & {"label", "attack"} else set()
+
+    def _restates(self, name: str, classes: Ints, normal: Bools, firsts: Ints) -> bool:
+        said = set(words(name)) & _LABEL_WORDS
+        if not said and not self._may_restate(name, firsts):
+            return False
+        if said and self.speaks(name):
+            return True
+        values, codes = self.coded(name)
+        of_normal = {values[code] for code in np.unique(codes[normal])}
+        of_attacks = {values[code] for code in np.unique(codes[~normal])}
+        if of_normal and of_normal <= self.normal:
+            return bool(said) or of_normal != of_attacks
+        quiet = bool(of_normal) and of_normal <= {*_UNSAID, *_NO, *self.normal, "-1"}
+        attacks = matches(pa.array(of_attacks, pa.string()), _ATTACK)
+        if attacks.sum() > len(attacks) / 2 and not of_normal & of_attacks and (quiet or said):
+            return True
+        pairs = len(np.unique(codes.astype(np.int64) * len(firsts) + classes))
+        repeats = 2 * len(values) <= len(codes) and len(values) > 1
+        if said <= {"type"}:  # a feature may well take one value for each of two classes
+            return repeats and pairs == len(values) == len(firsts) > 2
+        if quiet or ("label" in said and "flow" not in words(name)):
+            return True
+        if of_normal and of_attacks:
+            return repeats and not of_normal & of_attacks
+        return repeats and len(firsts) > 1 and pairs in (len(values), len(firsts))
+
+    def _may_restate(self, name: str, firsts: Ints) -> bool:
+        """A quick test of a column whose name says nothing: words, or the classes' numbers."""
+        if self._starts_with_word(name):
+            return True
+        if len(firsts) < 3:
+            return False
+        numbers = Appearance(self.sample[name].take(firsts[:20])).numbers
+        return len(set(numbers)) == len(firsts[:20]) and bool(numbers.max() <= len(firsts))
+
+    def _starts_with_word(self, name: str) -> bool:
+        if name not in self.sample:
+            return False
+        return bool(re.match(r"[^\W\d]|-+$|$", Appearance(self.sample[name]).first))
+
+    def _rows(self, name: str, wanted: set[str]) -> Bools:
+        values, codes = self.coded(name)
+        return np.array([value in wanted for value in values], bool)[codes]
+
+    def _coded(self, name: str) -> tuple[list[str], Ints]:
+        """A column's values in lower case, and each row's place among them."""
+        rows = len(next(iter(self.sample.values()), ()))
+        coded = encode(self.sample.get(name, pa.nulls(rows, pa.string())))
+        values = [text.lower().removesuffix(".") for text in coded.dictionary.to_pylist()]
+        return values, coded.indices.to_numpy()
+
+
+def _is_clear_name(name: str) -> bool:
+    """Whether every word is one of a label, as in `label_tactic` or `attackType`."""
+    said = set(words(name))
+    is_counted = "count" in said and "label" not in said
+    return bool(said & _CLEAR_WORDS) and said <= _LABEL_WORDS | _QUALIFIERS and not is_counted
+
+
+def _is_aside(name: str) -> bool:
+    return bool({"id", "description", "count", "sub"} & set(words(name)))
 
 
 def _means_normal(texts: pa.Array, profile: Profile) -> Bools:
     return among(texts, tuple(word.lower() for word in (*common().normal, *profile.normal, *_NO)))
 
 
-def _refines(cells: pa.Array, normal: Bools) -> bool:
-    """Whether a column is blank or "normal" on just the normal rows."""
-    quiet = among(cells, (*NO_LABEL, *common().normal))
-    return bool((quiet == normal).all())
+def _are_placeholders(texts: pa.Array) -> Bools:
+    return np.array([is_placeholder(text) for text in texts.to_pylist()], bool)

@@ -1,6 +1,5 @@
 """The columns of a dataset: their names, roles and kinds, and which of them holds the class."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -10,28 +9,32 @@ from typing import Any
 import pyarrow as pa
 
 from hettui.core.errors import InputError
-from hettui.flows.columns import Column, Kind, Role
+from hettui.flows.columns import CONTEXT, IDENTIFIERS, Column, Kind, Role
 from hettui.flows.labels import NORMAL_NAME
 from hettui.flows.table import find_column
 from hettui.readers.formats.reader import Cells, Reader, distinct_names
 from hettui.readers.options import ReadOptions
-from hettui.readers.profiles.profile import NO_ROLE, Profile, common, key, keys
+from hettui.readers.profiles.profile import Profile, common, key, keys
+from hettui.readers.schema.appearance import appearances
+from hettui.readers.schema.joining import Joins, find_joins
 from hettui.readers.schema.labelling import Labelling, find_labelling
+from hettui.readers.schema.roles import infer_roles, stated_roles
+from hettui.readers.schema.units import Timing, find_timing
 from hettui.readers.values.cells import ColumnEvidence, convert
 from hettui.readers.values.notation import Notation, Separator, Spelling, comma_in, point_in
 from hettui.readers.values.times import Day
 
 TIMES = (Role.TIME, Role.END_TIME)
 _WORDS = (Role.SOURCE, Role.DESTINATION, Role.PROTOCOL, Role.SERVICE, Role.STATE)
-ANY_KIND = (*_WORDS, Role.TESTBED, Role.IDENTIFIER, Role.LABEL, None)
-_REPEATABLE = (Role.TESTBED, Role.IDENTIFIER, Role.LABEL)
-_INDEX = re.compile(r"unnamed: 0(\.\d+)*|__index_level_\d+__", re.IGNORECASE)
+_LOCAL = (Role.LOCAL_SOURCE, Role.LOCAL_DESTINATION)
+_ALWAYS_TEXT = (*IDENTIFIERS, Role.LABEL)
+ANY_KIND = (*_WORDS, *_LOCAL, *_ALWAYS_TEXT, *CONTEXT, Role.TESTBED, None)
 _STATED = {
     "point": Notation(Separator.DECIMAL, Separator.THOUSANDS),
     "comma": Notation(Separator.THOUSANDS, Separator.DECIMAL),
 }
 _STRAY_SHARE = 0.1
-_SAMPLE_ROWS = 2_000
+SAMPLE_ROWS = 2_000
 _SAMPLE_PASSES = 3
 _NO_EVIDENCE = ColumnEvidence()
 
@@ -43,11 +46,15 @@ class Plan:
     profile: Profile
     labelling: Labelling
     roles: Mapping[str, Role | None]
-    """Every column's name, in order, with the role that the name suggests."""
+    """Every column's name, in order, with its role."""
     declared: Mapping[str, Kind]
     """The kinds that no cell can change."""
     delimiter: str
     """What parts the cells, or "" in a format with typed numbers."""
+    joins: Joins
+    reasons: Mapping[str, str] = field(compare=False)
+    """By column, why it has its role and its unit."""
+    timing: Timing = field(default_factory=Timing)
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     notations: Mapping[str, Notation] = field(default_factory=dict)
     time_spans: frozenset[str] = frozenset()
@@ -69,8 +76,14 @@ class Plan:
         return tuple(columns)
 
     def unit(self, name: str) -> float:
-        """The seconds in one unit of a bare number, by its column's name."""
+        """The seconds in one unit of a column's bare numbers."""
+        if self.roles[name] is Role.DURATION:
+            return self.timing.seconds
         return self._units.get(key(name), 1.0)
+
+    def cells_of(self, cells: Cells) -> dict[str, pa.Array]:
+        """The cells `by_name`, with those that are spread over two columns joined."""
+        return self.joins.applied(by_name(cells, self.profile))
 
     def settled(self, evidence: Mapping[str, ColumnEvidence], options: ReadOptions) -> "Plan":
         """This plan with the kind and the notation that each column's cells show."""
@@ -99,14 +112,15 @@ class Plan:
             kinds[name] = self.declared.get(name) or (
                 Kind.TEXT if is_list else _kind(role, shown[name])
             )
-        spans = frozenset(
-            name
-            for name, seen in spellings.items()
-            if Spelling.TIME_SPAN in seen and self.unit(name) != 1
-        )
+        spans = self.spans_in(spellings)
         return replace(
             self, kinds=kinds, notations=notations, time_spans=spans, spellings=spellings
         )
+
+    def spans_in(self, spellings: Mapping[str, Spelling]) -> frozenset[str]:
+        """The `time_spans` that these spellings show."""
+        spans = (name for name, seen in spellings.items() if Spelling.TIME_SPAN in seen)
+        return frozenset(name for name in spans if self.unit(name) != 1)
 
     @cached_property
     def _units(self) -> dict[str, float]:
@@ -115,38 +129,51 @@ class Plan:
 
 
 def make_plan(
-    reader: Reader, names: Sequence[str], sample: Cells, options: ReadOptions, delimiter: str = ""
+    reader: Reader,
+    names: Sequence[str],
+    sample: Cells,
+    options: ReadOptions,
+    delimiter: str = "",
+    labelling: Labelling | None = None,
 ) -> Plan:
     """A plan for the columns `names`, as far as the first rows show.
 
     `delimiter` stands in for the reader's, where another file of the dataset differs in that.
+    A `labelling` is one that more rows have shown.
     """
     profile = reader.profile
-    cells = by_name(sample, reader.profile)
-    cells = {
-        name: cells[name.casefold()][:_SAMPLE_ROWS] for name in names if name.casefold() in cells
-    }
+    found = {name: one[:SAMPLE_ROWS] for name, one in by_name(sample, profile).items()}
+    cells = {name: found[name.casefold()] for name in names if name.casefold() in found}
     if options.profile:
         _check_named_columns(profile, names)
-    labelling = find_labelling(names, cells, profile, options)
-    roles = _roles(names, profile) | dict.fromkeys(labelling.columns, Role.LABEL)
+    roles = stated_roles(names, profile)
+    labelling = labelling or find_labelling(roles, cells, profile, options)
+    roles.of |= dict.fromkeys(labelling.reasons, Role.LABEL)
+    roles.reasons |= labelling.reasons
+    looks = appearances(list(names), cells)
+    infer_roles(roles, looks)
+    joins = find_joins(roles, looks)
     stated = {key(name): kind for name, kind in reader.kinds.items()}
     stated |= dict.fromkeys(keys(profile.text), Kind.TEXT)
-    declared = {name: stated[key(name)] for name in names if key(name) in stated}
-    declared |= {n: Kind.TEXT for n, role in roles.items() if role in (Role.LABEL, Role.IDENTIFIER)}
-    if not any(role not in (Role.LABEL, Role.IDENTIFIER) for role in roles.values()):
+    declared = {n: stated[key(n)] for n in names if key(n) in stated and n not in joins.dates}
+    declared |= {name: Kind.TEXT for name, role in roles.of.items() if role in _ALWAYS_TEXT}
+    if all(role in _ALWAYS_TEXT for role in roles.of.values()):
         cause = "has no columns but labels and identifiers"
         raise InputError(cause, "Export the flows with their features", reader.name)
-    plan = Plan(profile, labelling, roles, declared, delimiter or reader.delimiter)
+    delimiter = delimiter or reader.delimiter
+    plan = Plan(profile, labelling, roles.of, declared, delimiter, joins, roles.reasons)
     plan = plan.settled({}, options)
-    cells = {name: one for name, one in cells.items() if declared.get(name) is not Kind.TEXT}
+    found = joins.applied(found)
+    cells = {name: found[name.casefold()] for name in cells if declared.get(name) is not Kind.TEXT}
     for _ in range(_SAMPLE_PASSES):
         notations = plan.notations
-        evidence = {n: convert(one, notations[n]).evidence(one) for n, one in cells.items()}
+        read = {name: convert(one, notations[name]) for name, one in cells.items()}
+        evidence = {name: one.evidence(cells[name]) for name, one in read.items()}
         plan = plan.settled(evidence, options)
         if plan.notations == notations:
             break
-    return plan
+    plan = replace(plan, timing=find_timing(roles, read, profile))
+    return replace(plan, time_spans=plan.spans_in(plan.spellings))
 
 
 def keys_in_force(reader: Reader, plan: Plan, options: ReadOptions) -> dict[str, Any]:
@@ -193,24 +220,6 @@ def _check_named_columns(profile: Profile, names: Sequence[str]) -> None:
     for choices in filter(None, [profile.label, profile.verdict, *profile.roles.values()]):
         if not keys(choices) & present:
             find_column(choices[0], names)
-
-
-def _roles(names: Sequence[str], profile: Profile) -> dict[str, Role | None]:
-    roles: dict[str, Role | None] = {
-        name: Role.IDENTIFIER if _INDEX.fullmatch(name) else None for name in names
-    }
-    named = {key(name): name for name in reversed(names)}
-    taken: set[Role] = set()
-    named = {k: name for k, name in named.items() if k not in keys(profile.roles.get(NO_ROLE, ()))}
-    for word, candidates in [*profile.roles.items(), *common().roles.items()]:
-        if word == NO_ROLE:
-            continue
-        role = Role(word)
-        for name in filter(None, (named.get(key(candidate)) for candidate in candidates)):
-            if roles[name] is None and (role in _REPEATABLE or role not in taken):
-                roles[name] = role
-                taken.add(role)
-    return roles
 
 
 def _kind(role: Role | None, evidence: ColumnEvidence) -> Kind:

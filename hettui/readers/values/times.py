@@ -35,6 +35,7 @@ _RESPELLINGS = {
 _YEAR = r"\d{4}|[-/., ]\d\d([t ,@_-]|$)"
 _ISO = re.compile(r"\d{4}([-/])\d\d\1\d\d[T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?")
 _DAY = 86_400
+_MODERN = (631_152_000, 4_102_444_800)
 
 
 def iso_seconds(cells: pa.Array, first: str) -> Floats | None:
@@ -99,6 +100,11 @@ def epoch_seconds(values: Floats) -> Floats:
         stamps = pc.strptime(digits, "%Y%m%d%H%M%S", "s", error_is_null=True)
         seconds[run_together] = in_seconds(stamps) + values[run_together] % 1
     return seconds
+
+
+def is_modern(seconds: Floats) -> Bools:
+    """Which times are from 1990 to 2099, as those of all recorded traffic are."""
+    return (seconds >= _MODERN[0]) & (seconds < _MODERN[1])
 
 
 def lacks_pm(seconds: Floats, days: tuple[str, ...]) -> Bools:

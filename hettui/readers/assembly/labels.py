@@ -1,0 +1,60 @@
+"""The label columns judged again, since the first rows of a dataset are often of one class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from hettui.core.arrays import Ints
+from hettui.flows.columns import Kind, Role
+from hettui.flows.store import RAW_LABEL
+from hettui.readers.cache.writers import CacheWriter
+from hettui.readers.options import ReadOptions
+from hettui.readers.schema.labelling import Labelling, find_labelling
+from hettui.readers.schema.plan import Plan
+from hettui.readers.schema.roles import stated_roles
+from hettui.readers.schema.summary import Summary
+from hettui.readers.values.cells import first_places
+
+_ROWS = 400
+_PARTS = 16
+_ROWS_OF_CLASS = 4
+
+
+def wider_labelling(
+    plan: Plan, summary: Summary, writer: CacheWriter, options: ReadOptions
+) -> Labelling:
+    """The labelling that rows from all over the parts show, with some rows of every class."""
+    batches = writer.batches()
+    parts = [batches[f"part-{number}"] for number, size in enumerate(summary.sizes) if size]
+    kinds = {
+        column.name: pa.string() if column.kind is Kind.TEXT else pa.float64()
+        for column in plan.columns
+        if column.role is Role.LABEL
+        or (column.role is None and (plan.labelling.label or column.kind is Kind.TEXT))
+    }
+    if not parts or not kinds:
+        return plan.labelling
+    chosen = [part.select(list(kinds)).take(rows) for part, rows in _rows(parts) if len(rows)]
+    sample = {
+        name: pa.concat_arrays([some[name].cast(type_, safe=False) for some in chosen])
+        for name, type_ in kinds.items()
+    }
+    return find_labelling(stated_roles(plan.roles, plan.profile), sample, plan.profile, options)
+
+
+def _rows(parts: Sequence[pa.RecordBatch]) -> list[tuple[pa.RecordBatch, Ints]]:
+    step = -(-len(parts) // _PARTS)
+    each = _ROWS // len(parts[::step])
+    seen: set[str] = set()
+    chosen: list[tuple[pa.RecordBatch, Ints]] = []
+    for number, part in enumerate(parts):
+        rows = [np.linspace(0, len(part) - 1, 0 if number % step else each).astype(np.int64)]
+        if RAW_LABEL in part.schema.names:
+            labels = part[RAW_LABEL].dictionary.to_pylist()
+            if new := [code for code, label in enumerate(labels) if label not in seen]:
+                seen.update(labels)
+                firsts = first_places(part[RAW_LABEL].indices.to_numpy())[new]
+                rows += [np.minimum(firsts + n, len(part) - 1) for n in range(_ROWS_OF_CLASS)]
+        chosen.append((part, np.unique(np.concatenate(rows))))
+    return chosen

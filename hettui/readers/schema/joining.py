@@ -1,0 +1,78 @@
+"""A role whose value is spread over two columns: a date and a time, or IPv4 and IPv6."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hettui.flows.columns import Role
+from hettui.readers.schema.appearance import Appearance
+from hettui.readers.schema.roles import Roles
+from hettui.readers.schema.words import words
+from hettui.readers.values.cells import among, as_strings
+from hettui.readers.values.numbers import MISSING
+
+_ALTERNATIVES = {
+    Role.SOURCE: {"v4", "v6"},
+    Role.DESTINATION: {"v4", "v6"},
+    Role.SOURCE_PORT: {"tcp", "udp"},
+    Role.DESTINATION_PORT: {"tcp", "udp"},
+}
+
+
+@dataclass(frozen=True)
+class Joins:
+    """By column, the other column that completes its cells."""
+
+    dates: Mapping[str, str]
+    """For a time of day, its date."""
+    fallbacks: Mapping[str, str]
+    """For an address or a port, the one of the other protocol."""
+    clock_spans: tuple[str, ...]
+    """The durations that are written as 0:01:30, and so lack only their days."""
+
+    def applied(self, cells: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
+        """The cells, which are keyed in lower case, with those columns completed."""
+        joined = dict(cells)
+
+        def texts(name: str) -> pa.Array:
+            column = cells.get(name.casefold(), pa.nulls(len(next(iter(cells.values())))))
+            trimmed = pc.utf8_trim_whitespace(as_strings(column))
+            return pc.if_else(among(trimmed, MISSING), None, trimmed)
+
+        if not cells:
+            return joined
+        for name, date in self.dates.items():
+            days = pc.replace_substring_regex(texts(date), r"[T ]00:00:00[.0]*Z?$", "")
+            days = pc.replace_substring_regex(days, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
+            joined[name.casefold()] = pc.binary_join_element_wise(days, texts(name), " ")
+        for name, other in self.fallbacks.items():
+            if other.casefold() in cells:
+                joined[name.casefold()] = pc.coalesce(texts(name), texts(other))
+        for name in self.clock_spans:
+            padded = pc.replace_substring_regex(texts(name), r"^(\d:)", r"0\1")
+            joined[name.casefold()] = pc.replace_substring_regex(padded, r"^(\d+:)", r"0 days \1")
+        return joined
+
+
+def find_joins(roles: Roles, looks: Mapping[str, Appearance]) -> Joins:
+    """The joins that these roles need. Each is added to the reasons."""
+    dates = {}
+    fallbacks = {}
+    for name in filter(None, map(roles.holder, (Role.TIME, Role.END_TIME))):
+        if looks[name].is_clock and (days := [one for one in looks if looks[one].is_date]):
+            dates[name] = max(days, key=lambda day: len({*words(day)} & {*words(name)}))
+            roles.reasons[name] += f"; joined to {dates[name]}"
+    for role, variants in _ALTERNATIVES.items():
+        if holder := roles.holder(role):
+            ours = set(words(holder))
+            for other in (one for one in looks if roles.of[one] in (None, Role.TESTBED)):
+                differences = ours.symmetric_difference(words(other))
+                if differences and differences <= variants and holder not in fallbacks:
+                    fallbacks[holder] = other
+                    roles.reasons[holder] += f"; blanks filled from {other}"
+                    roles.give(other, Role.TESTBED, f"it completes {holder}")
+    duration = roles.holder(Role.DURATION)
+    is_clock = duration and looks[duration].mostly(r"\d\d?:\d\d:\d\d(\.\d+)?")
+    return Joins(dates, fallbacks, (duration,) if duration and is_clock else ())

@@ -1,0 +1,316 @@
+"""The role of each column: from the profile, or else from its name's words and its values."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from hettui.flows.columns import REPEATABLE, Role
+from hettui.readers.profiles.profile import NO_ROLE, Profile, common, key
+from hettui.readers.schema.appearance import Appearance
+from hettui.readers.schema.words import VOCABULARY, Words, words
+
+UNIT_WORDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "minutes": 60.0}
+"""The seconds in each unit that a name may state."""
+BYTES = {"": Role.BYTES, "source": Role.SOURCE_BYTES, "destination": Role.DESTINATION_BYTES}
+PACKETS = {"": Role.PACKETS, "source": Role.SOURCE_PACKETS, "destination": Role.DESTINATION_PACKETS}
+_ENDS = {
+    "source": (Role.SOURCE, Role.SOURCE_PORT, Role.LOCAL_SOURCE),
+    "destination": (Role.DESTINATION, Role.DESTINATION_PORT, Role.LOCAL_DESTINATION),
+}
+_OTHER_SIDE = {"source": "destination", "destination": "source"}
+_ANYWHERE = {"flow", "network", "of"}
+_SIDES = {*_ENDS, "to", "from"}
+_DIRECTIONS = {*_SIDES, "sent", "received", "in", "out", "reverse"}
+_CLOCKS = {"time", "date", "seen", "at", "in", "total", *UNIT_WORDS}
+_INDEX = re.compile(r"unnamed: 0(\.\d+)*|__index_level_\d+__", re.IGNORECASE)
+_Test = Callable[[Appearance], bool]
+
+
+@dataclass
+class Roles:
+    """Every column's name, in order, with its role, and why it has it."""
+
+    of: dict[str, Role | None]
+    reasons: dict[str, str] = field(default_factory=dict)
+    """A column with a reason is decided, even if it has no role."""
+
+    def give(self, name: str, role: Role | None, reason: str) -> None:
+        """Decide a column, unless it is decided or another has the role."""
+        if name not in self.reasons and (role in (*REPEATABLE, None) or not self.holder(role)):
+            self.of[name] = role
+            self.reasons[name] = reason
+
+    def holder(self, role: Role | None) -> str | None:
+        """The first column that has this role."""
+        return next((name for name, one in self.of.items() if one is role), None)
+
+    @property
+    def open(self) -> list[str]:
+        """The columns that are not decided."""
+        return [name for name in self.of if name not in self.reasons]
+
+
+def stated_roles(names: Iterable[str], profile: Profile) -> Roles:
+    """The roles that the profile gives."""
+    roles = Roles(dict.fromkeys(names))
+    named = {key(name): name for name in reversed(roles.of)}
+    for word, candidates in sorted(profile.roles.items(), key=lambda entry: entry[0] != NO_ROLE):
+        for name in filter(None, (named.get(key(candidate)) for candidate in candidates)):
+            roles.give(name, None if word == NO_ROLE else Role(word), "the profile")
+    return roles
+
+
+def infer_roles(roles: Roles, looks: Mapping[str, Appearance]) -> None:
+    """Give the roles that are still free to the columns that are still open."""
+    usual = stated_roles(roles.of, common())
+    for name in roles.open:
+        if _INDEX.fullmatch(name):
+            roles.give(name, Role.IDENTIFIER, "a table's index")
+        elif usual.of[name]:
+            roles.give(name, usual.of[name], "its name")
+    inference = _Inference(roles, looks)
+    inference.endpoints()
+    inference.times()
+    inference.kinds_of_traffic()
+    inference.counts("bytes", BYTES)
+    inference.counts("packets", PACKETS)
+    inference.identifiers()
+    inference.testbed()
+
+
+def side_of(name: Words) -> str:
+    """The end that a name is about, or the one that sent what it counts. "" if it names none."""
+    sides = [place for place, word in enumerate(name) if word in _ENDS]
+    if sides and "to" in name[: sides[-1]]:
+        return _OTHER_SIDE[name[sides[-1]]]
+    if sides:
+        is_reversed = "received" in name or "reverse" in name
+        return _OTHER_SIDE[name[sides[-1]]] if is_reversed else name[sides[-1]]
+    # NetFlow's IN_BYTES enter the router from the source, and a host's bytes_in arrive at it.
+    outward, inward = ("in", "out") if name[:1] in (("in",), ("out",)) else ("out", "in")
+    if {"received", "reverse", "to", inward} & set(name):
+        return "destination"
+    return "source" if {"sent", "from", outward} & set(name) else ""
+
+
+class _Inference:
+    """Each step looks for some roles among the open columns."""
+
+    def __init__(self, roles: Roles, looks: Mapping[str, Appearance]) -> None:
+        self.roles = roles
+        self.looks = looks
+        self.words = {name: words(name) for name in roles.of}
+        if any(key(name) == "cip" for name in roles.of):  # beside `c_ip`, s is for server
+            self.words = {name: words(_client_and_server(name)) for name in roles.of}
+        self.idle: set[str] = set()
+        """Unknown words that mean nothing in this file, such as a prefix of every name."""
+
+    def endpoints(self) -> None:
+        for side, (address, _, _) in _ENDS.items():
+            names = [n for n in self._with(_SIDES) if side_of(self.words[n]) == side]
+            allowed = {*_SIDES, "address", "id", "v4", "v6"}
+            names = [n for n in names if "id" not in self.words[n] or "address" in self.words[n]]
+            self._choose(address, names, allowed, lambda look: look.is_address, "addresses")
+        for name in filter(None, map(self.roles.holder, (Role.SOURCE, Role.DESTINATION))):
+            self.idle |= set(self.words[name]) - VOCABULARY
+        for side, (_, port, local) in _ENDS.items():
+            names = [n for n in self._with({"port"}) if side_of(self.words[n]) == side]
+            allowed = {*_SIDES, "port", "transport", "tcp", "udp", "id", "count"}
+            self._choose(port, names, allowed, lambda look: look.is_port, "ports", numeric=True)
+            for name in self._with({"local"}):
+                if set(self.words[name]) - self.idle == {"local", side}:
+                    look = self.looks[name]
+                    if look.is_boolean or not look.texts:
+                        self.roles.give(name, local, "its name")
+        self._endpoints_by_place()
+
+    def times(self) -> None:
+        def is_time(look: Appearance) -> bool:
+            return look.is_time or (look.is_clock and has_date)
+
+        def is_precise(look: Appearance) -> bool:
+            return is_time(look) and not look.is_date
+
+        dates = self._with({"date"})
+        has_date = any(self.looks[name].is_date for name in dates)
+        starts = self._with({"start"})
+        plain = [name for name in self._with({"time", "date"}) if name not in starts]
+        choices: list[tuple[list[str], _Test, bool]] = [
+            (starts, is_precise, True),
+            (plain, is_precise, True),
+            ([*starts, *plain], is_time, False),
+        ]
+        for names, test, sure in choices:
+            self._choose(Role.TIME, names, {*_CLOCKS, "start"}, test, "times", sure=sure)
+        start = self.roles.holder(Role.TIME)
+        is_dated = start is not None and is_time(self.looks[start])
+        ends = self._with({"end"})
+        ends = [n for n in ends if not is_dated or is_time(self.looks[n]) or self._is_blank(n)]
+        role = Role.END_TIME if start else Role.TIME
+        self._choose(role, ends, {*_CLOCKS, "end"}, is_time, "times", sure=not start)
+        self._times_by_value()
+        durations = self._with({"duration"})
+        durations = [name for name in durations if self._is_span(name)]
+        durations = [name for name in durations if self.words[name][-1] != "in"]
+        allowed = {"duration", "total", "time", "in", *UNIT_WORDS}
+        self._choose(Role.DURATION, durations, allowed)
+
+    def kinds_of_traffic(self) -> None:
+        allowed = {"protocol", "transport", "address", "type", "id", "name", "count"}
+        names = self._with({"protocol", "transport"})
+        self._choose(Role.PROTOCOL, names, allowed, lambda look: look.is_transport, "IP protocols")
+        if self.roles.reasons.get(self.roles.holder(Role.SOURCE) or "", "").startswith("the first"):
+            for name in self._nameless():
+                if self.looks[name].is_transport:
+                    self.roles.give(name, Role.PROTOCOL, "it holds IP protocols")
+        self._choose(Role.SERVICE, self._with({"service"}), {"service", "name"})
+        allowed = {"application", "protocol", "name"}
+        self._choose(Role.SERVICE, self._with({"application"}), allowed)
+        names = [n for n in self._with({"protocol"}) if self.looks[n].mostly("[a-z].+")]
+        names = [name for name in names if not self.looks[name].is_transport]
+        self._choose(Role.SERVICE, names, {"protocol"})
+        self._choose(Role.STATE, self._with({"state"}), {"state", "tcp"})
+        flags = [n for n in self._with({"flags"}) if self.looks[n].mostly(r"[ceuaprsf. ]+")]
+        self._choose(Role.STATE, flags, {"flags", "tcp"})
+
+    def counts(self, noun: str, by_side: Mapping[str, Role]) -> None:
+        allowed = {*_DIRECTIONS, noun, "total", "count", "address", "application"}
+        names = self._with({noun})
+        sides = {name: side_of(self.words[name]) for name in self.words}
+        if any("reverse" in self.words[name] for name in names):  # IPFIX marks only the way back
+            sides = {name: side or "source" for name, side in sides.items()}
+        for side, role in by_side.items():
+            self._choose(role, [n for n in names if sides[n] == side], allowed, numeric=True)
+        if noun == "bytes":
+            for side, role in by_side.items():
+                sizes = [name for name in self._with({"length"}) if sides[name] == side]
+                sums = [name for name in sizes if "total" in self.words[name]]
+                self._choose(role, sums, {*allowed, "length", "packets"}, numeric=True)
+                is_counted = any(map(self.roles.holder, by_side.values()))
+                if self.roles.holder(Role.SOURCE) and not is_counted:  # a log of packets
+                    self._choose(role, sizes, {"length", "address"}, numeric=True)
+
+    def identifiers(self) -> None:
+        for name in self.roles.open:
+            said = self._said(name)
+            look = self.looks[name]
+            names_flow = "flow" in said and bool(said & {"id", "uid"})
+            if look.is_five_tuple:
+                self.roles.give(name, Role.IDENTIFIER, "it spells the addresses and ports")
+            elif said <= {"flow", "network", "id", "uid"} and (names_flow or "uid" in said):
+                self.roles.give(name, Role.CONNECTION_ID, "its name")
+                self.roles.give(name, Role.IDENTIFIER, "its name")
+            elif said & {"id", "uid"} and said <= {"id", "uid", "row", "network", "community"}:
+                self.roles.give(name, Role.IDENTIFIER, "its name")
+            elif self.words[name][-1:] in (("id",), ("uid",)) and "header" not in said:
+                if look.is_unique and len(look.texts) > 9:
+                    self.roles.give(name, Role.IDENTIFIER, "its name, and no value repeats")
+            elif said and said <= {"count", "row", "flow"} and look.counts_rows:
+                self.roles.give(name, Role.IDENTIFIER, "it counts the rows")
+
+    def testbed(self) -> None:
+        """Other addresses and times say where and when, and not what a flow did."""
+        for name in self.roles.open:
+            said = self._said(name)
+            look = self.looks[name]
+            if look.is_address:
+                self.roles.give(name, Role.TESTBED, "it holds other addresses")
+            elif look.is_mac or ("mac" in said and said <= {"mac", "address", *_ENDS}):
+                self.roles.give(name, Role.TESTBED, "it holds hardware addresses")
+            elif said & {"time", "date", "start", "end"} and look.is_number and look.is_time:
+                self.roles.give(name, Role.TESTBED, "it holds other times")
+
+    def _endpoints_by_place(self) -> None:
+        """Where no name helps, the source comes first, and ports follow their addresses."""
+        if self.roles.holder(Role.SOURCE) or self.roles.holder(Role.DESTINATION):
+            return
+        nameless = self._nameless("address", "port", "local", "v4", "v6")
+        addresses = [name for name in nameless if self.looks[name].is_address]
+        if len(addresses) < 2:
+            return
+        self.roles.give(addresses[0], Role.SOURCE, "the first column of addresses")
+        self.roles.give(addresses[1], Role.DESTINATION, "the second column of addresses")
+        names = list(self.roles.of)
+        first, second = map(names.index, addresses[:2])
+        after = names[second + 1 : second + 3]
+        ports = after if second == first + 1 else [names[first + 1], *after[:1]]
+        ports = [name for name in ports if name in nameless and self.looks[name].is_port]
+        if len(ports) == 2 and any((self.looks[name].numbers > 1023).any() for name in ports):
+            for name, role in zip(ports, (Role.SOURCE_PORT, Role.DESTINATION_PORT), strict=True):
+                self.roles.give(name, role, "it holds ports, after the addresses")
+
+    def _times_by_value(self) -> None:
+        if self.roles.holder(Role.TIME):
+            return
+        names = self._nameless(*_CLOCKS, "received", "row")
+        times = [name for name in names if self.looks[name].is_surely_time]
+        if not times:
+            return
+        start, *others = sorted(times, key=lambda name: self.looks[name].is_date)
+        if self.looks[start].is_date:
+            clocks = [name for name in names if self.looks[name].is_clock]
+            self.roles.give([*clocks, start][0], Role.TIME, "it holds times")
+            return
+        pair = [start, *(name for name in others[:1] if not self.looks[name].is_date)]
+        pair.sort(key=lambda name: self.looks[name].times[0])
+        self.roles.give(pair[0], Role.TIME, "it holds times")
+        if len(pair) == 2 and not any(set(self.words[name]) & VOCABULARY for name in pair):
+            self.roles.give(pair[1], Role.END_TIME, "it holds later times")
+
+    def _choose(
+        self,
+        role: Role,
+        names: Iterable[str],
+        allowed: set[str],
+        confirms: _Test = lambda _: False,
+        held: str = "",
+        *,
+        sure: bool = False,
+        numeric: bool = False,
+    ) -> None:
+        """Give `role` to the likeliest of `names` whose known words are all `allowed`.
+
+        A name with unknown words, and any name if `sure`, needs values that confirm the role,
+        which `numeric` ones never do: any count looks like a port.
+        """
+        if self.roles.holder(role):
+            return
+        ranked = []
+        for place, name in enumerate(names):
+            extra = self._said(name) - allowed - _ANYWHERE
+            if name in self.roles.reasons or extra & VOCABULARY:
+                continue
+            look = self.looks[name]
+            if numeric and look.texts and not look.is_number:
+                continue
+            confirmed = confirms(look)
+            leaf = set(words(name.rpartition(".")[2]))
+            is_clear = not extra or (leaf & allowed and not leaf & extra and (numeric or not held))
+            if (confirmed and not numeric) or (is_clear and not sure):
+                length = len(self.words[name])
+                ranked.append((not confirmed, len(extra), not look.texts, length, place, name))
+        if ranked:
+            unconfirmed, *_, name = min(ranked)
+            reason = "its name" if unconfirmed else f"its name, and it holds {held}"
+            self.roles.give(name, role, reason)
+
+    def _with(self, wanted: set[str]) -> list[str]:
+        return [name for name in self.roles.open if not wanted.isdisjoint(self.words[name])]
+
+    def _nameless(self, *but: str) -> list[str]:
+        known = VOCABULARY - {*but, *_ANYWHERE}
+        return [name for name in self.roles.open if known.isdisjoint(self.words[name])]
+
+    def _said(self, name: str) -> set[str]:
+        return set(self.words[name]) - self.idle
+
+    def _is_blank(self, name: str) -> bool:
+        return not self.looks[name].texts
+
+    def _is_span(self, name: str) -> bool:
+        look = self.looks[name]
+        return self._is_blank(name) or look.is_number or look.mostly(r"\d.*:\d\d.*")
+
+
+def _client_and_server(name: str) -> str:
+    return re.sub(r"^c(?=[-_])", "client", re.sub(r"^s(?=[-_])", "server", name.lower()))

@@ -1,0 +1,306 @@
+"""Roles and units, on invented rows in the layouts of real tools and datasets."""
+
+import json
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from hettui.flows.columns import Role
+from hettui.readers.live import LiveLog
+from hettui.readers.schema.words import words
+from tests.readers.samples import repairs
+
+START = 1_715_000_000
+ROWS = 12
+VALUES = {
+    "source": lambda n: f"192.0.2.{n + 1}",
+    "destination": lambda n: f"198.51.100.{n + 1}",
+    "source_port": lambda n: 40_000 + 7 * n,
+    "destination_port": lambda n: 443,
+    "protocol": lambda n: "tcp",
+    "service": lambda n: "http",
+    "state": lambda n: ".AP.SF",
+    "bytes": lambda n: 900 + 2 * n,
+    "source_bytes": lambda n: 300 + n,
+    "destination_bytes": lambda n: 600 + n,
+    "packets": lambda n: 9,
+    "source_packets": lambda n: 5,
+    "destination_packets": lambda n: 4,
+    "connection_id": lambda n: 77_000 + 13 * n,
+    "identifier": lambda n: n + 1,
+    "testbed": lambda n: "203.0.113.1",
+    "-": lambda n: 3 * n % 5,
+}
+SCALES = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+# Each column is `name=role`, with `:unit` for a time or a duration, or `name=-:text`.
+LAYOUTS = {
+    "goflow2": (
+        "type=-:NETFLOW_V9,time_received_ns=testbed:ns,sequence_num=-,sampler_address=testbed,"
+        "time_flow_start_ns=time:ns,time_flow_end_ns=end_time:ns,bytes=bytes,packets=packets,"
+        "src_addr=source,dst_addr=destination,etype=-:IPv4,proto=protocol,src_port=source_port,"
+        "dst_port=destination_port,in_if=-,ipv6_flow_label=-,src_as=-,next_hop=testbed"
+    ),
+    "IPFIX": (
+        "exporterIPv4Address=testbed,postNATSourceIPv4Address=testbed,sourceIPv4Address=source,"
+        "destinationIPv4Address=destination,sourceTransportPort=source_port,ipClassOfService=-,"
+        "destinationTransportPort=destination_port,protocolIdentifier=protocol,flowEndReason=-,"
+        "octetDeltaCount=source_bytes,reverseOctetDeltaCount=destination_bytes,flowLabelIPv6=-,"
+        "packetDeltaCount=source_packets,reversePacketDeltaCount=destination_packets,"
+        "flowStartMilliseconds=time:ms,flowEndMilliseconds=end_time:ms,mplsTopLabelType=-,"
+        "flowDurationMicroseconds=duration:us"
+    ),
+    "pmacct": (
+        "event_type=-:purge,peer_ip_src=testbed,ip_src=source,ip_dst=destination,"
+        "port_src=source_port,port_dst=destination_port,ip_proto=protocol,"
+        "stamp_inserted=-:2024-05-07 00:00:01,timestamp_start=time:iso,timestamp_end=end_time:iso,"
+        "packets=packets,bytes=bytes"
+    ),
+    "Elastic Common Schema": (
+        "@timestamp=-:2024-05-07T00:00:01Z,event.start=time:iso,event.duration=duration:ns,"
+        "event.category=-:network,event.outcome=-:success,source.nat.ip=testbed,source.ip=source,"
+        "source.port=source_port,source.bytes=source_bytes,source.packets=source_packets,"
+        "destination.ip=destination,destination.port=destination_port,network.bytes=bytes,"
+        "destination.bytes=destination_bytes,network.protocol=service,network.transport=protocol,"
+        "flow.id=connection_id,network.type=-:ipv4,source.as.number=-"
+    ),
+    "Google Cloud": (
+        "timestamp=-:2024-05-07T00:00:01Z,resource.labels.project_id=-:demo,"
+        "jsonPayload.connection.src_ip=source,jsonPayload.connection.dest_ip=destination,"
+        "jsonPayload.connection.src_port=source_port,jsonPayload.connection.protocol=protocol,"
+        "jsonPayload.connection.dest_port=destination_port,jsonPayload.bytes_sent=source_bytes,"
+        "jsonPayload.packets_sent=source_packets,jsonPayload.start_time=time:iso,"
+        "jsonPayload.end_time=end_time:iso,jsonPayload.rtt_msec=-"
+    ),
+    "Azure": (
+        "TimeGenerated=-:2024-05-07 00:00:01,FlowStartTime=time:iso,FlowEndTime=end_time:iso,"
+        "FlowType=-:IntraVNet,SrcIp=source,DestIp=destination,DestPort=destination_port,"
+        "L4Protocol=protocol,L7Protocol=service,BytesDestToSrc=destination_bytes,"
+        "BytesSrcToDest=source_bytes,PacketsSrcToDest=source_packets"
+    ),
+    "Tranalyzer": (
+        "flowInd=connection_id,timeFirst=time:s,timeLast=end_time:s,duration=duration:s,"
+        "srcIP=source,srcIPCC=-:ch,srcPort=source_port,dstIP=destination,dstPort=destination_port,"
+        "l4Proto=protocol,numPktsSnt=source_packets,numPktsRcvd=destination_packets,"
+        "numBytesSnt=source_bytes,numBytesRcvd=destination_bytes,maxPktSz=-,pktps=-"
+    ),
+    "FortiGate": (
+        "date=-:2024-05-06,time=time:clock,type=-:traffic,srcip=source,srcport=source_port,"
+        "dstip=destination,dstport=destination_port,sessionid=connection_id,proto=protocol,"
+        "transip=testbed,service=service,duration=duration:s,sentbyte=source_bytes,"
+        "rcvdbyte=destination_bytes,sentpkt=source_packets,rcvdpkt=destination_packets,"
+        "appcat=-:Web.Client"
+    ),
+    "Palo Alto": (
+        "Receive Time=-:2024/05/07 00:00:01,NAT Source IP=testbed,Source address=source,"
+        "Destination address=destination,Source Zone=-:trust,NAT Source Port=-,"
+        "Source Port=source_port,Start Time=time:iso,Elapsed Time (sec)=duration:s,"
+        "Category=-:news,Session End Reason=-:aged-out,Packets Sent=source_packets"
+    ),
+    "nfstream": (
+        "id=identifier,src_ip=source,dst_ip=destination,src2dst_first_seen_ms=testbed:ms,"
+        "bidirectional_first_seen_ms=time:ms,bidirectional_last_seen_ms=end_time:ms,"
+        "src2dst_duration_ms=-,bidirectional_duration_ms=duration:ms,src2dst_bytes=source_bytes,"
+        "dst2src_bytes=destination_bytes,bidirectional_syn_packets=-,bidirectional_packets=packets"
+    ),
+    "W3C": (
+        "date=-:2024-05-06,time=time:clock,s-ip=destination,s-port=destination_port,c-ip=source"
+    ),
+    "a unit that only the end time shows": "first=time:iso,last=end_time:iso,dur=duration:ms",
+    "a name that states the wrong unit": "start=time:us,end=end_time:us,duration_ms=duration:us",
+    "a duration as on a clock": "No.=identifier,time=time:iso,Duration=duration:span,flags=state",
+    "another language": (
+        "Zeit=time:iso,Quelle=source,Ziel=destination,QP=source_port,ZP=destination_port,"
+        "Art=protocol,Menge=-"
+    ),
+}
+
+
+def cell(meaning, n):
+    role, _, form = meaning.partition(":")
+    if not form or role == "-":
+        return form or VALUES[role](n)
+    if role == "duration":
+        return f"0:00:{n + 3:02}" if form == "span" else (n + 3) * SCALES[form]
+    seconds = START + 60 * n + (n + 3) * (role == "end_time")
+    moment = datetime.fromtimestamp(seconds, UTC)
+    written = {"iso": moment.strftime("%F %T"), "clock": moment.strftime("%T")}
+    return written.get(form) or seconds * SCALES[form]
+
+
+def table(layout, header=True):
+    columns = dict(column.split("=") for column in layout.split(","))
+    rows = [[str(cell(meaning, n)) for meaning in columns.values()] for n in range(ROWS)]
+    return "".join(",".join(row) + "\n" for row in [list(columns)] * header + rows)
+
+
+def nested(layout):
+    def record(n):
+        top = {}
+        for name, meaning in (column.split("=") for column in layout.split(",")):
+            *parents, leaf = name.split(".")
+            level = top
+            for parent in filter(None, parents if leaf else ()):
+                level = level.setdefault(parent, {})
+            level[leaf or name] = cell(meaning, n)
+        return json.dumps(top)
+
+    return "".join(f"{record(n)}\n" for n in range(ROWS))
+
+
+def seconds(flows, role):
+    column = flows.with_role(role)
+    return flows.read(slice(None), [column.name], raw=True)[0] * column.seconds
+
+
+def check(flows, layout):
+    wanted = [column.split("=")[1].partition(":")[0] for column in layout.split(",")]
+    names = [column.name for column in flows.columns]
+    found = [column.role or "-" for column in flows.columns]
+    assert dict(zip(names, found, strict=True)) == dict(zip(names, wanted, strict=True))
+    assert not flows.labelled
+    assert list(seconds(flows, Role.TIME)) == [START + 60 * n for n in range(ROWS)]
+    if "duration" in wanted:
+        assert seconds(flows, Role.DURATION) == pytest.approx(np.arange(ROWS) + 3)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_a_layout_is_understood_in_a_file_and_in_a_live_log(load, layout):
+    text = table(layout)
+    check(load(text), layout)
+    check(LiveLog("log", text.encode()).read(text.encode()), layout)
+
+
+@pytest.mark.parametrize("name", ["Google Cloud", "Tranalyzer", "goflow2"])
+def test_nested_keys_are_understood(load, name):
+    check(load(nested(LAYOUTS[name])), LAYOUTS[name])
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "a=-,b=source,c=destination,d=source_port,e=destination_port,f=time:ms,g=end_time:ms",
+        "a=time:iso,b=protocol,c=source,d=source_port,e=destination,f=destination_port,g=-",
+        "a=-:2024-05-06,b=time:clock,c=source,d=destination,e=-,f=-",
+    ],
+)
+def test_a_file_with_no_header_is_understood_by_its_values(load, layout):
+    check(load(table(layout, header=False)), layout)
+
+
+@pytest.mark.parametrize("name", ["srcIP", "source.address", "saddr", "SRC-ADDR", "id.orig_h"])
+def test_a_name_is_split_into_words(name):
+    assert words(name)[-2:] == ("source", "address")
+
+
+def test_values_decide_between_two_names(load):
+    flows = load("source,origin,time,when_seen\nsensor1,10.0.0.1,3,2024-05-06 10:00:00\n")
+    assert flows.with_role(Role.SOURCE).name == "origin"
+    assert flows.with_role(Role.TIME).name == "time"
+
+
+def test_large_counts_are_no_times(load):
+    assert load("a,b\n1100000000,1\n1900000000,2\n1500000000,3\n").with_role(Role.TIME) is None
+
+
+def test_the_other_protocols_column_fills_the_blanks(load):
+    head = "ip.src,ipv6.src,tcp.dstport,udp.dstport\n"
+    frame = load(f"{head}10.0.0.1,,443,\n,2001:db8::1,,53\n").frame()
+    assert list(frame["ip.src"]) == ["10.0.0.1", "2001:db8::1"]
+    assert list(frame["tcp.dstport"]) == [443, 53]
+
+
+@pytest.mark.parametrize(("rate", "scale"), [("Flow Bytes/s", 1), ("bps", 8)])
+def test_a_rate_shows_the_unit(load, rate, scale):
+    rows = "".join(f"{ms},{size},{size / ms * 1000 * scale}\n" for ms, size in [(20, 90), (7, 500)])
+    flows = load(f"duration,bytes,{rate}\n{rows}")
+    assert flows.with_role(Role.DURATION).seconds == 0.001
+    assert flows.origin.reasons["duration"] == f"its name; in ms by {rate}"
+
+
+@pytest.mark.parametrize("duration", ["2500000", "2.5"])
+def test_cicflowmeter_and_its_python_port_differ_in_unit(load, duration):
+    head = "flow_duration,tot_fwd_pkts,totlen_fwd_pkts,flow_iat_mean"
+    assert list(seconds(load(f"{head}\n{duration},5,500,0\n"), Role.DURATION)) == [2.5]
+
+
+def test_impossible_times_and_durations_are_missing_and_counted(load):
+    rows = [
+        (START, START + 1, 1),
+        (0, START + 1, -0.06),
+        (START + 5, START, 4_294_967.235),
+        (2**32 - 1, START + 9, START),
+    ]
+    flows = load("start,end,duration\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows))
+    assert flows.frame().isna().sum().tolist() == [2, 1, 3]
+    assert repairs(flows) == {
+        ("impossible time, taken as missing", "start"): (2, 3),
+        ("impossible time, taken as missing", "end"): (1, 4),
+        ("impossible duration, taken as missing", "duration"): (3, 3),
+    }
+
+
+def test_a_heap_of_durations_under_a_counters_limit_has_wrapped(load):
+    wrapped = load("n,duration_ms\n1,0\n1,4294100\n1,4293498\n1,4294967\n")
+    assert wrapped.frame()["duration_ms"].isna().sum() == 3
+    assert not repairs(load("n,duration_ms\n1,0\n1,4294100\n1,3000000\n1,5000000\n"))
+
+
+def test_a_clock_that_starts_in_1970_and_standardised_durations_are_kept(load):
+    rows = "".join(f"1970-01-01 00:00:0{n},{z}\n" for n, z in enumerate([-0.4, -0.3, -0.5, 1.2]))
+    assert not repairs(load(f"time,duration\n{rows}"))
+
+
+PUBLISHED = {
+    "TON_IoT": (
+        "ts,src_ip,dst_ip,src_bytes,conn_state,src_ip_bytes,dst_ip_bytes,dns_qclass,weird_name,"
+        "label,type\n1554198358,10.0.0.1,10.0.0.2,0,S0,40,0,0,-,1,dos\n",
+        {"source_bytes": "src_ip_bytes", "time": "ts"},
+    ),
+    "Bot-IoT": (
+        '1,1526344121.188,"e","tcp","10.0.0.1",4000,"10.0.0.2",80,4,240,"CON",1526344131.188,9,10,'
+        '0.1,0.01,,,0.4,0.05,0.2,,,,,2,2,120,120,0.4,0.2,0.2,1,"dos","TCP"\n',
+        {"source": "saddr", "end_time": "ltime", "duration": "dur"},
+    ),
+    "CICIoT2023": (
+        "flow_duration,Header_Length,Protocol Type,Duration,Tot sum,Tot size,IAT,label\n"
+        "0.5,54,6.11,64,567,54,8e7,dos\n",
+        {"duration": "flow_duration"},
+    ),
+    "CIC-DDoS2019": (
+        "Flow ID, Flow Duration, Total Fwd Packets,Total Length of Fwd Packets, Flow IAT Mean,"
+        "SimillarHTTP, Inbound, Label\nf,1,2,458,1,0,1,dos\n",
+        {"source_bytes": "Total Length of Fwd Packets", "identifier": "Flow ID"},
+    ),
+    "UGR'16": (
+        "2016-07-27 13:43:21,48.380,10.0.0.1,10.0.0.2,53,53,UDP,.A....,0,0,2,209,dos\n",
+        {"time": "te", "duration": "td", "packets": "pkt", "destination_port": "dp"},
+    ),
+    "UWF-ZeekData": (
+        "conn_state,src_ip_zeek,src_port_zeek,dest_ip_zeek,local_orig,ts,uid,label_tactic,"
+        "label_technique,label_binary\nS0,10.0.0.1,4000,10.0.0.2,true,1.64e9,C1,dos,T1499,True\n",
+        {"source_port": "src_port_zeek", "local_source": "local_orig", "connection_id": "uid"},
+    ),
+    "LUFlow": (
+        "bytes_in,bytes_out,num_pkts_out,num_pkts_in,src_ip,time_end,time_start,label\n"
+        "0,90,2,0,786,1601521393115058,1601521393114933,dos\n",
+        {"source_packets": "num_pkts_out", "time": "time_start", "source": "src_ip"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_a_published_dataset_has_its_profile(load, name):
+    text, roles = PUBLISHED[name]
+    flows = load(text)
+    assert (flows.origin.format, flows.classes.names) == (name, ("normal", "dos"))
+    assert {role: flows.with_role(Role(role)).name for role in roles} == roles
+
+
+def test_aws_records_without_data_are_left_out(load):
+    flow = (
+        "2 123456789010 eni-1 10.0.0.1 10.0.0.2 4000 22 6 20 4249 1418530010 1418530070 ACCEPT OK"
+    )
+    flows = load(f"{flow}\n2 123456789010 eni-1 - - - - - - - 1431280876 1431280934 - NODATA\n")
+    assert (flows.origin.format, len(flows)) == ("AWS VPC flow log", 1)
+    assert flows.behaviour == ("dstport", "protocol", "packets", "bytes", "action")
