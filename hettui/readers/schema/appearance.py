@@ -18,7 +18,7 @@ _CELLS = 24
 _MOST = 0.6
 _YEAR = 366 * 86_400
 _MAC = r"([\da-f]{2}[:-]){5}[\da-f]{2}"
-_FIVE_TUPLE = r".*\d+(\.\d+){3}\D.*\d+(\.\d+){3}.*"
+_FIVE_TUPLE = r"[^=]*\d(\.\d+){3}[^=.\d][^=]*\d(\.\d+){3}[^=]*"
 _CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|utc|gmt|[+-]\d\d:?\d\d))?"
 _TRANSPORT = r"tcp|udp|(ipv6-)?icmp(v?6)?|igmp|gre|esp|sctp|arp|(1|2|6|17|47|50|58|132)(\.0)?"
 _MAY_BE_TIME = re.compile(r"\d{10}|\d\.\d+e\+?\d|\d[-/.]\d+[-/.]\d|\d:\d\d|[a-z]{3}.* \d{4}")
