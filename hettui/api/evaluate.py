@@ -46,6 +46,13 @@ def grid_columns(
     return {name: _column(name, one, datasets, progress) for name, one in detectors.items()}
 
 
+def detector_files(detectors: Sequence[str]) -> list[Path]:
+    """The files of scores and of code that these names stand for, which nothing may replace."""
+    modules = [one.partition("(")[0].strip().rpartition(":")[0] for one in detectors]
+    code = [one if one.endswith(".py") else one.replace(".", "/") + ".py" for one in modules if one]
+    return [Path(one) for one in (*filter(is_scores_file, detectors), *code)]
+
+
 def _expanded(pairs: Sequence[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     for name, one in pairs:
         if isinstance(one, str) and one == EVERY_BUILT_IN:

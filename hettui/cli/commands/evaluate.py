@@ -10,7 +10,7 @@ from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.core.settings import Settings, setting
-from hettui.engine.grid.settings import EvaluateSettings, is_scores_file
+from hettui.engine.grid.settings import EvaluateSettings
 from hettui.views.formats.registry import table_type
 
 
@@ -37,14 +37,14 @@ def command(
     best-column. A file of scores has the columns row and score, high for anomalies.
     """
     table_type(files.mistakes)
-    from hettui.api.evaluate import by_name, grid_columns
+    from hettui.api.evaluate import by_name, detector_files, grid_columns
     from hettui.api.loading import named_datasets
     from hettui.core.kernels import warm_up
     from hettui.engine.grid.analysis import evaluate
     from hettui.views.results.evaluate import evaluate_view, save_mistakes
 
     named = named_datasets(paths)
-    inputs = [*paths, *(Path(one) for one in settings.detector if is_scores_file(one))]
+    inputs = [*paths, *detector_files(settings.detector)]
     # What a detector prints must not end up in the result.
     with redirect_stdout(sys.stderr):
         with terminal_progress() as progress:

@@ -1,6 +1,7 @@
 """Run every detector on every dataset, side by side."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from threading import Lock
 
@@ -22,6 +23,8 @@ from hettui.flows.table import Flows
 
 Column = Detector | Mapping[str, GivenScores]
 """A detector to run, or its scores for each dataset."""
+CellKey = tuple[str, str]
+"""The names of a dataset and of a detector."""
 
 
 def evaluate(
@@ -29,44 +32,66 @@ def evaluate(
     detectors: Mapping[str, Column],
     settings: EvaluateSettings,
     progress: Progress = silent,
-    on_change: Callable[[EvaluateResult], object] | None = None,
 ) -> EvaluateResult:
-    """Judge `detectors` and the two floors. Scores that do not fit their rows are refused first.
+    """Judge `detectors` and the two floors."""
+    return Grid.of(datasets, detectors, settings, progress).fill({}, progress)
 
-    `on_change` gets the grid before the first cell, and again, from any thread, as each finishes.
-    """
-    columns = {**detectors, **{name: BUILT_IN[name] for name in FLOORS if name not in detectors}}
-    tasks, skipped = _tasks(datasets, settings, progress)
-    runs = {
-        (dataset, name): _detector_for(column, dataset, datasets[dataset], task)
-        for dataset, task in tasks.items()
-        for name, column in columns.items()
-    }
-    judged = {name: _described(datasets[name], task, progress) for name, task in tasks.items()}
-    outside = tuple(name for name, column in columns.items() if column is not BUILT_IN.get(name))
-    cells: dict[tuple[str, str], Cell] = {}
-    changing = Lock()
 
-    def grid() -> EvaluateResult:
-        return EvaluateResult(settings, judged, tuple(columns), outside, dict(cells), skipped)
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Datasets and detectors that are checked, and ready to run."""
 
-    def fill(dataset: str, name: str, report: Progress) -> None:
-        def tell(stage: str, done: int, total: int) -> None:
-            report(f"{name} on {dataset}" if len(tasks) > 1 else name, len(cells), len(runs))
+    empty: EvaluateResult
+    """The result before any cell has finished."""
+    runs: Mapping[CellKey, tuple[Task, Detector]]
 
-        tell("", 0, 0)
-        job = (tasks[dataset], runs[dataset, name])
-        cell = datasets[dataset].runner.long_job(run_cell, job, tell)
-        with changing:
-            cells[dataset, name] = cell
-            if on_change:
-                on_change(grid())
+    @classmethod
+    def of(
+        cls,
+        datasets: Mapping[str, Flows],
+        detectors: Mapping[str, Column],
+        settings: EvaluateSettings,
+        progress: Progress,
+    ) -> "Grid":
+        """Add the floors, and refuse scores that do not fit their rows."""
+        floors = {name: BUILT_IN[name] for name in FLOORS if name not in detectors}
+        columns = {**detectors, **floors}
+        tasks, skipped = _tasks(datasets, settings, progress)
+        runs = {
+            (dataset, name): (task, _detector_for(column, dataset, datasets[dataset], task))
+            for dataset, task in tasks.items()
+            for name, column in columns.items()
+        }
+        judged = {name: _described(datasets[name], task, progress) for name, task in tasks.items()}
+        outside = tuple(name for name, one in columns.items() if one is not BUILT_IN.get(name))
+        return cls(EvaluateResult(settings, judged, tuple(columns), outside, {}, skipped), runs)
 
-    if on_change:
-        on_change(grid())
-    runner = next(iter(datasets.values())).runner
-    side_by_side([partial(fill, *key) for key in runs], progress, runner.long_jobs_at_once)
-    return grid()
+    def fill(
+        self,
+        known: Mapping[CellKey, Cell],
+        progress: Progress,
+        on_change: Callable[[EvaluateResult], object] = lambda result: None,
+    ) -> EvaluateResult:
+        """Run the cells that are not `known`. `on_change` hears of each, from any thread."""
+        datasets = self.empty.datasets
+        cells = dict(known)
+        changing = Lock()
+
+        def run(dataset: str, name: str, report: Progress) -> None:
+            def tell(stage: str, done: int, total: int) -> None:
+                place = f"{name} on {dataset}" if len(datasets) > 1 else name
+                report(place, len(cells), len(self.runs))
+
+            tell("", 0, 0)
+            cell = datasets[dataset].whole.runner.long_job(run_cell, self.runs[dataset, name], tell)
+            with changing:
+                cells[dataset, name] = cell
+                on_change(replace(self.empty, cells=dict(cells)))
+
+        jobs = [partial(run, *key) for key in self.runs if key not in known]
+        runner = next(iter(datasets.values())).whole.runner
+        side_by_side(jobs, progress, runner.long_jobs_at_once)
+        return replace(self.empty, cells=cells)
 
 
 def _tasks(

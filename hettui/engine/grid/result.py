@@ -97,6 +97,11 @@ class EvaluateResult:
     def __repr__(self) -> str:
         return f"<EvaluateResult: {len(self.datasets)} datasets by {len(self.detectors)} detectors>"
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether every cell has finished, or failed."""
+        return len(self.cells) == len(self.datasets) * len(self.detectors)
+
     @cached_property
     def results(self) -> pd.DataFrame:
         """A row for each cell. One that failed has an `error`, and no figures."""
@@ -165,13 +170,15 @@ class EvaluateResult:
     @cached_property
     def ranks(self) -> MeanRanks | None:
         """The detectors ranked by ROC-AUC, if there are several datasets."""
-        if not self.cells:
+        if not self.is_complete:
             return None
         return MeanRanks.of(self.results.pivot(index="dataset", columns="detector", values="auc"))
 
     @cached_property
     def type_effect(self) -> TypeEffect | None:
         """Whether choosing a detector by type pays, if there are several datasets."""
+        if not self.is_complete:
+            return None
         judged = self.attacks[~self.attacks["detector"].isin(FLOORS)].dropna(subset="type")
         areas = judged.pivot(index=["dataset", "type", "attack"], columns="detector", values="auc")
         return TypeEffect.of(areas, self.settings.seed)
@@ -209,17 +216,28 @@ class EvaluateResult:
 
     def missed(self, detector: str, dataset: str | None = None, attack: str | None = None) -> Flows:
         """The attack flows that score no higher than the threshold for the false-alarm rate."""
-        judged, cell = self._cell(detector, dataset)
+        judged, _ = self._cell(detector, dataset)
         names = [one.name for one in judged.attacks]
         wanted = [_one_of(names, attack, "attack")] if attack else names
         labels = [one.label for one in judged.attacks if one.name in wanted]
-        return judged.scored.select(rows_with(judged, cell, labels, False), f"missed by {detector}")
+        rows = self.mistakes(detector, dataset, labels)
+        return judged.whole.select(rows, f"missed by {detector}")
 
     def false_alarms(self, detector: str, dataset: str | None = None) -> Flows:
         """The normal flows that score above that threshold."""
+        judged, _ = self._cell(detector, dataset)
+        rows = self.mistakes(detector, dataset, [NORMAL])
+        return judged.whole.select(rows, f"false alarms of {detector}")
+
+    def mistakes(self, detector: str, dataset: str | None, labels: list[int]) -> Ints:
+        """The positions, in the whole dataset, of these classes' rows that it gets wrong."""
         judged, cell = self._cell(detector, dataset)
-        rows = rows_with(judged, cell, [NORMAL], True)
-        return judged.scored.select(rows, f"false alarms of {detector}")
+        truth = judged.scored.labels()
+        is_wrong = cell.flagged(len(truth)) == (truth == NORMAL)
+        rows = np.flatnonzero(is_wrong & np.isin(truth, labels))
+        if not judged.baseline_rows:
+            return rows
+        return np.flatnonzero(np.isin(judged.whole.input_rows(), judged.scored.input_rows(rows)))
 
     def _cell(self, detector: str, dataset: str | None) -> tuple[JudgedDataset, Cell]:
         dataset = _one_of(list(self.datasets), dataset, "dataset")
@@ -236,12 +254,6 @@ class EvaluateResult:
 def difference(one: Figures, other: Figures) -> Figures:
     """`one` less `other`, resample by resample, for the figures that both have."""
     return {name: one[name] - other[name] for name in one if name in other}
-
-
-def rows_with(dataset: JudgedDataset, cell: Cell, labels: list[int], flagged: bool) -> Ints:
-    """The positions of these classes' rows that the cell flagged, or did not."""
-    flows = dataset.scored
-    return np.flatnonzero(np.isin(flows.labels(), labels) & (cell.flagged(len(flows)) == flagged))
 
 
 def _joined(by_flow: Figures, by_conversation: Figures) -> Figures:

@@ -261,9 +261,10 @@ class Panel(Widget):
         """Whether a notice stands in place of the content."""
         return self.has_class("-covered")
 
-    def push(self, panel: Panel) -> None:
-        """Drill down to another panel. Escape comes back."""
+    def push(self, panel: Panel, dataset: Dataset | None = None) -> None:
+        """Drill down to another panel, on this one's dataset or on another. Escape comes back."""
         if not self.discarded:
+            panel._dataset = dataset or self._dataset
             self.workbench.navigator.push(panel)
 
     def close(self) -> None:

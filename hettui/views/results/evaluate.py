@@ -24,6 +24,7 @@ HEADINGS = {
     "auc": "ROC-AUC",
     "ap": "average precision",
     "recall": "recall",
+    "conversation_auc": "ROC-AUC by conversation",
     "conversation_recall": "recall by conversation",
     "mcc": "MCC, own threshold",
 }
@@ -34,14 +35,13 @@ _ORDER_EFFECT = "the types, and any detector that uses order, partly describe th
 
 def evaluate_view(result: EvaluateResult) -> View:
     """One dataset is shown down to its attacks. Several are compared by type and by rank."""
-    several = len(result.datasets) > 1
     tables = [_overall_table(result, dataset) for dataset in result.datasets]
     tables += _type_tables(result)
     for detector in in_focus(result):
         tables += _attack_tables(result, detector)
         tables += _difference_tables(result, detector)
-    if several and result.ranks:
-        tables.append(_rank_table(result))
+    if ranks := rank_table(result):
+        tables.append(ranks)
     return View(
         title="Detectors by attack and by anomaly type",
         facts=facts(result),
@@ -90,8 +90,8 @@ def facts(result: EvaluateResult) -> dict[str, str]:
     return lines
 
 
-def cautions(result: EvaluateResult) -> Iterator[str]:
-    """Failed cells, samples, skipped datasets and rows out of their natural order."""
+def cautions(result: EvaluateResult, with_notes: bool = True) -> Iterator[str]:
+    """Failed cells, skipped datasets and rows out of their natural order; and the cells' notes."""
     several = len(result.datasets) > 1
     for dataset, cause in result.skipped.items():
         yield f"{dataset} is left out: {cause}."
@@ -106,7 +106,7 @@ def cautions(result: EvaluateResult) -> Iterator[str]:
             if cell := result.cells.get((dataset, detector)):
                 if cell.error:
                     yield f"{place}{detector} failed: {cell.error}"
-                for note in cell.notes:
+                for note in cell.notes if with_notes else ():
                     noted.setdefault(note, []).append(detector)
         yield from (f"{place}{', '.join(names)}: {note}." for note, names in noted.items())
 
@@ -117,6 +117,11 @@ def in_focus(result: EvaluateResult) -> list[str]:
         return list(result.outside)
     judged = result.results[~result.results["floor"]].dropna(subset="auc")
     return judged.nlargest(1, "auc")["detector"].tolist()
+
+
+def title(measure: str) -> str:
+    """A measure's heading, to start a sentence."""
+    return HEADINGS[measure][0].upper() + HEADINGS[measure][1:]
 
 
 def type_text(attack: Attack) -> str:
@@ -141,10 +146,10 @@ def _overall_table(result: EvaluateResult, dataset: str) -> Table:
         if (figures := result.overall(dataset, name))
     ]
     share = share_text(judged.attack_share)
-    title = f"{dataset}: {counted(judged.judged_rows, 'row')}, {share} attacks"
+    heading = f"{dataset}: {counted(judged.judged_rows, 'row')}, {share} attacks"
     is_last = dataset == list(result.datasets)[-1]
     note = f"{INTERVALS_NOTE} * Chosen with the labels." if is_last else ""
-    return Table(title, pd.DataFrame(rows), note)
+    return Table(heading, pd.DataFrame(rows), note)
 
 
 def _type_tables(result: EvaluateResult) -> Iterator[Table]:
@@ -158,10 +163,9 @@ def _type_tables(result: EvaluateResult) -> Iterator[Table]:
             for detector in result.detectors
         ]
         if result.attacks_by_type:
-            heading = HEADINGS[measure]
             note = "Means over the attacks of each type, whose number is in the heading."
-            title = f"{heading[0].upper()}{heading[1:]} by type"
-            yield Table(title, pd.DataFrame(rows), note if measure == "recall" else "")
+            note = note if measure == "recall" else ""
+            yield Table(f"{title(measure)} by type", pd.DataFrame(rows), note)
 
 
 def _attack_tables(result: EvaluateResult, detector: str) -> Iterator[Table]:
@@ -194,9 +198,11 @@ def _difference_tables(result: EvaluateResult, detector: str) -> Iterator[Table]
             yield Table(f"{detector} less each other on {dataset}, paired", pd.DataFrame(rows))
 
 
-def _rank_table(result: EvaluateResult) -> Table:
+def rank_table(result: EvaluateResult) -> Table | None:
+    """The detectors' mean ranks, if there are several datasets."""
     ranks = result.ranks
-    assert ranks
+    if not ranks or len(result.datasets) < 2:
+        return None
     table = pd.DataFrame(
         {
             "detector": map(detector_text, ranks.table.index),
