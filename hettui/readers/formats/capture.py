@@ -63,16 +63,17 @@ class Capture(TableReader):
 
     def _metered(self) -> Iterator[list[Flow]]:
         """The flows as they end. An empty list says that work goes on."""
-        from hettui.readers.formats import packets, pcap  # these need the extra
+        from hettui.readers.formats import packets, pcap, server_names  # these need the extra
 
         decoder = packets.Decoder(self._count)
         meter = Meter(self._count)
+        names = server_names.ServerNames()
         number = 0
         with self.source.open() as stream:
             try:
                 for number, frame in enumerate(pcap.frames(stream), 1):
                     for packet in decoder.decode(number, frame):
-                        meter.add(packet)
+                        names.add(packet, meter.add(packet))
                     if not number % _PACKETS_PER_STEP:
                         yield meter.take_ended() if len(meter.ended) >= _PIECE_FLOWS else []
             except pcap.CutShort as record:
@@ -82,7 +83,7 @@ class Capture(TableReader):
                 fix = "Mend it with pcapfix, or capture it again"
                 raise InputError(cause, fix, self.name) from error
         for packet in decoder.finish():
-            meter.add(packet)
+            names.add(packet, meter.add(packet))
         meter.finish()
         yield meter.take_ended()
 

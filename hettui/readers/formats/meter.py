@@ -99,6 +99,7 @@ class Row(NamedTuple):
     psh_packets: int
     mean_packet_bytes: float
     mean_packet_gap_ms: float
+    domain: str
 
 
 @dataclass(slots=True)
@@ -111,6 +112,8 @@ class _End:
     size: int = 0
     history: int = 0
     initial_sequence: int | None = None
+    name: str = ""
+    """What DNS had called its address when the flow began."""
 
 
 @dataclass(slots=True)
@@ -131,6 +134,8 @@ class Flow:
     psh_packets: int = 0
     signature: str | None = None
     """The service that its first data showed: "" for none, and None if too little was captured."""
+    domain: str = ""
+    """The name in its first request."""
 
     def add(self, packet: Packet) -> None:
         """Count one more packet."""
@@ -210,6 +215,7 @@ class Flow:
             self.psh_packets,
             (source.size + destination.size) / packets,
             1000 * duration / max(packets - 1, 1),
+            self.domain or destination.name,
         )
 
     def _ends(self, packet: Packet) -> tuple[_End, _End]:
@@ -301,8 +307,8 @@ class Meter:
         self._count = count
         self._open: dict[tuple[int, bytes, int, bytes, int], Flow] = {}
 
-    def add(self, packet: Packet) -> None:
-        """Count the packet in its flow."""
+    def add(self, packet: Packet) -> Flow:
+        """Count the packet in its flow, and give that."""
         one = packet.source, packet.source_port
         other = packet.destination, packet.destination_port
         key = (packet.protocol, *one, *other) if one < other else (packet.protocol, *other, *one)
@@ -316,6 +322,7 @@ class Meter:
             flow = Flow(packet.number, packet.protocol, packet.time, packet.time, *ends)
             self._open[key] = flow
         flow.add(packet)
+        return flow
 
     def finish(self) -> None:
         """End every flow."""
