@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import dpkt
@@ -61,10 +62,14 @@ def find_ip(link_type: int, data: bytes) -> bytes:
 
 def _typed(kind: Any, name: str) -> Step:
     """The step for a header whose field `name` holds the next EtherType."""
+    size = len(kind())
+
+    @lru_cache(maxsize=1 << 12)  # a link has few different headers
+    def ethertype(head: bytes) -> int:
+        return int(getattr(header(kind, head), name))
 
     def step(data: bytes) -> tuple[int, bytes]:
-        fields = header(kind, data)
-        return getattr(fields, name), fields.data
+        return ethertype(data[:size]), data[size:]
 
     return step
 

@@ -17,6 +17,7 @@ MOST_FRAGMENTS = 100_000
 _IP_IN_IP = (ip.IP_PROTO_IPIP, ip.IP_PROTO_IP6)
 _IPV6_OPTIONS = (ip.IP_PROTO_HOPOPTS, ip.IP_PROTO_ROUTING, ip.IP_PROTO_DSTOPTS)
 _MOST_TUNNELS = 4
+_PORTED = (TCP, UDP)
 # Stands in for what a snapshot length cut from a TCP or UDP header: no flags and no options.
 _BLANK_HEADER = bytes(12) + b"\x50" + bytes(7)
 _FRAGMENT_SECONDS = 60  # RFC 8200, section 4.5
@@ -60,10 +61,11 @@ class Decoder:
 
     def decode(self, number: int, frame: Frame) -> list[Packet]:
         """The packets that are ready. A fragment waits for the one that holds its ports."""
-        packet = Packet(number, frame.time)
-        cut_bytes = max(frame.length - len(frame.data), 0)
+        time, link_type, data, length = frame
+        packet = Packet(number, time)
+        cut_bytes = length - len(data) if length > len(data) else 0
         try:
-            fragment = _read_ip(packet, find_ip(frame.link_type, frame.data), cut_bytes)
+            fragment = _read_ip(packet, find_ip(link_type, data), cut_bytes)
         except LeftOut as reason:
             self._count(f"{reason}, left out", number)
             return []
@@ -71,14 +73,12 @@ class Decoder:
             kind = "packet cut before its addresses" if cut_bytes else "malformed packet"
             self._count(f"{kind}, left out", number)
             return []
-        for depth in range(_MOST_TUNNELS + 1):
-            if fragment:
-                return list(self._add_fragment(packet, fragment))
-            if not _read_ports(packet):
-                self._count(NO_PORTS, number)
-            if depth == _MOST_TUNNELS or not (inner := _tunnelled(packet)):
-                break
-            packet, fragment = inner
+        if packet.protocol in _IP_IN_IP and not fragment:
+            packet, fragment = _innermost(packet)
+        if fragment:
+            return list(self._add_fragment(packet, fragment))
+        if not _read_ports(packet):
+            self._count(NO_PORTS, number)
         return [packet]
 
     def finish(self) -> Iterator[Packet]:
@@ -122,7 +122,7 @@ class Decoder:
                     model, number=packet.number, time=packet.time, size=packet.size, flags=flags
                 )
             else:
-                if packet.protocol in (TCP, UDP):
+                if packet.protocol in _PORTED:
                     self._count(NO_PORTS, packet.number)
                 yield packet
         datagram.waiting.clear()
@@ -151,17 +151,16 @@ def _read_ip(packet: Packet, data: bytes, cut_bytes: int) -> _Fragment | None:
     packet.size = size or len(data) + cut_bytes
     if not 20 <= start <= packet.size:
         raise ValueError("an impossible length")
-    packet.cut_bytes = max(packet.size - len(data), 0)
+    if packet.size > len(data):
+        packet.cut_bytes = packet.size - len(data)
     packet.source = fields.src
     packet.destination = fields.dst
     packet.payload = data[start : packet.size]
-    return fragment or _skip_extensions(packet)
+    return fragment if fragment or packet.protocol in _PORTED else _skip_extensions(packet)
 
 
 def _skip_extensions(packet: Packet) -> _Fragment | None:
     """Move on to the transport header, or to a fragment. An unreadable header is the protocol."""
-    if packet.protocol in (TCP, UDP):
-        return None
     is_ipv6 = len(packet.source) == 16
     with suppress(*UNREADABLE):
         for _ in range(MOST_HEADERS):
@@ -188,7 +187,7 @@ def _skip_extensions(packet: Packet) -> _Fragment | None:
 
 def _read_ports(packet: Packet) -> bool:
     """Fill in what a TCP or UDP header holds. False if there is one and it cannot be read."""
-    if packet.protocol not in (TCP, UDP):
+    if packet.protocol not in _PORTED:
         return True
     captured = data = packet.payload
     if packet.cut_bytes and len(data) >= 4:
@@ -210,24 +209,25 @@ def _read_ports(packet: Packet) -> bool:
     return True
 
 
-def _tunnelled(outer: Packet) -> tuple[Packet, _Fragment | None] | None:
-    """The packet inside IP-in-IP, if there is one that can be read."""
-    if outer.protocol not in _IP_IN_IP:
-        return None
-    inner = Packet(outer.number, outer.time)
-    try:
-        return inner, _read_ip(inner, outer.payload, outer.cut_bytes)
-    except UNREADABLE:
-        return None
+def _innermost(packet: Packet) -> tuple[Packet, _Fragment | None]:
+    """The last packet that can be read inside IP-in-IP, which may be a fragment."""
+    fragment = None
+    with suppress(*UNREADABLE):
+        for _ in range(_MOST_TUNNELS):
+            if fragment or packet.protocol not in _IP_IN_IP:
+                break
+            inner = Packet(packet.number, packet.time)
+            fragment = _read_ip(inner, packet.payload, packet.cut_bytes)
+            packet = inner
+    return packet, fragment
 
 
 def _reassembled(fragment: Packet, start: bytes) -> Packet | None:
     """A packet with the ports of the datagram that starts so, once enough of it has come."""
     if not start:
         return None
-    packet = replace(fragment, payload=start)
-    _skip_extensions(packet)
-    if not _read_ports(packet):
-        return None
-    inner, inner_fragment = _tunnelled(packet) or (None, None)
-    return inner if inner and not inner_fragment and _read_ports(inner) else packet
+    outer = replace(fragment, payload=start)
+    _skip_extensions(outer)
+    inner, inner_fragment = _innermost(outer)
+    packet = outer if inner_fragment else inner
+    return packet if _read_ports(packet) else None

@@ -25,14 +25,8 @@ _PACKET_BLOCKS = {
 _PACKET_TYPES = (pcapng.PCAPNG_BT_EPB, pcapng.PCAPNG_BT_PB, pcapng.PCAPNG_BT_SPB)
 
 
-class Frame(NamedTuple):
-    """One packet as it was captured."""
-
-    time: float
-    link_type: int
-    data: bytes
-    length: int
-    """Its bytes on the wire, of which `data` may be only the first."""
+Frame = tuple[float, int, bytes, int]
+"""A packet's time, its link type, its captured bytes and how many it had on the wire."""
 
 
 class CutShort(Exception):
@@ -77,7 +71,7 @@ def _pcap(stream: IO[bytes], start: bytes) -> Iterator[Frame]:
         if record.caplen > _LARGEST_PACKET:
             raise Damaged(f"a record claims {record.caplen:,} bytes")
         data = _read(stream, record.caplen, "packet")
-        yield Frame(record.tv_sec + record.tv_usec / ticks_per_second, link_type, data, record.len)
+        yield record.tv_sec + record.tv_usec / ticks_per_second, link_type, data, record.len
 
 
 def _pcapng(stream: IO[bytes], start: bytes) -> Iterator[Frame]:
@@ -91,12 +85,12 @@ def _pcapng(stream: IO[bytes], start: bytes) -> Iterator[Frame]:
                 time = (record.ts_high << 32 | record.ts_low) / ticks_per_second + offset
                 if record.caplen > len(block) - 32:
                     raise Damaged("a packet is longer than its block")
-                yield Frame(time, link_type, block[28 : 28 + record.caplen], record.pkt_len)
+                yield time, link_type, block[28 : 28 + record.caplen], record.pkt_len
             elif kind == pcapng.PCAPNG_BT_SPB:  # it has no time, so it takes the last one
                 (length,) = struct.unpack_from(f"{order}8xI", block)
                 link_type, snapshot_length, _, _ = interfaces[0]
                 captured = min(length, snapshot_length or length)
-                yield Frame(time, link_type, block[12:-4][:captured], length)
+                yield time, link_type, block[12:-4][:captured], length
             elif kind == pcapng.PCAPNG_BT_IDB:
                 interfaces.append(_interface(order, block))
             elif kind == pcapng.PCAPNG_BT_SHB:
