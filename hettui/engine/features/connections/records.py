@@ -33,6 +33,7 @@ ADDRESSES = (Role.SOURCE, Role.DESTINATION)
 PORTS = (Role.SOURCE_PORT, Role.DESTINATION_PORT)
 PACKETS = (Role.PACKETS, Role.SOURCE_PACKETS, Role.DESTINATION_PACKETS)
 BYTES = (Role.BYTES, Role.SOURCE_BYTES, Role.DESTINATION_BYTES)
+Hashes = NDArray[np.uint64]
 Sizes = tuple[Role, Role, Role]
 """The roles of a total, of what the source sent, and of what came back."""
 
@@ -60,7 +61,7 @@ class RowKind(StrEnum):
 class Records(NamedTuple):
     """Some rows, as grouping sees them."""
 
-    key: NDArray[np.uint64]
+    key: Hashes
     """A hash of the protocol and the ends, in either order. 0 if an end or the time is missing."""
     side: Bools
     """Which of the two ends is the row's source."""
@@ -85,7 +86,7 @@ class RecordReader:
         self.flows = flows
         self.store = flows.store
         self.roles: dict[Role, Column] = {c.role: c for c in reversed(flows.columns) if c.role}
-        self._hashes: dict[Role, NDArray[np.uint64]] = {}
+        self._hashes: dict[Role, Hashes] = {}
         self._named: dict[Role, Bools] = {}
 
     def has(self, *roles: Role) -> bool:
@@ -242,22 +243,26 @@ class RecordReader:
             self._named[role] = has_address(self.store.values(self.roles[role].name))
         return self._named[role].take(cells.astype(np.intp))
 
-    def keys(self, location: Location) -> tuple[NDArray[np.uint64], Bools]:
-        """`Records.key` and `Records.side`."""
-        protocol = self.protocol(location)
-        is_echo = np.isin(protocol, ICMP)
+    def ends(self, location: Location, count: int = 2) -> list[Hashes]:
+        """Hashes of the source's address and port, then the destination's. 0 with no address."""
+        is_echo = np.isin(self.protocol(location), ICMP)
         if is_echo.any():
             for role in PORTS:
                 is_echo &= np.isin(self.port(location, role), _ECHOES)
-        is_whole = np.ones(location.count, bool)
         ends = []
-        for address, port in zip(ADDRESSES, PORTS, strict=True):
+        for address, port in zip(ADDRESSES[:count], PORTS, strict=False):
             cells = self.store.read(location, [self.roles[address].name], finite=False)[0]
-            is_whole &= self.is_named(address, cells)
             ports = self._hash(port, self.number(location, port)) * ~is_echo
-            ends.append(_mixed(self._hash(address, cells) * _ODD + ports))
-        key = _mixed(ends[0] + ends[1] + _mixed(protocol.view(np.uint64))) | np.uint64(1)
-        return key * is_whole, ends[0] > ends[1]
+            ends.append((self._hash(address, cells) + ports) * self.is_named(address, cells))
+        return ends
+
+    def keys(self, location: Location) -> tuple[Hashes, Bools]:
+        """`Records.key` and `Records.side`."""
+        source, destination = self.ends(location)
+        low = np.minimum(source, destination)
+        high = np.maximum(source, destination)
+        key = _mixed(high * _ODD + self.protocol(location).astype(np.uint64)) + low
+        return (key << np.uint64(1) | np.uint64(1)) * (low != 0), source > destination
 
     def records(self, location: Location, kind: RowKind) -> Records:
         """These rows, as grouping sees them."""
@@ -314,20 +319,22 @@ class RecordReader:
         known = (int(name) if name.isdecimal() else _PROTOCOLS.get(name) for name in names)
         return np.array([one or other for one, other in zip(known, unnamed, strict=True)], float)
 
-    def _hash(self, role: Role, cells: Floats) -> NDArray[np.uint64]:
+    def _hash(self, role: Role, cells: Floats) -> Hashes:
         """The same for a value in either end's column, and in any read of a log."""
         column = self.roles[role]
+        if not column.is_coded and role in PORTS:
+            return cells.astype(np.int64).view(np.uint64)
         if not column.is_coded:
-            return _mixed((cells + 0.0).view(np.uint64))
+            return _mixed((cells + 1.0).view(np.uint64))
         if role not in self._hashes:
             self._hashes[role] = _hashes_of(self.store.values(column.name))
         return self._hashes[role].take(cells.astype(np.intp))
 
 
-def _hashes_of(texts: pa.Array) -> NDArray[np.uint64]:
+def _hashes_of(texts: pa.Array) -> Hashes:
     strings = pc.utf8_trim_whitespace(texts).to_numpy(zero_copy_only=False)
     return pd.util.hash_array(strings, categorize=False)
 
 
-def _mixed(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _mixed(words: Hashes) -> Hashes:
     return pd.util.hash_array(words)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.kernels import kernel
 from hettui.engine.features.connections import outcomes
 from hettui.engine.features.connections.flags import (
     ACK,
@@ -27,6 +28,7 @@ from hettui.engine.features.connections.records import (
     PACKETS,
     PORTS,
     TCP,
+    Hashes,
     RecordReader,
     RowKind,
 )
@@ -75,40 +77,38 @@ class Summary(NamedTuple):
     outcomes: Bits
 
 
+class _Rows(NamedTuple):
+    row: Ints
+    source: Hashes
+    start: Floats
+    seconds: Floats
+    signs: Signs
+    is_two_way: Bools
+
+
 def summarise(
     reader: RecordReader, kind: RowKind, sees_replies: bool, rows: Ints, starts: Ints
 ) -> Summary:
     """The connections whose records are `rows`, each from one of `starts` to the next."""
     location = reader.store.locate(rows)
-    first = np.repeat(starts, np.diff(starts, append=len(rows)))
-    side = reader.keys(location)[1]
-    is_forward = side == side[first]
     start, seconds = reader.times(location)
     protocol = reader.protocol(location)[starts]
     is_tcp = protocol == TCP
     signs = reader.signs(location)
     is_guess = reader.arrow_has(location, "?")
     signs[is_guess & (signs & SUMMARY > 0)] &= ~np.uint16(SYN | SYN << BACK)  # it saw no handshake
-    flags = signs & FLAGS, signs >> BACK & FLAGS
     packets = reader.sizes(location, PACKETS)
     sizes = reader.sizes(location, BYTES)
     is_two_way = (packets[1] > 0) | (sizes[1] > 0) | (kind is RowKind.STATUS)
-
-    def side_of(is_source: Bools, port: Floats) -> Side:
-        row = np.minimum.reduceat(np.where(is_source, rows, len(reader.store)), starts)
-        return Side(
-            np.logical_or.reduceat(is_source | is_two_way, starts),
-            np.fmin.reduceat(np.where(is_source & ~is_two_way, start, np.inf), starts),
-            np.bitwise_or.reduceat(np.where(is_source, *flags), starts) * is_tcp,
-            np.add.reduceat(np.where(is_source, *packets), starts),
-            np.add.reduceat(np.where(is_source, *sizes), starts),
-            port[starts],
-            np.where(row < len(reader.store), row, rows[starts]),
-        )
-
-    one = side_of(is_forward, reader.port(location, PORTS[0]))
-    other = side_of(~is_forward, reader.port(location, PORTS[1]))
-    marks = np.bitwise_or.reduceat(signs, starts)
+    source = reader.ends(location, 1)[0]
+    records = _Rows(rows.astype(np.int64), source, start, seconds, signs, is_two_way)
+    sides, whole = _totals(records, packets, sizes, starts)
+    ports = [reader.port(location, role)[starts] for role in PORTS]
+    one, other = (
+        Side._make(field[end] for field in sides)._replace(port=ports[end]) for end in range(2)
+    )
+    one.flags[~is_tcp] = other.flags[~is_tcp] = 0
+    marks = whole.signs
     if kind is RowKind.STATUS:
         swapped = is_guess[starts] & _serves(one.port, other.port)
     else:
@@ -120,11 +120,11 @@ def summarise(
         is_answered = ((responder.packets > 0) | (responder.bytes > 0)).astype(float)
         is_answered[swapped] = 1.0
     elif kind is RowKind.STATUS:
-        spoke = (flags[1] > 0) | reader.arrow_has(location, "<")
+        spoke = (signs >> BACK & FLAGS > 0) | reader.arrow_has(location, "<")
         is_silent = (marks & KNOWN > 0) & (initiator.flags & ~np.uint16(SYN) == 0)
         is_silent |= ~is_tcp & (reader.direction is not None)
         is_answered = np.select([np.logical_or.reduceat(spoke, starts), is_silent], [1, 0], np.nan)
-    is_sided = (marks & BOTH > 0) | ~np.logical_or.reduceat(is_two_way, starts)
+    is_sided = (marks & BOTH > 0) | ~whole.is_two_way
     bits = _tcp_outcomes(initiator, responder, marks, is_sided, is_answered, is_guess[starts])
     bits *= is_tcp
     # A lone ACK may be a probe, but data follows a handshake.
@@ -133,15 +133,66 @@ def summarise(
     is_answered[bits & outcomes.REJECTED > 0] = 1.0
     is_stray_reset = (initiator.flags & (SYN | PSH | RST) == RST) & ~responder.is_seen
     is_answered[is_stray_reset] = np.nan
-    is_answered[np.logical_and.reduceat(reader.is_blocked(location), starts)] = 0.0
+    if (is_blocked := reader.is_blocked(location)).any():
+        is_answered[np.logical_and.reduceat(is_blocked, starts)] = 0.0
     bits[is_answered == 0] |= outcomes.UNANSWERED
     bits[np.isnan(is_answered)] |= outcomes.REPLY_UNKNOWN
     bits[np.isnan(is_answered) & is_tcp] |= outcomes.ENDING_UNKNOWN
     bits = outcomes.concluded(bits, is_tcp & (responder.packets == 1))
-    began = np.fmin.reduceat(start, starts)
-    lasted = np.fmax.reduceat(start - start[first] + seconds, starts) + (start[starts] - began)
     is_turned = swapped & (other.row == one.row)
-    return Summary(initiator, responder, is_turned, began, np.fmax(lasted, seconds[starts]), bits)
+    return Summary(initiator, responder, is_turned, whole.start, whole.seconds, bits)
+
+
+def _totals(
+    rows: _Rows, packets: tuple[Floats, Floats], sizes: tuple[Floats, Floats], starts: Ints
+) -> tuple[Side, _Rows]:
+    """Each side, as two lines with the first row's source above, and the connections as rows."""
+    shape = (2, len(starts))
+    sides = Side(
+        np.zeros(shape, bool),
+        np.full(shape, np.inf),
+        np.zeros(shape, np.uint16),
+        np.zeros(shape),
+        np.zeros(shape),
+        np.zeros(shape),
+        np.tile(rows.row[starts], (2, 1)),
+    )
+    whole = _Rows._make(field[starts] for field in rows)
+    _add_up(rows, packets, sizes, np.append(starts, len(rows.row)), sides, whole)
+    return sides, whole
+
+
+@kernel
+def _add_up(
+    rows: _Rows,
+    packets: tuple[Floats, Floats],
+    sizes: tuple[Floats, Floats],
+    cuts: Ints,
+    sides: Side,
+    whole: _Rows,
+) -> None:
+    for one in range(len(cuts) - 1):
+        for at in range(cuts[one], cuts[one + 1]):
+            source = int(rows.source[at] != whole.source[one])
+            if source and sides.row[1, one] == whole.row[one]:
+                sides.row[1, one] = rows.row[at]
+            for role in range(2):
+                end = source ^ role
+                sides.is_seen[end, one] |= role == 0 or rows.is_two_way[at]
+                sides.flags[end, one] |= rows.signs[at] >> (BACK * role) & FLAGS
+                sides.packets[end, one] += packets[role][at]
+                sides.bytes[end, one] += sizes[role][at]
+            if not rows.is_two_way[at] and rows.start[at] < sides.start[source, one]:
+                sides.start[source, one] = rows.start[at]
+            whole.signs[one] |= rows.signs[at]
+            whole.is_two_way[one] |= rows.is_two_way[at]
+            # Offsets keep a duration exact, which adding it to a date would round.
+            later = rows.start[at] - whole.start[one]
+            if later < 0:
+                whole.start[one] = rows.start[at]
+                whole.seconds[one] = max(whole.seconds[one] - later, rows.seconds[at])
+            elif later >= 0:
+                whole.seconds[one] = max(whole.seconds[one], later + rows.seconds[at])
 
 
 def _serves(port: Floats, other: Floats) -> Bools:
