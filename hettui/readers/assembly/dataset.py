@@ -21,6 +21,7 @@ from hettui.readers.assembly.coding import code_batches
 from hettui.readers.assembly.labels import wider_labelling
 from hettui.readers.assembly.parts import check_labels, make_part, rounded_integers
 from hettui.readers.assembly.pieces import SmallFiles, pieces_of
+from hettui.readers.assembly.snapshots import drop_superseded
 from hettui.readers.assembly.sorting import time_order
 from hettui.readers.cache.writers import CacheWriter
 from hettui.readers.formats.reader import NO_CELLS, Cells, Reader
@@ -84,6 +85,7 @@ def build(
         writer.clear()
     check_rows(summary, 0)
     check_not_empty(summary, readers[0].name)
+    drop_superseded(readers, summary, writer)
     note_day_numbers(sample, plan, first)
     check_normal(summary.labels, plan.profile, options.normal)
     summary.repairs[:0] = [repair for reader in readers for repair in reader.log.repairs]

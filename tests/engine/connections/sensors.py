@@ -9,7 +9,6 @@ import pytest
 import hettui
 
 _ARGUS_FIELDS = "stime dur proto saddr sport dir daddr dport state spkts dpkts sbytes dbytes"
-_NFDUMP_FIELDS = "%ts,%td,%pr,%sa,%sp,%da,%dp,%flg,%pkt,%byt"
 
 
 def _run(program, *words):
@@ -30,7 +29,6 @@ def through_argus(capture, folder):
 
 def through_nfdump(capture, folder):
     _run("nfpcapd", "-r", capture, "-w", folder)
-    # Its `-o csv` has only whole seconds, which would shuffle the flows within the windows.
-    rows = _run("nfdump", "-R", folder, "-q", "-N", "-6", "-o", f"fmt:{_NFDUMP_FIELDS}")
-    (folder / "nfdump.csv").write_bytes(b"ts,td,pr,sa,sp,da,dp,flg,ipkt,ibyt\n" + rows)
-    return hettui.load(folder / "nfdump.csv", order="time")
+    # Its CSV has only whole seconds, which would shuffle the flows within the windows.
+    (folder / "nfdump.json").write_bytes(_run("nfdump", "-R", folder, "-o", "json"))
+    return hettui.load(folder / "nfdump.json", order="time")

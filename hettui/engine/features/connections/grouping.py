@@ -36,7 +36,6 @@ _HANDSHAKE_AND_CLOSE = 6  # packets
 _MORE_THAN_RETRIES = 12  # packets; no TCP stack repeats a SYN so often
 _CLOSING = (FIN | RST) | (FIN | RST) << BACK
 _BOTH_SIDES = 3
-_PARTITION_BLOCKS = 3
 _MOST_PARTITIONS = 256
 
 
@@ -75,7 +74,7 @@ def first_rows(
 ) -> tuple[Ints, Coverage]:
     """For each row of the store, the first row of its connection."""
     count = len(reader.store)
-    partitions = min(count // (_PARTITION_BLOCKS * runner.rows_per_block(1)) + 1, _MOST_PARTITIONS)
+    partitions = min(count // runner.rows_per_block(1) + 1, _MOST_PARTITIONS)
     partition_of = np.zeros(count, np.uint8)
     firsts = np.empty(count, position_type(count))
 

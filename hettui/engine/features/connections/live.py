@@ -40,7 +40,7 @@ WAIT = 60.0
 MOST_ROWS = 50_000
 """So many rows may wait, and as many be remembered."""
 _LONGEST_EXPIRY = 3600.0  # routers export a live flow at least this often
-_UNUSED = (None, Role.IDENTIFIER, Role.LABEL, Role.TESTBED)
+_UNUSED = (None, Role.IDENTIFIER, Role.CONNECTION_ID, Role.LABEL, Role.TESTBED)
 
 _NUMBER = "\0number"
 _KEY = "\0key"

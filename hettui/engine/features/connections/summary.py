@@ -1,6 +1,7 @@
 """Each connection's initiator, sizes and outcome, from its records."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,7 +63,8 @@ class Side(NamedTuple):
 
     def unless(self, swapped: Bools, other: "Side") -> "Side":
         """This side, and `other` where `swapped`."""
-        return Side._make(np.where(swapped, *pair) for pair in zip(other, self, strict=True))
+        pairs: Iterable[tuple[Any, Any]] = zip(other, self, strict=True)
+        return Side._make(np.where(swapped, theirs, ours) for theirs, ours in pairs)
 
 
 class Summary(NamedTuple):

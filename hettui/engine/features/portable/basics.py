@@ -9,7 +9,7 @@ import pyarrow as pa
 from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress
 from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
-from hettui.engine.features.connections.records import TCP, RecordReader
+from hettui.engine.features.connections.records import ADDRESSES, BYTES, PACKETS, TCP, RecordReader
 from hettui.engine.features.connections.table import Joined
 from hettui.flows.columns import Column, Role
 from hettui.flows.store import Location, Store
@@ -35,7 +35,12 @@ _PACKETS_OF = {
     Role.SOURCE_BYTES: Role.SOURCE_PACKETS,
     Role.DESTINATION_BYTES: Role.DESTINATION_PACKETS,
 }
-_READ = set(Role) - {Role.SOURCE_PORT, Role.STATE, Role.TESTBED, Role.IDENTIFIER, Role.LABEL}
+_READ = {
+    *(Role.TIME, Role.DURATION, Role.END_TIME, Role.DESTINATION_PORT, Role.PROTOCOL),
+    *ADDRESSES,
+    *BYTES,
+    *PACKETS,
+}
 
 
 class InputColumns:

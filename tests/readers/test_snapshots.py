@@ -1,0 +1,64 @@
+"""Zeek's logs of connections that are still open."""
+
+import pandas as pd
+import pytest
+
+import hettui
+from tests.engine.portable.logs import random_log, write_zeek
+
+ENDED = random_log(0, 12).assign(duration=9000.0)
+STILL_OPEN = random_log(1, 1).assign(uid="Copen")
+
+
+def snapshots(*hours):
+    both = pd.concat([ENDED[:2], STILL_OPEN])
+    return pd.concat([both.assign(duration=3600.0 * n, orig_bytes=n) for n in hours])
+
+
+def write_table(log, path, kind):
+    text = write_zeek(log, path).read_text()
+    path.write_text(text.replace("#path\tconn", f"#path\t{kind}"))
+
+
+def write_json(log, path, kind):
+    log.to_json(path.with_name(f"{kind}.{path.name}"), orient="records", lines=True)
+
+
+def check(flows):
+    rows = flows.frame().set_index("uid")
+    assert sorted(rows.index) == sorted([*ENDED["uid"], "Copen"])
+    assert rows.loc["Copen", ["duration", "orig_bytes"]].tolist() == [3 * 3600, 3]
+    assert (rows.drop("Copen")["duration"] == 9000).all()
+
+
+@pytest.mark.parametrize("write", [write_table, write_json])
+def test_each_connection_is_kept_once_as_it_was_last_seen(tmp_path, write):
+    write(snapshots(3, 1), tmp_path / "1.log", "conn_long")
+    write(ENDED.assign(_node_name="worker"), tmp_path / "2.log", "conn")
+    write(snapshots(2), tmp_path / "3.log", "open_conn")
+    write(snapshots(1)[:2], tmp_path / "4.log", "open_conn")
+    for _ in ("parsed", "from the cache"):
+        flows = hettui.load(tmp_path)
+        check(flows)
+        assert flows.column("_node_name")
+        assert [repair.count for repair in flows.origin.repairs] == [10]
+
+
+def test_logs_that_share_one_stream(tmp_path):
+    log = pd.concat([snapshots(1, 3, 2).assign(_path="open_conn"), ENDED.assign(_path="conn")])
+    log.to_json(tmp_path / "all.json", orient="records", lines=True)
+    check(hettui.load(tmp_path / "all.json"))
+
+
+def test_repeats_in_the_conn_log_itself_stay(tmp_path):
+    write_table(pd.concat([ENDED, ENDED]), tmp_path / "conn.log", "conn")
+    write_table(snapshots(1)[:2], tmp_path / "open_conn.log", "open_conn")
+    assert len(hettui.load(tmp_path)) == 24
+
+
+def test_a_real_archive_gains_the_session_that_never_closed(shared):
+    flows = hettui.load(shared / "data/hunts/server_3days")
+    assert len(flows) == 105_918 + 1
+    longest = flows.frame(columns=["id.orig_h", "id.resp_p", "duration"]).nlargest(1, "duration")
+    assert longest.to_numpy().tolist() == [["73.54.23.243", 22, 270001.331436]]
+    assert len(hettui.load(shared / "cases/zeek_long")) == 20
