@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hettui.api.analysis import Analysis, ExtraFile, Steps
@@ -26,16 +27,19 @@ if TYPE_CHECKING:
 
 def _info() -> Steps[AuditSettings, AuditResult]:
     from hettui.engine.audit.analysis import audit
-    from hettui.views.results.audit import audit_view
+    from hettui.views.results.audit import audit_view, save_suspects
 
-    return Steps(audit, audit_view)
+    return Steps(audit, audit_view, save_suspects, lambda given: replace(given, check_labels=True))
 
 
 INFO = Analysis(
     "info",
-    "Describe a dataset: its classes and columns, what was repaired, and what leaks the label.",
+    "Describe a dataset: what it can support, its classes, shortcuts, duplicates and repairs.",
     AuditSettings,
     _info,
+    ExtraFile(
+        "suspects", "Check the labels, and write the suspect rows, as CSV or as its ending says."
+    ),
 )
 
 

@@ -29,9 +29,13 @@ class Steps(Generic[S, R]):
     run: Callable[[Flows, S, Progress], R]
     view: Callable[[R], View]
     save: Callable[[R, Path, Progress], None] | None = None
+    for_file: Callable[[S], S] | None = None
+    """Turns on any work that only the extra file needs."""
 
     def take(self, flows: Flows, settings: S, target: Path | None, progress: Progress) -> R:
         """Run the analysis, and write its extra file if there is a `target`."""
+        if target and self.for_file:
+            settings = self.for_file(settings)
         result = self.run(flows, settings, progress)
         if target and self.save:
             self.save(result, target, progress)

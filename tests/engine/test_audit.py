@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import hettui
 from tests.engine.blocks import in_blocks
+from tests.real_data import IOT23
 
 TESTS = {">": operator.gt, "<=": operator.le, "=": operator.eq, "!=": operator.ne}
 FRAME = pd.DataFrame(
@@ -62,3 +63,24 @@ def test_info_shows_files_with_and_without_labels(cli, tmp_path, format, labelle
         found = json.loads(finished.out)
         assert (found["format"], found["rows"], found["features"]) == ("CSV", 6, list(FRAME)[:3])
         assert found["labels"] == ({"normal": 4, "dos": 1, "scan": 1} if labelled else {})
+
+
+def test_a_flow_is_no_new_one_for_its_time_or_address():
+    frame = pd.DataFrame(
+        {
+            "src_ip": [f"10.0.0.{n}" for n in range(6)],
+            "size": [1000, 1000, 1004, 5000, 1000, 7000],
+            "label": ["normal"] * 4 + ["dos"] * 2,
+        }
+    )
+    result = hettui.info(frame)
+    assert (result.distinct_rows, result.duplicate_rows, result.near_duplicate_rows) == (4, 2, 3)
+    assert result.classes[["distinct", "different"]].to_numpy().tolist() == [[3, 2], [2, 2]]
+
+
+def test_iot23_has_the_distinct_rows_that_train_finds(shared, cli):
+    found = json.loads(cli("info", shared / IOT23, "--format", "json").out)
+    assert found["distinct_rows"] == 4691
+    assert found["near_duplicate_rows"] >= found["duplicate_rows"] == 23145 - 4691
+    cannot = "; ".join(found["cannot_support"])
+    assert ("a random split" in cannot, "scores for DDoS" in cannot) == (True, True)

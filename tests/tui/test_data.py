@@ -32,7 +32,7 @@ async def test_the_sample(looks_right, cli):
 
 async def test_each_table_of_a_faulty_file(faulty, looks_right):
     async with workbench(faulty) as user:
-        for name in ("classes", "columns", "leaks", "repairs"):
+        for name in ("classes", "columns", "shortcuts", "duplicates", "repairs"):
             looks_right(user, name)
             await user.press("tab")
 
@@ -43,13 +43,15 @@ async def test_without_colour(looks_right):
         looks_right(user, "mono")
 
 
-async def test_enter_opens_the_flows_behind_a_class_a_split_and_a_repair(faulty):
+async def test_enter_opens_the_flows_behind_each_finding(faulty):
     async with workbench(faulty) as user:
         for keys in (["down"], ["tab", "tab"]):
             await user.press(*keys, "enter")
             assert len(user.panel.listing) == 12
             await user.press("escape")
-        await user.press("tab", "enter")
+        await user.press("tab", "end", "enter")
+        assert len(user.panel.listing) == 2  # the infinite size counts as 0, like the first
+        await user.press("escape", "tab", "enter")
         assert "Around line 32" in user.text
         assert len(user.panel.listing) == 11
 
@@ -105,6 +107,20 @@ async def test_the_picker_completes_walks_into_folders_and_takes_patterns(here, 
         assert "day-1.csv and 1 more · 4 rows" in user.text
 
 
-async def test_the_leak_in_unsw_is_named(shared):
+async def test_the_attackers_subnet_in_unsw_is_named(shared):
     async with workbench(shared / UNSW) as user:
-        assert " sttl (MCC 0.8" in user.text
+        await user.press("tab", "tab")
+        assert "srcip=175.45.176.0/24" in user.text
+
+
+async def test_a_wrong_label_is_listed_and_opens_its_flow(here, looks_right, cli):
+    rows = [f"{n},{200 if n % 4 else 64},{'scan' if n % 4 else 'normal'}" for n in range(200)]
+    rows[41] = "41,200,normal"
+    (here / "wrong.csv").write_text("size,ttl,label\n" + "\n".join(rows) + "\n")
+    async with workbench("wrong.csv") as user:
+        await user.press("v")
+        looks_right(user, "suspects")
+        await user.check_command(cli)
+        await user.press("enter")
+        listing = user.panel.listing
+        assert listing.flows.input_rows(listing.positions(slice(0, 1))).tolist() == [42]

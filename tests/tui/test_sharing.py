@@ -30,7 +30,7 @@ async def test_a_table_is_exported_in_the_format_of_its_name(log):
         for name in ("t.csv", "t.json", "t.md", "t.tex"):
             await export_classes(user, name)
             assert f"Wrote {name}" in user.text
-    assert Path("t.csv").read_text().startswith("class,rows,share\nnormal,")
+    assert Path("t.csv").read_text().startswith("class,rows,share,distinct,different\nnormal,")
     assert json.loads(Path("t.json").read_text())["rows"][0]["class"] == "normal"
     assert "| class" in Path("t.md").read_text()
     assert r"\begin{" in Path("t.tex").read_text()
@@ -54,7 +54,7 @@ async def test_it_asks_before_overwriting_and_never_overwrites_an_input(log, loo
 async def test_a_table_and_the_command_are_copied_or_saved(log, looks_right):
     async with workbench(log, where="proto=tcp dport<1024") as user:
         await user.press("y", "down", "enter", *"csv", "enter")
-        assert user.app.clipboard.startswith("class,rows,share\n")
+        assert user.app.clipboard.startswith("class,rows,share,distinct,different\n")
         await user.press("c")
         looks_right(user, "command")
         await user.press("y", "c", "e", "enter")

@@ -214,4 +214,4 @@ def test_a_report_drops_the_hints_of_info_and_keeps_its_other_notes(cli):
     info, report = (cli(name, hettui.sample_file()).out for name in ("info", "report"))
     assert "--format csv lists every column." in info
     assert "lists every column" not in report
-    assert "best single split" in report
+    assert "is a shortcut" in report

@@ -7,9 +7,11 @@ import pandas as pd
 
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress, silent
+from hettui.engine.audit.diversity import diversity
 from hettui.engine.audit.settings import AuditSettings
+from hettui.engine.audit.shortcuts import find_shortcuts
 from hettui.engine.audit.splits import Minority, survey_column
-from hettui.engine.duplicates import group_rows
+from hettui.engine.audit.suspects import Suspects, find_suspects
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
 from hettui.flows.labels import NORMAL
@@ -30,14 +32,21 @@ class AuditResult:
     columns: pd.DataFrame
     """`column`, `kind`, `role` (or ""), `feature` and `constant`, for every column."""
     classes: pd.DataFrame
-    """`label`, `rows` and `share` of each class that has rows. Empty without labels."""
+    """`label`, `rows`, `share`, `distinct` and `different` of each class that has rows. The last
+    counts near-duplicates as one. Empty without labels."""
     spread: pd.DataFrame
     """Each class's rows (index: its name) in up to `BINS` equal stretches of the row order."""
     attack_share: float | None
     """None without labels, or where no class is normal."""
     order: OrderCheck
-    duplicate_rows: int
-    """Rows whose features all equal those of an earlier row."""
+    distinct_rows: int
+    """How many rows differ in what the flow did, whoever sent it and when."""
+    different_rows: int
+    """How many are left once near-duplicates count as one."""
+    shortcuts: pd.DataFrame
+    """`column`, `class`, `kind`, `filter`, `rows`, `recall`, `precision` and `mcc`, best first."""
+    suspects: Suspects | None
+    """None unless the labels were to be checked."""
     leaks: pd.DataFrame
     """Each feature's best split, best first: `column`, `test`, `value`, `mcc` and `leak`."""
     leak_target: str | None
@@ -46,17 +55,36 @@ class AuditResult:
     """`kind`, `column`, `count`, and the first `file` and `line`."""
 
     @property
+    def duplicate_rows(self) -> int:
+        """The rows that did just what an earlier row did."""
+        return self.scope.rows - self.distinct_rows
+
+    @property
+    def near_duplicate_rows(self) -> int:
+        """The rows that did nearly or just what an earlier row did."""
+        return self.scope.rows - self.different_rows
+
+    @property
+    def marked_columns(self) -> list[str]:
+        """The features that hold a shortcut, strongest first."""
+        return list(self.shortcuts["column"].unique())
+
+    @property
     def constant_columns(self) -> list[str]:
         """The features that have one value in every row."""
         return list(self.columns["column"][self.columns["constant"]])
 
 
 def audit(flows: Flows, settings: AuditSettings, progress: Progress = silent) -> AuditResult:
-    """Count the classes and duplicates, check the order, and seek features that leak the label."""
+    """Count the classes and duplicates, check the order, and seek shortcuts to the label."""
+    suspects = find_suspects(flows, progress) if settings.check_labels else None
     runner = flows.runner.here
     counts = flows.class_counts * flows.labelled
     classes = pd.DataFrame({"label": flows.classes.names, "rows": counts})
     classes["share"] = counts / max(len(flows), 1)
+    variety = diversity(flows, progress)
+    classes["distinct"] = variety.class_records
+    classes["different"] = variety.class_groups
     spread = pd.DataFrame(_spread(flows, progress), index=list(flows.classes.names))
     target, minority = _leak_target(flows, counts)
     jobs = [(flows, name, minority) for name in flows.features]
@@ -80,7 +108,10 @@ def audit(flows: Flows, settings: AuditSettings, progress: Progress = silent) ->
         spread=spread[counts > 0],
         attack_share=float(classes["share"][1:].sum()) if flows.classes.has_normal else None,
         order=check_order(flows, progress),
-        duplicate_rows=len(flows) - len(group_rows(flows, flows.features, progress)),
+        distinct_rows=variety.records,
+        different_rows=variety.groups,
+        shortcuts=find_shortcuts(flows, settings.leak_mcc, progress),
+        suspects=suspects,
         leaks=leaks.assign(leak=leaks["mcc"] >= settings.leak_mcc),
         leak_target=target,
         repairs=pd.DataFrame(repairs, columns=["kind", "column", "count", "file", "line"]),

@@ -15,7 +15,7 @@ from hettui.flows.labels import NORMAL_NAME
 from hettui.views.document import Table, View
 from hettui.views.report.charts import Chart
 from hettui.views.report.figures import audit_charts, mapping_charts, replay_charts
-from hettui.views.results.audit import audit_view
+from hettui.views.results.audit import audit_view, support_facts
 from hettui.views.results.detect import detect_view
 from hettui.views.results.mapping import mapping_view, marked_types
 from hettui.views.results.replay import replay_view, shares_text
@@ -46,6 +46,7 @@ def summary_of(report: Report) -> View:
     if audit.attack_share is not None:
         classes = counted(int((audit.classes["label"] != NORMAL_NAME).sum()), "class", "classes")
         facts["Attacks"] = f"{audit.attack_share:.1%} of rows, in {classes}"
+    facts |= support_facts(audit)
     if not isinstance(mapping, LeftOut) and 0 < len(mapping.attacks) <= _TYPES_NAMED:
         types = zip(mapping.attacks["attack"], marked_types(mapping), strict=True)
         facts["Types"] = "; ".join(f"{attack} is {kind}" for attack, kind in types)

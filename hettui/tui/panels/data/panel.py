@@ -1,4 +1,4 @@
-"""The audit's summary above its tables: all four on a large screen, one at a time on a small."""
+"""The audit's summary above its tables: all five on a large screen, one at a time on a small."""
 
 from dataclasses import replace
 from functools import partial
@@ -17,6 +17,7 @@ from hettui.core.progress import Progress
 from hettui.core.runners import LOCAL
 from hettui.core.settings import Settings
 from hettui.engine.audit.analysis import AuditResult, audit
+from hettui.engine.audit.diversity import repeated_rows
 from hettui.engine.audit.settings import AuditSettings
 from hettui.flows.filters import quoted
 from hettui.flows.labels import NORMAL_NAME
@@ -26,14 +27,14 @@ from hettui.tui.dialogs.questions import Choose
 from hettui.tui.dialogs.settings import SettingsForm
 from hettui.tui.panels.base import MAIN, Panel
 from hettui.tui.panels.data import tables
+from hettui.tui.panels.data.findings import SuspectsPanel, TableContent
 from hettui.tui.state.dataset import DataSource
-from hettui.tui.widgets.columns import Row
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.results.audit import audit_view
 
-_SECTIONS = ("classes", "columns", "leaks", "repairs")
+_SECTIONS = ("classes", "columns", "shortcuts", "duplicates", "repairs")
 
 
 class DataPanel(Panel):
@@ -44,11 +45,14 @@ class DataPanel(Panel):
     Classes shows where each class lies along the file, scaled to its own busiest stretch. If the
     rows are shuffled or in blocks by label, the methods that compare neighbours mislead.
 
-    Leaks ranks the columns by how close their best single split comes to the label. A leak
-    flatters any detector: exclude it, and see what is left of the result.
+    A shortcut is a filter on one column that nearly picks out a class. Recall is the share of the
+    class that passes, and precision the class's share of what passes. It flatters any detector:
+    exclude it, and see what is left of the result.
 
-    Repairs lists what was mended on the way in. Enter shows the flows behind a class, a split or
-    a repair."""
+    Duplicates compares what flows did, not who sent them or when. Distinct counts equal flows as
+    one, and different also those that agree to 1%.
+
+    Repairs lists what was mended on the way in. Enter shows the flows behind any finding."""
     SETTINGS = (AuditSettings,)
     BINDINGS = [  # noqa: RUF012
         Binding("tab", "turn(1)", "next table", id="data.next"),
@@ -58,13 +62,17 @@ class DataPanel(Panel):
         Binding(
             "x", "exclude", "exclude", id="data.exclude", tooltip="Exclude the column, or undo that"
         ),
+        Binding("v", "suspects", "suspects", id="data.suspects", tooltip="Rank suspect labels"),
     ]
     DEFAULT_CSS = """
     DataPanel #summary { height: auto; }
-    DataPanel.-all #summary, DataPanel.-all #classes, DataPanel.-all #leaks { margin-bottom: 1; }
-    DataPanel.-all #classes { max-height: 40%; }
+    DataPanel.-all #summary, DataPanel.-all #classes, DataPanel.-all #shortcuts {
+        margin-bottom: 1;
+    }
+    DataPanel.-all #duplicates { margin-bottom: 1; max-height: 35%; }
+    DataPanel.-all #classes { max-height: 30%; }
     DataPanel.-all #findings { margin-left: 2; }
-    DataPanel.-all #repairs { max-height: 50%; }
+    DataPanel.-all #repairs { max-height: 25%; }
     """
     result: AuditResult | None = None
     section = "classes"
@@ -75,14 +83,15 @@ class DataPanel(Panel):
         with Horizontal(id="lower"):
             yield FrameTable(id="columns", opens=False)
             with Vertical(id="findings"):
-                yield FrameTable(id="leaks", empty="There is nothing to split.")
+                yield FrameTable(id="shortcuts", empty="No column gives a class away.")
+                yield FrameTable(id="duplicates", empty="No flow repeats another.")
                 yield FrameTable(id="repairs", empty="Nothing needed mending.")
 
     def compute(self) -> None:
         dataset = self.dataset
         settings = self.settings(AuditSettings)
 
-        def work(progress: Progress) -> tuple[AuditResult, dict[str, tables.TableContent]]:
+        def work(progress: Progress) -> tuple[AuditResult, dict[str, TableContent]]:
             result = dataset.result(audit, settings, progress)
             return result, tables.contents(result, dataset.flows)
 
@@ -123,21 +132,33 @@ class DataPanel(Panel):
         row = chosen.row
         if chosen.table.id == "classes":
             self.show_filter(f"label={quoted(row['label'])}", row["label"])
-        elif chosen.table.id == "leaks":
-            self.show_filter(_split_filter(row))
+        elif chosen.table.id == "shortcuts":
+            self.show_filter(row["filter"], f"{row['column']} for {row['class']}")
+        elif chosen.table.id == "duplicates":
+            repeats = partial(repeated_rows, self.flows, row["label"] or None)
+            self.run(
+                repeats,
+                lambda rows: self.show_flows(rows[0], "Near-duplicates", rows[1]),
+                slot="rows",
+            )
         else:
             search = partial(_rows_near, self.flows, row["file"], row["line"])
-            self.run(search, partial(self._show_line, row["line"]), slot="line")
+            self.run(search, partial(self._show_line, row["line"]), slot="rows")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "exclude":
-            return not self.covered and self.section in ("columns", "leaks")
+            return not self.covered and self.section in ("columns", "shortcuts")
+        if action == "suspects":
+            return self.flows.labelled
         return {"normal": self.flows.labelled, "turn": not self.covered}.get(action, True)
 
     def action_turn(self, step: int) -> None:
         self.section = _SECTIONS[(_SECTIONS.index(self.section) + step) % len(_SECTIONS)]
         self._lay_out()
         self.screen.set_focus(self._table(self.section))
+
+    def action_suspects(self) -> None:
+        self.push(SuspectsPanel("Suspect labels"))
 
     def action_label(self) -> None:
         names = [column.name for column in self.flows.columns]
@@ -176,7 +197,7 @@ class DataPanel(Panel):
         else:
             self.notify(f"No open flow comes from near line {line:,}.", severity="warning")
 
-    def _draw(self, result: AuditResult, contents: dict[str, tables.TableContent]) -> None:
+    def _draw(self, result: AuditResult, contents: dict[str, TableContent]) -> None:
         if self.result is None and result.classes.empty:
             self.section = "columns"
         self.result = result
@@ -194,7 +215,11 @@ class DataPanel(Panel):
             table = titled(self._table(section), section.title() if everything else self._tabs())
             table.display = everything or section == self.section
             table.styles.height = "1fr"
-            if everything and section in ("classes", "repairs") and table.frame is not None:
+            if (
+                everything
+                and section in ("classes", "duplicates", "repairs")
+                and table.frame is not None
+            ):
                 table.styles.height = len(table.frame) + 2
         for id, members in (("#lower", _SECTIONS[1:]), ("#findings", _SECTIONS[2:])):
             self.query_one(id).display = everything or self.section in members
@@ -207,13 +232,6 @@ class DataPanel(Panel):
 
 
 _AROUND = 5
-
-
-def _split_filter(leak: Row) -> str:
-    """The filter that keeps what a column's best split picks out."""
-    value = leak["value"]
-    written = quoted(value) if isinstance(value, str | int) else repr(float(value))
-    return f"{quoted(leak['column'])}{leak['test']}{written}"
 
 
 def _rows_near(flows: Flows, file: str, line: int, progress: Progress) -> tuple[Ints, Ints]:

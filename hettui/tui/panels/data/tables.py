@@ -1,4 +1,4 @@
-"""How the audit is drawn: a summary, each line marked as sound or not, and four tables."""
+"""How the audit is drawn: a summary, each line marked as sound or not, and five tables."""
 
 from pathlib import PurePath
 
@@ -14,12 +14,16 @@ from hettui.flows.columns import Kind
 from hettui.flows.labels import NORMAL_NAME
 from hettui.flows.table import Flows
 from hettui.tui import look
-from hettui.tui.widgets.bars import bar, sparkline
+from hettui.tui.panels.data import findings
+from hettui.tui.panels.data.findings import TableContent
+from hettui.tui.widgets.bars import sparkline
 from hettui.tui.widgets.columns import Col, Row
-from hettui.views.results.audit import audit_facts
+from hettui.views.results.audit import MANY_REPEATS, audit_facts, support_facts
 from hettui.views.text import counted, exact_text, literal, time_text
 
 _SIGNS = {None: ("", ""), True: (look.TICK, look.GOOD), False: (look.CAUTION, look.WARNING)}
+_LISTS = ("Format", "Label", "Shortcuts", "Duplicates", "Constant", "Repairs")
+"""Lines that may be cut, since a table below gives them in full."""
 
 
 def summary(result: AuditResult) -> Table:
@@ -27,23 +31,32 @@ def summary(result: AuditResult) -> Table:
     facts = audit_facts(result)
     verdict = result.order.verdict
     files = f", from {len(result.files):,} files" if len(result.files) > 1 else ""
-    findings = {
+    lines = {
+        **{name: (text, name == "Supports") for name, text in support_facts(result).items()},
         "Format": (facts["Data"] + files, None),
         "Label": _label(result),
         "Order": (facts["Order"], None if verdict is Order.UNKNOWN else verdict is Order.NATURAL),
-        "Leaks": _leak_finding(result),
-        "Duplicates": (facts["Duplicates"], not result.duplicate_rows),
+        "Shortcuts": (facts["Shortcuts"], None if result.leaks.empty else _is_clear(result)),
+        "Duplicates": (facts["Duplicates"], _has_few_repeats(result)),
         "Constant": (facts["Constant"], not result.constant_columns),
         "Repairs": (_repair_finding(result), result.repairs.empty),
     }
     grid = Table.grid(
         Column(style=look.MUTED), Column(width=1), Column(ratio=1), padding=(0, 1), expand=True
     )
-    for name, (finding, sound) in findings.items():
+    for name, (finding, sound) in lines.items():
         text = literal(finding, look.WARNING if sound is False else "")
-        text.no_wrap = name != "Order"  # the others are lists, which a table below gives in full
+        text.no_wrap = name in _LISTS
         grid.add_row(name, Text(*_SIGNS[sound]), text)
     return grid
+
+
+def _is_clear(result: AuditResult) -> bool:
+    return result.shortcuts.empty and not result.leaks["leak"].any()
+
+
+def _has_few_repeats(result: AuditResult) -> bool:
+    return result.near_duplicate_rows < MANY_REPEATS * result.scope.rows
 
 
 def _label(result: AuditResult) -> tuple[str, bool | None]:
@@ -55,29 +68,18 @@ def _label(result: AuditResult) -> tuple[str, bool | None]:
     return f"{classes}, and {result.attack_share:.1%} of rows are attacks", None
 
 
-def _leak_finding(result: AuditResult) -> tuple[str, bool | None]:
-    if result.leaks.empty:
-        return "not sought: that needs two classes and a column that varies", None
-    leaks = result.leaks[result.leaks["leak"]]
-    shown = result.leaks.head(1) if leaks.empty else leaks
-    named = ", ".join(f"{row.column} (MCC {row.mcc:.2f})" for row in shown.itertuples())
-    return (f"none; the closest is {named}", True) if leaks.empty else (named, False)
-
-
 def _repair_finding(result: AuditResult) -> str:
     counts = result.repairs.groupby("kind", sort=False)["count"].sum()
     return "; ".join(f"{kind} ({count:,})" for kind, count in counts.items()) or "none"
 
 
-TableContent = tuple[pd.DataFrame, list[Col | str]]
-
-
 def contents(result: AuditResult, flows: Flows) -> dict[str, TableContent]:
-    """The rows and columns of each of the four tables."""
+    """The rows and columns of each of the five tables."""
     return {
         "classes": _classes(result),
         "columns": _columns(result, flows),
-        "leaks": _leaks(result),
+        "shortcuts": findings.shortcuts(result),
+        "duplicates": findings.duplicates(result),
         "repairs": _repairs(result),
     }
 
@@ -112,12 +114,12 @@ def _resampled(counts: Floats, width: int) -> Floats:
 
 
 def _columns(result: AuditResult, flows: Flows) -> TableContent:
-    leaks = set(result.leaks["column"][result.leaks["leak"]])
+    marked = result.marked_columns
     frame = result.columns
     first = flows.frame(slice(0, 1)).astype(object).iloc[0]
     notes = np.select(
-        [frame["column"].isin(flows.excluded), frame["column"].isin(leaks), frame["constant"]],
-        ["excluded", "leak", "constant"],
+        [frame["column"].isin(flows.excluded), frame["column"].isin(marked), frame["constant"]],
+        ["excluded", "shortcut", "constant"],
         np.where(frame["feature"], "", "no feature"),
     )
     examples = [_written(first[name], flows.column(name).kind) for name in frame["column"]]
@@ -139,31 +141,15 @@ def _columns(result: AuditResult, flows: Flows) -> TableContent:
 
 
 def _note(row: Row, width: int) -> Text:
-    return literal(row["note"], look.WARNING if row["note"] in ("leak", "constant") else look.MUTED)
+    return literal(
+        row["note"], look.WARNING if row["note"] in ("shortcut", "constant") else look.MUTED
+    )
 
 
 def _written(value: object, kind: Kind) -> str:
     if not isinstance(value, float):
         return "" if value is None or value is pd.NA else str(value)
     return time_text(value) if kind is Kind.TIME else exact_text(value)
-
-
-def _leaks(result: AuditResult) -> TableContent:
-    def strength(row: Row, width: int) -> Text:
-        colour = look.WARNING if row["leak"] else look.ACCENT
-        return bar(row["mcc"], width, colour, result.settings.leak_mcc)
-
-    def rule(row: Row, width: int) -> str:
-        value = row["value"]
-        return f"{row['test']} {value if isinstance(value, str | int) else f'{value:.12g}'}"
-
-    return result.leaks, [
-        "column",
-        Col("test", f"{result.leak_target} if", rule),
-        Col("mcc", "MCC", lambda row, _: f"{row['mcc']:.3f}", right=True),
-        Col("mcc", "", strength, width=8, grow=32),
-        Col("leak", "", lambda row, _: Text("leak" if row["leak"] else "", look.WARNING)),
-    ]
 
 
 def _repairs(result: AuditResult) -> TableContent:
