@@ -36,6 +36,7 @@ __all__ = [
     "overlap",
     "predict",
     "rare",
+    "related_records",
     "replay",
     "report",
     "sample_file",
@@ -58,6 +59,10 @@ def _public(name: str) -> object:
         from hettui.api.report import report
 
         return report
+    if name == "related_records":
+        from hettui.readers.context.related import related_records
+
+        return related_records
     from hettui.api import calls
 
     return getattr(calls, name)
@@ -89,5 +94,6 @@ if TYPE_CHECKING:
     from hettui.api.detect import detect, watch
     from hettui.api.report import report
     from hettui.flows.table import Flows
+    from hettui.readers.context.related import related_records
 else:  # hidden from type checkers, so that they catch a misspelt call
     __getattr__ = _public

@@ -4,6 +4,7 @@ A store's batches are:
 
 - `part-N`: consecutive input rows. Numbers have the narrowest type that holds the part's
   values exactly, with NaN or null for missing. Text is a dictionary of the part's own.
+- `context-N`, in some stores: more columns for those rows, which were joined from other logs.
 - `values-N` and `lookup-N`, for the Nth coded column: its distinct texts in order of first
   appearance, and the code of each entry of each part's dictionary.
 - `order`, if the rows are sorted: the input row at each position.
@@ -108,7 +109,11 @@ class ArrowParts:
     def cells(self, part: int, name: str) -> pa.Array:
         """One column of one part."""
         if part not in self._opened:
-            self._opened[part] = self._batches[f"part-{part}"]
+            batch = self._batches[f"part-{part}"]
+            if (context := self._batches.get(f"context-{part}")) is not None:
+                names = [*batch.column_names, *context.column_names]
+                batch = pa.record_batch([*batch.columns, *context.columns], names)
+            self._opened[part] = batch
         return self._opened[part].column(name)
 
     def is_wide(self, name: str) -> bool:

@@ -51,7 +51,8 @@ def find_log(folder: Path, options: ReadOptions) -> Path:
     for path in sorted(set(files) - rotated):
         with suppress(InputError):
             reader = open_reader(Source(str(path), path, path.stat().st_size), profiles)
-            if isinstance(reader, TextReader) and reader.names[:3] != ["row", "score", "flagged"]:
+            is_scores = reader.names[:3] == ["row", "score", "flagged"]
+            if isinstance(reader, TextReader) and not is_scores and not reader.is_side_log:
                 logs.append((path, reader))
     known = [path for path, reader in logs if reader.profile.name]
     found = known or [path for path, _ in logs]

@@ -87,6 +87,7 @@ def _parse(
     files: Sequence[File], options: ReadOptions, writer: CacheWriter, progress: Progress, where: str
 ) -> Flows:
     from hettui.readers.assembly.dataset import build
+    from hettui.readers.context.joining import with_context
     from hettui.readers.io.sources import sources_in
     from hettui.readers.profiles.profile import Profiles
     from hettui.readers.schema.selection import choose_readers
@@ -95,5 +96,7 @@ def _parse(
     stamps = stamps_of(files)
     with ExitStack() as stack:
         sources = [source for file in files for source in sources_in(file, stack)]
-        flows = build(choose_readers(sources, profiles, progress, where), options, writer, progress)
+        readers, side_logs = choose_readers(sources, profiles, progress, where)
+        flows = build(readers, options, writer, progress)
+        flows = with_context(flows, readers, side_logs, writer, progress)
     return replace(flows, origin=replace(flows.origin, stamps=stamps))

@@ -94,11 +94,6 @@ def test_iot23_takes_the_detailed_label(load):
     assert (flows.classes.names, len(flows.features)) == (("normal", "C&C", "Malicious"), 20)
 
 
-def test_another_zeek_log_is_named(load):
-    with pytest.raises(InputError, match="other than connections"):
-        load(zeek(path="dns", fields={"ts": "time", "id.orig_h": "addr", "query": "string"}))
-
-
 def test_suricata_keeps_flow_events(load):
     flows = load(json_lines(samples.suricata_events()))
     assert repairs(flows) == {("record that is not a flow, left out", ""): (6, 1)}

@@ -10,18 +10,23 @@ from hettui.core.arrays import Ints
 
 
 def code_batches(
-    parts: Sequence[pa.RecordBatch], coded: Sequence[str], order: Ints | None, caseless: set[str]
+    parts: Sequence[pa.RecordBatch],
+    coded: Sequence[str],
+    order: Ints | None,
+    caseless: set[str],
+    first: int = 0,
 ) -> Iterator[tuple[str, pa.RecordBatch]]:
     """The `order`, `values` and `lookup` batches of a store.
 
     In `caseless` columns TCP and tcp share a code, and keep the spelling that comes first.
+    `first` is the number of the first column, if the store has others.
     """
     positions = None
     if order is not None:
         yield "order", pa.record_batch([order], ["row"])
         positions = np.empty_like(order)
         positions[order] = np.arange(len(order), dtype=order.dtype)
-    for number, name in enumerate(coded):
+    for number, name in enumerate(coded, first):
         columns = [part.column(name) for part in parts]
         texts = pa.concat_arrays([one.dictionary for one in columns])
         entries = (pc.utf8_lower(texts) if name in caseless else texts).dictionary_encode()

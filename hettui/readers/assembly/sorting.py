@@ -1,6 +1,5 @@
 """The order of a dataset's rows by time."""
 
-import errno
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -8,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from hettui.core.arrays import Floats, Ints, position_type
-from hettui.readers.cache.space import cache_scratch
+from hettui.readers.assembly.database import spilling_database
 
 IN_MEMORY_ROWS = 8_000_000
-_CONFIG = {"memory_limit": "256MB", "threads": "2", "autoinstall_known_extensions": "false"}
 _QUERY = "SELECT place FROM times ORDER BY time, place"
 
 
@@ -31,8 +29,6 @@ def time_order(parts: Sequence[pa.RecordBatch], column: str) -> Ints | None:
 
 
 def _sort_on_disk(times: Sequence[Floats], order: Ints) -> None:
-    import duckdb
-
     schema = pa.schema({"time": pa.float64(), "place": pa.int64()})
 
     def numbered() -> Iterator[pa.RecordBatch]:
@@ -41,15 +37,9 @@ def _sort_on_disk(times: Sequence[Floats], order: Ints) -> None:
             yield pa.record_batch([some.astype(float), start + np.arange(len(some))], schema)
             start += len(some)
 
-    # The system's temporary folder is often in memory.
-    with cache_scratch() as spill:
-        try:
-            with duckdb.connect(config={**_CONFIG, "temp_directory": str(spill)}) as db:
-                db.execute("SET enable_progress_bar = false")
-                db.register("times", pa.RecordBatchReader.from_batches(schema, numbered()))
-                done = 0
-                for batch in pa.RecordBatchReader.from_stream(db.sql(_QUERY)):
-                    order[done : done + len(batch)] = batch.column(0).to_numpy()
-                    done += len(batch)
-        except duckdb.IOException as error:
-            raise OSError(errno.ENOSPC, str(error)) from error
+    with spilling_database() as db:
+        db.register("times", pa.RecordBatchReader.from_batches(schema, numbered()))
+        done = 0
+        for batch in pa.RecordBatchReader.from_stream(db.sql(_QUERY)):
+            order[done : done + len(batch)] = batch.column(0).to_numpy()
+            done += len(batch)

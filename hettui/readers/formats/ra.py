@@ -34,7 +34,7 @@ class Ra(TextReader):
         self.ends = [title.end() for title in re.finditer(r"\S+", titles)]
 
     def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
-        texts = pc.utf8_rtrim_whitespace(lines.strings())
+        texts = pc.utf8_rtrim_whitespace(pc.replace_substring(lines.strings(), "\xa0", " "))
         fits = self.fitting(texts)
         if lines.unfinished and len(lines):
             fits[-1] &= len(texts[-1].as_py()) >= self.ends[-1]
@@ -64,19 +64,25 @@ class Ra(TextReader):
 
 
 def recognise(head: FileStart) -> Ra | None:
-    """A reader for lines that keep to the widths of ra's titles, or of its default ones."""
+    """A reader for lines under ra's titles, or that keep to the widths of its default ones."""
     titles, start = _titles(head.lines)
     if not titles:
         return None
     reader = Ra(head, titles, start)
     rows = [line.rstrip() for line in head.lines[start - 1 :][:_TRIAL_ROWS] if line.strip()]
     fits = reader.fitting(pa.array(rows, pa.string()))
-    return reader if 2 * fits.sum() >= len(rows) else None
+    is_spaced = all(len(row.split()) == len(reader.names) for row in rows)  # a plain table
+    return None if is_spaced and not fits.all() else reader
 
 
 def _titles(lines: Sequence[str]) -> tuple[str, int]:
     """The line of titles, and the number of the line below it."""
     for number, line in enumerate(lines[:_TITLE_LINES], 1):
-        if {"SrcAddr", "DstAddr"} <= set(line.split(" ")) and "  " in line.strip():
+        is_delimited = re.search(r"[,;|\t]", line)
+        if (
+            not is_delimited
+            and {"SrcAddr", "DstAddr"} <= set(line.split())
+            and re.search(r"\S\s{2,}\S", line)
+        ):
             return line, number + 1
     return _DEFAULT_TITLES if any(map(_DEFAULT_ROW.match, lines[:_TITLE_LINES])) else "", 1

@@ -68,6 +68,8 @@ class Reader(ABC):
     """What parts the cells, or "" in a format whose numbers have one spelling."""
     open_ended = False
     """Whether a column may first appear in any row."""
+    is_side_log = False
+    """Whether it is a sensor's log of something else, which is read only where no flows are."""
 
     def __init__(self, name: str, format: str, names: Sequence[str], profiles: Profiles) -> None:
         limits.check_columns(len(names), name)

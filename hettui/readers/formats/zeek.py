@@ -1,8 +1,9 @@
-"""Zeek's conn log: tab-separated under `#` headers, or one JSON object to a line."""
+"""Zeek's logs: tab-separated under `#` headers, or one JSON object to a line."""
 
 import re
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import TypeGuard
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,8 @@ from hettui.flows.columns import Kind
 from hettui.readers.formats.csv_parser import CsvParser
 from hettui.readers.formats.json_lines import JsonLines, head_records, types_of
 from hettui.readers.formats.non_data_rows import only_data_rows, without_cut_row
-from hettui.readers.formats.reader import Cells, FileStart, NotFlows, Reader, TextReader
+from hettui.readers.formats.reader import Cells, FileStart, Reader, TextReader
+from hettui.readers.io.sources import Source
 from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import key, keys
 from hettui.readers.repairs import NOT_A_FLOW, RepairLog
@@ -25,6 +27,8 @@ SNAPSHOT_LOGS = ("open_conn", "conn_long")
 """The logs of the packages zeek-open-connections and zeek-long-connections."""
 _IOT23_GAP = "   "  # it parts IoT-23's two label columns from the rest
 _DIRECTIVE = re.compile(r"#(\w+)(?:\\x..|\W)(.*)")
+# JSON leaves out what is unset, so each log is also known by a field that it always has.
+_TELLING = {"server_name", "established", "host", "answers", "trans_id", "auth_attempts"}
 _OPTIONAL: dict[str, pa.DataType] = {
     **dict.fromkeys(["service", "history"], pa.string()),
     **dict.fromkeys(["duration", "orig_bytes", "resp_bytes", "missed_bytes"], pa.float64()),
@@ -106,11 +110,12 @@ class ZeekJson(JsonLines):
 
 
 def recognise(head: FileStart) -> TextReader | None:
-    """A reader for a conn log. Any other log of Zeek's is refused."""
+    """A reader for any of Zeek's logs."""
     reader = _table(head) or _json(head)
-    if reader and not reader.profile.name and not keys(reader.names) & {_STATE, "origbytes"}:
-        cause = "is a Zeek log of something other than connections"
-        raise NotFlows(cause, "Open conn.log, or the folder that holds it", reader.name)
+    if reader and not keys(reader.names) & {_STATE, "origbytes"}:
+        reader.is_side_log = True
+        reader.format = f"Zeek {log_name(head.source, _directives(head.lines))}"
+        reader.set_sensor_defaults()
     return reader
 
 
@@ -120,6 +125,17 @@ def holds_snapshots(reader: Reader) -> bool:
     paths = (line for line in directives if line.startswith("#path"))
     name = next(paths, reader.name.rpartition("/")[2])
     return reader.profile.name == "Zeek" and any(log in name for log in SNAPSHOT_LOGS)
+
+
+def tells_context(reader: Reader) -> TypeGuard[TextReader]:
+    """Whether a side log gives connections a name or a login."""
+    return "uid" in reader.names and not _TELLING.isdisjoint(reader.names)
+
+
+def log_name(source: Source, directives: Sequence[str] = ()) -> str:
+    """Which log a file is, such as `dns`: by its header's `#path`, or else by its name."""
+    stated = (one for one in map(_DIRECTIVE.match, directives) if one and one[1] == "path")
+    return next((one[2].strip() for one in stated), source.inner_path.name.partition(".")[0])
 
 
 def _directives(lines: Sequence[str]) -> list[str]:
@@ -134,7 +150,7 @@ def _table(head: FileStart) -> ZeekTable | None:
     if "fields" not in stated:
         return None
     delimiter = stated["fields"][0][len("#fields")]
-    if not delimiter.isascii() or delimiter == "\\":
+    if not delimiter.isascii() or delimiter in "\\:":
         return None
     return ZeekTable(head, delimiter, stated["fields"][2], {k: v[2] for k, v in stated.items()})
 

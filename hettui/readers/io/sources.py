@@ -117,10 +117,10 @@ class Source:
         return bool(self.member) or self.start.startswith(tuple(_UNPACKERS))
 
     @contextmanager
-    def on_disk(self, *, may_grow: bool = False) -> Iterator[Path]:
+    def on_disk(self) -> Iterator[Path]:
         """A plain file with these bytes, for libraries that need to seek."""
         if not self.is_packed():
-            with self._unchanged(may_grow=may_grow):
+            with self._unchanged(may_grow=False):
                 yield self.path
             return
         with scratch_folder() as folder:

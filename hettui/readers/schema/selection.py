@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
-from hettui.readers.formats.reader import HEAD_BYTES, FileStart, NotFlows, Reader
+from hettui.readers.formats.reader import HEAD_BYTES, FileStart, NotFlows, Reader, TextReader
 from hettui.readers.formats.registry import open_reader, reader_for
-from hettui.readers.formats.zeek import holds_snapshots
+from hettui.readers.formats.zeek import holds_snapshots, tells_context
 from hettui.readers.io.sources import Source
 from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.profile import Profile, Profiles, common, key, keys
@@ -25,8 +25,11 @@ _ROTATION = re.compile(r"(\.(gz|bz2|xz|zip|[\d_:-]+))+$")
 
 def choose_readers(
     sources: Sequence[Source], profiles: Profiles, progress: Progress, where: str
-) -> list[Reader]:
-    """The files that the user named, and those of their kind in folders and archives."""
+) -> tuple[list[Reader], list[TextReader]]:
+    """The files that the user named, and those of their kind in folders and archives.
+
+    Second come the logs beside Zeek's connections that give them context.
+    """
     found: list[_Found] = []
     originals: list[Reader] = []
     refusals: list[InputError] = []
@@ -51,7 +54,10 @@ def choose_readers(
         if damaged or len(refusals) == 1:
             raise damaged[0][1] if damaged else refusals[0]
         raise InputError("holds no file of flows", "Name a flow file, to see why not", where)
+    side_logs = [reader for _, reader in found if reader.is_side_log]
+    found = [(source, reader) for source, reader in found if not reader.is_side_log] or found
     model = _model(found)
+    context = list(filter(tells_context, side_logs)) if model.format == "Zeek" else []
     alike = {reader for reader in originals if _alike(model, reader)}
     for source, reader in found:
         if not source.depth and reader.original not in alike:
@@ -61,12 +67,12 @@ def choose_readers(
         if _may_belong(source, found, profiles):
             raise fault
         model.log.leave_out(source.name, "damaged file of another kind")
-    counted = {source.name for source, _ in [*found, *damaged]}
+    counted = {source.name for source, _ in [*found, *damaged]} | {one.name for one in context}
     for source in sources:
         if source.name not in counted:
             model.log.leave_out(source.name)
     _add_folder_values(found)
-    return [reader for _, reader in found]
+    return [reader for _, reader in found], context
 
 
 def shared_names(readers: Sequence[Reader], options: ReadOptions) -> list[str]:

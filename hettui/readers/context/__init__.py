@@ -1,0 +1,1 @@
+"""What a sensor's other logs and events say of a connection."""
