@@ -126,6 +126,18 @@ def test_headers_before_pairs(load, line):
     assert [cells(flows, name)[2] for name in names] == [START, "192.0.2.1", "192.0.2.2", "a b"]
 
 
+def test_cef_has_its_own_time_and_bytes(load):
+    pairs = f"rt={START}500 src=192.0.2.1 dst=192.0.2.2 in=60 out=40"
+    flows = load(f"Jan  1 00:00:00 gate CEF:0|A|B|1|2|x|3|{pairs}\n")
+    names = (Role.TIME, Role.SOURCE_BYTES, Role.DESTINATION_BYTES)
+    assert [cells(flows, name) for name in names] == [[START + 0.5], [60], [40]]
+
+
+def test_fortigate_counts_a_session_once(load):
+    line = 'logid="0000000013" type="{}" srcip=192.0.2.1 dstip=192.0.2.2\n'
+    assert cells(load(line.format("utm") + line.format("traffic")), "type") == ["traffic"]
+
+
 def test_pairs_in_a_cell_leave_a_table_a_table(load):
     flows = load("n,note\n" + "1,src=192.0.2.1 dst=192.0.2.2 a=1 b=2\n" * 5)
     assert (flows.origin.format, flows.features) == ("CSV", ("n", "note"))

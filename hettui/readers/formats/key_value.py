@@ -26,7 +26,7 @@ _FIRST_KEY = re.compile(rf'(?:[^=]*(?:CEF|LEEF):[^=]*?|[^,;|\t"={{]*?)(?<![\w.-]
 _LATER_KEY = re.compile(rf"([,;|]?)[ \t]*(?<=[ \t,;|]){_KEY}")
 _ADDRESS = r"^(\d+\.){3}\d+(:|$)|(?i)^[\da-f:]*::[\da-f:.]*$|^([\da-f]{1,4}:){7}[\da-f]{3,4}$"
 _WITH_PORT = r"^(?P<address>(?:\d+\.){3}\d+)(?::(?P<port>\d*)(?::.*)?)?$"
-_OWN_TIME = re.compile(r"(event|start|log|dev)?(date|time|datetime|timestamp)|ts|start")
+_OWN_TIME = re.compile(r"(event|start|log|dev)?(date|time|datetime|timestamp)|ts|rt|start")
 _NETFILTER = re.compile(r"IN=\S* OUT=")
 _TCP_FLAGS = r" RES=\w+ (?P<flags>[A-Z ]*) URGP="
 _LEAST_PAIRS = 3
