@@ -6,7 +6,7 @@ import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pandas as pd
 
@@ -42,7 +42,12 @@ if TYPE_CHECKING:
     from hettui.engine.mapping.evidence import Evidence
     from hettui.engine.mapping.firmness import Firmness
     from hettui.engine.models.fitting import Trained
-    from hettui.engine.models.results import CompareResult, PredictResult, TrainResult
+    from hettui.engine.models.results import (
+        CompareResult,
+        DatasetsResult,
+        PredictResult,
+        TrainResult,
+    )
     from hettui.engine.overlap.analysis import OverlapResult
     from hettui.engine.rare.analysis import RareResult
     from hettui.engine.replay.result import ReplayResult
@@ -143,16 +148,34 @@ def predict(
 
 @_with_options(CompareSettings)
 def compare(
-    data: Data, *, test: Data | None = None, progress: Progress = silent, **options: Any
-) -> CompareResult:
-    """Train each of `model=[...]` on the same rows, and measure on held-out rows or on `test`."""
-    from hettui.engine.models import analysis
-    from hettui.views.results.models import compare_view
+    data: Data | Sequence[Data] | Mapping[str, Data],
+    *,
+    test: Data | None = None,
+    each: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> CompareResult | DatasetsResult:
+    """Train each of `model=[...]` on the same rows, and measure on held-out rows or on `test`.
 
-    settings, loading = sort_options(CompareSettings, options)
-    flows = open_flows(data, loading, progress)
+    A model is a name or a classifier with `fit` and `predict`, and a dict names them. A dict of
+    datasets, or a list with `each=True`, is compared one by one, and the models are ranked.
+    """
+    from hettui.engine.models import analysis
+    from hettui.engine.models.registry import named_models
+    from hettui.views.results.models import compare_view, datasets_view
+
+    models = named_models(options.get("model", CompareSettings().model))
+    settings, loading = sort_options(CompareSettings, options | {"model": list(models)})
     tested = None if test is None else open_flows(test, loading, progress)
-    return displayed(analysis.compare(flows, settings, progress, tested), compare_view)
+    if each or isinstance(data, Mapping):
+        if not (named := named_datasets(data)):
+            raise SettingError("Give at least one dataset.")
+        datasets = {name: open_flows(one, loading, progress) for name, one in named.items()}
+        ranked = analysis.compare_each(datasets, settings, progress, tested, models)
+        return displayed(ranked, datasets_view)
+    flows = open_flows(cast(Data, data), loading, progress)
+    result = analysis.compare(flows, settings, progress, tested, models=models)
+    return displayed(result, compare_view)
 
 
 @_with_options(MapSettings)

@@ -7,6 +7,7 @@ import io
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from hettui.cli.parameters import with_settings_as_options
 from hettui.core.errors import HettuiError, InputError, SettingError
@@ -124,6 +125,19 @@ class _Commands(TyperGroup):
         return super().resolve_command(ctx, ["open", *args] if _opens_workbench(args) else args)
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses a second value for an option that takes one, where typer keeps the last."""
+        given = Counter(self.make_parser(ctx).parse_args(list(args))[2])
+        for option, times in given.items():
+            takes_one = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
+            if takes_one and times > 1 and not ctx.resilient_parsing:
+                has_repeats = any(other.name == "repeats" for other in self.params)
+                fix = " Use --repeats N." if option.name == "seed" and has_repeats else ""
+                ctx.fail(f"{option.opts[0]} takes one value, and was given {times} times.{fix}")
+        return super().parse_args(ctx, args)
+
+
 def _program(chosen: str) -> typer.Typer:
     """The typer app. Only the chosen command gets its options; the rest are just listed."""
     from hettui.cli.registry import COMMANDS
@@ -139,7 +153,7 @@ def _program(chosen: str) -> typer.Typer:
     for name, (summary, function) in COMMANDS.items():
         wanted = name == chosen or _COMPLETING in os.environ
         command = with_settings_as_options(function) if wanted else lambda: None
-        program.command(name, short_help=summary)(command)
+        program.command(name, cls=_Command, short_help=summary)(command)
     return program
 
 

@@ -15,7 +15,7 @@ import hettui
 from hettui.core.progress import silent
 from hettui.engine.models.classifiers.lm_network import paper_inputs
 from hettui.engine.models.classifiers.scaling import UnitScale
-from hettui.engine.transfer.detectors import DetectorScore, Trainer, TrainingSet
+from hettui.engine.transfer.detectors import Trainer, TrainingSet
 from hettui.engine.transfer.networks import prepare_networks
 from hettui.engine.transfer.settings import TransferSettings
 from tests.benchmarks.harness import best_of, compare
@@ -49,7 +49,7 @@ def trial(flows, seed):
     def measured(fit, rows):
         fitted = []
         seconds = best_of(1, lambda: fitted.append(fit()))
-        return seconds, DetectorScore.of(test.is_attack, np.clip(fitted[0](rows), 0, 1)).mse
+        return seconds, np.square(np.clip(fitted[0](rows), 0, 1) - test.is_attack).mean()
 
     def mlp(solver):
         shape = {"hidden_layer_sizes": (10,), "activation": "tanh", "max_iter": settings.lm_epochs}

@@ -11,6 +11,7 @@ from hettui.engine.models.classifiers.forests import exported
 from hettui.engine.models.classifiers.trees import Trees, as_singles
 from hettui.engine.models.contract import TrainingLog
 from hettui.engine.models.fitting import fit_model
+from hettui.engine.models.registry import MODELS
 from hettui.engine.models.sampling import split
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets, distinct_records
@@ -35,7 +36,12 @@ def run(training_rows=200_000, rows=500_000):
         "mld": ("100-tree forest", forest),
         "boosted": ("scikit-learn's boosting", boosting()),
     }.items():
-        ours = best_of(1, partial(fit_model, name, flows, chosen, targets, settings, TrainingLog()))
+        ours = best_of(
+            1,
+            partial(
+                fit_model, name, MODELS[name].fit, flows, chosen, targets, settings, TrainingLog()
+            ),
+        )
         theirs = best_of(1, partial(peer.fit, x, targets.main))
         compare(f"Fit {name}, {len(x):,} rows", ours, peer_name, theirs)
 

@@ -1,12 +1,15 @@
 """How well each model does on rows that it has not seen: means over three seeds."""
 
+import numpy as np
 import pandas as pd
 
 import hettui
 from hettui.engine.models.registry import MODELS
-from tests.real_data import KDD, NSL_TEST, NSL_TRAIN, SHARED, UNSW_PARTITION
+from hettui.views.results.intervals import interval_text, with_intervals
+from tests.real_data import KDD, NSL_TEST, NSL_TRAIN, SHARED, UNSW, UNSW_PARTITION
 
-SEEDS = (0, 1, 2)
+REPEATS = 3
+FOUR = range(1, 5)
 VOTERS = ["enhanced-adaboost", "adaboost", "forest"]
 
 
@@ -14,18 +17,19 @@ def run():
     unsw()
     kdd()
     nsl_kdd()
+    copies()
 
 
 def unsw():
     models = [name for name in MODELS if name not in ("lm-network", "adaboost", VOTERS[0])]
-    columns = ["example_f1", "macro_f1", "example_precision", "example_recall", "subset_accuracy"]
+    columns = ["detection_rate", "false_alarm_rate", "macro_f1", "example_f1"]
     results = _seeded(UNSW_PARTITION, model=models)
-    _show("UNSW-NB15 partition, 70/30 over distinct rows", results, [*columns, "hamming_loss"])
+    _show("UNSW-NB15 partition, 70/30", results, columns)
 
 
 def kdd():
     results = _seeded(KDD, model=[*VOTERS, "boosted"], families=True)
-    _show("KDD 10% by family, 70/30 over distinct rows", results, _BY_FAMILY)
+    _show("KDD 10% by family, 70/30", results, _BY_FAMILY)
 
 
 def nsl_kdd():
@@ -37,19 +41,45 @@ _BY_FAMILY = ["accuracy", "macro_f1", "DoS", "Probe", "R2L", "U2R"]
 
 
 def _seeded(path, **options):
-    flows = hettui.load(SHARED / path)
-    return [hettui.compare(flows, seed=seed, **options) for seed in SEEDS]
+    return hettui.compare(SHARED / path, repeats=REPEATS, **options)
 
 
-def _show(title, results, columns):
+def _show(title, result, columns):
     """A class's column is its recall."""
-    runs = [run for result in results for run in result.runs.values()]
-    figures = pd.DataFrame(
-        {"model": run.model.name, **run.metrics, **run.classes.set_index("class")["recall"]}
-        for run in runs
-    ).groupby("model", sort=False)
-    macro = figures["macro_f1"]
-    means = figures[columns].mean().assign(least_macro_f1=macro.min(), most_macro_f1=macro.max())
-    print(f"{title}\n{means.round(4).to_string()}\n", flush=True)
-    if voters := [run.voters for run in runs if len(run.voters)]:
-        print(pd.concat(voters).groupby("voter").mean().round(4).to_string(), "\n", flush=True)
+    lines = {}
+    for name, run in result.runs.items():
+        recalls = {label: one["recall"] for label, one in run.evaluation.by_class.items()}
+        lines[name] = {key: interval_text((run.figures | recalls)[key]) for key in columns}
+    print(f"{title}\n{pd.DataFrame(lines).T.to_string()}\n", flush=True)
+    print(result.differences.query("measure == 'macro_f1'").round(3).to_string(), "\n")
+    for run in result.runs.values():
+        if len(run.voters):
+            print(with_intervals(run.voters).to_string(), "\n", flush=True)
+
+
+def copies():
+    """Macro F1 of the forest on the UNSW slice, with moved copies of each attack row added."""
+    flows = hettui.load(SHARED / UNSW)
+    frame = flows.frame(columns=flows.behaviour)
+    numbers = [name for name in frame.select_dtypes("number") if "port" not in name]
+    frame["label"] = np.array(flows.classes.names)[flows.labels()]
+    attacks = frame[frame["label"] != "normal"]
+    random = np.random.default_rng(0)
+
+    def noisy(share):
+        noise = random.uniform(-share, share, (len(attacks), len(numbers)))
+        return attacks.assign(**attacks[numbers] * (1 + noise))
+
+    trials = {
+        "none": [],
+        "4, dur + n millionths": [attacks.assign(dur=attacks["dur"] + n * 1e-6) for n in FOUR],
+        "4, sbytes + n": [attacks.assign(sbytes=attacks["sbytes"] + n) for n in FOUR],
+        "30, every number within 0.1%": [noisy(0.001) for _ in range(30)],
+        "4, every number within 1%": [noisy(0.01) for _ in FOUR],
+        "4, dur up by n times 5%": [
+            attacks.assign(dur=attacks["dur"] * (1 + n / 20)) for n in FOUR
+        ],
+    }
+    for name, added in trials.items():
+        result = hettui.train(pd.concat([frame, *added]), model="forest", repeats=REPEATS)
+        print(f"{name}: {interval_text(result.figures['macro_f1'])}", flush=True)

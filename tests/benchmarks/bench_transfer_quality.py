@@ -1,11 +1,10 @@
 """How detectors fare on other networks and other attacks, as means over three seeds."""
 
-import pandas as pd
-
 import hettui
+from hettui.views.results.intervals import with_intervals
 from tests.real_data import ARGUS, CIC_WEB, IOT23, KDD, NSL_TEST, NSL_TRAIN, SHARED, UNSW
 
-SEEDS = range(3)
+REPEATS = 3
 MOVES = {
     "NSL-KDD train → test": ([NSL_TRAIN, NSL_TEST], {}),
     "UNSW → IoT-23": ([UNSW, IOT23], {}),
@@ -32,21 +31,13 @@ def run():
 
 
 def across_networks(name, paths, options):
-    results = [hettui.transfer(paths, seed=seed, **options) for seed in SEEDS]
-    cells = pd.concat(result.cells for result in results).groupby(level=0)[["mse", "auc"]].mean()
-    external, own = cells.loc[1], cells.loc[3]
-    print(
-        f"\n{name}: own MSE {own.mse:.4f} (AUC {own.auc:.3f}), external {external.mse:.4f}"
-        f" (AUC {external.auc:.3f}), {external.mse / own.mse:.1f}x"
-    )
-    remedies = pd.concat(result.remedies for result in results)
-    means = remedies.groupby(["remedy", "local_labels"], sort=False)[["mse", "auc"]].mean()
-    means["gap_closed"] = (external.mse - means["mse"]) / (external.mse - own.mse)
-    print(means.round(4).to_string(), flush=True)
+    result = hettui.transfer(paths, repeats=REPEATS, **options)
+    print(f"\n{name}\n{with_intervals(result.cells).iloc[[1, 3], 2:].to_string()}")
+    print(with_intervals(result.networks).iloc[1:, 1:].to_string())
+    print(with_intervals(result.remedies).iloc[:, 2:7].round(2).to_string(), flush=True)
 
 
 def across_attacks(name, flows):
-    results = [hettui.transfer(flows, across="attacks", seed=seed) for seed in SEEDS]
-    print(f"\n{name}: types {results[0].attacks['type'].value_counts().to_dict()}")
-    tests = pd.DataFrame(vars(result.test) for result in results if result.test)
-    print(tests.round(3).to_string() if len(tests) else "Cannot be tested.", flush=True)
+    result = hettui.transfer(flows, across="attacks", repeats=REPEATS)
+    print(f"\n{name}: types {result.attacks['type'].value_counts().to_dict()}")
+    print(result.test or "Cannot be tested.", flush=True)

@@ -3,6 +3,7 @@ import json
 import pandas as pd
 import pytest
 
+from hettui.cli.registry import COMMANDS
 from tests.engine.models.made_up import overlapping, table
 
 QUICK = ("--rounds", 20, "--trees", 5, "--stages", 5)
@@ -76,3 +77,14 @@ def test_bad_use_is_refused_and_harms_no_file(line, code, complaint, folder, cli
     assert (finished.code, finished.out) == (code, "")
     assert complaint in finished.err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name not in ("cache", "sample")])
+def test_no_command_drops_a_repeated_option(command, cli):
+    finished = cli(command, "flows.csv", "--label", "a", "--label=b")
+    assert finished.code == 2
+    assert "--label takes one value" in finished.err
+
+
+def test_a_repeated_seed_points_to_repeats(cli):
+    assert "Use --repeats N" in cli("compare", "flows.csv", "--seed", 1, "--seed", 2).err

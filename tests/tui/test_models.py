@@ -18,7 +18,8 @@ def path(tmp_path):
 
 async def visit(user, *names, wait=True, **options):
     user.app.preferences.change(CompareSettings(model=names, **QUICK | options))
-    await user.press("9", wait=wait)
+    await user.press("9")
+    await user.press("enter", wait=wait)
 
 
 async def test_the_comparison_its_classes_and_its_confusions(path, cli, looks_right, frozen_clock):
@@ -114,3 +115,29 @@ async def test_unlabelled_data_says_what_is_missing_and_keys_do_no_harm(tmp_path
         assert "training needs labels" in user.text
         await user.press("x")
         assert isinstance(user.panel, TransferPanel)
+
+
+async def test_nothing_is_trained_until_the_user_asks(path):
+    async with workbench(path) as user:
+        user.app.preferences.change(CompareSettings(**QUICK))
+        await user.press("9", "m")
+        await user.type("enhanced")
+        await user.press("enter")
+        assert "Press Enter to train boosted, forest." in user.text
+        assert user.panel.result is None
+        await user.press("enter")
+        assert list(user.panel.result.runs) == ["boosted", "forest"]
+
+
+async def test_the_models_are_ranked_over_an_added_dataset(path, cli, looks_right, frozen_clock):
+    overlapping(seed=1).to_csv(path.with_name("other.csv"), index=False)
+    async with workbench(path) as user:
+        user.app.preferences.change(CompareSettings(model=("ml-knn", "forest"), **QUICK))
+        await user.press("9", "a")
+        await user.type(path.with_name("other.csv"))
+        await user.press("enter")
+        assert "Ranks by macro F1 over 2 datasets" in user.text
+        looks_right(user, "datasets")
+        await user.check_command(cli)
+        await user.press("d")
+        assert "Press Enter to train" in user.text

@@ -1,3 +1,5 @@
+import re
+
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.transfer.settings import TransferSettings
 from tests.engine.transfer.networks import network
@@ -25,7 +27,7 @@ async def test_networks_periods_and_attacks(cli, tmp_path):
         assert str(field) in user.panel.inputs
         await user.check_command(cli)
         await user.press("m")
-        assert "ROC-AUC: trained on" in user.text
+        assert re.search(r"ROC-AUC \S+ \[\S+\]: trained", user.text)
         await user.press("p", "right", "enter")
         assert "period 2" in user.text
         assert user.panel.title == "period 2"

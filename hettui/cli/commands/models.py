@@ -1,5 +1,7 @@
 """`predict`, `compare` and `transfer`."""
 
+import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +33,7 @@ class CompareFiles(Settings):
     test: tuple[Path, ...] = setting(
         (), "Train on all the rows, and measure on this file or folder.", metavar="PATH"
     )
+    each: bool = setting(False, "Take each PATH as a dataset of its own, and rank the models.")
 
 
 def predict(paths: Paths, files: PredictFiles, options: LoadOptions, output: Output) -> None:
@@ -59,15 +62,32 @@ def compare(
     options: LoadOptions,
     output: Output,
 ) -> None:
-    """Train several classifiers on the same rows, and measure them on the same others."""
-    from hettui.engine.models import analysis
-    from hettui.views.results.models import compare_view
+    """Train several classifiers on the same rows, and measure them on the same others.
 
-    flows = load(paths, options, [output.file], files.test)
-    test = load(files.test, options) if files.test else None
-    with terminal_progress() as progress:
-        result = analysis.compare(flows, settings, progress, test)
-    output.show(compare_view(result))
+    Each figure has its 95% interval, and each model its paired difference from the best.
+    """
+    from hettui.api.loading import named_datasets
+    from hettui.engine.models import analysis
+    from hettui.engine.models.registry import named_models
+    from hettui.views.results.models import compare_view, datasets_view
+
+    # What an outside classifier prints must not end up in the result.
+    with redirect_stdout(sys.stderr):
+        models = named_models(settings.model)
+        named = named_datasets(paths) if files.each else {"": paths}
+        inputs = [*paths, *files.test]
+        loaded = {name: load(one, options, [output.file], inputs) for name, one in named.items()}
+        test = load(files.test, options) if files.test else None
+        with terminal_progress() as progress:
+            if files.each:
+                view = datasets_view(
+                    analysis.compare_each(loaded, settings, progress, test, models)
+                )
+            else:
+                view = compare_view(
+                    analysis.compare(loaded[""], settings, progress, test, models=models)
+                )
+    output.show(view)
 
 
 def transfer(

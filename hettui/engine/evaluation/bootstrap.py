@@ -5,15 +5,18 @@ figure that follows from counts is resampled by one matrix product of weights an
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
-from hettui.core.arrays import Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints
+
+K = TypeVar("K")
 
 BLOCKS = 32
 """Few and long, as in the method of batch means, so that a burst seldom spans two."""
@@ -28,11 +31,13 @@ class Stratum:
     """One class's rows, in blocks, and how often each resample draws each block."""
 
     rows: Ints
-    """Ascending positions."""
+    """Positions, block by block. They ascend, unless rows were grouped."""
     bounds: Ints
     """Where in `rows` each block starts, and then their count. No block is empty."""
     draws: Ints
     """Resamples by blocks. The first resample is the data itself: it draws each block once."""
+    cases: int
+    """How many rows there are, with those of one group counted as one."""
 
     @property
     def sizes(self) -> Ints:
@@ -59,22 +64,41 @@ class Bootstrap:
     """How many blocks the whole table is cut into."""
 
     @classmethod
-    def of(cls, labels: Ints, resamples: int = RESAMPLES, seed: int = 0) -> "Bootstrap":
-        """Resample rows of these classes, which are in analysis order. A negative class is out."""
+    def of(
+        cls, labels: Ints, resamples: int = RESAMPLES, seed: int = 0, groups: Ints | None = None
+    ) -> "Bootstrap":
+        """Resample rows of these classes, which are in analysis order. A negative class is out.
+
+        `groups` numbers the rows in order of first appearance, with one number for the copies of
+        a row. Copies share a block, wherever they lie, and so add no certainty.
+        """
         random = np.random.default_rng(seed)
-        blocks = max(min(BLOCKS, len(labels)), 1)
-        cuts = np.linspace(0, len(labels), blocks + 1).astype(int)
+        numbers = None if groups is None else np.flatnonzero(np.bincount(groups))
+        units = len(labels if numbers is None else numbers)
+        blocks = max(min(BLOCKS, units), 1)
+        cuts = np.linspace(0, units, blocks + 1).astype(int)
+        if numbers is not None:
+            cuts = np.append(numbers[cuts[:-1]], numbers[-1] + 1)
         shared = _draws(blocks, resamples, random)
         strata = {}
-        for label, rows in _rows_by_class(labels):
-            bounds = rows.searchsorted(cuts.astype(rows.dtype))
+        for label, members in _rows_by_class(labels):
+            rows = members if groups is None else members[groups[members].argsort(kind="stable")]
+            keys = rows if groups is None else groups[rows]
+            runs = None if groups is None else _run_bounds(keys)
+            cases = len(rows) if runs is None else len(runs) - 1
+            bounds = keys.searchsorted(cuts.astype(keys.dtype))
             sizes = np.diff(bounds)
             if effective_count(sizes) >= FEWEST_BLOCKS:
-                strata[label] = Stratum(rows, np.unique(bounds), shared[:, sizes > 0])
+                strata[label] = Stratum(rows, np.unique(bounds), shared[:, sizes > 0], cases)
             else:
-                own = min(FEWEST_BLOCKS, len(rows))
-                bounds = np.linspace(0, len(rows), own + 1).astype(int)
-                strata[label] = Stratum(rows, bounds, _draws(own, resamples, random))
+                own = min(FEWEST_BLOCKS, cases)
+                starts = np.linspace(0, cases, own + 1).astype(int)
+                strata[label] = Stratum(
+                    rows,
+                    starts if runs is None else runs[starts],
+                    _draws(own, resamples, random),
+                    cases,
+                )
         return cls(strata, blocks)
 
     def estimate(
@@ -87,8 +111,32 @@ class Bootstrap:
         """
         sizes = [np.concatenate([self.strata[label].sizes for label in side]) for side in sides]
         blocks = min(self.blocks, *map(effective_count, sizes))
-        rows = min(int(side.sum()) for side in sizes)
+        rows = min(sum(self.strata[label].cases for label in side) for side in sides)
         return Estimate(float(value), resampled[1:], blocks, rows, least)
+
+    def share(self, value: float, resampled: Floats, *sides: Sequence[int]) -> "Estimate":
+        """As `estimate`, for a share of the first side's rows, such as recall."""
+        cases = sum(self.strata[label].cases for label in sides[0])
+        return replace(self.estimate(value, resampled, *sides), trials=cases)
+
+    def among(self, labels: Collection[int]) -> "Bootstrap":
+        """The same resamples, of only these classes' rows."""
+        return replace(self, strata={k: one for k, one in self.strata.items() if k in labels})
+
+    def mean(self, values: Floats, weights: Floats | Bools) -> Floats:
+        """The weighted mean of a value for each row, in each resample."""
+        rows, starts, draws = self._stacked
+        sums = np.add.reduceat(np.column_stack([values * weights, weights])[rows], starts)
+        return ratio(*(draws @ sums).T)
+
+    @cached_property
+    def _stacked(self) -> tuple[Ints, Ints, Floats]:
+        """The rows of all strata, where each block starts among them, and each block's draws."""
+        strata = self.strata.values()
+        sizes = np.concatenate([stratum.sizes for stratum in strata])
+        rows = np.concatenate([stratum.rows for stratum in strata])
+        draws = np.hstack([stratum.draws for stratum in strata], dtype=float)
+        return rows, sizes.cumsum() - sizes, draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +152,8 @@ class Estimate:
     """The rows behind it, or 0 if it is a difference."""
     least: float = 0.0
     """The lowest that it can be: 0 for a share, and -1 for MCC or a difference. The most is 1."""
+    trials: float = 0
+    """For a share of rows, their number: it is no surer than if they were independent."""
 
     @property
     def low(self) -> float:
@@ -130,12 +180,22 @@ class Estimate:
         variance = known.var() / span**2 * blocks / (blocks - 1)
         ends = _wilson((self.value - self.least) / span, variance * stdtrit(blocks - 1, _TAIL) ** 2)
         low, high = (self.least + span * ends).clip(known.min(), known.max()).tolist()
+        if self.trials and 0 < self.value < 1:
+            # A few blocks can agree by chance, and their resamples then hardly vary.
+            binomial = self.value * (1 - self.value) / self.trials
+            ends = _wilson(self.value, binomial * ndtri(_TAIL) ** 2)
+            low = min(low, float(ends[0]))
+            high = max(high, float(ends[1]))
         if self.rows and self.value in (self.least, 1):
             # No resample can show an error that the rows lack, so take Clopper and Pearson's bound.
             doubt = span * (1 - _TAIL ** (1 / self.rows))
             low = min(low, max(self.value - doubt, self.least))
             high = max(high, min(self.value + doubt, 1.0))
         return min(low, self.value), max(high, self.value)
+
+    def columns(self, name: str) -> dict[str, float]:
+        """As cells of a table: `name`, `name_low` and `name_high`."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The paired difference. Both must come from one `Bootstrap`."""
@@ -162,6 +222,46 @@ class Estimate:
         value = float(np.mean([seed.value for seed in seeds]))
         return replace(seeds[0], value=value, resampled=resampled)
 
+    @classmethod
+    def over_splits(cls, runs: Sequence["Estimate"], holdout: float) -> "Estimate":
+        """One figure from runs that each held out another random `holdout` of the rows.
+
+        The splits overlap, so the variance of one falls only by Nadeau and Bengio's (2003) factor.
+        That variance is the resamples' or the runs', whichever is greater.
+        """
+        pooled = cls.pooled(runs)
+        known = pooled.resampled[~np.isnan(pooled.resampled)]
+        if len(runs) < 2 or not holdout or not len(known) or not known.var():
+            return pooled
+        between = np.var([run.value for run in runs], ddof=1)
+        within = known.var() - between * (len(runs) - 1) / len(runs)
+        factor = min(1 / len(runs) + holdout / (1 - holdout), 1)
+        scale = math.sqrt(factor * max(within, between) / known.var())
+        trials = pooled.trials / factor
+        resampled = pooled.value + (pooled.resampled - pooled.value) * scale
+        return replace(pooled, resampled=resampled.clip(pooled.least, 1), trials=trials)
+
+
+UNKNOWN = Estimate(math.nan, np.full(RESAMPLES, np.nan), 0, 0)
+"""A figure that the rows cannot give."""
+
+
+def pool(runs: Sequence[Mapping[K, Estimate]], holdout: float) -> dict[K, Estimate]:
+    """The first run's figures, each over the runs that have it. `holdout` 0 is a fixed test."""
+    pooled = {}
+    for key in runs[0]:
+        known = [run[key] for run in runs if not math.isnan(run.get(key, UNKNOWN).value)]
+        pooled[key] = Estimate.over_splits(known, holdout) if known else UNKNOWN
+    return pooled
+
+
+def as_columns(figures: Mapping[str, Estimate]) -> dict[str, float]:
+    """A line of a table: each figure's value, and then the ends of each interval."""
+    cells = {name: figure.value for name, figure in figures.items()}
+    for name, figure in figures.items():
+        cells |= figure.columns(name)
+    return cells
+
 
 def effective_count(sizes: Ints) -> float:
     """Kish's effective number of blocks: how many equal ones would vary as these do."""
@@ -181,6 +281,11 @@ def _wilson(share: float, squared_margin: float) -> Floats:
     centre = share * spread + squared_margin / 2
     reach = math.sqrt(squared_margin * spread**2 + squared_margin**2 / 4)
     return np.array([(centre + side) / (spread + squared_margin) for side in (-reach, reach)])
+
+
+def _run_bounds(ordered: Ints) -> Ints:
+    """Where each run of equal values starts, and then their count."""
+    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
 
 
 def _draws(blocks: int, resamples: int, random: np.random.Generator) -> Ints:

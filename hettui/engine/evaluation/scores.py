@@ -74,7 +74,7 @@ def judge(
         sums = _credit_sums(_sorted(scores, [stratum]), normal, false_alarms)
         exact_sums += sums
         attacks[label] = {
-            name: _estimate(bootstrap, [label], exact, _mean(credit[:, bins], counts))
+            name: _estimate(bootstrap, name, [label], exact, _mean(credit[:, bins], counts))
             for name, exact, credit in zip(
                 ("auc", "recall"), sums / len(stratum.rows), credits, strict=True
             )
@@ -89,7 +89,7 @@ def judge(
         "recall": (recall, credits[1]),
     }
     overall = {
-        name: _estimate(bootstrap, labels, exact, _mean(credit, attack_counts))
+        name: _estimate(bootstrap, name, labels, exact, _mean(credit, attack_counts))
         for name, (exact, credit) in figures.items()
     }
     if flagged is not None:
@@ -118,22 +118,23 @@ def judge_flags(flagged: Bools, bootstrap: Bootstrap) -> tuple[Figures, dict[int
         hits = [np.count_nonzero(flagged[rows]) for rows in stratum.blocks()]
         totals[label] = stratum.resampled(np.column_stack([hits, stratum.sizes])).T
 
-    def estimate(resampled: Floats, *sides: list[int], least: float = 0.0) -> Estimate:
-        return bootstrap.estimate(resampled[0], resampled, *sides, least=least)
+    def share(part: Floats, whole: Floats, side: list[int]) -> Estimate:
+        shares = ratio(part, whole)
+        return bootstrap.share(shares[0], shares, side)
 
     normal = totals.pop(NORMAL, None)
     labels = list(totals)
     overall = {}
     if labels:
         caught, attacks = np.sum(list(totals.values()), axis=0)
-        overall["own_recall"] = estimate(ratio(caught, attacks), labels)
+        overall["own_recall"] = share(caught, attacks, labels)
     if normal is not None:
         alarms, normals = normal
-        overall["own_false_alarms"] = estimate(ratio(alarms, normals), [NORMAL])
+        overall["own_false_alarms"] = share(alarms, normals, [NORMAL])
         if labels:
             mcc = mcc_of(caught, alarms, attacks, normals)
-            overall["mcc"] = estimate(mcc, labels, [NORMAL], least=-1.0)
-    return overall, {label: estimate(ratio(*totals[label]), [label]) for label in labels}
+            overall["mcc"] = bootstrap.estimate(mcc[0], mcc, labels, [NORMAL], least=-1.0)
+    return overall, {label: share(hit, rows, [label]) for label, (hit, rows) in totals.items()}
 
 
 def _credits(
@@ -213,9 +214,12 @@ def _mean(credit: Floats, counts: Floats) -> Floats:
     return ratio(np.einsum("rb,rb->r", credit, counts), counts.sum(axis=1))
 
 
-def _estimate(bootstrap: Bootstrap, labels: list[int], exact: float, binned: Floats) -> Estimate:
+def _estimate(
+    bootstrap: Bootstrap, name: str, labels: list[int], exact: float, binned: Floats
+) -> Estimate:
     shifted = (binned + (exact - binned[0])).clip(0, 1)
-    return bootstrap.estimate(exact, shifted, labels, [NORMAL])
+    estimate = bootstrap.share if name == "recall" else bootstrap.estimate
+    return estimate(exact, shifted, labels, [NORMAL])
 
 
 def _pooled(seeds: Sequence[Figures]) -> Figures:

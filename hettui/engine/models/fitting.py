@@ -1,7 +1,7 @@
 """Fit any model on chosen rows, and apply it to any table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.engine.features.encoder import FeatureEncoder
 from hettui.engine.features.portable.derive import supplying
-from hettui.engine.models.contract import BLOCK_ROWS, Examples, Model, Prediction, TrainingLog
-from hettui.engine.models.registry import MODELS
+from hettui.engine.models.contract import BLOCK_ROWS, Examples, Fit, Model, Prediction, TrainingLog
+from hettui.engine.models.fingerprints import Fingerprints
 from hettui.engine.models.sampling import sample
-from hettui.engine.models.settings import ModelName, ModelSettings
+from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
 from hettui.flows.table import Flows
 
@@ -34,6 +34,8 @@ class Trained:
     rows: int
     families: bool = False
     """Whether its classes are KDD's families."""
+    fingerprints: Fingerprints | None = field(default=None, metadata={"optional": True})
+    """What it knows its training rows by."""
 
     def __repr__(self) -> str:
         return f"<{self.name} model: {len(self.classes)} classes, trained on {self.rows:,} rows>"
@@ -58,7 +60,8 @@ class Trained:
 
 
 def fit_model(
-    name: ModelName,
+    name: str,
+    fit: Fit,
     flows: Flows,
     rows: Ints,
     targets: Targets,
@@ -80,7 +83,7 @@ def fit_model(
     log.progress("Encoding", 0, 0)
     encoder = FeatureEncoder.fit(flows, rows, flows.behaviour)
     examples = Examples(encoder.features, encoder.reader(flows)(rows), targets)
-    model = MODELS[name].fit(examples, settings, log)
+    model = fit(examples, settings, log)
     return Trained(name, encoder, targets.classes, model, len(rows))
 
 
@@ -107,6 +110,8 @@ class PredictedLabels:
     """Label sets by classes: each class alone, then the larger sets that were given."""
     set_of: Ints
     """Each row's place in `sets`."""
+    main: Ints
+    """The likeliest of each row's labels."""
     probabilities: Floats
     """The probabilities of only the rows that were asked for."""
 
@@ -128,13 +133,15 @@ def predict_labels(
     width = len(trained.classes)
     number_of = {line.tobytes(): place for place, line in enumerate(np.eye(width, dtype=bool))}
     set_of = np.empty(len(flows if rows is None else rows), np.int32)
+    main = np.empty(len(set_of), np.min_scalar_type(width))
     probabilities = np.empty((len(scored), width))
     for block, (block_probabilities, chosen) in trained.predictions(flows, rows, progress):
-        numbers = chosen.argmax(axis=1)
+        numbers = np.where(chosen, block_probabilities, -np.inf).argmax(axis=1)
+        main[block] = numbers
         for row in np.flatnonzero(chosen.sum(axis=1) > 1):
             numbers[row] = number_of.setdefault(chosen[row].tobytes(), len(number_of))
         set_of[block] = numbers
         wanted = slice(*scored.searchsorted([block.start, block.stop]))
         probabilities[wanted] = block_probabilities[scored[wanted] - block.start]
     sets = np.frombuffer(b"".join(number_of), bool).reshape(-1, width)
-    return PredictedLabels(trained.classes, sets, set_of, probabilities)
+    return PredictedLabels(trained.classes, sets, set_of, main, probabilities)

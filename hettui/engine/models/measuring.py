@@ -2,28 +2,37 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from hettui.core.arrays import Floats, Ints
+from hettui.core.arrays import Ints
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.core.wording import first_few
-from hettui.engine.features.encoder import FeatureEncoder
+from hettui.engine.evaluation.bootstrap import Bootstrap, as_columns
+from hettui.engine.evaluation.classification import (
+    ClassificationReport,
+    Scored,
+    classification_report,
+)
+from hettui.engine.evaluation.scores import Figures
 from hettui.engine.models.classifiers.enhanced import Enhanced
 from hettui.engine.models.fitting import PredictedLabels, Trained, predict_labels
-from hettui.engine.models.metrics import (
-    ClassificationReport,
-    classification_report,
-    places_to_score,
-)
+from hettui.engine.models.sampling import sample
 from hettui.engine.models.targets import Targets, distinct_records
 from hettui.flows.table import Flows
 
 MOST_TRUE_CLASSES = 1000
+MOST_SCORED_ROWS = 200_000
+
+
+class Baseline(NamedTuple):
+    """The trivial classifier, which gives every row the class that most of them have."""
+
+    name: str
+    figures: Figures
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +43,8 @@ class TestSet:
     rows: Ints | None
     """None for all rows."""
     truth: Targets
+    groups: Ints
+    """A number for each row, which its copies share."""
 
     @classmethod
     def of_all(
@@ -45,11 +56,18 @@ class TestSet:
             fix = "Name the column of classes with --label"
             raise InputError(cause, fix, flows.origin.files[0])
         records = distinct_records(flows, columns, families, progress)
-        return cls(flows, None, Targets.of_rows(records))
+        return cls(flows, None, Targets.of_rows(records), records.groups.of_row)
 
     @cached_property
-    def _scored(self) -> Ints:
-        return places_to_score(self.truth)
+    def baseline(self) -> Baseline:
+        """What a model must beat."""
+        strata = self._bootstrap.strata
+        name = self.truth.classes[max(strata, key=lambda label: len(strata[label].rows))]
+        always = Targets.single(np.broadcast_to(np.int32(0), len(self.truth)), [name])
+        figures = classification_report(self.truth, always, self._bootstrap).figures
+        rates = figures.keys() & {"detection_rate", "false_alarm_rate"}
+        certain = {rate: replace(figures[rate], rows=0) for rate in rates}  # whatever the rows
+        return Baseline(f"always {name}", figures | certain)
 
     def evaluate(
         self, trained: Trained, progress: Progress
@@ -58,15 +76,20 @@ class TestSet:
         flows = trained.inputs(self.flows, progress)
         predicted = predict_labels(trained, flows, self.rows, progress, self._scored)
         progress("Measuring", 0, 0)
-        return predicted, classification_report(self.truth, predicted, self._scored)
+        labels = self.truth.main[self._scored]
+        weights = np.bincount(self.truth.main)[labels] / np.bincount(labels)[labels]
+        scored = Scored(labels, weights, self._scored_bootstrap, predicted.probabilities)
+        return predicted, classification_report(self.truth, predicted, self._bootstrap, scored)
 
     def voters(self, trained: Trained, vote: PredictedLabels, progress: Progress) -> pd.DataFrame:
         """Each voter alone. Empty for a model that is no vote."""
         lines = []
         alone = trained.model.alone() if isinstance(trained.model, Enhanced) else {}
         for name, model in alone.items():
-            predicted, evaluation = self.evaluate(replace(trained, model=model), progress)
-            figures = {key: evaluation.metrics[key] for key in ("accuracy", "macro_f1")}
+            voter = replace(trained, model=model)
+            predicted = predict_labels(voter, self.flows, self.rows, progress)
+            report = classification_report(self.truth, predicted, self._bootstrap)
+            figures = as_columns({key: report.figures[key] for key in ("accuracy", "macro_f1")})
             differs = np.count_nonzero(predicted.set_of != vote.set_of)
             lines.append({"voter": name, **figures, "rows_where_the_vote_differs": differs})
         return pd.DataFrame(lines)
@@ -80,24 +103,30 @@ class TestSet:
             lines.append(f"ROC areas come from {len(self._scored):,} rows, sampled by class.")
         return lines
 
+    @cached_property
+    def _bootstrap(self) -> Bootstrap:
+        return Bootstrap.of(self.truth.main, groups=self.groups)
 
-def rows_seen_in_training(
-    encoder: FeatureEncoder, flows: Flows, rows: Ints, test: Flows, progress: Progress
-) -> int:
-    """How many rows of `test` the model cannot tell from one of `rows`."""
-    known = np.sort(_as_bytes(encoder.reader(flows)(rows)))
-    read = encoder.reader(test)
+    @cached_property
+    def _scored(self) -> Ints:
+        """The rows that ROC areas come from: all of them, or of very many a sample by class."""
+        return sample(self.truth.main, MOST_SCORED_ROWS, seed=0)
 
-    def count(block: slice) -> int:
-        lines = _as_bytes(read(block))
-        nearest = known.take(known.searchsorted(lines), mode="clip")
-        return int(np.count_nonzero(nearest == lines))
-
-    runner = test.runner.here
-    jobs = [(block,) for block in runner.blocks(len(test), len(encoder.features))]
-    return sum(runner.run(count, jobs, "Looking for training rows in the test", progress))
+    @cached_property
+    def _scored_bootstrap(self) -> Bootstrap:
+        return Bootstrap.of(self.truth.main[self._scored], groups=self.groups[self._scored])
 
 
-def _as_bytes(x: Floats) -> NDArray[Any]:
-    lines = np.add(x, 0.0, order="C")  # -0.0 + 0.0 is 0.0
-    return lines.view(f"V{x.shape[1] * x.itemsize}").ravel()
+def training_rows_in(
+    trained: Trained, flows: Flows, progress: Progress
+) -> tuple[int | None, list[str]]:
+    """How many rows the model was trained on, or nearly, and what to say about that."""
+    if trained.fingerprints is None:
+        unknown = "This model file has no fingerprints, so its training rows cannot be recognised."
+        return None, [unknown] if flows.labelled else []
+    seen = trained.fingerprints.count_in(trained.encoder, flows, progress)
+    if not seen:
+        return 0, []
+    share = f"{seen:,} of the {len(flows):,} rows ({seen / len(flows):.1%})"
+    effect = ", which flatters the figures" if flows.labelled else ""
+    return seen, [f"{share} are training rows or near-duplicates of them{effect}."]

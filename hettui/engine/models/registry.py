@@ -1,11 +1,12 @@
 """The models by name: how each is fitted, and the class that its file is read into."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 
-from hettui.core.errors import missing_extra
+from hettui.core.errors import SettingError, missing_extra
+from hettui.core.plugins import Plugin
 from hettui.core.progress import Progress
 from hettui.engine.models.classifiers import (
     boosting,
@@ -13,13 +14,15 @@ from hettui.engine.models.classifiers import (
     forests,
     lm_network,
     ml_knn,
+    outside,
     transformations,
 )
 from hettui.engine.models.classifiers.mld.model import Mld, fit_mld
 from hettui.engine.models.contract import Fit, Model
-from hettui.engine.models.settings import ModelName
+from hettui.engine.models.settings import MODEL_NAMES
 from hettui.flows.table import Flows
 
+ENTRY_POINTS = "hettui.classifiers"
 _NEURAL = ("jax", "optax")
 
 
@@ -42,7 +45,7 @@ class ModelSpec:
             raise missing_extra("training mld", "neural")
 
 
-MODELS: dict[ModelName, ModelSpec] = {
+MODELS: dict[str, ModelSpec] = {
     "boosted": ModelSpec(boosting.fit_boosted, boosting.Boosted),
     "mld": ModelSpec(fit_mld, Mld, extra=_NEURAL),
     "mld-no-gan": ModelSpec(partial(fit_mld, gan=False), Mld, extra=_NEURAL),
@@ -62,3 +65,34 @@ MODELS: dict[ModelName, ModelSpec] = {
     ),
 }
 """The names are declared with the settings, so that `--help` imports no model."""
+
+
+def named_models(given: object) -> dict[str, ModelSpec]:
+    """The models that a user gave, by name: one, a list or a dict of names and classifiers."""
+    if isinstance(given, Mapping):
+        return {str(name): _spec(one) for name, one in given.items()}
+    several: Sequence[object] = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "fit"):
+        several = list(given)
+    specs = {}
+    for one in several:
+        name = stem = one if isinstance(one, str) else getattr(one, "__name__", type(one).__name__)
+        number = 1
+        while name in specs and not isinstance(one, str):
+            number += 1
+            name = f"{stem} {number}"
+        specs[name] = _spec(one)
+    return specs
+
+
+def _spec(given: object) -> ModelSpec:
+    if not isinstance(given, str):
+        return ModelSpec(outside.fit_of(given, {}), outside.Outside)
+    if given in MODELS:
+        return MODELS[given]
+    plugin = Plugin.parse(given)
+    found = plugin.load(ENTRY_POINTS)
+    if found is None:
+        names = ", ".join(MODEL_NAMES)
+        raise SettingError(f"model must be one of {names}, or module:Class, not {given!r}.")
+    return ModelSpec(outside.fit_of(found, plugin.parameters), outside.Outside)

@@ -1,7 +1,7 @@
 """What a user can set about training."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
 from hettui.core.errors import SettingError
 from hettui.core.settings import Settings, setting
@@ -23,6 +23,7 @@ ModelName = Literal[
 ]
 MODEL_NAMES: tuple[ModelName, ...] = get_args(ModelName)
 DEFAULT_MODEL: ModelName = "boosted"
+Split = Literal["random", "time", "host", "all"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class ModelSettings(Settings):
     """What fitting needs. Each model reads the settings that name it."""
 
     seed: int = setting(0, "Seeds the split, the sample and the model.", least=0, most=2**31 - 1)
+    repeats: int = setting(
+        1, "Run so many times, each with the next seed, and pool the figures.", least=1, most=100
+    )
     max_rows: int = setting(200_000, "Above this many training rows, sample by class.", least=100)
     rounds: int = setting(150, "boosted, single-label: rounds a class.", least=1, most=10_000)
     trees: int = setting(100, "forest, enhanced-adaboost: the forest's trees.", least=1, most=5000)
@@ -52,9 +56,18 @@ class ModelSettings(Settings):
     hidden: int = setting(10, "lm-network: hidden units.", least=1, most=100)
     lm_epochs: int = setting(320, "lm-network: the most epochs.", least=1, most=10_000)
 
+    def each_repeat(self) -> list[Self]:
+        """The settings of each run: the seed, and those after it."""
+        return [replace(self, seed=(self.seed + n) % 2**31) for n in range(self.repeats)]
+
 
 @dataclass(frozen=True)
 class _Rows(Settings):
+    split: Split = setting(
+        "random",
+        "Hold out random rows, the latest ones, or whole source hosts. time and host also show"
+        " their gap to random, and all shows both gaps. Near-duplicates stay on one side.",
+    )
     holdout: float | None = setting(
         None,
         "The share of distinct rows kept to measure on: 0.3, or 0.25 for lm-network alone.",
@@ -72,9 +85,9 @@ class _OneModel(Settings):
 
 @dataclass(frozen=True)
 class _SomeModels(Settings):
-    model: tuple[ModelName, ...] = setting(
+    model: tuple[str, ...] = setting(
         (DEFAULT_MODEL, "enhanced-adaboost", "forest"),
-        f"Any of {', '.join(MODEL_NAMES)}.",
+        f"Any of {', '.join(MODEL_NAMES)}; or a classifier, as module:Class(option=value).",
         metavar="NAME",
     )
 

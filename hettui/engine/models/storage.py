@@ -2,6 +2,7 @@
 
 Which classes those are follows from the model's name and their type hints, never from the file.
 A field is stored under its name, so one that is renamed keeps the old one as `stored_as`.
+One that older files lack is `optional`, and is stored only where it is not None.
 """
 
 import dataclasses
@@ -18,6 +19,7 @@ from numpy.typing import NDArray
 from hettui.core import archive
 from hettui.core.archive import Archive, require
 from hettui.core.errors import InputError
+from hettui.engine.models.classifiers.outside import Outside
 from hettui.engine.models.fitting import Trained
 from hettui.engine.models.registry import MODELS
 
@@ -26,6 +28,9 @@ _KIND = "model"
 
 def save_model(trained: Trained, path: Path, inputs: Iterable[str | Path] = ()) -> None:
     """Write a model file, but never over one of `inputs`."""
+    if isinstance(trained.model, Outside):
+        cause = f"{trained.name} is an outside classifier, and a model file holds no code"
+        raise InputError(cause, "Save it with its own library")
     arrays: dict[str, NDArray[Any]] = {}
     document = _to_json(trained, arrays)
     archive.write(path, _KIND, document, arrays, inputs)
@@ -60,8 +65,11 @@ def _stored_name(field: dataclasses.Field[Any]) -> str:
 def _to_json(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
     """`value` as JSON, with each array moved to `arrays` and its number left behind."""
     if dataclasses.is_dataclass(value):
-        fields = dataclasses.fields(value)
-        return {_stored_name(f): _to_json(getattr(value, f.name), arrays) for f in fields}
+        return {
+            _stored_name(field): _to_json(getattr(value, field.name), arrays)
+            for field in dataclasses.fields(value)
+            if getattr(value, field.name) is not None or "optional" not in field.metadata
+        }
     if isinstance(value, tuple):
         return [_to_json(item, arrays) for item in value]
     if isinstance(value, np.ndarray):
@@ -95,6 +103,7 @@ def _fields(kind: Any, hints: dict[str, Any], value: Any, saved: Archive) -> dic
     return {
         field.name: _from_json(hints[field.name], value[_stored_name(field)], saved)
         for field in dataclasses.fields(kind)
+        if "optional" not in field.metadata or _stored_name(field) in value
     }
 
 

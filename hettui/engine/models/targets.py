@@ -60,7 +60,7 @@ class Targets:
         """Whether any row has several labels."""
         return bool((self.sets.sum(axis=1) > 1)[self.set_of].any())
 
-    def take(self, rows: Rows) -> "Targets":
+    def take(self, rows: Rows | Bools) -> "Targets":
         """Those of some rows, with the same classes and sets."""
         return Targets(self.classes, self.sets, self.set_of[rows], self.main[rows])
 

@@ -1,16 +1,19 @@
 """Train on one attack class and test on each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
+from hettui.engine.evaluation.bootstrap import as_columns
+from hettui.engine.evaluation.scores import Figures
 from hettui.engine.mapping.analysis import map_attacks
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.order import OrderCheck
 from hettui.engine.scope import Scope
-from hettui.engine.transfer.detectors import DetectorScore, Trainer, TrainingSet
+from hettui.engine.transfer.detectors import Trainer, TrainingSet
+from hettui.engine.transfer.measuring import figures_of, pooled
 from hettui.engine.transfer.networks import Network, prepare_networks, sampling_notes
 from hettui.engine.transfer.permutation import TypeTest, compare_types
 from hettui.engine.transfer.settings import TransferSettings
@@ -24,7 +27,7 @@ class AttackTransfer:
     """How well a detector of each attack finds each other attack."""
 
     cells: pd.DataFrame
-    """A row per pair of attacks: `train`, `test`, `mse`, `auc` and `same_type`."""
+    """A row per pair of attacks: `train`, `test`, `mse`, `auc`, `same_type`, and intervals."""
     attacks: pd.DataFrame
     """A row per attack: its rows and its anomaly type."""
     test: TypeTest | None
@@ -50,17 +53,16 @@ def across_attacks(
     _check(network, len(attacks), settings)
     types = dict(zip(attacks["attack"], attacks["type"], strict=True))
     trainer = Trainer(features, settings, progress)
-    records = []
-    training_sets = (
-        TrainingSet.of(network.train.only(frozenset([n])), f"Training on {n}") for n in types
+    seeds = [_each_pair(network, list(types), trainer)]
+    for later in settings.each_repeat()[1:]:
+        (redrawn,), encoded = prepare_networks({network.name: flows}, later, progress)
+        again = replace(trainer, features=encoded, settings=later)
+        seeds.append(_each_pair(redrawn, list(types), again))
+    cells = pd.DataFrame(
+        {"train": a, "test": b, "mse": one["mse"].value, "auc": one["auc"].value}
+        | {"same_type": types[a] == types[b], **as_columns(one)}
+        for (a, b), one in pooled(seeds, settings.holdout).items()
     )
-    for trained_on, detector in zip(types, trainer.fit(training_sets), strict=True):
-        probabilities = detector(network.test.x)
-        for tested_on in types:
-            rows = network.test.among(frozenset([tested_on]))
-            score = DetectorScore.of(network.test.is_attack[rows], probabilities[rows])
-            records.append((trained_on, tested_on, *score, types[trained_on] == types[tested_on]))
-    cells = pd.DataFrame(records, columns=["train", "test", "mse", "auc", "same_type"])
     auc = cells["auc"].to_numpy().reshape(len(types), -1)
     return AttackTransfer(
         cells,
@@ -72,6 +74,20 @@ def across_attacks(
         Scope.of(network.flows),
         mapping.measures.order,
     )
+
+
+def _each_pair(
+    network: Network, attacks: list[str], trainer: Trainer
+) -> dict[tuple[str, str], Figures]:
+    training_sets = (
+        TrainingSet.of(network.train.only(frozenset([n])), f"Training on {n}") for n in attacks
+    )
+    cells = {}
+    for trained_on, detector in zip(attacks, trainer.fit(training_sets), strict=True):
+        probabilities = detector(network.test.x)
+        for name in attacks:
+            cells[trained_on, name] = figures_of(network.test, frozenset([name]), probabilities)
+    return cells
 
 
 def _check(network: Network, attacks: int, settings: TransferSettings) -> None:

@@ -1,6 +1,5 @@
-"""Train a two-class detector with any model, and measure it."""
+"""Train a two-class detector with any model."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress
 from hettui.core.runners import LOCAL, side_by_side
-from hettui.engine.evaluation.roc import Negatives, roc_area
+from hettui.engine.evaluation.roc import Negatives
 from hettui.engine.features.encoder import Feature
 from hettui.engine.models.contract import BLOCK_ROWS, Examples, Model, TrainingLog
 from hettui.engine.models.registry import MODELS
@@ -35,35 +34,6 @@ class TrainingSet(NamedTuple):
     def of(cls, part: Subset, stage: str) -> "TrainingSet":
         """All rows of `part`, to be fitted under the name `stage`."""
         return cls(part.x, part.is_attack, stage)
-
-
-class DetectorScore(NamedTuple):
-    """A detector's mean squared error (the Brier score) and ROC-AUC."""
-
-    mse: float = math.nan
-    auc: float = math.nan
-
-    @classmethod
-    def of(cls, is_attack: Bools, probabilities: Floats) -> "DetectorScore":
-        """NaN where there are no rows."""
-        if not len(probabilities):
-            return cls()
-        return cls(
-            float(np.square(probabilities - is_attack).mean()), roc_area(is_attack, probabilities)
-        )
-
-    @classmethod
-    def mean(cls, scores: Iterable["DetectorScore"]) -> "DetectorScore":
-        """A scenario's error: the mean over its detectors."""
-        return cls(*np.mean(list(scores), axis=0).tolist())
-
-
-def measure(detectors: AttackDetectors, test: Subset) -> DetectorScore:
-    """Each detector meets the normal rows and its own attacks."""
-    parts = ((detector, test.only(attacks)) for attacks, detector in detectors.items())
-    return DetectorScore.mean(
-        DetectorScore.of(part.is_attack, detector(part.x)) for detector, part in parts
-    )
 
 
 def ranks_among(known: Floats, values: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.engine.duplicates import group_rows
+from hettui.engine.evaluation.bootstrap import Bootstrap
 from hettui.engine.features.encoder import Feature, FeatureEncoder
 from hettui.engine.features.portable.derive import portable
 from hettui.engine.models.fitting import check_learnable
 from hettui.engine.models.registry import MODELS
-from hettui.engine.models.sampling import sample, split
+from hettui.engine.models.sampling import sample
 from hettui.engine.models.settings import ModelName
+from hettui.engine.models.splits import at_random, inseparable
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.columns import Role
 from hettui.flows.labels import NORMAL
@@ -35,6 +38,8 @@ class Subset:
     x: Floats
     labels: Ints
     classes: tuple[str, ...]
+    groups: Ints
+    """A number for each row, which its near-duplicates share."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,9 +54,15 @@ class Subset:
         """Whether there are both normal and attack rows."""
         return bool(0 < self.is_attack.sum() < len(self))
 
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        """The resamples that every figure on these rows shares."""
+        return Bootstrap.of(self.labels, groups=self.groups)
+
     def take(self, places: Ints | Bools) -> "Subset":
         """The rows at these places."""
-        return Subset(self.rows[places], self.x[places], self.labels[places], self.classes)
+        labels = self.labels[places]
+        return Subset(self.rows[places], self.x[places], labels, self.classes, self.groups[places])
 
     def among(self, attacks: Attacks) -> Bools:
         """Which rows are normal or one of `attacks`."""
@@ -130,13 +141,15 @@ def prepare_networks(
         given = [given[0].select(rows, name) for name, rows in periods.items()]
         equal = [equal[0].select(rows, name) for name, rows in periods.items()]
     splits = [_split(flows, columns, settings, progress) for flows in equal]
-    trained = [(flows, rows) for flows, (rows, _) in zip(equal, splits, strict=True)]
+    trained = [(flows, rows) for flows, ((rows, _), _) in zip(equal, splits, strict=True)]
     encoder = FeatureEncoder.fit_together(trained, columns)
     networks = []
     for name, flows, original, parts in zip(names, equal, given, splits, strict=True):
         read = encoder.reader(flows)
         classes = flows.classes.names
-        train, test = (Subset(rows, read(rows), flows.labels(rows), classes) for rows in parts)
+        train, test = (
+            Subset(rows, read(rows), flows.labels(rows), classes, groups) for rows, groups in parts
+        )
         if not len(test):
             cause = "there are too few distinct rows to hold any out"
             raise InputError(cause, "Give more rows, or widen the filter", name)
@@ -146,14 +159,15 @@ def prepare_networks(
 
 def _split(
     flows: Flows, columns: Sequence[str], settings: TransferSettings, progress: Progress
-) -> tuple[Ints, Ints]:
-    """Rows to train on and rows to test on. Equal rows all fall on one side."""
+) -> list[tuple[Ints, Ints]]:
+    """The rows to train on and those to test on, each with its group of near-duplicates."""
     labels = flows.labels()
     rows = sample(labels, settings.max_rows, settings.seed)
     names = [flows.column(name).name for name in columns]
-    groups = group_rows(flows.select(rows, "sampled"), names, progress)
-    train, test = split(labels[rows[groups.first_rows]], settings.holdout, settings.seed)
-    return rows[groups.rows_of(train)], rows[groups.rows_of(test)]
+    sampled = flows.select(rows, "sampled")
+    groups = inseparable(sampled, group_rows(sampled, names, progress), names, progress)
+    held = at_random(groups, labels[rows], settings.holdout, settings.seed)
+    return [(rows[side], groups.of_row[side]) for side in (~held, held)]
 
 
 def sampling_notes(networks: Sequence[Network]) -> list[str]:

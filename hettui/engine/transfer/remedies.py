@@ -1,7 +1,6 @@
 """What helps a detector on a network that it was not trained on."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,22 +9,13 @@ import numpy as np
 from hettui.core.arrays import Floats
 from hettui.engine.detect.analysis import scores_of
 from hettui.engine.detect.recipe import ALONE
-from hettui.engine.evaluation.roc import roc_area
+from hettui.engine.evaluation.scores import Figures
 from hettui.engine.models.sampling import sample
-from hettui.engine.transfer.detectors import (
-    AttackDetectors,
-    DetectorScore,
-    Trainer,
-    TrainingSet,
-    measure,
-    ranks_among,
-)
+from hettui.engine.transfer.detectors import AttackDetectors, Trainer, TrainingSet, ranks_among
+from hettui.engine.transfer.measuring import figures_of, mean_of, measure
 from hettui.engine.transfer.networks import Attacks, Network, Subset
 
-REMEDY_COLUMNS = ["train", "test", "remedy", "local_labels", "mse", "auc", "gap_closed"]
 RETRAINING = "retraining"
-
-Remedy = tuple[str, str, str, int, float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,25 +27,15 @@ class Adaptation:
     detectors: AttackDetectors
     trainer: Trainer
 
-    def remedies(self, external: DetectorScore, own: DetectorScore) -> list[Remedy]:
-        """A row of `REMEDY_COLUMNS` for each remedy. The gap runs from `external` to `own`."""
-        gap = external.mse - own.mse
-        rows = []
-        for name, labels, score in self._trials(external):
-            closed = (external.mse - score.mse) / gap if gap > 0 else math.nan
-            rows.append((self.source.name, self.target.name, name, labels, *score, closed))
-        return rows
-
-    def _trials(self, external: DetectorScore) -> Iterator[tuple[str, int, DetectorScore]]:
-        yield RETRAINING, 0, external
-        most = len(self.target.train)
-        for count in sorted({min(count, most) for count in self.trainer.settings.local}):
+    def remedies(self, amounts: Iterable[int]) -> Iterator[tuple[str, int, Figures]]:
+        """Each remedy's name, local labels and figures. It retrains with each of `amounts`."""
+        for count in amounts:
             yield RETRAINING, count, self._measure(partial(self._retrained, count))
         yield "ranked features", 0, self._on_ranks()
         yield "self-training", 0, self._measure(self._self_trained)
-        yield "label-free detector", 0, DetectorScore.mean(map(self._label_free, self.detectors))
+        yield "label-free detector", 0, self._label_free()
 
-    def _measure(self, remedy: Callable[[Attacks], TrainingSet]) -> DetectorScore:
+    def _measure(self, remedy: Callable[[Attacks], TrainingSet]) -> Figures:
         detectors = self.trainer.fit(map(remedy, self.detectors))
         return measure(dict(zip(self.detectors, detectors, strict=True)), self.target.test)
 
@@ -70,7 +50,7 @@ class Adaptation:
         is_attack = np.hstack([local.is_attack, old.is_attack])
         return TrainingSet(x, is_attack, f"Retraining with {count:,} local flows")
 
-    def _on_ranks(self) -> DetectorScore:
+    def _on_ranks(self) -> Figures:
         """With each number replaced by its rank within its own network."""
         old = self._ranked(self.source.train, self.source.train)
         detectors = self.trainer.fit_each(old, self.detectors, "Training on ranks")
@@ -99,12 +79,12 @@ class Adaptation:
             kept |= suspicion <= np.median(suspicion[~flagged])
         return TrainingSet(local.x[kept], flagged[kept], "Self-training")
 
-    def _label_free(self, task: Attacks) -> DetectorScore:
+    def _label_free(self) -> Figures:
         """Its scores are no probabilities, so the error is that of its yes or no."""
-        test = self.target.test.only(task)
+        test = self.target.test
         scores = self._scores[test.rows]
-        error = np.mean((scores > ALONE.threshold) != test.is_attack)
-        return DetectorScore(float(error), roc_area(test.is_attack, scores))
+        answers = (scores > ALONE.threshold).astype(float)
+        return mean_of([figures_of(test, task, answers, scores) for task in self.detectors])
 
     @cached_property
     def _scores(self) -> Floats:

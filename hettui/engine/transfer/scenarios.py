@@ -1,25 +1,33 @@
 """Train on each network and test on each, as in the paper's Figures 8 and 9."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import pandas as pd
 
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
+from hettui.engine.evaluation.bootstrap import UNKNOWN, Estimate, as_columns
+from hettui.engine.evaluation.scores import Figures
 from hettui.engine.features.portable.derive import is_portable
 from hettui.engine.scope import Scope
-from hettui.engine.transfer.detectors import AttackDetectors, DetectorScore, Trainer, measure
+from hettui.engine.transfer.detectors import Trainer
 from hettui.engine.transfer.drift import drift
+from hettui.engine.transfer.measuring import UNMEASURED, measure, pooled, trivial
 from hettui.engine.transfer.networks import (
     Attacks,
     Network,
     prepare_networks,
     sampling_notes,
 )
-from hettui.engine.transfer.remedies import REMEDY_COLUMNS, Adaptation
+from hettui.engine.transfer.remedies import RETRAINING, Adaptation
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.table import Flows
+
+_Cells = dict[tuple[str, str], Figures]
+_Remedies = dict[tuple[str, str, int], Figures]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +35,9 @@ class NetworkTransfer:
     """How well a detector from each network does on each other."""
 
     cells: pd.DataFrame
-    """A row per pair of networks: `train`, `test`, `mse` and `auc`."""
+    """A row per pair of networks: `train`, `test`, `mse`, `auc`, alarm rates and intervals."""
     networks: pd.DataFrame
-    """A row per network: its rows, and its MSE under its own and under external training."""
+    """A row per network: its rows, and its MSE under own, external and no training."""
     drift: pd.DataFrame
     """How far each feature moved, from the first network to each other."""
     remedies: pd.DataFrame
@@ -57,30 +65,26 @@ def across_networks(
         cause = "training needs both normal and attack rows, and no network has both"
         raise InputError(cause, "Check --label, --normal and --where")
     classes, cautions = _detector_classes(networks, settings)
-    tasks: list[Attacks] = [frozenset([name]) for name in classes] or [None]
-    trainer = Trainer(features, settings, progress)
-    trained = {
-        one: trainer.fit_each(one.train, tasks, f"Training on {one.name}") for one in sources
-    }
-    scores = {(a, b): _score(trained.get(a), b) for a in networks for b in networks}
-    cells = pd.DataFrame(
-        [(train.name, test.name, *score) for (train, test), score in scores.items()],
-        columns=["train", "test", "mse", "auc"],
-    )
     home, *others = sorted(networks, key=lambda network: network is not sources[0])
-    helped = []
-    if not settings.no_remedies:
-        for other in others:
-            adaptation = Adaptation(home, other, trained[home], trainer)
-            helped += adaptation.remedies(scores[home, other], scores[other, other])
+    plan = _Plan(
+        [network.name for network in sources],
+        [frozenset([name]) for name in classes] or [None],
+        {one.name: sorted({min(n, len(one.train)) for n in settings.local}) for one in others},
+    )
+    trainer = Trainer(features, settings, progress)
+    seeds = [plan.run(networks, trainer)]
+    for later in settings.each_repeat()[1:]:
+        redrawn, encoded = prepare_networks(datasets, later, progress)
+        seeds.append(plan.run(redrawn, replace(trainer, features=encoded, settings=later)))
+    cells, baselines, helped = (pooled(each, settings.holdout) for each in zip(*seeds, strict=True))
     cautions += [_one_sided(network) for network in networks if network not in sources]
     cautions += dict.fromkeys(note for network in networks for note in network.flows.notes)
     cautions += _unshared(networks, len(features))
     return NetworkTransfer(
-        cells,
-        _summary(networks, cells),
+        pd.DataFrame({"train": a, "test": b, **as_columns(one)} for (a, b), one in cells.items()),
+        pd.DataFrame(_summary(network, cells, baselines[network.name]) for network in networks),
         pd.concat([drift(home, other, features) for other in others], ignore_index=True),
-        pd.DataFrame(helped, columns=REMEDY_COLUMNS),
+        _remedies(home.name, helped, cells),
         classes,
         tuple(feature.name for feature in features),
         is_portable(home.flows),
@@ -88,6 +92,38 @@ def across_networks(
         settings,
         {network.name: Scope.of(network.flows) for network in networks},
     )
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What the first seed settles, so that every seed gives the same tables."""
+
+    sources: list[str]
+    tasks: list[Attacks]
+    amounts: dict[str, list[int]]
+    """For each network but the first source, the local flows to retrain with."""
+
+    def run(
+        self, networks: Sequence[Network], trainer: Trainer
+    ) -> tuple[_Cells, dict[str, Figures], _Remedies]:
+        named = {network.name: network for network in networks}
+        trained = {
+            name: trainer.fit_each(named[name].train, self.tasks, f"Training on {name}")
+            for name in self.sources
+        }
+        cells = {
+            (a, b): measure(trained[a], named[b].test) if a in trained else UNMEASURED
+            for a, b in product(named, repeat=2)
+        }
+        home = self.sources[0]
+        helped = {}
+        if not trainer.settings.no_remedies:
+            for other, amounts in self.amounts.items():
+                helped[other, RETRAINING, 0] = cells[home, other]
+                adaptation = Adaptation(named[home], named[other], trained[home], trainer)
+                for remedy, labels, figures in adaptation.remedies(amounts):
+                    helped[other, remedy, labels] = figures
+        return cells, {name: trivial(self.tasks, one.test) for name, one in named.items()}, helped
 
 
 def _detector_classes(
@@ -112,26 +148,36 @@ def _detector_classes(
     return tuple(sorted(shared)), [untested] if left else []
 
 
-def _score(detectors: AttackDetectors | None, network: Network) -> DetectorScore:
-    return measure(detectors, network.test) if detectors else DetectorScore()
+def _summary(network: Network, cells: _Cells, baseline: Figures) -> dict[str, object]:
+    name = network.name
+    own = cells[name, name]["mse"]
+    others = [one["mse"] for (a, b), one in cells.items() if b == name and a != name]
+    known = [error for error in others if not math.isnan(error.value)]
+    external = Estimate.mean(known) if known else UNKNOWN
+    errors = {"own_mse": own, "external_mse": external, "baseline_mse": baseline["mse"]}
+    return {
+        "network": name,
+        "train_rows": len(network.train),
+        "test_rows": len(network.test),
+        "attack_share": network.test.is_attack.mean(),
+        "own_mse": own.value,
+        "external_mse": external.value,
+        "ratio": external.value / own.value if own.value > 0 else math.nan,
+        **as_columns(errors),
+    }
 
 
-def _summary(networks: Sequence[Network], cells: pd.DataFrame) -> pd.DataFrame:
-    is_own = cells["train"] == cells["test"]
-    own = cells[is_own].groupby("test")["mse"].mean()
-    external = cells[~is_own].groupby("test")["mse"].mean()
-    table = pd.DataFrame(
-        {
-            "network": network.name,
-            "train_rows": len(network.train),
-            "test_rows": len(network.test),
-            "attack_share": network.test.is_attack.mean(),
-            "own_mse": own[network.name],
-            "external_mse": external[network.name],
-        }
-        for network in networks
-    )
-    return table.assign(ratio=table["external_mse"] / table["own_mse"].where(table["own_mse"] > 0))
+def _remedies(home: str, helped: _Remedies, cells: _Cells) -> pd.DataFrame:
+    """The gap that a remedy closes runs from external to own MSE."""
+    lines = []
+    for (network, remedy, labels), figures in helped.items():
+        external = cells[home, network]["mse"].value
+        gap = external - cells[network, network]["mse"].value
+        closed = (external - figures["mse"].value) / gap if gap > 0 else math.nan
+        names = {"train": home, "test": network, "remedy": remedy, "local_labels": labels}
+        lines.append(names | {"gap_closed": closed} | as_columns(figures))
+    first = ["train", "test", "remedy", "local_labels", "mse", "auc", "gap_closed"]
+    return pd.DataFrame(lines, columns=list(dict.fromkeys([*first, *as_columns(UNMEASURED)])))
 
 
 def _unshared(networks: Sequence[Network], used: int) -> list[str]:

@@ -59,12 +59,14 @@ class HeatMap(Widget, can_focus=True):
         frame: pd.DataFrame,
         *,
         text: Callable[[float], str] = number_text,
+        texts: pd.DataFrame | None = None,
         shares: pd.DataFrame | None = None,
         corner: str = "",
     ) -> None:
         """Show a frame of numbers, labelled by its index and columns. NaN is left unshaded.
 
         `shares` (0 to 1) sets each cell's shade; by default it runs from the least to the most.
+        `texts` holds each cell's text, where that does not follow from its number.
         """
         self.frame = None if frame.empty else frame
         self._corner = corner
@@ -73,10 +75,9 @@ class HeatMap(Widget, can_focus=True):
             most = frame.max().max()
             shares = (frame - least) / ((most - least) or 1)
         self._shares = shares.to_numpy(float).clip(0, 1)
-        self._texts = [
-            [look.DOT if math.isnan(value) else text(value) for value in row]
-            for row in frame.to_numpy(float).tolist()
-        ]
+        if texts is None:
+            texts = frame.astype(float).map(text, na_action="ignore")
+        self._texts = texts.astype(object).mask(frame.isna(), look.DOT).to_numpy().tolist()
         self.action_move(0, 0)
 
     def action_move(self, down: int, right: int) -> None:

@@ -1,6 +1,7 @@
 """Transfer tests as heat maps and tables."""
 
 import math
+from collections.abc import Callable
 from typing import Literal
 
 import pandas as pd
@@ -11,7 +12,15 @@ from hettui.engine.transfer.permutation import SIGNIFICANCE
 from hettui.engine.transfer.scenarios import NetworkTransfer
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.caveats import order_cautions
-from hettui.views.text import counted, measure_text, share_text
+from hettui.views.results.intervals import (
+    INTERVALS_NOTE,
+    Interval,
+    figure_text,
+    interval_text,
+    seeds_fact,
+    with_intervals,
+)
+from hettui.views.text import counted, share_text
 
 Measure = Literal["mse", "auc"]
 MEASURES: dict[Measure, str] = {"mse": "MSE", "auc": "ROC-AUC"}
@@ -20,6 +29,9 @@ HEADINGS: dict[str, str] = {
     "auc": "ROC-AUC",
     "own_mse": "own MSE",
     "external_mse": "external MSE",
+    "baseline_mse": "baseline MSE",
+    "detection_rate": "detection rate",
+    "false_alarm_rate": "false alarms",
     "train_rows": "trained",
     "test_rows": "tested",
     "attack_share": "attacks",
@@ -33,6 +45,7 @@ HEADINGS: dict[str, str] = {
 
 _SHADES = " ░▒▓█"
 _MOVED_MOST = 8
+_MOST_WITH_INTERVALS = 6
 _ORDER_EFFECT = "the anomaly types partly describe the file, not the attack"
 
 
@@ -43,9 +56,20 @@ def transfer_view(result: TransferResult) -> View:
 
 def matrix(result: TransferResult, measure: Measure) -> pd.DataFrame:
     """What was trained on, by what was tested on."""
-    names = result.cells["train"].unique()
-    table = result.cells.pivot(index="train", columns="test", values=measure)
-    return table.reindex(index=names, columns=names)
+    return _square(result.cells, measure)
+
+
+def matrix_texts(
+    result: TransferResult, measure: Measure, text: Callable[[Interval], object]
+) -> pd.DataFrame:
+    """`matrix`, with each figure and its interval written by `text`."""
+    texts = [str(text(Interval.of(row, measure))) for row in result.cells.to_dict("records")]
+    return _square(result.cells.assign(text=texts), "text")
+
+
+def gap_text(closed: float) -> str:
+    """The share of the gap that a remedy closes, in whole percent."""
+    return "" if math.isnan(closed) else f"{round(100 * closed):,}%"
 
 
 def harm(value: float, measure: Measure) -> float:
@@ -64,9 +88,15 @@ def verdict(result: AttackTransfer) -> str:
         else "No evidence that attacks of one type detect each other better"
     )
     return (
-        f"{finding}: ROC-AUC {test.same_type_auc:.3f} over {test.same_type_pairs:,} same-type"
-        f" pairs, {test.other_auc:.3f} over {test.other_pairs:,} others, p = {test.p_value:.3g}."
+        f"{finding}: ROC-AUC {test.same_type_auc:.2f} over {test.same_type_pairs:,} same-type"
+        f" pairs, {test.other_auc:.2f} over {test.other_pairs:,} others, p = {test.p_value:.2g}."
     )
+
+
+def _square(cells: pd.DataFrame, column: str) -> pd.DataFrame:
+    names = cells["train"].unique()
+    table = cells.pivot(index="train", columns="test", values=column)
+    return table.reindex(index=names, columns=names)
 
 
 def _networks_view(result: NetworkTransfer) -> View:
@@ -75,10 +105,12 @@ def _networks_view(result: NetworkTransfer) -> View:
         "Model": result.settings.model,
         "Detectors": per_class if result.detectors else "one, for any attack against normal",
         "Features": f"{len(result.features)} {'portable' if result.portable else 'in common'}",
+        **seeds_fact(result.settings.repeats),
     }
     tables = [
-        *_heat_maps(result),
+        _alarm_rates(result),
         _own_against_external(result),
+        *_heat_maps(result),
         _moved_most(result),
         *([_remedies(result)] if len(result.remedies) else []),
     ]
@@ -102,6 +134,7 @@ def _attacks_view(result: AttackTransfer) -> View:
         "Data": f"{result.scope}, {counted(len(result.features), 'feature')}",
         "Model": result.settings.model,
         "Answer": verdict(result),
+        **seeds_fact(result.settings.repeats),
     }
     cautions = [*order_cautions(result.order, result.scope, _ORDER_EFFECT), *result.cautions]
     if result.test and result.test.least_p_value >= SIGNIFICANCE:
@@ -119,29 +152,47 @@ def _attacks_view(result: AttackTransfer) -> View:
     return View("Transfer across attacks", facts, tables, data, tuple(cautions), result.cells)
 
 
+def _alarm_rates(result: NetworkTransfer) -> Table:
+    cells = with_intervals(result.cells.dropna(subset="mse"))
+    shown = cells[["train", "test", "detection_rate", "false_alarm_rate"]]
+    headings = HEADINGS | {"train": "trained on", "test": "tested on"}
+    return Table("Attack against normal", shown.rename(columns=headings), INTERVALS_NOTE)
+
+
 def _heat_maps(result: TransferResult) -> list[Table]:
     tables = []
+    roomy = result.cells["test"].nunique() <= _MOST_WITH_INTERVALS
+    note = "Columns are what was tested on. A denser shade is worse; █ is no better than a coin."
+    note += "" if roomy else " JSON and CSV hold each figure's interval."
     for measure, title in MEASURES.items():
-        shaded = matrix(result, measure).map(_shaded, measure=measure)
+        texts = matrix_texts(result, measure, interval_text if roomy else figure_text)
+        shades = matrix(result, measure).map(_shade, measure=measure)
+        shaded = (shades + texts).map(Numeral)
         shaded.insert(0, "trained on", shaded.index, allow_duplicates=True)
-        note = (
-            "Columns are what was tested on. A denser shade is worse; █ is no better than a coin."
-        )
         tables.append(Table(title, shaded, note if measure == "auc" else ""))
     return tables
 
 
-def _shaded(value: float, measure: Measure) -> Numeral:
-    if math.isnan(value):
-        return Numeral("")
-    return Numeral(_SHADES[int(harm(value, measure) * (len(_SHADES) - 1))] + measure_text(value))
+def _shade(value: float, measure: Measure) -> str:
+    return "" if math.isnan(value) else _SHADES[int(harm(value, measure) * (len(_SHADES) - 1))]
 
 
 def _own_against_external(result: NetworkTransfer) -> Table:
-    note = "External is the mean over the detectors trained elsewhere, on the same test rows."
-    shown = _with_four_places(result.networks, "own_mse", "external_mse")
+    note = (
+        "External is the mean over the detectors trained elsewhere, on the same test rows."
+        " The baseline answers the share of attacks to every flow."
+    )
+    shown = with_intervals(result.networks)
     shown["attack_share"] = shown["attack_share"].map(share_text).map(Numeral)
+    shown["ratio"] = shown["ratio"].map(_ratio_text).map(Numeral)
+    first = ["network", "baseline_mse", "own_mse", "external_mse", "ratio"]
+    shown = shown[[*first, "train_rows", "test_rows", "attack_share"]]
     return Table("Own against external training", shown.rename(columns=HEADINGS), note)
+
+
+def _ratio_text(ratio: float) -> str:
+    """Two significant digits."""
+    return "" if math.isnan(ratio) else f"{float(f'{ratio:.2g}'):,g}"
 
 
 def _moved_most(result: NetworkTransfer) -> Table:
@@ -154,8 +205,8 @@ def _moved_most(result: NetworkTransfer) -> Table:
 
 
 def _remedies(result: NetworkTransfer) -> Table:
-    shown = _with_four_places(result.remedies, "mse", "auc")
-    shown["gap_closed"] = shown["gap_closed"].map(share_text).map(Numeral)
+    shown = with_intervals(result.remedies).drop(columns=["detection_rate", "false_alarm_rate"])
+    shown["gap_closed"] = shown["gap_closed"].map(gap_text).map(Numeral)
     note = "The gap runs from external to own MSE. Answering 0.5 to every flow has an MSE of 0.25."
     return Table(f"Remedies {_route(result.remedies)}", _brief(shown), note)
 
@@ -169,7 +220,3 @@ def _brief(table: pd.DataFrame) -> pd.DataFrame:
     """Without the columns that the title gives."""
     given = ["train", "test"] if table["test"].nunique() == 1 else ["train"]
     return table.drop(columns=given).rename(columns=HEADINGS)
-
-
-def _with_four_places(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    return table.assign(**{name: table[name].map(measure_text).map(Numeral) for name in columns})

@@ -13,8 +13,8 @@ from hettui.engine.models.contract import Examples, TrainingLog
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.settings import MODEL_NAMES, ModelSettings
 from hettui.engine.models.targets import Targets
+from tests.engine.evaluation.test_classification import ALL_SETS, CLASSES
 from tests.engine.models.made_up import QUICK, table
-from tests.engine.models.test_metrics import ALL_SETS, CLASSES
 
 SETTINGS = ModelSettings(neighbours=5, base_trees=3)
 FRESH = np.random.default_rng(1).normal(size=(60, 4))

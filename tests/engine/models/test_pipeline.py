@@ -60,13 +60,14 @@ def test_rows_that_differ_only_in_address_never_stand_on_both_sides():
     frame = table(300).assign(label=np.random.default_rng(5).choice(["normal", "attack"], 300))
     copies = pd.concat([frame.assign(srcip=f"10.0.0.{host}") for host in range(8)])
     result = train(copies)
-    assert (result.split.distinct_rows, len(result.split.held_out)) == (300, 90)
+    assert result.split.distinct_rows == 300
+    assert set(np.bincount(result.split.held_out % 300)) == {0, 8}
     assert result.metrics["accuracy"] < 0.65
 
 
 @pytest.mark.parametrize("model", ["enhanced-adaboost", "ml-knn"])
 def test_held_out_rows_leave_no_trace_in_the_model(model, tmp_path):
-    frame = table()
+    frame = table().assign(apart=1.2 ** np.arange(10, 410))  # so that no edit regroups the rows
     held = train(frame, model=model, save=tmp_path / "first").split.held_out
     frame.loc[held, "kind"], frame.loc[held, "count"] = "other", 10**9
     train(frame, model=model, save=tmp_path / "second")
@@ -81,7 +82,7 @@ def test_another_seed_holds_out_other_rows():
 def test_training_says_when_it_samples():
     result = train(table(1000), max_rows=200)
     assert result.model.rows <= 200
-    assert f"Trained on {result.model.rows} of 700 training rows" in result.cautions[0]
+    assert f"Trained on {result.model.rows} of {result.split.training_rows} " in result.cautions[0]
 
 
 def test_with_nothing_held_out_it_trains_on_all_rows_and_says_so():
@@ -195,7 +196,7 @@ def test_a_separate_test_is_measured_whole_and_its_training_rows_are_counted():
     test = pd.concat([table(100, seed=1), table()[:7]])
     run = hettui.compare(table(), test=test, model="forest", **QUICK).runs["forest"]
     assert (run.model.rows, run.classes["rows"].sum()) == (400, 107)
-    assert run.cautions == ("7 of the test rows are identical to training rows.",)
+    assert run.cautions[0].startswith("7 of the 107 rows (6.5%) are training rows")
 
 
 def test_an_earlier_comparison_is_reused_only_under_the_same_settings():

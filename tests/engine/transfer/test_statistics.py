@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from hettui.engine.transfer.detectors import DetectorScore
 from hettui.engine.transfer.drift import distance
+from hettui.engine.transfer.measuring import figures_of
+from hettui.engine.transfer.networks import Subset
 from hettui.engine.transfer.permutation import compare_types
 
 cells = st.lists(st.integers(0, 6), min_size=1, max_size=30).map(lambda v: np.array(v, float))
@@ -25,12 +26,14 @@ def test_the_shift_of_text_ignores_the_order_of_codes():
 
 
 @given(cells, cells)
-def test_auc_with_ties(normal, attacks):
-    is_attack = np.arange(len(normal) + len(attacks)) >= len(normal)
-    scores = np.append(normal, attacks)
-    assert DetectorScore.of(is_attack, scores).auc == pytest.approx(
-        roc_auc_score(is_attack, scores)
-    )
+def test_auc_with_ties_and_mse_leave_out_other_attacks(normal, attacks):
+    labels = np.repeat([0, 1, 2], [len(normal), len(attacks), 2])
+    scores = np.concatenate([normal, attacks, [0, 6]]) / 6
+    rows = np.arange(len(labels))
+    test = Subset(rows, scores[:, None], labels, ("normal", "a", "b"), rows)
+    figures = figures_of(test, frozenset("a"), scores)
+    assert figures["auc"].value == pytest.approx(roc_auc_score(labels[:-2], scores[:-2]))
+    assert figures["mse"].value == pytest.approx(brier_score_loss(labels[:-2], scores[:-2]))
 
 
 @pytest.mark.parametrize("seed", range(3))

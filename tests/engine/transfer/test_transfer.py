@@ -7,7 +7,7 @@ import pytest
 
 import hettui
 from hettui.core.progress import silent
-from hettui.engine.transfer.detectors import DetectorScore, Trainer
+from hettui.engine.transfer.detectors import Trainer
 from hettui.engine.transfer.networks import prepare_networks
 from hettui.engine.transfer.remedies import Adaptation
 from hettui.engine.transfer.settings import TransferSettings
@@ -54,21 +54,53 @@ def test_adaptation_reads_no_local_label():
     detectors = trainer.fit_each(source.train, [None], "")
     lied_to = replace(target, train=replace(target.train, labels=1 - target.train.labels))
     honest, misled = (
-        Adaptation(source, one, detectors, trainer).remedies(
-            DetectorScore(1, 0), DetectorScore(0, 1)
-        )
+        [
+            line[2]["mse"].value
+            for line in Adaptation(source, one, detectors, trainer).remedies([50])
+        ]
         for one in (target, lied_to)
     )
-    assert honest[1] != misled[1]
-    assert honest[2:] == misled[2:]
+    assert honest[0] != misled[0]
+    assert honest[1:] == misled[1:]
 
 
-def test_equal_rows_never_stand_on_both_sides():
-    flows = hettui.load(pd.concat([network(rows=100, scan=5)] * 3))
-    (one,), _ = prepare_networks({"one": flows}, TransferSettings(), silent)
+def test_near_duplicates_never_stand_on_both_sides():
+    rows = network(rows=100, scan=5).assign(copy_of=2.0 ** np.arange(100))
+    copies = [rows.assign(size=rows["size"] + 1e-6 * n) for n in range(3)]
+    (one,), _ = prepare_networks(
+        {"one": hettui.load(pd.concat(copies))}, TransferSettings(), silent
+    )
     assert len(one.train) + len(one.test) == 300
     assert len(one.test) == pytest.approx(75, abs=3)
-    assert not set(one.train.x[:, 0]) & set(one.test.x[:, 0])
+    assert not set(one.train.rows % 100) & set(one.test.rows % 100)
+
+
+def test_every_figure_lies_in_its_interval(moved):
+    for table in (moved.cells, moved.networks, moved.remedies):
+        names = [name.removesuffix("_low") for name in table if name.endswith("_low")]
+        assert len(names) >= 3
+        for name in names:
+            assert table[name].between(table[f"{name}_low"], table[f"{name}_high"]).all()
+
+
+def test_alarm_rates_and_the_baseline(moved):
+    cells = moved.cells.set_index(["train", "test"])
+    assert cells.loc[("lab", "field"), ["detection_rate", "false_alarm_rate"]].tolist() == [1, 1]
+    share = moved.networks["attack_share"]
+    np.testing.assert_allclose(moved.networks["baseline_mse"], share * (1 - share))
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        ([network(0, scan=2), network(1, scan=1)], {"local": 50}),
+        (network(0, a=2, b=1), {"across": "attacks"}),
+    ],
+)
+def test_repeats_give_the_mean_of_their_seeds(data, options):
+    each = [hettui.transfer(data, seed=seed, **options, **QUICK).cells["mse"] for seed in (3, 4)]
+    pooled = hettui.transfer(data, seed=3, repeats=2, **options, **QUICK).cells["mse"]
+    np.testing.assert_allclose(pooled, np.mean(each, axis=0))
 
 
 def test_shared_classes_get_a_detector_each_and_their_errors_are_averaged():
@@ -175,9 +207,9 @@ def test_the_command(cli, tmp_path):
         network(seed, scan=10).to_csv(tmp_path / name, index=False)
     words = ["transfer", *sorted(tmp_path.glob("*.csv")), "--model", "lm-network"]
     cells = json.loads(cli(*words, "--format", "json").out)["cells"]
-    assert [list(cell) for cell in cells] == [["train", "test", "mse", "auc"]] * 4
+    assert [list(cell)[:4] for cell in cells] == [["train", "test", "mse", "auc"]] * 4
     assert "Remedies from [red]a.csv to b.csv" in cli(*words).out
-    assert cli(*words, "--format", "csv").out.startswith("train,test,mse,auc\n")
+    assert cli(*words, "--format", "csv").out.startswith("train,test,mse,auc,")
     assert cli(*words, "-o", tmp_path / "b.csv").code == 1
     assert cli("transfer", tmp_path / "b.csv").code == 2
 

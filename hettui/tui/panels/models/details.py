@@ -8,21 +8,25 @@ from textual.widget import Widget
 from hettui.engine.models.results import Run
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.models.charts import Losses
+from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.widgets.bars import bar
-from hettui.tui.widgets.columns import Col, measure_column
+from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.models import HEADINGS
 
 _PARTS = ("classes", "confusion", "losses")
-_RATES = ("tpr", "fpr", "precision", "recall", "f_measure")
 _CLASS_COLUMNS = (
     Col("class"),
     Col("rows"),
-    *(measure_column(name, HEADINGS.get(name)) for name in _RATES),
+    *(
+        interval_column(name, HEADINGS.get(name, name))
+        for name in ("recall", "precision", "f_measure")
+    ),
+    *(interval_column(name, HEADINGS[name], optional=True) for name in ("fpr", "roc_area")),
+    Col("training_rows", HEADINGS["training_rows"], optional=True),
     Col("f_measure", "", lambda row, width: bar(row["f_measure"], width), 10, 20, optional=True),
-    measure_column("roc_area", HEADINGS.get("roc_area")),
 )
 
 
@@ -44,12 +48,12 @@ class ModelDetails(Widget):
         table = titled(self.query_one(FrameTable), f"Classes, by {name}")
         table.show(run.classes, _CLASS_COLUMNS)
         heatmap = titled(self.query_one(HeatMap), f"Confusion matrix of {name}")
-        shares = confusion.div(run.classes["rows"].clip(lower=1).to_numpy(), axis=0)
+        shares = confusion.div(confusion.sum(axis=1).clip(lower=1), axis=0)
         counts = confusion.mask(confusion == 0)
         heatmap.show(counts, text="{:,.0f}".format, shares=shares, corner="true \\ predicted")
         self.query_one(Losses).show(run.curves)
         page = self._page(run)
-        snug = min(len(confusion) + 2, self.query_ancestor(Panel).size.height // (len(page) + 1))
+        snug = min(len(run.classes) + 2, self.query_ancestor(Panel).size.height // (len(page) + 1))
         for part in (table, heatmap):
             part.styles.height = "1fr" if part.id == page[-1] else snug
         self._display(page)

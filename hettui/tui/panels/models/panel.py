@@ -10,9 +10,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
 
+from hettui.core.plugins import installed_names
 from hettui.core.progress import Progress
 from hettui.engine.models.analysis import compare
-from hettui.engine.models.registry import MODELS
+from hettui.engine.models.registry import ENTRY_POINTS, MODELS
 from hettui.engine.models.results import CompareResult, Run
 from hettui.engine.models.settings import CompareSettings
 from hettui.flows.table import Flows
@@ -20,35 +21,40 @@ from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.base import MAIN, WRITING, Panel
 from hettui.tui.panels.models.charts import LossesSoFar, LossReporter
+from hettui.tui.panels.models.columns import interval_column
+from hettui.tui.panels.models.datasets import DATASET_NOTE, DatasetsPanel
 from hettui.tui.panels.models.details import ModelDetails
 from hettui.tui.panels.models.transfer import TransferPanel
 from hettui.tui.panels.saving import ask_where_to_save
-from hettui.tui.widgets.columns import Col, measure_column
+from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.results.models import HEADINGS, compare_view, split_facts
+from hettui.views.results.intervals import difference_word, interval_text
+from hettui.views.results.models import (
+    MEASURES,
+    compare_view,
+    failure_cautions,
+    run_cautions,
+    split_facts,
+    with_baseline,
+)
 from hettui.views.text import counted, literal
 
-_MAIN_MEASURES = ("accuracy", "macro_f1", "example_f1")
-_MORE_MEASURES = ("subset_accuracy", "hamming_loss", "example_precision", "example_recall")
-_MODEL_COLUMNS = (
-    Col("model"),
-    *(measure_column(name, HEADINGS.get(name)) for name in _MAIN_MEASURES),
-    Col("seconds"),
-    *(measure_column(name, HEADINGS.get(name), optional=True) for name in _MORE_MEASURES),
-)
+_ALWAYS = ("detection_rate", "false_alarm_rate", "macro_f1")
+_WITH_ROOM = ("accuracy", "example_f1")
 
 
 class ModelsPanel(Panel):
     """The Models tab."""
 
     HELP = (
-        "Each model learns from the same distinct rows and is measured on the same others, so no"
-        " row is on both sides. Identical rows with different labels are one row with a set of"
-        " labels. Macro F1 weighs every class alike, and example F1 every row. With a test"
-        " file, the models learn from all of the open data and are measured on that file.\n\n"
+        "Each model learns from the same rows and is measured on the same others. Near-duplicates"
+        " stay on one side. In brackets are 95% intervals, and the last line is a baseline that"
+        " gives every row the commonest class. Macro F1 weighs every class alike. The settings"
+        " choose a split by time or host, and repeats. With a test file, the models learn from all"
+        " of the open data and are measured on that file.\n\n"
         "Below the comparison are the classes, the confusion matrix and any loss curves of the"
         " model under the cursor. The matrix is shaded by each cell's share of its true class."
         " Enter on a class opens its held-out rows with the missed ones marked, and Enter on a"
@@ -56,10 +62,14 @@ class ModelsPanel(Panel):
     )
     SETTINGS = (CompareSettings,)
     BINDINGS = [  # noqa: RUF012
+        Binding("enter", "train", "train", id="models.train", tooltip="Train the chosen models"),
         Binding("m", "choose", "models", id="models.choose", tooltip="Add or remove a model"),
         Binding("v", "turn", "view", id="models.view", tooltip="Show classes, confusion or losses"),
         Binding("t", "test", "test", id="models.test", tooltip="Test on another file, or stop"),
         Binding("d", "save", "save", id="models.save", tooltip="Save the model under the cursor"),
+        Binding(
+            "a", "add", "add", False, id="models.add", tooltip="Compare on another dataset too"
+        ),
         Binding("x", "transfer", "transfer", id="models.transfer", tooltip="Test transfer"),
     ]
     DEFAULT_CSS = """
@@ -69,6 +79,8 @@ class ModelsPanel(Panel):
         #models { max-height: 40%; }
     }
     """
+    asked = False
+    """Whether the user has started the training, which can take minutes."""
     result: CompareResult | None = None
     test_path: Path | None = None
     test: Flows | None = None
@@ -83,6 +95,10 @@ class ModelsPanel(Panel):
     def compute(self) -> None:
         settings = self.settings(CompareSettings)
         flows = self.flows
+        flows.require_labels("training")
+        if not self.asked:
+            self.show_empty(self._invitation(settings))
+            return
         earlier = self.result
         path = self.test_path
         opened = self.test
@@ -90,7 +106,10 @@ class ModelsPanel(Panel):
         def work(progress: Progress) -> tuple[CompareResult, Flows | None]:
             test = self.open_other(path, progress) if path and opened is None else opened
             reporter = LossReporter(self, progress)
-            return compare(flows, settings, reporter, test, reporter.watch, earlier), test
+            result = compare(
+                flows, settings, reporter, test, watcher=reporter.watch, earlier=earlier
+            )
+            return result, test
 
         self.run(work, lambda done: self.draw(*done))
 
@@ -103,9 +122,12 @@ class ModelsPanel(Panel):
         said = {"Rows": split_facts(result.split)["Rows"]}
         if self.test_path and test is not None:
             said["Test"] = f"{self.test_path.absolute().name}, {counted(len(test), 'row')}"
-        self.query_one("#facts", Static).update(facts(said))
-        table.styles.height = len(result.runs) + 2
-        table.show(result.models, _MODEL_COLUMNS)
+        self.query_one("#facts", Static).update(facts(said | _lead(result)))
+        lines = with_baseline(result)
+        shown = [name for name in (*_ALWAYS, *_WITH_ROOM) if name in lines]
+        figures = (interval_column(n, MEASURES[n], optional=n in _WITH_ROOM) for n in shown)
+        table.styles.height = len(lines) + 2
+        table.show(lines, [Col("model"), *figures, Col("seconds", optional=True)])
         if added:
             table.select(list(result.runs).index(added[-1]))
         self._draw_model()
@@ -133,9 +155,21 @@ class ModelsPanel(Panel):
         if MAIN not in self.jobs:
             self._draw_model()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "train" or not self.asked
+
+    def action_train(self) -> None:
+        self.asked = True
+        self.recompute()
+        self.workbench.redraw_frame()
+
+    def action_add(self) -> None:
+        ask = AskPath("Add a dataset", note=DATASET_NOTE)
+        ask.ask(lambda path: self.push(DatasetsPanel(path)))
+
     def action_choose(self) -> None:
         settings = self.settings(CompareSettings)
-        names = list(MODELS)
+        names = list(dict.fromkeys([*MODELS, *installed_names(ENTRY_POINTS), *settings.model]))
 
         def toggle(place: int) -> None:
             name = names[place]
@@ -189,14 +223,25 @@ class ModelsPanel(Panel):
 
     @property
     def _run_shown(self) -> Run | None:
+        """That under the cursor. The baseline has no details, so there it is the last model's."""
         row = self.query_one("#models", FrameTable).row
-        return self.result.runs.get(row["model"]) if self.result and row else None
+        if not (self.result and row):
+            return None
+        return self.result.runs.get(row["model"]) or list(self.result.runs.values())[-1]
 
     def _draw_model(self) -> None:
-        if run := self._run_shown:
+        if self.result and (run := self._run_shown):
             self.query_one("#models").display = True
-            self.query_one(Cautions).show(run.cautions)
+            self.query_one(Cautions).show([*failure_cautions(self.result), *run_cautions(run)])
             self.query_one(ModelDetails).show(run)
+
+    def _invitation(self, settings: CompareSettings) -> str:
+        key = self.workbench.key_of("app.settings")
+        test = f", and test on {self.test_path.absolute().name}" if self.test_path else ""
+        return (
+            f"Press Enter to train {', '.join(settings.model)}{test}.\n\n"
+            f"Press m to choose the models, or {key} for the settings."
+        )
 
     def _open(self, title: str, actual: str, predicted: str | None) -> None:
         if not (self.result and (run := self._run_shown) and run.evaluation):
@@ -212,3 +257,12 @@ class ModelsPanel(Panel):
             return
         missed = None if predicted else np.setdiff1d(rows, held_out[places(actual, actual)])
         self.show_flows(rows, title, missed)
+
+
+def _lead(result: CompareResult) -> dict[str, str]:
+    """Whether the best model beats the next, by their paired difference in macro F1."""
+    if len(result.runs) < 2:
+        return {}
+    best, second = result.ranked[:2]
+    gap = result.difference(best, second)["macro_f1"]
+    return {"Lead": f"{best} less {second}, macro F1 {interval_text(gap)}: {difference_word(gap)}"}

@@ -29,24 +29,28 @@ from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.cells import with_meaning
 from hettui.tui.panels.models.charts import Plot
+from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.bars import bar
-from hettui.tui.widgets.columns import Col, measure_column
+from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Drawing, cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
+from hettui.views.results.intervals import Interval, figure_text, interval_text
 from hettui.views.results.transfer import (
     HEADINGS,
     MEASURES,
     Measure,
+    gap_text,
     harm,
     matrix,
+    matrix_texts,
     transfer_view,
     verdict,
 )
-from hettui.views.text import literal, measure_text, share_text
+from hettui.views.text import literal
 
 _PERIODS = 4
 _INVITATION = (
@@ -60,7 +64,8 @@ class TransferPanel(Panel):
 
     HELP = (
         "A detector is trained on each row of the heat map and tested on each column. The diagonal"
-        " is own training and the rest is external; a deeper shade is worse.\n\n"
+        " is own training and the rest is external; a deeper shade is worse. The title has"
+        " the 95% interval of the cell under the cursor.\n\n"
         "Across networks, the tables follow the cursor's column. They show what helps a detector"
         " from the first network there, and which features moved most. The gap runs from external"
         " to own MSE.\n\n"
@@ -142,8 +147,7 @@ class TransferPanel(Panel):
         cells = matrix(result, self.measure)
         heat = self.query_one(HeatMap)
         shares = cells.map(partial(harm, measure=self.measure))
-        titled(heat, f"{MEASURES[self.measure]}: trained on, by tested on")
-        heat.show(cells, text=measure_text, shares=shares)
+        heat.show(cells, texts=matrix_texts(result, self.measure, figure_text), shares=shares)
 
     def view(self) -> View | None:
         return transfer_view(self.result) if self.result else None
@@ -152,7 +156,14 @@ class TransferPanel(Panel):
         return self.source.command("transfer", self.result.settings) if self.result else None
 
     def on_heat_map_highlighted(self, cell: HeatMap.Highlighted) -> None:
-        if self.result and not isinstance(self.result, AttackTransfer):
+        if not self.result:
+            return
+        cells = self.result.cells
+        under_cursor = cells[(cells["train"] == cell.row) & (cells["test"] == cell.column)]
+        for row in under_cursor.to_dict("records"):
+            figure = f"{MEASURES[self.measure]} {interval_text(Interval.of(row, self.measure))}"
+            titled(cell.heatmap, f"{figure.strip()}: trained, by tested")
+        if not isinstance(self.result, AttackTransfer):
             self.query_one(NetworkDetails).show(self.result, cell.column)
 
     def on_heat_map_chosen(self, cell: HeatMap.Chosen) -> None:
@@ -226,9 +237,12 @@ class OwnAgainstExternal(Drawing):
         def draw(width: int, _: int) -> Text:
             room = max(width // 2 - 8, 1)
             lines = [Text(f"{'own':<{room + 8}}external", look.MUTED)]
-            for pair in errors:
+            for row in result.networks.to_dict("records"):
+                pair = [Interval.of(row, name) for name in ("own_mse", "external_mse")]
                 halves = [
-                    Text.assemble(f"{measure_text(error):>6} ", bar(error / most, room, colour))
+                    Text.assemble(
+                        f"{figure_text(error):>6} ", bar(error.value / most, room, colour)
+                    )
                     for error, colour in zip(pair, (look.NORMAL, look.ATTACK), strict=True)
                 ]
                 lines.append(Text(" ").join(halves))
@@ -257,10 +271,10 @@ class NetworkDetails(Vertical):
         remedies = result.remedies[result.remedies["test"] == network]
         table = titled(self.query_one("#remedies", FrameTable), f"Remedies on {network}")
         table.styles.height = len(remedies) + 2
-        gap = Col("gap_closed", "gap closed", lambda r, _: share_text(r["gap_closed"]), right=True)
-        errors = measure_column("mse", "MSE"), _bar("mse", remedies["mse"].max(), look.ATTACK)
+        gap = Col("gap_closed", "gap closed", lambda r, _: gap_text(r["gap_closed"]), right=True)
+        errors = interval_column("mse", "MSE"), _bar("mse", remedies["mse"].max(), look.ATTACK)
         local = Col("local_labels", "local labels")
-        table.show(remedies, ["remedy", local, *errors, measure_column("auc", "ROC-AUC"), gap])
+        table.show(remedies, ["remedy", local, *errors, interval_column("auc", "ROC-AUC"), gap])
         titled(self.query_one("#drift", FrameTable), f"Moved most since {home}").show(
             result.drift[result.drift["test"] == network],
             [
