@@ -28,18 +28,18 @@ class Moments:
     std: Floats
 
     @classmethod
-    def of(cls, lines: Floats, counted: Bools | None = None) -> "Moments":
-        """Of each line, or of its `counted` places."""
+    def of(cls, lines: Floats, counted: Bools | None = None, first: int = 0) -> "Moments":
+        """Of each line, or of its `counted` places, which begin at `first`."""
         counted = np.ones(lines.shape[1], bool) if counted is None else counted
         count = int(np.count_nonzero(counted))
         origin, offset, std = np.zeros((3, len(lines)))
         if count:
-            origin[:] = lines[:, counted.argmax()]
-            _sum_lines(np.ascontiguousarray(lines), counted, origin, offset, std)
+            origin[:] = lines[:, first + counted.argmax()]
+            _sum_lines(np.ascontiguousarray(lines), first, counted, origin, offset, std)
         # Where sums overflow, divide first: NetFlow sets hold rates near 1e300.
         with np.errstate(over="ignore", invalid="ignore"):  # left to `require_measured`
             for at in np.flatnonzero(~np.isfinite(std)):
-                apart = lines[at, counted] - origin[at]
+                apart = lines[at, first + np.flatnonzero(counted)] - origin[at]
                 offset[at] = np.sum(apart / count)
                 std[at] = np.hypot.reduce((apart - offset[at]) / math.sqrt(count), initial=0)
         return cls(count, origin, offset, std)
@@ -76,20 +76,23 @@ def require_measured(features: Sequence[str], *figures: Floats) -> None:
 
 
 @summing_kernel
-def _sum_lines(lines: Floats, counted: Bools, origin: Floats, offset: Floats, std: Floats) -> None:
+def _sum_lines(
+    lines: Floats, first: int, counted: Bools, origin: Floats, offset: Floats, std: Floats
+) -> None:
     """The two-pass algorithm."""
     count = 0
     for place in range(len(counted)):
         count += counted[place]
     for at in range(len(lines)):
+        line = lines[at, first:]
         start = origin[at]
         total = 0.0
         for place in range(len(counted)):
-            total += _apart(lines[at, place], start, 0.0) if counted[place] else 0.0
+            total += _apart(line[place], start, 0.0) if counted[place] else 0.0
         mean = total / count
         squares = 0.0
         for place in range(len(counted)):
-            apart = _apart(lines[at, place], start, mean) if counted[place] else 0.0
+            apart = _apart(line[place], start, mean) if counted[place] else 0.0
             squares += apart * apart
         offset[at] = mean
         std[at] = math.sqrt(squares / count)

@@ -11,7 +11,7 @@ from rich.console import Console
 from scipy.spatial import Delaunay
 
 from hettui.tui.panels.mapping.cells import COLOURS
-from hettui.tui.panels.mapping.venn import REGIONS, Region, height_for, venn_diagram
+from hettui.tui.panels.mapping.venn import REGIONS, Region, least_height, venn_diagram
 
 SIZES = [(78, 10), (78, 13), (78, 19), (78, 46), (118, 24), (113, 46), (198, 44)]
 ATTACKS = st.lists(
@@ -62,9 +62,11 @@ def test_every_attack_is_in_its_own_region_or_counted_there(attacks, size, curve
 
 
 @given(ATTACKS)
-def test_the_height_it_asks_for_shows_every_name(attacks):
+def test_the_least_height_is_the_first_that_draws_the_sets(attacks):
     regions = regions_for(attacks, 0)
-    assert len(read(venn_diagram(regions, 78, height_for(regions, 78), False))[1]) == len(attacks)
+    height = least_height(regions)
+    assert "POINT" in venn_diagram(regions, 78, height, False).plain
+    assert "No room" in venn_diagram(regions, 78, height - 1, False).plain
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.cells import short
 from hettui.tui.panels.mapping.panel import MappingPanel
 from hettui.tui.widgets.table import TableView
+from tests.real_data import IOT23, KDD
 from tests.tui.driving import SIZES, workbench
 
 KINDS = ["Web Attack - Cross-site Scripting", "DoS slowloris", "Heartbleed", "x[/bold]", "Scan"]
@@ -98,7 +99,7 @@ async def test_each_view_has_its_headless_command(cli, tmp_path):
 
 
 @pytest.mark.parametrize("size", SIZES)
-async def test_twenty_long_names_keep_the_table_the_caution_and_the_diagram(
+async def test_twenty_long_names_keep_the_caution_and_a_key_shows_the_diagram(
     looks_right, crowded, size
 ):
     async with workbench(crowded, size=size) as user:
@@ -107,7 +108,6 @@ async def test_twenty_long_names_keep_the_table_the_caution_and_the_diagram(
         looks_right(user, "association-crowded")
         await user.press("3")
         assert "in blocks by label" in user.text
-        assert "CONTEXTUAL" in user.text
         looks_right(user, "mapping-crowded")
         await user.press("d", "end")
         assert "x[/bold] 8" in user.text.split("POINT")[1]
@@ -133,6 +133,20 @@ async def test_data_that_cannot_be_mapped_says_why(
             looks_right(user, f"{panel}-{name}")
 
 
+async def test_a_small_screen_lists_every_kdd_attack_and_says_why_it_has_its_type(shared):
+    async with workbench(shared / KDD) as user:
+        await user.press("3")
+        assert all(name in user.text for name in user.panel.result.measures.attacks)
+        assert "collective: fills 182 of the 200 flows around it." in user.text
+
+
+async def test_a_pass_that_chance_would_give_is_marked_and_explained(shared):
+    async with workbench(shared / IOT23) as user:
+        await user.press("3", "down")
+        assert "≈15.0 (13.6)  polyform      39%!" in user.text
+        assert "No more contextual than chance" in " ".join(user.text.split())
+
+
 async def test_a_new_threshold_remaps_both_panels_without_reading_the_data(monkeypatch, cli):
     async with workbench() as user:
         await user.press("3")
@@ -155,7 +169,7 @@ async def test_the_rule_key_switches_to_the_permutation_test_and_back(cli, unsw_
         await user.press("f")
         assert "under the paper's rule" in user.text
         await user.press("escape", "r")
-        assert "collective 20.00" in user.text
+        assert "if above 45, 20, 12.5" in user.text
 
 
 async def test_the_table_sorts_and_the_features_follow_the_cursor():

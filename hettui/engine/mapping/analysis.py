@@ -1,6 +1,7 @@
 """Each attack's three scores, its type, and how far to trust it."""
 
 from dataclasses import dataclass
+from itertools import compress, product
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,16 @@ import pandas as pd
 from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress, silent
 from hettui.engine.mapping import rule
-from hettui.engine.mapping.measures import Measures, ScoreInputs, measure
-from hettui.engine.mapping.permutation import draw_null
-from hettui.engine.mapping.settings import MapSettings
+from hettui.engine.mapping.chance import draw_scores
+from hettui.engine.mapping.measures import Measures, measure
+from hettui.engine.mapping.settings import BootstrapSettings, MapSettings
 from hettui.engine.mapping.types import SCORE_NAMES, anomaly_type, type_name
 from hettui.flows.table import Flows
+
+FIRM = 0.8
+"""A type is fragile if a smaller share of the resamples keeps it."""
+_TYPE_NAMES = [type_name(*passed) for passed in product([False, True], repeat=3)]
+_TYPE_BITS = np.array([4, 2, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +26,14 @@ class MapResult:
     """Each attack's anomaly type, with the scores and thresholds that decide it."""
 
     attacks: pd.DataFrame
-    """A row per scored attack: its scores, thresholds and margins, its type and its features."""
+    """A row per scored attack: its scores, chance levels and thresholds, its type, and how
+    often resamples keep that."""
     thresholds: dict[str, float | None]
     """None under the permutation rule, where each attack has its own."""
     settings: MapSettings
     measures: Measures
-    null: ScoreInputs | None
-    """Under the permutation rule, what chance gives, with the draw as each array's first axis."""
+    resampled: Floats
+    """By resample, attack and score. It is NaN where a resample has too few rows to score."""
 
     def by_score(self, column: str = "{}") -> Floats:
         """Three columns of `attacks` as a matrix, as in `by_score("{}_margin")`."""
@@ -46,22 +53,31 @@ class MapResult:
         """The result under other settings, at once, or None if they need the data read again."""
         if settings.for_passes != self.settings.for_passes:
             return None
-        return decide(self.measures, settings, self.null)
+        return decide(self.measures, settings)
 
 
 def map_attacks(flows: Flows, settings: MapSettings, progress: Progress = silent) -> MapResult:
     """Map each attack to an anomaly type, as Riddell, Ahmed and Haskell-Dowland (2022) do."""
-    measures = measure(flows, settings, progress)
-    if settings.rule == "paper":
-        return decide(measures, settings)
-    return decide(measures, settings, draw_null(flows, measures, settings, progress))
+    resampling = BootstrapSettings(seed=settings.seed)
+    return decide(measure(flows, settings, resampling, progress), settings)
 
 
-def decide(measures: Measures, settings: MapSettings, null: ScoreInputs | None = None) -> MapResult:
-    """Apply the rule: the permutation rule if there is a `null`, or else the paper's."""
-    scores, thresholds = _judged(measures, null, settings)
+def decide(measures: Measures, settings: MapSettings) -> MapResult:
+    """Apply the rule to the file, to each resample of it, and to each trial of fragility."""
+    draws = _draws(measures, settings)
+    scores = _scores(measures, settings)
+    thresholds = _thresholds(scores, draws, settings)
     passes = rule.passing(scores, thresholds)
-    causes = _fragility(measures, null, passes, settings)
+    p_values = (1 + (~rule.passing(scores, draws)).sum(axis=0)) / (1 + len(draws))
+    beats_chance = rule.passing(scores, _critical(draws, settings))
+    chance = draws.mean(axis=0)
+    chance[:, SCORE_NAMES.index("collective")] = measures.chance  # known exactly
+    resampled, types = _resampled(measures, draws, settings)
+    kept, others = _kept_and_others(types, passes)
+    causes = _fragility(measures, draws, passes, settings)
+    for attack in np.flatnonzero(kept < FIRM):
+        other, share = next(iter(others[attack].items()))
+        causes[attack].insert(0, f"{other} in {share:.0%} of resamples")
     point, contextual = rule.counting_features(measures.outlying_share, measures.mean_z, settings)
     names = np.array(measures.features, object)
     attacks = pd.DataFrame(
@@ -70,12 +86,18 @@ def decide(measures: Measures, settings: MapSettings, null: ScoreInputs | None =
             "rows": measures.rows,
             **_columns("{}", scores),
             "chance": measures.chance,
+            **_columns("{}_chance", chance),
             **_columns("{}_threshold", np.broadcast_to(thresholds, scores.shape)),
             **_columns("{}_margin", rule.margins_of(scores, thresholds)),
-            **(_columns("{}_p", _p_values(scores, _scores(null, settings))) if null else {}),
+            **_columns("{}_p", p_values),
             **_columns("is_{}", passes),
             "type": [anomaly_type(*passed).value for passed in passes],
             "by_default": ~passes.any(axis=1),
+            "above_chance": _named(beats_chance),
+            "passes_by_chance": _named(passes & ~beats_chance),
+            "kept": kept,
+            "other_types": others,
+            "blocks": measures.resamples.blocks_held,
             "fragile": np.array([bool(found) for found in causes], bool),
             "fragile_causes": causes,
             "point_features": [names[chosen].tolist() for chosen in point],
@@ -86,56 +108,92 @@ def decide(measures: Measures, settings: MapSettings, null: ScoreInputs | None =
             ],
         }
     )
-    shared = [None] * 3 if null else thresholds.tolist()
-    return MapResult(attacks, dict(zip(SCORE_NAMES, shared, strict=True)), settings, measures, null)
+    shared = thresholds.tolist() if settings.rule == "paper" else [None] * 3
+    by_name = dict(zip(SCORE_NAMES, shared, strict=True))
+    return MapResult(attacks, by_name, settings, measures, resampled)
 
 
 def _columns(name: str, matrix: Floats | Bools) -> dict[str, Floats | Bools]:
     return {name.format(score): cells for score, cells in zip(SCORE_NAMES, matrix.T, strict=True)}
 
 
+def _named(chosen: Bools) -> list[list[str]]:
+    return [list(compress(SCORE_NAMES, own)) for own in chosen]
+
+
 def _scores(
-    inputs: ScoreInputs,
-    settings: MapSettings,
-    trimmed: bool = False,
-    kept: Bools | slice = slice(None),
+    inputs: rule.ScoreInputs, settings: MapSettings, kept: Bools | slice = slice(None)
 ) -> Floats:
-    z = inputs.trimmed_z if trimmed else inputs.mean_z
-    outlying = inputs.outlying_share
-    return rule.scores_of(outlying[..., kept], z[..., kept], inputs.repetition, settings)
+    outlying = inputs.outlying_share[..., kept]
+    return rule.scores_of(outlying, inputs.mean_z[..., kept], inputs.repetition, settings)
 
 
-def _judged(
-    measures: Measures,
-    null: ScoreInputs | None,
-    settings: MapSettings,
-    trimmed: bool = False,
-    kept: Bools | slice = slice(None),
-) -> tuple[Floats, Floats]:
-    """Scores and thresholds, from the `kept` features and the whole or the `trimmed` z."""
-    scores = _scores(measures, settings, trimmed, kept)
-    if null is None:
-        return scores, rule.thresholds_for(scores, settings)
-    return scores, np.sort(_scores(null, settings, trimmed, kept), axis=0)[-settings.critical_rank]
+def _draws(measures: Measures, settings: MapSettings, kept: Bools | slice = slice(None)) -> Floats:
+    return draw_scores(measures.stand_ins, measures.rows, measures.scope.rows, settings, kept)
 
 
-def _p_values(scores: Floats, draws: Floats) -> Floats:
-    return np.asarray((1 + (~rule.passing(scores, draws)).sum(axis=0)) / (1 + len(draws)))
+def _critical(draws: Floats, settings: MapSettings) -> Floats:
+    """What each score has to pass for p to be at most alpha."""
+    return np.asarray(np.sort(draws, axis=0)[-settings.critical_rank])
+
+
+def _thresholds(scores: Floats, draws: Floats, settings: MapSettings) -> Floats:
+    if settings.rule == "paper":
+        return rule.thresholds_for(scores, settings)
+    return _critical(draws, settings)
+
+
+def _resampled(measures: Measures, draws: Floats, settings: MapSettings) -> tuple[Floats, Floats]:
+    """Each resample's scores, and by attack the number of resamples that give each type.
+
+    A resample says nothing of an attack that it holds too few rows of.
+    """
+    scores = _scores(measures.resamples, settings)
+    scored = measures.resamples.rows >= settings.min_rows
+    if settings.rule == "paper":
+        thresholds = rule.thresholds_for(scores, settings, scored)[:, None]
+    else:
+        thresholds = _critical(draws, settings)
+    types = rule.passing(scores, thresholds) @ _TYPE_BITS
+    is_type = types[..., None] == np.arange(len(_TYPE_NAMES))
+    return np.where(scored[..., None], scores, np.nan), (is_type & scored[..., None]).sum(axis=0)
+
+
+def _kept_and_others(types: Floats, passes: Bools) -> tuple[Floats, list[dict[str, float]]]:
+    """The share of resamples that keep each type, and the other types' shares, largest first."""
+    with np.errstate(invalid="ignore"):  # where no resample scores the attack
+        shares = types / types.sum(axis=1, keepdims=True)
+    own = passes @ _TYPE_BITS
+    others = [
+        {
+            _TYPE_NAMES[other]: float(line[other])
+            for other in np.argsort(-line, kind="stable")
+            if other != kept and line[other] > 0
+        }
+        for line, kept in zip(shares, own, strict=True)
+    ]
+    return shares[np.arange(len(own)), own], others
 
 
 def _fragility(
-    measures: Measures, null: ScoreInputs | None, passes: Bools, settings: MapSettings
+    measures: Measures, draws: Floats, passes: Bools, settings: MapSettings
 ) -> list[list[str]]:
     """For each attack, the ways of mapping again that change its type."""
+    trimmed = rule.ScoreInputs(measures.outlying_share, measures.trimmed_z, measures.repetition)
+    numeric = ~measures.is_text
     trials = {
-        f"without each feature's top {100 * settings.trim:g}% of z": _judged(
-            measures, null, settings, trimmed=True
+        f"without each feature's top {100 * settings.trim:g}% of z": (
+            _scores(trimmed, settings),
+            draws,
         ),
-        "without the text features": _judged(measures, null, settings, kept=~measures.is_text),
+        "without the text features": (
+            _scores(measures, settings, numeric),
+            draws if settings.rule == "paper" else _draws(measures, settings, numeric),
+        ),
     }
     causes: list[list[str]] = [[] for _ in passes]
-    for trial, (scores, thresholds) in trials.items():
-        again = rule.passing(scores, thresholds)
+    for trial, (scores, by_chance) in trials.items():
+        again = rule.passing(scores, _thresholds(scores, by_chance, settings))
         for attack in np.flatnonzero((again != passes).any(axis=1)):
             causes[attack].append(f"{type_name(*again[attack])} {trial}")
     return causes

@@ -1,136 +1,123 @@
-"""The passes behind `firmness`: sums by block, from which each bootstrap resample follows.
+"""The block bootstrap: sums by block, gathered in the mapping's passes, give every resample.
 
-Each resample learns its normal range from its own normal rows. The same passes try the other
-settings of the sensitivity analysis.
+Each resample learns its normal range from its own normal rows.
 """
 
-from dataclasses import dataclass, replace
-from functools import partial, reduce
-from itertools import pairwise
-from typing import Any
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
-from hettui.core.progress import Progress
-from hettui.engine.mapping.deviations import deviations_of, read_attack_rows
-from hettui.engine.mapping.measures import Measures
-from hettui.engine.mapping.settings import FirmnessSettings, ScoreSettings
-from hettui.engine.mapping.survey import Surroundings, block_repeats, merge_surveys, survey_block
+from hettui.core.kernels import kernel
+from hettui.engine.mapping.deviations import AttackRows
+from hettui.engine.mapping.rule import ScoreInputs
+from hettui.engine.mapping.settings import BootstrapSettings, ScoreSettings
 from hettui.engine.moments import TIE, Moments
-from hettui.flows.table import Flows
 
-FACTORS = (0.5, 0.75, 1.0, 1.5, 2.0)
-"""The multiples of each setting that the sensitivity view tries."""
-AS_SET = FACTORS.index(1.0)
-VARIED = ("sigmas", "collective_window", "context_window")
+MOST_CELLS = 10_000_000
+"""Resamples × attacks × features. Past this there are fewer resamples, and fewer blocks."""
+_TINY = float(np.finfo(float).tiny)
 
 
-@dataclass(eq=False)
-class CaseSums:
-    """Sums over each attack's rows, by case (a resample or a factor), then attack."""
+class Cuts(NamedTuple):
+    """The bootstrap's blocks that one job's rows lie in."""
 
-    rows: Floats
-    outlying: Floats
-    z: Floats
-    repeats: Floats
-
-    @classmethod
-    def zeros(cls, cases: int, attacks: int, width: int) -> "CaseSums":
-        return cls(*(np.zeros((cases, attacks, *rest)) for rest in [(), (width,), (2, width), ()]))
-
-    def means(self) -> tuple[Floats, Floats, Floats]:
-        """The share of outlying rows, the mean z and the collective score."""
-        rows = np.maximum(self.rows, 1)
-        return self.outlying / rows[..., None], self.z / rows[..., None, None], self.repeats / rows
+    blocks: slice
+    edges: Ints
+    """Where each starts and the last ends, counted within the job."""
 
 
 @dataclass(frozen=True, eq=False)
-class FirmnessSums:
-    """The sums for each bootstrap resample, and for each factor on the settings."""
+class Bootstrap:
+    """Equal blocks of consecutive rows, and how often each resample draws each."""
 
-    resampled: CaseSums
-    varied: CaseSums
-    has_normal: Bools
-    """By resample."""
+    settings: BootstrapSettings
+    edges: Ints
+    weights: Ints
+    """By resample and block."""
+
+    @classmethod
+    def draw(cls, rows: int, cells: int, settings: BootstrapSettings) -> "Bootstrap":
+        """For so many rows, and `cells` attacks × features."""
+        room = max(MOST_CELLS // max(cells, 1), 2)
+        blocks = min(settings.blocks, rows, room)
+        weights = draw_weights(blocks, min(settings.resamples, room), settings.seed)
+        return cls(settings, np.arange(blocks + 1) * rows // blocks, weights)
+
+    def cuts(self, job: slice) -> Cuts:
+        """How a job's rows fall into blocks."""
+        first = int(self.edges.searchsorted(job.start, "right")) - 1
+        end = int(self.edges.searchsorted(job.stop))
+        edges = self.edges[first : end + 1].clip(job.start, job.stop) - job.start
+        return Cuts(slice(first, end), edges)
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples(ScoreInputs):
+    """What the scores follow from in each resample, which is every array's first axis."""
+
+    bootstrap: Bootstrap
+    rows: Ints
+    """By resample and attack. They are 0 in a resample without normal rows."""
     blocks_held: Ints
     """By attack: the blocks that hold any of its rows."""
 
 
-@dataclass(frozen=True, eq=False)
-class _ClassSums:
-    """One class in one piece. But for `resampled_outlying`, arrays run over the factors."""
-
-    rows: int
-    outlying: Floats
-    z: Floats
-    repeats: Ints
-    resampled_outlying: Ints
-
-
-@dataclass(frozen=True, eq=False)
-class NormalRanges:
+class NormalRanges(NamedTuple):
     """By feature and resample: a value lies out if it is at most `low` or at least `high`."""
 
     low: Floats
     high: Floats
 
-    def outlying(self, values: Floats) -> Ints:
-        """How many of `values` (rows by features) lie out, by feature and resample."""
-        lines = np.sort(values.T, axis=1)
-        inside = [
-            line.searchsorted(high) - line.searchsorted(low, "right")
-            for line, low, high in zip(lines, self.low, self.high, strict=True)
-        ]
-        return len(values) - np.maximum(inside, 0)
+
+class OutlyingCounts(NamedTuple):
+    """One job's rows that lie outside the resamples' normal ranges."""
+
+    always: Floats
+    """By block, class and feature: those that do in every resample."""
+    sometimes: Ints
+    """By class, feature and resample: the others, each as often as the resample draws it."""
 
 
-def scaled(settings: FirmnessSettings, name: str, factor: float) -> FirmnessSettings:
-    """The settings with one of `VARIED` multiplied. The paper's 2σ serves two scores."""
-    if name == "sigmas":
-        both = {key: factor * getattr(settings, key) for key in ("sigmas", "context_sigmas")}
-        return replace(settings, **both)
-    spec = next(spec for spec in ScoreSettings.specs() if spec.name == name)
-    size: Any = int(np.clip(round(factor * getattr(settings, name)), spec.least, spec.most))
-    return replace(settings, **{name: size})
+class BlockTotals:
+    """The jobs' sums by block and attack, added up."""
 
+    def __init__(self, bootstrap: Bootstrap, labels: Ints, width: int) -> None:
+        resamples, blocks = bootstrap.weights.shape
+        self._bootstrap = bootstrap
+        self._labels = labels
+        self._rows = np.zeros((blocks, len(labels)), np.int64)
+        self._z = np.zeros((blocks, len(labels), 2, width))
+        self._always = np.zeros((blocks, len(labels), width))
+        self._sometimes = np.zeros((len(labels), width, resamples), np.int64)
 
-def sum_by_block(
-    flows: Flows, measures: Measures, settings: FirmnessSettings, progress: Progress
-) -> FirmnessSums:
-    """Two passes, which serve every resample of the block bootstrap and every factor."""
-    measures.require_room(settings.resamples, "--resamples")
-    width = len(flows.features)
-    attacks = len(measures.attacks)
-    pieces, block_of_piece = _pieces(flows, settings.blocks)
-    blocks = block_of_piece[-1] + 1
-    weights = draw_weights(blocks, settings.resamples, settings.seed)[:, block_of_piece]
+    def add(
+        self, blocks: slice, classes: Ints, rows: Ints, z: Floats, outlying: OutlyingCounts
+    ) -> None:
+        """Take in one job. `rows` and `z` run over its `blocks`, and then its `classes`."""
+        attacks = self._labels.searchsorted(classes)
+        self._rows[blocks, attacks] += rows
+        self._z[blocks, attacks] += z
+        self._always[blocks, attacks] += outlying.always
+        for attack, counts in zip(attacks, outlying.sometimes, strict=True):
+            self._sometimes[attack] += counts
 
-    # Each varied setting moves a sum of its own, so one trial can try a factor on all three.
-    trials = [reduce(partial(scaled, factor=factor), VARIED, settings) for factor in FACTORS]
-    widest = trials[-1]
-    jobs: list[tuple[Any, ...]] = [(flows, piece, widest) for piece in pieces]
-    surveys = list(flows.runner.run(survey_block, jobs, "Resampling normal", progress))
-    ranges = resampled_ranges([survey.normal for survey in surveys], weights, settings)
-    surroundings = merge_surveys(surveys, widest.context_window).surroundings
-
-    is_scored = np.isin(np.arange(len(flows.classes.names)), measures.labels)
-    jobs = [
-        (flows, piece, is_scored, around, measures.normal, ranges, trials)
-        for piece, around in zip(pieces, surroundings, strict=True)
-    ]
-    resampled = CaseSums.zeros(settings.resamples, attacks, width)
-    varied = CaseSums.zeros(len(FACTORS), attacks, width)
-    held = np.zeros((attacks, blocks), bool)
-    for piece, found in enumerate(
-        flows.runner.run(_sum_piece, jobs, "Resampling attacks", progress)
-    ):
-        for label, own in found.items():
-            attack = int(np.searchsorted(measures.labels, label))
-            _add(varied, resampled, attack, own, weights[:, piece])
-            held[attack, block_of_piece[piece]] = True
-    has_normal = weights @ [survey.normal.count for survey in surveys] > 0
-    return FirmnessSums(resampled, varied, has_normal, held.sum(axis=1))
+    def resampled(self, repeats: Ints, normal_rows: Ints) -> Resamples:
+        """`repeats` is by block and attack, and `normal_rows` by block."""
+        weights = self._bootstrap.weights
+        rows = weights @ self._rows
+        divisor = np.maximum(rows, 1)
+        outlying = np.tensordot(weights, self._always, 1) + self._sometimes.transpose(2, 0, 1)
+        return Resamples(
+            outlying_share=outlying / divisor[..., None],
+            mean_z=np.tensordot(weights, self._z, 1) / divisor[..., None, None],
+            repetition=weights @ repeats / divisor,
+            bootstrap=self._bootstrap,
+            rows=rows * (weights @ normal_rows > 0)[:, None],
+            blocks_held=np.count_nonzero(self._rows, axis=0),
+        )
 
 
 def draw_weights(blocks: int, resamples: int, seed: int) -> Ints:
@@ -138,79 +125,41 @@ def draw_weights(blocks: int, resamples: int, seed: int) -> Ints:
     return np.random.default_rng(seed).multinomial(blocks, [1 / blocks] * blocks, resamples)
 
 
-@np.errstate(over="ignore")  # a limit past the largest number is one that nothing meets
+@np.errstate(over="ignore", invalid="ignore")  # nothing meets a limit past the largest number
 def resampled_ranges(
     normals: list[Moments], weights: Ints, settings: ScoreSettings
 ) -> NormalRanges:
     """`weights` has a column for each of `normals`."""
-    counts = np.array([part.count for part in normals])
+    rows = weights * [part.count for part in normals]
+    shares = rows / np.maximum(rows.sum(axis=1, keepdims=True), 1)
     parts = np.array([(part.origin, part.offset, part.std) for part in normals])
-    low, high = np.zeros((2, parts.shape[2], len(weights)))
-    for resample, rows in enumerate(weights * counts):
-        if not rows.any():
-            continue
-        origin, offset, std = _pooled(parts[rows > 0], rows[rows > 0] / rows.sum())
-        reach = settings.sigmas * std * (1 - TIE)
-        strict = (std == 0) & (not settings.count_constant)
-        low[:, resample] = -_first_from(-origin, reach - offset, strict)
-        high[:, resample] = _first_from(origin, reach + offset, strict)
-    return NormalRanges(low, high)
+    origin, offset, std = pooled = np.zeros((3, len(weights), parts.shape[2]))
+    _pool(parts, shares, pooled)
+    reach = settings.sigmas * std * (1 - TIE)
+    strict = (std == 0) & (not settings.count_constant)
+    low = -_first_from(-origin, reach - offset, strict)
+    high = _first_from(origin, reach + offset, strict)
+    return NormalRanges(np.ascontiguousarray(low.T), np.ascontiguousarray(high.T))
 
 
-def _pieces(flows: Flows, blocks: int) -> tuple[list[slice], list[int]]:
-    """The bootstrap's blocks, cut to the size that a pass may hold, and the block of each piece."""
-    blocks = min(blocks, len(flows))
-    most = flows.runner.rows_per_block(len(flows.features))
-    edges = [block * len(flows) // blocks for block in range(blocks + 1)]
-    found = [
-        (slice(start, min(start + most, end)), block)
-        for block, (first, end) in enumerate(pairwise(edges))
-        for start in range(first, end, most)
-    ]
-    return [piece for piece, _ in found], [block for _, block in found]
-
-
-def _sum_piece(
-    flows: Flows,
-    piece: slice,
-    is_scored: Bools,
-    around: Surroundings,
-    normal: Moments,
-    ranges: NormalRanges,
-    trials: list[FirmnessSettings],
-) -> dict[int, _ClassSums]:
-    rows = read_attack_rows(flows, piece, is_scored, around)
-    if rows is None:
-        return {}
-    sums = [deviations_of(rows, normal, trial).sums for trial in trials]
-    outlying = np.array([one.outlying for one in sums])
-    z = np.array([one.z for one in sums])
-    repeats = np.array([block_repeats(flows, piece, trial.collective_window) for trial in trials])
-    ends = np.bincount(rows.owners).cumsum()
-    by_class = np.split(rows.lines.T[rows.rows[np.argsort(rows.owners, kind="stable")]], ends[:-1])
-    return {
-        label: _ClassSums(
-            len(values),
-            outlying[:, place],
-            z[:, place],
-            repeats[:, label],
-            ranges.outlying(values).T,
-        )
-        for place, (label, values) in enumerate(zip(rows.classes.tolist(), by_class, strict=True))
-    }
-
-
-def _add(
-    varied: CaseSums, resampled: CaseSums, attack: int, found: _ClassSums, times: Ints
-) -> None:
-    varied.rows[:, attack] += found.rows
-    varied.outlying[:, attack] += found.outlying
-    varied.z[:, attack] += found.z
-    varied.repeats[:, attack] += found.repeats
-    resampled.rows[:, attack] += times * found.rows
-    resampled.outlying[:, attack] += times[:, None] * found.resampled_outlying
-    resampled.z[:, attack] += times[:, None, None] * found.z[AS_SET]
-    resampled.repeats[:, attack] += times * found.repeats[AS_SET]
+def count_outlying(block: AttackRows, ranges: NormalRanges, times: Ints) -> OutlyingCounts:
+    """`times` is by block and resample: how often the block is drawn."""
+    width, resamples = ranges.low.shape
+    always = np.zeros((len(times), len(block.classes), width))
+    sometimes = np.zeros((len(block.classes), width, resamples), np.int32)
+    low, high = ranges
+    bounds = np.column_stack([low.min(axis=1), low.max(axis=1), high.min(axis=1), high.max(axis=1)])
+    _count_outlying(
+        block.lines,
+        np.column_stack([block.rows, block.owners, block.blocks]),
+        low,
+        high,
+        bounds,
+        np.ascontiguousarray(times, np.int32),
+        always,
+        sometimes,
+    )
+    return OutlyingCounts(always, sometimes)
 
 
 def _first_from(origin: Floats, distance: Floats, strict: Bools) -> Floats:
@@ -219,11 +168,81 @@ def _first_from(origin: Floats, distance: Floats, strict: Bools) -> Floats:
     return np.where(strict | (limit - origin < distance), np.nextafter(limit, np.inf), limit)
 
 
-def _pooled(parts: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
-    """The origin, offset and standard deviation of parts that make up these shares of a whole."""
-    origins, offsets, stds = parts.transpose(1, 0, 2)
-    means = origins - origins[0] + offsets
-    offset = shares @ means
-    spreads = np.concatenate([stds, np.abs(means - offset)])
-    scale = np.maximum(spreads.max(axis=0), np.finfo(float).tiny)  # squares would overflow
-    return origins[0], offset, scale * np.sqrt(np.tile(shares, 2) @ np.square(spreads / scale))
+@kernel
+def _pool(parts: Floats, shares: Floats, pooled: Floats) -> None:
+    """Each resample's origin, offset and standard deviation, from its shares of the parts."""
+    width = parts.shape[2]
+    scale = np.empty(width)  # the largest spread, since squares would overflow
+    for resample in range(len(shares)):
+        own = shares[resample]
+        origin = pooled[0, resample]
+        offset = pooled[1, resample]
+        std = pooled[2, resample]
+        first = 0
+        while first < len(own) - 1 and own[first] == 0:
+            first += 1
+        for at in range(width):
+            origin[at] = parts[first, 0, at]
+            scale[at] = _TINY
+        for step in range(3):
+            for part in range(len(own)):
+                if own[part] == 0:
+                    continue
+                for at in range(width):
+                    mean = parts[part, 0, at] - origin[at] + parts[part, 1, at]
+                    if step == 0:
+                        offset[at] += own[part] * mean
+                    elif step == 1:
+                        scale[at] = max(scale[at], parts[part, 2, at], abs(mean - offset[at]))
+                    else:
+                        within = parts[part, 2, at] / scale[at]
+                        between = (mean - offset[at]) / scale[at]
+                        std[at] += own[part] * (within * within + between * between)
+        for at in range(width):
+            std[at] = scale[at] * math.sqrt(std[at])
+
+
+@kernel
+def _count_outlying(
+    lines: Floats,
+    attacks: Ints,
+    low: Floats,
+    high: Floats,
+    bounds: Floats,
+    times: Ints,
+    always: Floats,
+    sometimes: Ints,
+) -> None:
+    """A line of `attacks` is a row, its class and its block.
+
+    The resamples' limits lie close together, so few values have to be tried against each.
+    """
+    last = len(attacks) - 1
+    for at in range(len(lines)):
+        line = lines[at]
+        least_low = bounds[at, 0]
+        most_low = bounds[at, 1]
+        least_high = bounds[at, 2]
+        most_high = bounds[at, 3]
+        alike = 0
+        for attack in range(len(attacks)):
+            value = line[attacks[attack, 0]]
+            if most_low < value < least_high:
+                continue
+            owner = attacks[attack, 1]
+            block = attacks[attack, 2]
+            if value <= least_low or value >= most_high:
+                always[block, owner, at] += 1
+                continue
+            alike += 1  # a flood's equal values are tried once
+            if (
+                attack < last
+                and line[attacks[attack + 1, 0]] == value
+                and attacks[attack + 1, 1] == owner
+                and attacks[attack + 1, 2] == block
+            ):
+                continue
+            for resample in range(low.shape[1]):
+                is_out = (value <= low[at, resample]) | (value >= high[at, resample])
+                sometimes[owner, at, resample] += is_out * alike * times[block, resample]
+            alike = 0

@@ -4,8 +4,7 @@ A *side* is the normal rows just before an attack row (0, prior) or just after i
 """
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,20 +14,13 @@ from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.mapping.survey import Surroundings
 from hettui.engine.moments import TIE, Moments
 from hettui.flows.labels import NORMAL
+from hettui.flows.table import Flows
 
 # Far past any threshold, and low enough for every sum of z values to stay finite.
 _HIGHEST_Z = 1e290
 _CHILDREN = 8  # a shallow heap touches few cache lines
+_LANES = 16  # loops over a multiple of this run wholly in vector instructions
 _ORIGIN, _OFFSET, _STD = range(3)
-
-
-class Readable(Protocol):
-    """As much of `Flows` as scoring reads."""
-
-    @property
-    def features(self) -> tuple[str, ...]: ...
-    def labels(self, rows: slice) -> Ints: ...
-    def read(self, rows: slice, columns: Sequence[str]) -> Floats: ...
 
 
 class AttackRows(NamedTuple):
@@ -40,8 +32,16 @@ class AttackRows(NamedTuple):
     """The scored classes that are here."""
     owners: Ints
     """For each of `rows`, its place in `classes`."""
+    blocks: Ints
+    """For each of `rows`, which of the job's bootstrap blocks it is in."""
+    block_count: int
     normal_rows: Ints
     surroundings: Surroundings
+
+    @property
+    def groups(self) -> Ints:
+        """For each of `rows`, its block and class as one number."""
+        return self.blocks * len(self.classes) + self.owners
 
 
 class DeviationSums(NamedTuple):
@@ -66,6 +66,8 @@ class Deviations(NamedTuple):
     high_z: Floats
     high_cells: Ints
     """Where each of those belongs in `sums.z`, flattened."""
+    group_z: Floats
+    """The whole sums of z, by `AttackRows.groups`, side and feature."""
 
 
 class DeviationTotals:
@@ -84,9 +86,9 @@ class DeviationTotals:
         self.floors: Floats = np.zeros(self.sums.z.shape)
         """A recent copy of each heap's least, for jobs to hold. These only rise, so any will do."""
 
-    def add(self, block: Deviations | None) -> None:
-        """Take in one block's deviations, if it has any."""
-        if block:
+    def add(self, block: Deviations) -> None:
+        """Take in one block's deviations."""
+        if len(block.classes):
             for total, part in zip(self.sums, block.sums, strict=True):
                 total[block.classes] += part
             self._heaps.offer(block.high_z, block.high_cells, block.classes, self.sums.z)
@@ -129,51 +131,39 @@ class _Heaps:
 
 
 def read_attack_rows(
-    flows: Readable, block: slice, is_scored: Bools, surroundings: Surroundings
-) -> AttackRows | None:
-    """None, without reading the features, if the block has no row of a scored class."""
+    flows: Flows, block: slice, edges: Ints, is_scored: Bools, surroundings: Surroundings
+) -> AttackRows:
+    """One job's rows, whose bootstrap blocks lie between `edges`."""
     labels = flows.labels(block)
     rows = np.flatnonzero(is_scored.take(labels))
-    if not len(rows):
-        return None
     is_here = np.bincount(labels[rows]) > 0
     return AttackRows(
         lines=flows.read(block, flows.features),
         rows=rows,
         classes=np.flatnonzero(is_here),
         owners=(np.cumsum(is_here) - 1)[labels[rows]],
+        blocks=np.arange(len(edges) - 1).repeat(np.diff(rows.searchsorted(edges))),
+        block_count=len(edges) - 1,
         normal_rows=np.flatnonzero(labels == NORMAL),
         surroundings=surroundings,
     )
 
 
-def deviations_in(
-    flows: Readable,
-    block: slice,
-    trimmed: Ints,
-    surroundings: Surroundings,
+def deviations_of(
+    block: AttackRows,
     normal: Moments,
     settings: ScoreSettings,
-    floors: Floats,
-) -> Deviations | None:
-    """One block's part. `trimmed` is how many z values each class drops, or 0 if it is unscored."""
-    rows = read_attack_rows(flows, block, trimmed > 0, surroundings)
-    if rows is None:
-        return None
-    found = deviations_of(rows, normal, settings, floors[rows.classes])
-    return _thinned(found, trimmed[rows.classes])
-
-
-def deviations_of(
-    block: AttackRows, normal: Moments, settings: ScoreSettings, floors: Floats | None = None
+    floors: Floats | None = None,
+    *,
+    are_normal: bool = False,
 ) -> Deviations:
-    """The sums behind the point and contextual scores. Without `floors`, no z is kept apart."""
+    """The sums behind the point and contextual scores. Without `floors`, no z is kept apart.
+
+    Rows that `are_normal` are left out of their own windows.
+    """
     width = len(block.lines)
     sums = DeviationSums.zeros(len(block.classes), width)
-    with np.errstate(over="ignore"):  # a reach past the largest number is one that nothing meets
-        reach = np.asarray(lowest_reaching(settings.sigmas * normal.std))
-    if not settings.count_constant:
-        reach = np.maximum(reach, np.finfo(float).smallest_subnormal)
+    group_z = np.zeros((block.block_count * len(block.classes), 2, width))
     room = 0 if floors is None else 2 * width * len(block.rows)
     high_z = np.empty(room)
     high_cells = np.empty(room, np.intp)
@@ -188,16 +178,42 @@ def deviations_of(
         block.lines,
         np.ascontiguousarray(np.concatenate([before, after])),
         normal_rows,
-        np.column_stack([block.rows, block.owners, gaps]),
-        np.array([normal.origin, normal.offset, reach]),
+        np.column_stack([block.rows, block.owners, block.groups, gaps]),
+        np.array([normal.origin, normal.offset, _reach(normal, settings)]),
         settings.context_window,
+        int(are_normal),
         float(lowest_reaching(settings.context_sigmas)),
         np.full_like(sums.z, np.inf) if floors is None else floors,
         *sums,
         high_z,
         high_cells,
+        group_z,
     )
-    return Deviations(block.classes, sums, high_z[:listed].copy(), high_cells[:listed].copy())
+    high = (high_z[:listed].copy(), high_cells[:listed].copy())
+    return Deviations(block.classes, sums, *high, group_z)
+
+
+def deviations_of_normal(
+    block: AttackRows, ranks: Ints, normal: Moments, settings: ScoreSettings
+) -> Floats:
+    """For the normal rows of these rising `ranks`: whether each lies out, its prior and post z."""
+    rows = block.normal_rows[ranks]
+    alone = np.arange(len(rows))
+    chosen = block._replace(
+        rows=rows, classes=alone[:1], owners=0 * alone, blocks=alone, block_count=len(rows)
+    )
+    z = deviations_of(chosen, normal, settings, are_normal=True).group_z
+    with np.errstate(over="ignore"):
+        apart = block.lines.T[rows] - normal.origin - normal.offset
+    is_outlying = np.abs(apart) >= _reach(normal, settings)
+    return np.concatenate([is_outlying[:, None], z], axis=1)
+
+
+@np.errstate(over="ignore")  # a reach past the largest number is one that nothing meets
+def _reach(normal: Moments, settings: ScoreSettings) -> Floats:
+    """How far from the normal mean a value has to be to lie out."""
+    least = 0 if settings.count_constant else np.finfo(float).smallest_subnormal
+    return np.maximum(lowest_reaching(settings.sigmas * normal.std), least)
 
 
 def lowest_reaching(level: Floats | float) -> Floats | float:
@@ -205,8 +221,11 @@ def lowest_reaching(level: Floats | float) -> Floats | float:
     return level * (1 - TIE)
 
 
-def _thinned(found: Deviations, trimmed: Ints) -> Deviations:
-    """Until the floors have risen, a block lists far more z values than can be the highest."""
+def thinned(found: Deviations, trimmed: Ints) -> Deviations:
+    """`found`, listing only the z values that may be among each class's `trimmed` highest.
+
+    Until the floors have risen, a block lists far more.
+    """
     width = found.sums.z.shape[2]
     if len(found.high_z) <= 4 * width * trimmed.sum():
         return found
@@ -224,6 +243,7 @@ def _sum_rows(
     attacks: Ints,
     normal: Floats,
     context: int,
+    skipped: int,
     least_z: float,
     floors: Floats,
     outlying: Floats,
@@ -232,24 +252,30 @@ def _sum_rows(
     z_sums: Floats,
     high_z: Floats,
     high_cells: Ints,
+    group_z: Floats,
 ) -> int:
     """Add each attack row to the sums, list each z above its floor, and count those.
 
-    A line of `attacks` is a row, its class, and how many of `normal_rows` come before it.
+    A line of `attacks` is a row, its class, its group, and how many of `normal_rows` come before
+    it. `skipped` is 1 if it is the next of those itself.
     """
     width, rows = lines.shape
-    ring = np.empty((2 * context, width))  # the normal rows in use, each copied once
-    windows = np.empty((6, width))  # three lines of moments for each side
+    padded = -(-width // _LANES) * _LANES
+    ring = np.zeros((2 * context + skipped, padded))  # the normal rows in use, each copied once
+    windows = np.empty((6, padded))  # three lines of moments for each side
+    values = np.empty(width)
+    both_z = np.empty((2, width))
     copied = 0
     last_gap = -1
     listed = 0
     for attack in range(len(attacks)):
         row = attacks[attack, 0]
         owner = attacks[attack, 1]
-        gap = attacks[attack, 2]
+        group = attacks[attack, 2]
+        gap = attacks[attack, 3]
         if gap != last_gap:  # rows with no normal row between them share their windows
             start = max(gap - context, 0)
-            stop = min(gap + context, len(normal_rows))
+            stop = min(gap + skipped + context, len(normal_rows))
             for number in range(max(copied, start), stop):
                 source = normal_rows[number]
                 cells = lines[:, source] if source < rows else outside[source - rows]
@@ -257,28 +283,41 @@ def _sum_rows(
                 for at in range(width):
                     ring[slot, at] = cells[at]
             for side in range(2):
-                first = gap if side else start
+                first = gap + skipped if side else start
                 _window_moments(ring, first, stop if side else gap, windows[3 * side :])
             copied = stop
             last_gap = gap
+        # Short loops without branches, which compile to vector instructions.
         for at in range(width):
-            value = lines[at, row]
-            outlying[owner, at] += abs(value - normal[0, at] - normal[1, at]) >= normal[2, at]
-            is_out = True
-            for side in range(2):
-                apart = value - windows[3 * side + _ORIGIN, at] - windows[3 * side + _OFFSET, at]
-                std = windows[3 * side + _STD, at]
-                z = abs(apart) / std if std else 0.0
-                z = _HIGHEST_Z if z > _HIGHEST_Z else z
-                flat[owner, side, at] += std == 0
-                is_out &= z >= least_z
-                if z > floors[owner, side, at]:
-                    high_z[listed] = z
-                    high_cells[listed] = (2 * owner + side) * width + at
-                    listed += 1
-                else:
-                    z_sums[owner, side, at] += z
-            out_of_context[owner, at] += is_out
+            values[at] = lines[at, row]
+        for at in range(width):
+            outlying[owner, at] += abs(values[at] - normal[0, at] - normal[1, at]) >= normal[2, at]
+        for side in range(2):
+            origin = windows[3 * side + _ORIGIN]
+            offset = windows[3 * side + _OFFSET]
+            std = windows[3 * side + _STD]
+            z = both_z[side]
+            for at in range(width):
+                ratio = abs(values[at] - origin[at] - offset[at]) / std[at]
+                ratio = _HIGHEST_Z if ratio > _HIGHEST_Z else ratio
+                z[at] = ratio if std[at] else 0.0
+            for at in range(width):
+                flat[owner, side, at] += std[at] == 0
+            for at in range(width):
+                group_z[group, side, at] += z[at]
+            high = 0
+            for at in range(width):
+                is_high = z[at] > floors[owner, side, at]
+                z_sums[owner, side, at] += 0.0 if is_high else z[at]
+                high += is_high
+            if high:
+                for at in range(width):
+                    if z[at] > floors[owner, side, at]:
+                        high_z[listed] = z[at]
+                        high_cells[listed] = (2 * owner + side) * width + at
+                        listed += 1
+        for at in range(width):
+            out_of_context[owner, at] += (both_z[0, at] >= least_z) & (both_z[1, at] >= least_z)
     return listed
 
 

@@ -1,24 +1,17 @@
 """How firm each type is: under resampled rows, and under other settings."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from hettui.core.arrays import Bools, Floats
+from hettui.core.arrays import Floats
 from hettui.core.progress import Progress, silent
-from hettui.engine.mapping.analysis import MapResult, map_attacks
-from hettui.engine.mapping.bootstrap import (
-    AS_SET,
-    FACTORS,
-    VARIED,
-    FirmnessSums,
-    scaled,
-    sum_by_block,
-)
-from hettui.engine.mapping.rule import passing_by_paper, scores_of
-from hettui.engine.mapping.settings import FirmnessSettings, MapSettings, PaperSettings
+from hettui.engine.mapping.analysis import MapResult, decide
+from hettui.engine.mapping.measures import measure
+from hettui.engine.mapping.rule import ScoreInputs, passing_by_paper, scores_of
+from hettui.engine.mapping.sensitivity import AS_SET, FACTORS, VARIED, measure_factors, scaled
+from hettui.engine.mapping.settings import BootstrapSettings, FirmnessSettings, MapSettings
 from hettui.engine.mapping.types import SCORE_NAMES, type_name
 from hettui.flows.table import Flows
 
@@ -44,65 +37,54 @@ def assess_firmness(
     progress: Progress = silent,
     mapping: MapResult | None = None,
 ) -> Firmness:
-    """Two passes, after the two of the mapping if that is not handed in."""
-    paper = MapSettings.of(PaperSettings.of(settings))
-    mapping = (mapping and mapping.remapped(paper)) or map_attacks(flows, paper, progress)
-    sums = sum_by_block(flows, mapping.measures, settings, progress)
-    sensitivity = _sensitivity(sums, mapping, settings)
+    """Two passes, after the two of the mapping unless one with these settings is handed in."""
+    paper = MapSettings.of(settings)
+    resampling = BootstrapSettings.of(settings)
+    if mapping and mapping.measures.resamples.bootstrap.settings != resampling:
+        mapping = None
+    mapping = (mapping and mapping.remapped(paper)) or decide(
+        measure(flows, paper, resampling, progress), paper
+    )
+    varied = measure_factors(flows, mapping.measures, settings, progress)
+    sensitivity = _sensitivity(varied, mapping, settings)
     kept = sensitivity[sensitivity["factor"] != 1].groupby("attack", sort=False)["kept"].mean()
-    attacks = _bootstrap(sums, mapping, settings).assign(settings_kept=kept.to_numpy(float))
+    attacks = _bootstrap(mapping).assign(settings_kept=kept.to_numpy(float))
     return Firmness(attacks, sensitivity, settings, mapping)
 
 
-def _bootstrap(sums: FirmnessSums, mapping: MapResult, settings: FirmnessSettings) -> pd.DataFrame:
-    """A resample says nothing of an attack that it holds too few rows of."""
-    scores = scores_of(*sums.resampled.means(), settings)
-    scored = (sums.resampled.rows >= settings.min_rows) & sums.has_normal[:, None]
-    passes = np.zeros(scores.shape, bool)
-    for resample, held in enumerate(scored):
-        passes[resample, held] = passing_by_paper(scores[resample, held], settings)
-    summaries = [
-        _summary(scores[held, attack], passes[held, attack], name)
-        for attack, (held, name) in enumerate(zip(scored.T, mapping.type_names, strict=True))
-    ]
-    known = [
-        "attack",
-        "rows",
-        "type",
-        "by_default",
-        "fragile",
-        *(f"{x}_margin" for x in SCORE_NAMES),
-    ]
-    columns = list(_summary(np.zeros((0, 3)), np.zeros((0, 3), bool), ""))
-    found = pd.DataFrame(summaries, columns=columns)
-    return mapping.attacks[known].assign(blocks=sums.blocks_held).join(found)
+def _bootstrap(mapping: MapResult) -> pd.DataFrame:
+    """What the mapping says of its resamples, with the range of each score."""
+    known = ["attack", "rows", "type", "by_default", "fragile"]
+    known += [f"{score}_margin" for score in SCORE_NAMES]
+    known += ["blocks", "kept", "other_types", "above_chance", "passes_by_chance"]
+    scored = [own[~np.isnan(own[:, 0])] for own in mapping.resampled.swapaxes(0, 1)]
+    columns = [f"{score}_{end}" for end in ("low", "high") for score in SCORE_NAMES]
+    ranges = pd.DataFrame([_range(scores) for scores in scored], columns=columns)
+    return mapping.attacks[known].assign(resamples=list(map(len, scored))).join(ranges)
 
 
-def _summary(scores: Floats, passes: Bools, own_type: str) -> dict[str, object]:
-    """One attack, over the resamples that score it."""
-    count = len(scores)
+def _range(scores: Floats) -> Floats:
+    """Each score's low end, and then each one's high end."""
     tail = (100 - INTERVAL) / 2
-    types = Counter(type_name(*passed) for passed in passes.tolist())
-    low, high = np.percentile(scores, [tail, 100 - tail], axis=0) if count else [[np.nan] * 3] * 2
-    return {
-        "resamples": count,
-        "kept": types[own_type] / count if count else np.nan,
-        "other_types": {name: n / count for name, n in types.most_common() if name != own_type},
-        **{f"{score}_low": at for score, at in zip(SCORE_NAMES, low, strict=True)},
-        **{f"{score}_high": at for score, at in zip(SCORE_NAMES, high, strict=True)},
-    }
+    if not len(scores):
+        return np.full(2 * len(SCORE_NAMES), np.nan)
+    return np.percentile(scores, [tail, 100 - tail], axis=0).ravel()
 
 
 def _sensitivity(
-    sums: FirmnessSums, mapping: MapResult, settings: FirmnessSettings
+    varied: ScoreInputs, mapping: MapResult, settings: FirmnessSettings
 ) -> pd.DataFrame:
-    outlying, z, repetition = sums.varied.means()
     tables = []
     for name in VARIED:
         for case, factor in enumerate(FACTORS):
             trial = scaled(settings, name, factor)
             point, collective, contextual = (case if name == own else AS_SET for own in VARIED)
-            scores = scores_of(outlying[point], z[contextual], repetition[collective], trial)
+            scores = scores_of(
+                varied.outlying_share[point],
+                varied.mean_z[contextual],
+                varied.repetition[collective],
+                trial,
+            )
             passes = passing_by_paper(scores, trial)
             table = {
                 "attack": mapping.measures.attacks,

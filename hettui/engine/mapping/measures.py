@@ -1,16 +1,36 @@
 """Everything that the passes measure. Types follow from it without touching the data again."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
-from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
-from hettui.engine.mapping.deviations import DeviationTotals, deviations_in
+from hettui.engine.mapping.bootstrap import (
+    BlockTotals,
+    Bootstrap,
+    Cuts,
+    NormalRanges,
+    OutlyingCounts,
+    Resamples,
+    count_outlying,
+    resampled_ranges,
+)
+from hettui.engine.mapping.chance import StandIns, repetition_by_chance, sample_ranks
+from hettui.engine.mapping.deviations import (
+    Deviations,
+    DeviationTotals,
+    deviations_of,
+    deviations_of_normal,
+    read_attack_rows,
+    thinned,
+)
 from hettui.engine.mapping.published import Published, published_for
-from hettui.engine.mapping.settings import ScoreSettings
-from hettui.engine.mapping.survey import merge_surveys, repetition_by_chance, survey_block
+from hettui.engine.mapping.rule import ScoreInputs
+from hettui.engine.mapping.settings import BootstrapSettings, ScoreSettings
+from hettui.engine.mapping.survey import BlockSurvey, Surroundings, surroundings_of, survey_block
 from hettui.engine.moments import Moments, require_measured
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
@@ -18,23 +38,12 @@ from hettui.flows.columns import Kind
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
 
-_MOST_DRAWN_CELLS = 10_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class ScoreInputs:
-    """What scores follow from. Arrays run over attacks, then (for z) sides, then features."""
-
-    outlying_share: Floats
-    mean_z: Floats
-    trimmed_z: Floats
-    repetition: Floats
-
 
 @dataclass(frozen=True, eq=False)
 class Measures(ScoreInputs):
     """What the two passes found for each scored attack, before any threshold is applied."""
 
+    trimmed_z: Floats
     scope: Scope
     order: OrderCheck
     published: Published | None
@@ -49,45 +58,84 @@ class Measures(ScoreInputs):
     chance: Floats
     out_of_context_share: Floats
     flat_windows: Ints
-
-    def require_room(self, draws: int, option: str) -> None:
-        """Refuse more random draws than memory should hold, before any is made."""
-        each = len(self.attacks) * len(self.features)
-        if draws * each > _MOST_DRAWN_CELLS:
-            cause = f"{draws:,} draws are too many for {len(self.attacks):,} attack classes"
-            fix = f"Lower {option} to {max(_MOST_DRAWN_CELLS // each, 1):,}, or raise --min-rows"
-            raise InputError(cause, fix)
+    resamples: Resamples
+    stand_ins: StandIns
 
 
-def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) -> Measures:
+class _Norms(NamedTuple):
+    """What the second pass judges every row by."""
+
+    settings: ScoreSettings
+    normal: Moments
+    ranges: NormalRanges
+    trimmed: Ints
+    """By class: how many z values it drops, or 0 if it is not scored."""
+
+
+class _Scored(NamedTuple):
+    """One job's part of the second pass."""
+
+    deviations: Deviations
+    rows: Ints
+    """By block and class."""
+    outlying: OutlyingCounts
+    stand_ins: Floats
+
+
+def measure(
+    flows: Flows,
+    settings: ScoreSettings,
+    resampling: BootstrapSettings,
+    progress: Progress = silent,
+) -> Measures:
     """Two passes: O(rows × features), plus O(context window × features) for each attack row."""
     flows.require_labels("Mapping", normal=True)
     flows.require_features()
     counts = flows.class_counts
     names = flows.classes.names
     width = len(flows.features)
-    blocks = flows.runner.blocks(len(flows), width)
-
-    surveys = flows.runner.run(
-        survey_block, [(flows, block, settings) for block in blocks], "Learning normal", progress
-    )
-    survey = merge_surveys(list(surveys), settings.context_window)
     totals = DeviationTotals(counts, width, settings)
-    # A generator, so that each job carries the floors of the blocks merged before it.
-    jobs = (
-        (flows, block, totals.trimmed, around, survey.normal, settings, totals.floors)
-        for block, around in zip(blocks, survey.surroundings, strict=True)
-    )
-    for found in flows.runner.run(deviations_in, jobs, "Scoring attacks", progress, len(blocks)):
-        totals.add(found)
-    require_measured(flows.features, survey.normal.std, totals.sums.z)
-
     scored = np.flatnonzero(totals.is_scored)
+    bootstrap = Bootstrap.draw(len(flows), len(scored) * width, resampling)
+    blocks = flows.runner.blocks(len(flows), width)
+    cuts = [bootstrap.cuts(block) for block in blocks]
+
+    first = [(flows, block, cut.edges, settings) for block, cut in zip(blocks, cuts, strict=True)]
+    surveys = list(flows.runner.run(survey_block, first, "Learning normal", progress))
+    normals, repeats = _by_block(surveys, cuts, scored)
+    normal = sum(normals[1:], normals[0])
+    ranges = resampled_ranges(normals, bootstrap.weights, settings)
+    norms = _Norms(settings, normal, ranges, totals.trimmed)
+
+    ranks = sample_ranks(normal.count, int(totals.rows.max(initial=0)), resampling.seed)
+    places = _places_by_job(ranks, [survey.normal_rows for survey in surveys])
+    around = surroundings_of(surveys, settings.context_window)
+    times = bootstrap.weights.T
+    # A generator, so that each job carries the floors of the blocks merged before it.
+    second = (
+        (flows, block, cut.edges, times[cut.blocks], near, own, norms, totals.floors)
+        for block, cut, near, (_, own) in zip(blocks, cuts, around, places, strict=True)
+    )
+    by_block = BlockTotals(bootstrap, scored, width)
+    sample = np.empty((len(ranks), 3, width))
+    results = flows.runner.run(_score_block, second, "Scoring attacks", progress, len(blocks))
+    for found, cut, (lines, _) in zip(results, cuts, places, strict=True):
+        if found:
+            own = found.deviations
+            totals.add(own)
+            z = own.group_z.reshape(*found.rows.shape, 2, width)
+            by_block.add(cut.blocks, own.classes, found.rows, z, found.outlying)
+            sample[lines] = found.stand_ins
+    require_measured(flows.features, normal.std, totals.sums.z)
+
+    outlying_share, mean_z, trimmed_z = totals.shares_and_means()
     rows = totals.rows
     skipped = np.flatnonzero((counts > 0) & ~totals.is_scored)
     return Measures(
-        *totals.shares_and_means(),
-        repetition=survey.repeats[scored] / rows,
+        outlying_share=outlying_share,
+        mean_z=mean_z,
+        repetition=repeats.sum(axis=0) / rows,
+        trimmed_z=trimmed_z,
         scope=Scope.of(flows),
         order=check_order(flows, progress),
         published=published_for(flows),
@@ -96,9 +144,57 @@ def measure(flows: Flows, settings: ScoreSettings, progress: Progress = silent) 
         skipped={names[label]: int(counts[label]) for label in skipped if label != NORMAL},
         features=flows.features,
         is_text=np.array([flows.column(name).kind is Kind.TEXT for name in flows.features]),
-        normal=survey.normal,
+        normal=normal,
         rows=rows,
         chance=repetition_by_chance(rows, len(flows), settings.collective_window),
         out_of_context_share=totals.sums.out_of_context[scored] / rows[:, None],
         flat_windows=totals.sums.flat[scored].astype(np.int64),
+        resamples=by_block.resampled(repeats, np.array([part.count for part in normals])),
+        stand_ins=StandIns.of(sample, settings.context_sigmas),
+    )
+
+
+def _by_block(
+    surveys: list[BlockSurvey], cuts: list[Cuts], scored: Ints
+) -> tuple[list[Moments], Ints]:
+    """The normal moments and the attacks' repeats in each block, which jobs may have split."""
+    normals: dict[int, Moments] = {}
+    repeats = np.zeros((cuts[-1].blocks.stop, len(scored)), np.int64)
+    for survey, cut in zip(surveys, cuts, strict=True):
+        repeats[cut.blocks] += survey.repeats[:, scored]
+        for block, part in enumerate(survey.normals, cut.blocks.start):
+            normals[block] = normals[block] + part if block in normals else part
+    return list(normals.values()), repeats
+
+
+def _places_by_job(ranks: Ints, normal_rows: list[int]) -> list[tuple[Ints, Ints]]:
+    """For each job: the places in `ranks` that it holds, and their ranks within it, rising."""
+    order = ranks.argsort()
+    firsts = np.cumsum([0, *normal_rows])
+    held = (order[start:stop] for start, stop in pairwise(ranks[order].searchsorted(firsts)))
+    return [(places, ranks[places] - first) for places, first in zip(held, firsts, strict=False)]
+
+
+def _score_block(
+    flows: Flows,
+    block: slice,
+    edges: Ints,
+    times: Ints,
+    around: Surroundings,
+    ranks: Ints,
+    norms: _Norms,
+    floors: Floats,
+) -> _Scored | None:
+    """None, without reading the features, if the job has no scored row and no stand-in."""
+    settings, normal, ranges, trimmed = norms
+    if not len(ranks) and not trimmed.take(flows.labels(block)).any():
+        return None
+    rows = read_attack_rows(flows, block, edges, trimmed > 0, around)
+    found = deviations_of(rows, normal, settings, floors[rows.classes])
+    counts = np.bincount(rows.groups, minlength=len(found.group_z))
+    return _Scored(
+        thinned(found, trimmed[rows.classes]),
+        counts.reshape(rows.block_count, len(rows.classes)),
+        count_outlying(rows, ranges, times),
+        deviations_of_normal(rows, ranks, normal, settings),
     )

@@ -1,11 +1,22 @@
 """From features to scores, thresholds and passes. The last axis of `scores` is `SCORE_NAMES`."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats
 from hettui.engine.mapping.deviations import lowest_reaching
 from hettui.engine.mapping.settings import PaperSettings, RuleSettings
 from hettui.engine.moments import TIE
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreInputs:
+    """What scores follow from. Arrays run over attacks, then (for z) sides, then features."""
+
+    outlying_share: Floats
+    mean_z: Floats
+    repetition: Floats
 
 
 def counting_features(outlying: Floats, z: Floats, settings: PaperSettings) -> tuple[Bools, Bools]:
@@ -23,17 +34,16 @@ def scores_of(outlying: Floats, z: Floats, repetition: Floats, settings: PaperSe
     return np.stack([point, repetition, contextual], axis=-1)
 
 
-def thresholds_for(scores: Floats, settings: RuleSettings) -> Floats:
-    """The paper's three thresholds, from every attack's scores."""
-    means = scores.mean(axis=0) if len(scores) else np.zeros(3)
-    point, _, contextual = np.maximum(settings.threshold_floor, settings.threshold_share * means)
-    return np.array(
-        [
-            point if settings.point_threshold is None else settings.point_threshold,
-            settings.collective_threshold,
-            contextual if settings.contextual_threshold is None else settings.contextual_threshold,
-        ]
-    )
+def thresholds_for(scores: Floats, settings: RuleSettings, scored: Bools | None = None) -> Floats:
+    """The paper's three thresholds, from the `scored` attacks. Any earlier axes are kept."""
+    counted = (np.ones(scores.shape[:-1], bool) if scored is None else scored)[..., None]
+    means = (scores * counted).sum(axis=-2) / np.maximum(counted.sum(axis=-2), 1)
+    thresholds = np.maximum(settings.threshold_floor, settings.threshold_share * means)
+    fixed = (settings.point_threshold, settings.collective_threshold, settings.contextual_threshold)
+    for place, threshold in enumerate(fixed):
+        if threshold is not None:
+            thresholds[..., place] = threshold
+    return np.asarray(thresholds)
 
 
 def passing(scores: Floats, thresholds: Floats) -> Bools:

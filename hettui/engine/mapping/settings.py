@@ -11,7 +11,9 @@ from hettui.core.settings import Settings, setting
 class ScoreSettings(Settings):
     """What the passes over the data depend on."""
 
-    sigmas: float = setting(2.0, "Point: deviations from the normal mean that count.", above=0)
+    sigmas: float = setting(
+        2.0, "Point: standard deviations from the normal mean that count.", above=0
+    )
     collective_window: int = setting(
         100, "Collective: rows to look at on each side.", least=1, most=1_000_000
     )
@@ -33,7 +35,7 @@ class RuleSettings(Settings):
     """What turns measurements into types. Changing these needs no pass over the data."""
 
     majority: float = setting(
-        0.5, "Point: a feature counts when more than this share of rows deviate.", least=0, most=1
+        0.5, "Point: a feature counts when more than this share of rows lie out.", least=0, most=1
     )
     threshold_floor: float = setting(
         12.5, "The least point and contextual threshold.", least=0, most=100
@@ -62,12 +64,17 @@ class MapSettings(PaperSettings):
     rule: Literal["paper", "permutation"] = setting(
         "paper", "Set thresholds as the paper does, or by a permutation test for each attack."
     )
-    permutations: int = setting(99, "Permutation rule: draws to make.", least=1, most=9_999)
-    alpha: float = setting(0.05, "Permutation rule: the significance level.", above=0, most=0.5)
-    seed: int = setting(0, "Permutation rule: the seed of the draws.", least=0)
+    permutations: int = setting(99, "Chance levels: draws to make.", least=1, most=9_999)
+    alpha: float = setting(0.05, "A score beats chance if p is at most this.", above=0, most=0.5)
+    seed: int = setting(0, "The seed of the resamples and of the chance draws.", least=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not self.critical_rank:
+            raise SettingError(
+                f"{self.permutations:,} permutations cannot reach alpha {self.alpha:g}. "
+                "Make more, or raise alpha."
+            )
         if self.rule == "paper":
             return
         for spec in RuleSettings.specs():
@@ -76,18 +83,11 @@ class MapSettings(PaperSettings):
                     f"{spec.option[2:]} belongs to the paper's rule; "
                     "the permutation rule finds its own thresholds."
                 )
-        if not self.critical_rank:
-            raise SettingError(
-                f"{self.permutations:,} permutations cannot reach alpha {self.alpha:g}. "
-                "Make more, or raise alpha."
-            )
 
     @property
     def for_passes(self) -> "MapSettings":
         """Equal for any two settings under which the passes over the data give the same."""
-        if self.rule == "paper":
-            return MapSettings.of(ScoreSettings.of(self))
-        return MapSettings.of(self, RuleSettings(), alpha=0.5)
+        return MapSettings.of(ScoreSettings.of(self), seed=self.seed)
 
     @property
     def critical_rank(self) -> int:

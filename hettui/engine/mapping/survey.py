@@ -1,11 +1,12 @@
 """The first pass: what normal rows look like, and how often each class repeats."""
 
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from hettui.core.arrays import Floats, Ints
+from hettui.core.kernels import kernel
 from hettui.engine.mapping.settings import ScoreSettings
 from hettui.engine.moments import Moments
 from hettui.flows.labels import NORMAL
@@ -17,38 +18,36 @@ Surroundings = tuple[Floats, Floats]
 
 @dataclass(frozen=True, eq=False)
 class BlockSurvey:
-    """One block's normal moments, and each class's repeats."""
+    """One job's normal moments and each class's repeats, by the bootstrap's blocks within it."""
 
-    normal: Moments
+    normals: list[Moments]
     repeats: Ints
     head: Floats
     tail: Floats
-    """The block's first and last normal rows, a context window of each."""
+    """The job's first and last normal rows, a context window of each."""
+
+    @property
+    def normal_rows(self) -> int:
+        """How many the job holds."""
+        return sum(part.count for part in self.normals)
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """The whole file's normal moments and repeats, and each block's surroundings."""
-
-    normal: Moments
-    repeats: Ints
-    surroundings: list[Surroundings]
-
-
-def survey_block(flows: Flows, block: slice, settings: ScoreSettings) -> BlockSurvey:
-    """The first pass over one block."""
+def survey_block(flows: Flows, block: slice, edges: Ints, settings: ScoreSettings) -> BlockSurvey:
+    """The first pass over one job's rows, cut at `edges`."""
     cells = flows.read(block, flows.features)
     is_normal = flows.labels(block) == NORMAL
     normal_rows = np.flatnonzero(is_normal)
     context = settings.context_window
-    head = cells.T[normal_rows[:context]]
-    tail = cells.T[normal_rows[-context:]]
-    repeats = block_repeats(flows, block, settings.collective_window)
-    return BlockSurvey(Moments.of(cells, is_normal), repeats, head, tail)
+    return BlockSurvey(
+        [Moments.of(cells, is_normal[first:end], first) for first, end in pairwise(edges.tolist())],
+        block_repeats(flows, block, edges, settings.collective_window),
+        head=cells.T[normal_rows[:context]],
+        tail=cells.T[normal_rows[-context:]],
+    )
 
 
-def merge_surveys(blocks: list[BlockSurvey], context: int) -> Survey:
-    """Add up the blocks, and find the `context` normal rows on each side of each."""
+def surroundings_of(blocks: list[BlockSurvey], context: int) -> list[Surroundings]:
+    """The `context` normal rows on each side of each job."""
     nothing = blocks[0].head[:0]
     before = accumulate(
         (block.tail for block in blocks[:-1]),
@@ -60,39 +59,28 @@ def merge_surveys(blocks: list[BlockSurvey], context: int) -> Survey:
         lambda far, near: np.concatenate([near, far])[:context],
         initial=nothing,
     )
-    return Survey(
-        normal=sum((block.normal for block in blocks[1:]), blocks[0].normal),
-        repeats=np.sum([block.repeats for block in blocks], axis=0),
-        surroundings=list(zip(before, reversed(list(after)), strict=True)),
-    )
+    return list(zip(before, reversed(list(after)), strict=True))
 
 
-def block_repeats(flows: Flows, block: slice, reach: int) -> Ints:
-    """`count_repeats` for one block: the sum behind the collective score."""
-    around, own = widened(block, reach)
-    return count_repeats(flows.labels(around), own, reach, len(flows.classes.names))
-
-
-def widened(block: slice, reach: int) -> tuple[slice, slice]:
-    """The block with `reach` rows on each side, and where the block lies in that."""
+def block_repeats(flows: Flows, block: slice, edges: Ints, reach: int) -> Ints:
+    """By stretch between `edges`, and class: over its rows, the others at most `reach` away."""
     start = max(block.start - reach, 0)
-    return slice(start, block.stop + reach), slice(block.start - start, block.stop - start)
+    labels = flows.labels(slice(start, block.stop + reach))
+    repeats = np.zeros((len(edges) - 1, len(flows.classes.names)), np.int64)
+    _count_repeats(labels.astype(np.intp), edges + (block.start - start), reach, repeats)
+    return repeats
 
 
-def count_repeats(labels: Ints, own: slice, reach: int, classes: int) -> Ints:
-    """By attack class: over its rows in `own`, the others of the class at most `reach` away."""
-    rows = np.flatnonzero(labels != NORMAL)
-    # One sorted line on which classes lie too far apart to reach each other.
-    stretch = len(labels) + reach
-    line = np.sort(labels[rows].astype(np.int64) * stretch + rows)
-    near = np.searchsorted(line, line + reach, "right") - np.searchsorted(line, line - reach) - 1
-    owner, row = np.divmod(line, stretch)
-    counted = (row >= own.start) & (row < own.stop)
-    return np.bincount(owner, near * counted, classes).astype(np.int64)
-
-
-def repetition_by_chance(class_rows: Ints, rows: int, reach: int) -> Floats:
-    """The collective score that a class has, on average, once the rows are shuffled."""
-    reach = min(reach, rows - 1)
-    neighbours = 2 * reach - reach * (reach + 1) / rows
-    return neighbours * (class_rows - 1) / max(rows - 1, 1)
+@kernel
+def _count_repeats(labels: Ints, edges: Ints, reach: int, repeats: Ints) -> None:
+    near = np.zeros(repeats.shape[1], np.int64)  # by class, in a window that slides
+    for row in range(min(edges[0] + reach, len(labels))):
+        near[labels[row]] += 1
+    for stretch in range(len(repeats)):
+        for row in range(edges[stretch], edges[stretch + 1]):
+            if row + reach < len(labels) and labels[row + reach] != NORMAL:
+                near[labels[row + reach]] += 1
+            if row > reach and labels[row - reach - 1] != NORMAL:
+                near[labels[row - reach - 1]] -= 1
+            if labels[row] != NORMAL:
+                repeats[stretch, labels[row]] += near[labels[row]] - 1

@@ -11,13 +11,16 @@ from hettui.engine.mapping.evidence import feature_evidence
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel, attacks_frame
 from hettui.tui.panels.mapping.cells import (
+    BY_CHANCE,
     COLOURS,
     component_cell,
+    kept_cell,
     name_column,
+    score_figures,
     share_bar,
+    share_column,
     short_column,
-    type_cell,
-    with_meaning,
+    type_column,
 )
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.bars import bar
@@ -25,10 +28,12 @@ from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.results.mapping import fragile_cautions, mapping_facts
+from hettui.views.results.mapping import mapping_facts
+from hettui.views.results.mapping_words import marked_type
 from hettui.views.text import literal, share_text
 
 _HEADROOM = 1.25  # a threshold that no score reaches still has track beyond it
+_SCORES_TITLE = f"Scores (and what chance scores), with bars against the threshold {look.MARK}"
 
 
 class AssociationPanel(MappedPanel):
@@ -36,12 +41,15 @@ class AssociationPanel(MappedPanel):
 
     HELP = (
         "Point is the percent of features on which most of an attack's rows lie far from all normal"
-        " rows. Collective is how many of a row's neighbours are the same attack; chance is what"
-        " shuffled rows would score. Contextual is the percent of features, point ones aside, that"
-        " stand out from the normal rows just before and just after.\n\n"
-        "The upright mark is the threshold, and a score passes when its bar goes beyond it. A"
-        " feature's bar is the share of rows that deviate: from the normal rows nearby for a"
-        " contextual feature, and from all of them for any other.\n\n"
+        " rows. Collective is how many of a row's neighbours are the same attack. Contextual is the"
+        " percent of features, point ones aside, that stand out from the normal rows just before"
+        " and just after.\n\n"
+        "In brackets is what chance scores: as many random normal rows or, for collective, shuffled"
+        " rows. The upright mark is the threshold, and a score passes when its bar goes beyond it."
+        f" {BY_CHANCE} is a pass that is no better than chance.\n\n"
+        "A row is outlying when it is far from all normal rows, and out of context when it is far"
+        " from those on both sides of it. Nearby z is the rows' mean distance from those, in"
+        " standard deviations, on the closer side.\n\n"
         "Enter, on an attack, a feature or a cell, opens the evidence."
     )
     DEFAULT_CSS = """
@@ -53,9 +61,10 @@ class AssociationPanel(MappedPanel):
         #features { height: 1fr; }
         HeatMap { display: none; }
         &.-wide #body { layout: horizontal; }
-        &.-wide #scores { width: 2fr; height: 1fr; }
+        &.-wide #scores { width: 1fr; height: 1fr; }
         &.-wide #attacks { max-height: 100%; }
-        &.-wide #features { width: 1fr; margin-left: 2; }
+        &.-wide #features { width: 42; margin-left: 2; }
+        &.-huge #features { width: 64; }
         &.-wide.-tall #attacks { max-height: 55%; margin-bottom: 1; }
         &.-wide.-tall HeatMap { display: block; }
     }
@@ -65,8 +74,8 @@ class AssociationPanel(MappedPanel):
         yield Cautions()
         with Container(id="body"):
             with Container(id="scores"):
-                yield titled(FrameTable(id="attacks"), "Attacks")
-                yield titled(HeatMap(), "Rows that deviate from all normal rows")
+                yield titled(FrameTable(id="attacks"), _SCORES_TITLE)
+                yield titled(HeatMap(), "Outlying rows: far from all normal rows")
             yield titled(FrameTable(id="features"), "Features")
         yield Static(id="note")
 
@@ -75,12 +84,10 @@ class AssociationPanel(MappedPanel):
         frame = attacks_frame(result)
         columns = [
             name_column("attack"),
+            *(_score_column(frame, score) for score in COLOURS),
+            type_column(result.type_names, optional=True),
+            Col("kept", cell=kept_cell, optional=True),
             Col("rows", optional=True),
-            _score_column(frame, "point"),
-            _score_column(frame, "collective"),
-            Col("chance", cell=lambda row, _: Text(f"{row['chance']:.1f}", look.MUTED), right=True),
-            _score_column(frame, "contextual"),
-            Col("type", cell=type_cell, optional=True),
         ]
         self.query_one("#attacks", FrameTable).show(frame, columns)
         shares = pd.DataFrame(measures.outlying_share.T, measures.features, measures.attacks)
@@ -93,16 +100,14 @@ class AssociationPanel(MappedPanel):
         if moved.table.id != "attacks" or not result or attack not in result.measures.attacks:
             return
         features = feature_evidence(result, attack)
-        in_context = features["counts_as"] == "contextual"
-        share = features["out_of_context_share"].where(in_context, features["deviating_share"])
+        features["z"] = features[["prior_z", "post_z"]].min(axis=1)
         table = self.query_one("#features", FrameTable)
-        titled(table, f"Features of {attack}").show(features.assign(share=share), _FEATURE_COLUMNS)
+        titled(table, f"Features of {attack}").show(features, _FEATURE_COLUMNS)
         known = mapping_facts(result)
         about = f"Skipped: {known['Skipped']}" if "Skipped" in known else f"Order: {known['Order']}"
-        meaning = Text(f"{with_meaning(moved.row['type'])}. ")
-        fragile = fragile_cautions(result, attack)
-        note = literal(f"{look.CAUTION} {fragile[0]}", look.WARNING) if fragile else None
-        self.query_one("#note", Static).update(meaning + (note or literal(about, look.MUTED)))
+        doubted = moved.row["fragile"] or moved.row["passes_by_chance"]
+        kind = literal(f"{marked_type(moved.row)}. ", look.WARNING if doubted else "")
+        self.query_one("#note", Static).update(Text.assemble(kind, literal(about, look.MUTED)))
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         if row := self.query_one("#attacks", FrameTable).row:
@@ -115,27 +120,28 @@ class AssociationPanel(MappedPanel):
 def _score_column(frame: pd.DataFrame, component: str) -> Col:
     thresholds = frame[f"{component}_threshold"]
     full = max(frame[component].max(), _HEADROOM * thresholds.max()) or 1
-    digits = len(f"{frame[component].max():.1f}")
+    figures = score_figures(frame, component)
+    room = figures(dict(frame.iloc[0])).cell_len + 1
 
     def cell(row: Row, width: int) -> Text:
         threshold = row[f"{component}_threshold"]
-        passed = row[f"is_{component}"]
-        score = row[component] if passed else min(row[component], threshold)
-        drawn = bar(score / full, width - digits - 1, COLOURS[component], threshold / full)
-        return Text.assemble((f"{row[component]:{digits}.1f} ", "bold" if passed else ""), drawn)
+        score = row[component] if row[f"is_{component}"] else min(row[component], threshold)
+        drawn = bar(score / full, width - room, COLOURS[component], threshold / full)
+        return Text.assemble(figures(row), " ", drawn)
 
     title = f"{component} >{thresholds.iloc[0]:.3g}" if thresholds.nunique() == 1 else component
-    return Col(component, title, cell, width=digits + 9, grow=18)
+    return Col(component, title, cell, width=room + 5, grow=18)
 
 
-def _share_cell(row: Row, width: int) -> Text:
-    return share_bar(row["share"], width, COLOURS.get(row["counts_as"], look.MUTED))
+def _outlying_cell(row: Row, width: int) -> Text:
+    colour = look.POINT if row["counts_as"] == "point" else look.MUTED
+    return share_bar(row["deviating_share"], width, colour)
 
 
 _FEATURE_COLUMNS = (
     name_column("feature"),
-    Col("counts_as", "counts as", component_cell),
-    Col("share", "deviating", _share_cell, width=9, grow=24),
-    short_column("prior_z", "prior z", optional=True),
-    short_column("post_z", "post z", optional=True),
+    Col("counts_as", "as", component_cell, width=7, grow=3),
+    Col("deviating_share", "outlying", _outlying_cell, width=8, grow=24),
+    short_column("z", "nearby z"),
+    share_column("out_of_context_share", "out of context", optional=True),
 )

@@ -8,14 +8,16 @@ from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.evidence import Evidence
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.flows.columns import Kind
-from hettui.views.document import Numeral, Table, View
+from hettui.views.document import Table, View
 from hettui.views.results.mapping import (
-    fragile_cautions,
+    block_cautions,
     mapping_cautions,
     mapping_facts,
     margin_text,
-    marked_types,
+    percents,
+    type_cautions,
 )
+from hettui.views.results.mapping_words import attack_rows, reason_text
 from hettui.views.text import counted, exact_text, number_text, share_text, time_text
 
 _DRAWN_WIDTH = 20
@@ -48,7 +50,7 @@ def evidence_view(evidence: Evidence) -> View:
             "distributions": evidence.distributions,
             "runs": evidence.runs,
         },
-        cautions=evidence_cautions(evidence),
+        cautions=(*evidence_cautions(evidence), *block_cautions(mapping, evidence.attack)),
         records=evidence.features,
     )
 
@@ -56,19 +58,38 @@ def evidence_view(evidence: Evidence) -> View:
 def evidence_cautions(evidence: Evidence) -> tuple[str, ...]:
     """The mapping's cautions that bear on this attack."""
     mapping = evidence.mapping
-    return (*mapping_cautions(mapping), *fragile_cautions(mapping, evidence.attack))
+    return (*mapping_cautions(mapping), *type_cautions(mapping, evidence.attack))
 
 
 def attack_facts(mapping: MapResult, place: int) -> dict[str, str]:
-    """One attack's type, and each of its scores against the threshold."""
-    scores = mapping.attacks.iloc[place]
-    facts = {"Type": marked_types(mapping)[place]}
-    for lens in SCORE_NAMES:
-        threshold = scores[f"{lens}_threshold"]
-        margin = margin_text(scores[f"{lens}_margin"])
-        facts[lens.title()] = f"{scores[lens]:.2f} against {threshold:.2f} ({margin})"
-    facts["Collective"] += f"; {scores['chance']:.2f} by chance"
+    """One attack's type with its reason, and each score against its threshold and chance."""
+    row = attack_rows(mapping)[place]
+    facts = {
+        "Type": reason_text(row, mapping),
+        "Kept": f"in {share_text(row['kept']) or 'none'} of resamples"
+        + " (fragile)" * row["fragile"],
+    }
+    for score in SCORE_NAMES:
+        margin = margin_text(row[f"{score}_margin"])
+        verdict = "above" if score in row["above_chance"] else "no better than"
+        facts[score.title()] = (
+            f"{row[score]:.2f} against {row[f'{score}_threshold']:.2f} ({margin}); "
+            f"{verdict} chance, which gives {row[f'{score}_chance']:.2f}"
+        )
     return facts
+
+
+def feature_text(feature: dict[str, Any], evidence: Evidence) -> str:
+    """Why a row of `Evidence.features` counts as it does."""
+    settings = evidence.settings
+    outlying = f"{share_text(feature['deviating_share'])} of rows are {settings.sigmas:g}σ out"
+    z = number_text(min(feature["prior_z"], feature["post_z"]), 2)
+    if feature["counts_as"] == "point":
+        return f"Point: {outlying}, or further, from the normal mean."
+    if feature["counts_as"] == "contextual":
+        return f"Contextual: rows average {z}σ or more from the normal ones on each side."
+    needs = f"point needs over {settings.majority:.0%}"
+    return f"Neither: {outlying} ({needs}); z is {z} (needs {settings.context_sigmas:g})."
 
 
 def runs_text(evidence: Evidence) -> str:
@@ -105,21 +126,16 @@ def bin_shares(evidence: Evidence) -> pd.DataFrame:
     )
 
 
-def percents(shares: "pd.Series[float]") -> "pd.Series[Any]":
-    """Shares as a column of whole percentages."""
-    return pd.Series([Numeral(share_text(share)) for share in shares], shares.index, object)
-
-
 def _overall_table(evidence: Evidence) -> Table:
     features = evidence.features
     moments = ["normal_mean", "normal_std", "attack_mean", "attack_std"]
     shown = features[["feature", "counts_as", *moments]]
     note = (
-        f"A row deviates at {evidence.settings.sigmas:g} standard deviations from the normal mean. "
-        "For text, the means are of its codes."
+        f"A row is outlying at {evidence.settings.sigmas:g} standard deviations from the normal "
+        "mean. For text, the means are of its codes."
     )
-    deviating = percents(features["deviating_share"])
-    return Table("Against all normal rows", shown.assign(deviating=deviating), note)
+    outlying = percents(features["deviating_share"])
+    return Table("Against all normal rows", shown.assign(outlying=outlying), note)
 
 
 def _context_table(evidence: Evidence) -> Table:
@@ -127,11 +143,12 @@ def _context_table(evidence: Evidence) -> Table:
     settings = evidence.settings
     shown = features[["feature", "counts_as", "prior_z", "post_z", "flat_prior", "flat_post"]]
     note = (
-        f"A row deviates when both its z values reach {settings.context_sigmas:g}. "
+        f"A row is out of context when both its z values reach {settings.context_sigmas:g}. "
         "A flat window holds one value, and gives z = 0."
     )
     title = f"Against the {settings.context_window:,} normal rows on each side"
-    return Table(title, shown.assign(deviating=percents(features["out_of_context_share"])), note)
+    shares = {"out of context": percents(features["out_of_context_share"])}
+    return Table(title, shown.assign(**shares), note)
 
 
 def _distributions_table(evidence: Evidence) -> Table:

@@ -1,19 +1,20 @@
 """How firm each type is."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 
-from hettui.core.wording import first_few
 from hettui.engine.mapping.firmness import INTERVAL, Firmness
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Numeral, Table, View
-from hettui.views.results.evidence import percents
-from hettui.views.results.mapping import fragile_cautions, mapping_cautions, mapping_facts
-from hettui.views.text import counted, share_text
+from hettui.views.results.mapping import (
+    block_cautions,
+    flat_records,
+    mapping_cautions,
+    mapping_facts,
+    others_text,
+    percents,
+    type_cautions,
+)
 
-_FEW_BLOCKS = 5
-_MOST_NAMED = 5
 UNCHANGED = "="
 
 
@@ -21,11 +22,9 @@ def firmness_view(result: Firmness) -> View:
     """The block bootstrap of each type, and its sensitivity to the settings."""
     mapping = result.mapping
     settings = result.settings
-    blocks = counted(min(settings.blocks, mapping.measures.scope.rows), "block")
-    drawn = f"{counted(settings.resamples, 'resample')} of {blocks}, seed {settings.seed}"
     return View(
         title="How firm each type is",
-        facts={**mapping_facts(mapping), "Bootstrap": drawn},
+        facts={**mapping_facts(mapping), "Seed": str(settings.seed)},
         tables=(_kept_table(result), _ranges_table(result), *_sensitivity_tables(result)),
         data={
             "settings": settings,
@@ -35,22 +34,14 @@ def firmness_view(result: Firmness) -> View:
             "attacks": result.attacks,
             "sensitivity": result.sensitivity,
         },
-        cautions=(*firmness_cautions(result), *fragile_cautions(mapping)),
-        records=result.attacks.assign(other_types=result.attacks["other_types"].map(others_text)),
+        cautions=(*firmness_cautions(result), *type_cautions(mapping)),
+        records=flat_records(result.attacks),
     )
 
 
 def firmness_cautions(result: Firmness) -> list[str]:
     """The mapping's cautions, and the attacks that lie in too few blocks to resample."""
-    names = result.attacks.loc[result.attacks["blocks"] < _FEW_BLOCKS, "attack"].tolist()
-    few = first_few(names, _MOST_NAMED)
-    caution = f"Resampling says little of an attack in fewer than {_FEW_BLOCKS} blocks: {few}."
-    return [*mapping_cautions(result.mapping), *([caution] if few else [])]
-
-
-def others_text(shares: Mapping[str, float]) -> str:
-    """The other types that resamples gave, each with its share."""
-    return ", ".join(f"{name} {share_text(share)}" for name, share in shares.items())
+    return [*mapping_cautions(result.mapping), *block_cautions(result.mapping)]
 
 
 def range_text(low: float, high: float) -> str:

@@ -1,37 +1,87 @@
 """The mapping as tables, with the reasons to doubt it."""
 
+from typing import Any
+
 import pandas as pd
 
-from hettui.engine.mapping.analysis import MapResult
+from hettui.core.wording import first_few
+from hettui.engine.mapping.analysis import FIRM, MapResult
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.caveats import order_cautions, order_text
+from hettui.views.results.mapping_words import (
+    attack_rows,
+    doubts,
+    marked_type,
+    passes_text,
+    reason_text,
+)
 from hettui.views.results.published import published_data, published_tables
-from hettui.views.text import counted
+from hettui.views.text import counted, share_text
 
 _ORDER_EFFECT = "the collective and contextual scores describe the file, not the attack"
+_FEW_BLOCKS = 5
+_MOST_NAMED = 5
+KEPT_NOTE = f"Kept is the share of resamples that keep the type. Under {FIRM:.0%} it is fragile."
+CHANCE_NOTE = (
+    "Point and contextual are percent of features, and their chance is what as many random normal "
+    "rows score. Collective is neighbours of the same attack, and its chance is for shuffled rows."
+)
 
 
 def mapping_view(result: MapResult) -> View:
-    """Each attack's scores, type and margins, and any published scores."""
-    tables = (_scores_table(result), _margins_table(result), *published_tables(result))
+    """Each attack's type and the reason for it, its scores and margins, and any published ones."""
+    tables = (
+        _types_table(result),
+        Table("Scores, each beside its chance level", scores_frame(result.attacks), CHANCE_NOTE),
+        _margins_table(result),
+        _reasons_table(result),
+        *published_tables(result),
+    )
     return View(
         title="Attacks and their anomaly types",
         facts=mapping_facts(result),
         tables=tables[:1] if result.attacks.empty else tables,
         data={"settings": result.settings, **mapping_data(result)},
-        cautions=(*mapping_cautions(result), *fragile_cautions(result)),
-        records=result.attacks.drop(columns="contextual_shares"),
+        cautions=(*mapping_cautions(result), *type_cautions(result), *block_cautions(result)),
+        records=flat_records(result.attacks),
     )
+
+
+def flat_records(attacks: pd.DataFrame) -> pd.DataFrame:
+    """The attacks for CSV, whose cells hold no dictionary."""
+    flat = attacks.drop(columns="contextual_shares", errors="ignore")
+    return flat.assign(other_types=flat["other_types"].map(others_text))
+
+
+def others_text(shares: dict[str, float]) -> str:
+    """The other types that resamples gave, each with its share."""
+    return ", ".join(f"{name} {share_text(share)}" for name, share in shares.items())
+
+
+def percents(shares: "pd.Series[float]") -> "pd.Series[Any]":
+    """Shares as a column of whole percentages."""
+    return pd.Series([Numeral(share_text(share)) for share in shares], shares.index, object)
+
+
+def scores_frame(attacks: pd.DataFrame) -> pd.DataFrame:
+    """Each attack's three scores, with the chance level after each."""
+    columns = {"attack": attacks["attack"]}
+    for score in SCORE_NAMES:
+        for name in (score, f"{score}_chance"):
+            columns[name.replace("_", " ")] = attacks[name].map(lambda at: Numeral(f"{at:,.2f}"))
+    return pd.DataFrame(columns)
 
 
 def mapping_facts(result: MapResult) -> dict[str, str]:
     """The data, its order, the thresholds, and the classes too small to score."""
     measures = result.measures
+    resamples, blocks = measures.resamples.bootstrap.weights.shape
     facts = {
         "Data": f"{measures.scope}, {counted(len(measures.features), 'feature')}",
         "Order": order_text(measures.order),
         "Thresholds": thresholds_text(result),
+        "Resamples": f"{resamples:,}, of {counted(blocks, 'block')} of consecutive rows",
     }
     if measures.skipped:
         facts["Skipped"] = ", ".join(f"{name} ({rows})" for name, rows in measures.skipped.items())
@@ -46,6 +96,7 @@ def mapping_data(result: MapResult) -> dict[str, object]:
         "order": measures.order.verdict,
         "features": measures.features,
         "thresholds": result.thresholds,
+        "resamples": len(result.resampled),
         "attacks": result.attacks,
         "skipped": [{"attack": name, "rows": rows} for name, rows in measures.skipped.items()],
         "published": published_data(result),
@@ -62,9 +113,8 @@ def thresholds_text(result: MapResult) -> str:
 
 
 def marked_types(result: MapResult) -> list[str]:
-    """Each attack's type, marked where it is fragile."""
-    pairs = zip(result.type_names, result.attacks["fragile"], strict=True)
-    return [f"{name} (fragile)" if fragile else name for name, fragile in pairs]
+    """Each attack's type, with the share of resamples that keep it and any doubt."""
+    return list(map(marked_type, attack_rows(result)))
 
 
 def margin_text(margin: float) -> str:
@@ -79,29 +129,49 @@ def mapping_cautions(result: MapResult) -> list[str]:
     return order_cautions(result.measures.order, result.measures.scope, _ORDER_EFFECT)
 
 
-def fragile_cautions(result: MapResult, only: str | None = None) -> list[str]:
-    """Why each fragile type is so: for every attack, or `only` for one."""
-    pairs = zip(result.measures.attacks, result.attacks["fragile_causes"], strict=True)
+def type_cautions(result: MapResult, only: str | None = None) -> list[str]:
+    """Why a type is fragile or no better than chance: for every attack, or `only` for one."""
     return [
-        f"{attack} is fragile: {'; '.join(causes)}."
-        for attack, causes in pairs
-        if causes and only in (None, attack)
+        f"{row['attack']} is {doubt}"
+        for row in attack_rows(result)
+        if only in (None, row["attack"])
+        for doubt in doubts(row)
     ]
+
+
+def block_cautions(result: MapResult, only: str | None = None) -> list[str]:
+    """The attacks that lie in so few blocks that they look alike in every resample."""
+    attacks = result.attacks
+    names = attacks.loc[attacks["blocks"] < _FEW_BLOCKS, "attack"]
+    few = first_few([name for name in names if only in (None, name)], _MOST_NAMED)
+    caution = f"Resampling says little of an attack in fewer than {_FEW_BLOCKS} blocks: {few}."
+    return [caution] if few else []
 
 
 def _margins_table(result: MapResult) -> Table:
     attacks = result.attacks
     columns: dict[str, list[Numeral]] = {}
     for lens in SCORE_NAMES:
-        columns[lens] = [Numeral(margin_text(margin)) for margin in attacks[f"{lens}_margin"]]
-        if result.null:
+        columns[f"{lens} margin"] = [
+            Numeral(margin_text(margin)) for margin in attacks[f"{lens}_margin"]
+        ]
+        if result.settings.rule == "permutation":
             columns[f"{lens} p"] = [Numeral(f"{p:.3g}") for p in attacks[f"{lens}_p"]]
     return Table(
         "Margins over the thresholds", pd.DataFrame({"attack": attacks["attack"], **columns})
     )
 
 
-def _scores_table(result: MapResult) -> Table:
-    shown = result.attacks[["attack", "rows", "point", "collective", "chance", "contextual"]]
-    note = "Point and contextual are percent of features; chance is collective for shuffled rows."
-    return Table("", shown.assign(type=marked_types(result)), note)
+def _types_table(result: MapResult) -> Table:
+    rows = attack_rows(result)
+    shown = result.attacks[["attack", "rows"]].assign(
+        type=[row["type"] + " (fragile)" * row["fragile"] for row in rows],
+        kept=percents(result.attacks["kept"]),
+        passes=[passes_text(row) or "none" for row in rows],
+    )
+    return Table("", shown, KEPT_NOTE)
+
+
+def _reasons_table(result: MapResult) -> Table:
+    reasons = [reason_text(row, result) for row in attack_rows(result)]
+    return Table("Why each attack has its type", result.attacks[["attack"]].assign(reason=reasons))

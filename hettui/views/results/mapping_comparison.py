@@ -3,29 +3,36 @@
 import pandas as pd
 
 from hettui.engine.mapping.comparison import Comparison
-from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Table, View
 from hettui.views.results.mapping import (
-    fragile_cautions,
+    CHANCE_NOTE,
+    KEPT_NOTE,
+    flat_records,
     mapping_cautions,
     mapping_data,
     marked_types,
+    scores_frame,
+    type_cautions,
 )
 
 
 def comparison_view(result: Comparison) -> View:
     """Each attack's type in each dataset, then the thresholds and the scores."""
     mappings = result.mappings
-    scores = result.attacks[["dataset", "attack", "rows", *SCORE_NAMES]].assign(
-        type=[name for mapping in mappings.values() for name in marked_types(mapping)]
-    )
+    types = result.spellings.copy()
+    for name, mapping in mappings.items():
+        marked = dict(zip(mapping.measures.attacks, marked_types(mapping), strict=True))
+        types[name] = types[name].map(marked)
+    scores = scores_frame(result.attacks)
+    scores.insert(0, "dataset", result.attacks["dataset"])
+    scores.insert(2, "rows", result.attacks["rows"])
     return View(
         title="Mappings side by side",
         facts={},
         tables=(
-            Table("Types", result.types.reset_index(allow_duplicates=True)),
+            Table("Types", types.reset_index(allow_duplicates=True), KEPT_NOTE),
             Table("Datasets and their thresholds", datasets_frame(result)),
-            Table("Scores", scores),
+            Table("Scores, each beside its chance level", scores, CHANCE_NOTE),
         ),
         data={
             "settings": result.settings,
@@ -33,24 +40,26 @@ def comparison_view(result: Comparison) -> View:
         },
         cautions=(
             *comparison_cautions(result),
-            *(f"{name}: {line}" for name, m in mappings.items() for line in fragile_cautions(m)),
+            *(f"{name}: {line}" for name, m in mappings.items() for line in type_cautions(m)),
         ),
-        records=result.attacks.drop(columns="contextual_shares"),
+        records=flat_records(result.attacks),
     )
 
 
 def datasets_frame(result: Comparison) -> pd.DataFrame:
     """A line for each dataset, with its size, order and thresholds."""
-    return pd.DataFrame(
+    frame = pd.DataFrame(
         {
             "dataset": name,
             "rows": mapping.measures.scope.rows,
             "features": len(mapping.measures.features),
             "order": mapping.measures.order.verdict.value,
             **mapping.thresholds,
+            "excluded": ", ".join(mapping.measures.scope.excluded),
         }
         for name, mapping in result.mappings.items()
     )
+    return frame if frame["excluded"].any() else frame.drop(columns="excluded")
 
 
 def comparison_cautions(result: Comparison) -> list[str]:

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from dataclasses import replace
 
@@ -7,12 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hettui
+from hettui.engine.mapping import bootstrap
 from hettui.engine.mapping.bootstrap import draw_weights, resampled_ranges
 from hettui.engine.mapping.firmness import assess_firmness
 from hettui.engine.mapping.settings import FirmnessSettings
 from hettui.engine.moments import Moments
+from hettui.views.results.mapping import mapping_view
 from tests.engine.blocks import in_blocks
 from tests.engine.mapping.naive import Naive, flows_of, tables
+from tests.real_data import UNSW
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -83,14 +87,21 @@ def test_a_mapping_made_with_other_settings_is_not_reused():
 
 def test_a_resamples_limits_are_not_rounded_inwards_at_a_huge_offset():
     normal = Moments.of(1.7e15 + np.array([[0.0, 2.0]]))
-    ranges = resampled_ranges([normal], np.array([[1]]), FirmnessSettings(sigmas=2.1))
-    assert ranges.outlying(1.7e15 + np.arange(-2.0, 5)[:, None]).item() == 2
+    low, high = resampled_ranges([normal], np.array([[1]]), FirmnessSettings(sigmas=2.1))
+    values = 1.7e15 + np.arange(-2.0, 5)
+    assert ((values <= low) | (values >= high)).sum() == 2
 
 
-def test_more_draws_than_memory_should_hold_are_refused():
-    labels = ["normal", *(f"a{n}" for n in range(300))]
-    flows = flows_of(labels, **{f"f{n}": range(301) for n in range(10)})
-    with pytest.raises(hettui.InputError, match="Lower --resamples to 3,333"):
-        hettui.firmness(flows, min_rows=1, resamples=5_000)
-    with pytest.raises(hettui.InputError, match="Lower --permutations"):
-        hettui.map(flows, min_rows=1, rule="permutation", permutations=5_000)
+def test_very_many_attacks_get_fewer_resamples_and_are_told_so(monkeypatch):
+    monkeypatch.setattr(bootstrap, "MOST_CELLS", 60)
+    result = hettui.map(flows_of(".ab" * 40, x=range(120)))
+    assert result.resampled.shape == (30, 2, 3)
+    assert mapping_view(result).facts["Resamples"].startswith("30, of 30 blocks")
+
+
+def test_map_says_what_firmness_does_of_real_types(shared, cli):
+    found = json.loads(cli("map", shared / UNSW, "--format", "json").out)["attacks"]
+    kept = {one["attack"]: one["kept"] for one in found}
+    assert (kept["DoS"], kept["Reconnaissance"]) == (0.255, 0.445)
+    assert [one["attack"] for one in found if not one["fragile"]] == ["Exploits", "Shellcode"]
+    assert hettui.firmness(shared / UNSW).attacks["kept"].tolist() == list(kept.values())

@@ -71,7 +71,8 @@ def test_every_measure_equals_the_naive_one_for_every_block_size(frame, settings
             found = found.swapaxes(1, 2) if found.ndim == 3 else found
             np.testing.assert_allclose(found.ravel(), np.ravel(wanted), 1e-9, 1e-12, err_msg=name)
         assert dict(zip(result.attacks["attack"], result.type_names, strict=True)) == types
-        assert result.attacks["fragile"].tolist() == fragile
+        shaky = result.attacks["kept"] < 0.8
+        assert result.attacks["fragile"].tolist() == (shaky | np.array(fragile, bool)).tolist()
 
 
 def test_a_flood_takes_its_context_from_many_blocks_away():
@@ -118,7 +119,8 @@ def test_a_type_that_hangs_on_one_row_or_on_text_is_fragile():
     labels, wobble = "..a" * 20 + "..", [0, 1, 0.5] * 20 + [0, 1]
     wobble[32] = 500
     causes = hettui.map(flows_of(labels, x=wobble)).attacks["fragile_causes"].item()
-    assert causes == ["contextual by default without each feature's top 1% of z"]
+    assert causes[0].endswith("% of resamples")
+    assert causes[1:] == ["contextual by default without each feature's top 1% of z"]
     causes = (
         hettui.map(flows_of(labels, x=[1] * 62, y=list(labels))).attacks["fragile_causes"].item()
     )

@@ -15,7 +15,7 @@ from hettui.views.results.mapping import mapping_cautions, mapping_view
 def mapping_of(dataset: Dataset, settings: MapSettings, progress: Progress) -> MapResult:
     """The passes are shared and kept, so a new threshold costs only the rule."""
     measured = dataset.result(map_attacks, settings.for_passes, progress)
-    return decide(measured.measures, settings, measured.null)
+    return decide(measured.measures, settings)
 
 
 def attacks_frame(result: MapResult) -> pd.DataFrame:

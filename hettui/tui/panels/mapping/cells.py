@@ -1,35 +1,30 @@
 """Table cells that the mapping's panels share."""
 
-from collections.abc import Iterable
-from itertools import compress, product
+from collections.abc import Callable, Iterable
 from typing import cast
 
 import pandas as pd
 from rich.text import Text
 
-from hettui.engine.mapping.types import SCORE_NAMES, type_name
+from hettui.engine.mapping.analysis import MapResult
+from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
+from hettui.views.results.mapping_words import HYBRIDS, Attack, doubts, reason_text
+from hettui.views.results.mapping_words import with_meaning as with_meaning
 from hettui.views.text import literal, share_text, steady
 
 COLOURS = dict(zip(SCORE_NAMES, (look.POINT, look.COLLECTIVE, look.CONTEXTUAL), strict=True))
-_MEANINGS = {
-    type_name(*passes): "+".join(compress(COLOURS, passes))
-    for passes in product([False, True], repeat=3)
-    if sum(passes) > 1
-}
-
-
-def with_meaning(name: str) -> str:
-    """A type's name, and for one of the paper's hybrids the scores that it passes."""
-    return f"{name} ({_MEANINGS[name]})" if name in _MEANINGS else name
+BY_CHANCE = "≈"
+"""Stands in place of the tick of a pass that is no better than chance."""
+_BY_DEFAULT = "by default"
 
 
 def legend(names: Iterable[str]) -> Text:
     """The meaning of each hybrid among these types."""
     present = set(names)
-    return Text(", ".join(with_meaning(name) for name in _MEANINGS if name in present), look.MUTED)
+    return Text(", ".join(with_meaning(name) for name in HYBRIDS if name in present), look.MUTED)
 
 
 def rows_of(frame: pd.DataFrame) -> list[Row]:
@@ -37,16 +32,55 @@ def rows_of(frame: pd.DataFrame) -> list[Row]:
     return cast(list[Row], frame.to_dict("records"))
 
 
-def tick_or_cross(passed: bool, colour: str, text: str = "") -> Text:
-    """A coloured tick or a muted cross, before some text."""
-    mark = look.TICK if passed else look.CROSS
-    return Text(f"{mark} {text}".rstrip(), colour if passed else look.MUTED)
+def pass_mark(attack: Attack, score: str) -> Text:
+    """Whether a score passes its threshold, and whether chance would have done as well."""
+    if score in attack["passes_by_chance"]:
+        return Text.assemble((BY_CHANCE, f"bold {look.WARNING}"))
+    passed = attack[f"is_{score}"]
+    return Text.assemble((look.TICK, COLOURS[score]) if passed else (look.CROSS, look.MUTED))
 
 
-def type_cell(row: Row, _: int) -> Text:
-    """An attack's type, with a mark if it is fragile."""
-    name = Text(row["type"], look.MUTED if row["by_default"] else "")
-    return name.append(f" {look.CAUTION}", look.WARNING) if row["fragile"] else name
+def score_figures(attacks: pd.DataFrame, score: str) -> Callable[[Attack], Text]:
+    """Draws an attack's mark, score and chance level, at one width for all of `attacks`."""
+    digits = len(f"{attacks[score].max():.1f}")
+    room = max(len(_chance_text(level)) for level in attacks[f"{score}_chance"])
+
+    def figures(attack: Attack) -> Text:
+        style = "bold" if attack[f"is_{score}"] else ""
+        chance = f" {_chance_text(attack[f'{score}_chance']):{room}}"
+        shown = (f"{attack[score]:{digits}.1f}", style)
+        return Text.assemble(pass_mark(attack, score), shown, (chance, look.MUTED))
+
+    return figures
+
+
+def _chance_text(level: float) -> str:
+    return f"({level:.{int(level < 99.95)}f})"
+
+
+def type_column(names: Iterable[str], *, optional: bool = False) -> Col:
+    """The types. Where room is short, contextual by default is `by default`."""
+
+    def cell(row: Row, width: int) -> Text:
+        name = _BY_DEFAULT if len(row["type"]) > width else row["type"]
+        return Text(name, look.MUTED if row["by_default"] else "")
+
+    widths = [(len(_BY_DEFAULT if _BY_DEFAULT in name else name), len(name)) for name in names]
+    least, most = map(max, zip(*widths, strict=True))
+    return Col("type", cell=cell, width=least, grow=most - least, optional=optional)
+
+
+def kept_cell(row: Attack, _: int = 0) -> Text:
+    """The share of resamples that keep a type, with a mark if the type is fragile."""
+    mark, style = (look.CAUTION, look.WARNING) if row["fragile"] else (" ", "")
+    return Text.assemble((f"{share_text(row['kept']):>4}{mark}", style))
+
+
+def verdict(attack: Attack, result: MapResult) -> Text:
+    """Why an attack has its type, and then what speaks against it."""
+    against = " ".join(doubt[0].upper() + doubt[1:] for doubt in doubts(attack))
+    caution = literal(f" {look.CAUTION} {against}" if against else "", look.WARNING)
+    return Text.assemble(literal(reason_text(attack, result)), caution)
 
 
 def component_cell(row: Row, width: int) -> Text:

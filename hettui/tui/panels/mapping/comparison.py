@@ -15,7 +15,7 @@ from hettui.flows.table import Flows
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.mapping.cells import COLOURS, legend, name_column, rows_of, type_cell
+from hettui.tui.panels.mapping.cells import kept_cell, legend, name_column, rows_of
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.columns import Col, Row
@@ -28,6 +28,8 @@ from hettui.views.results.mapping_comparison import (
     comparison_view,
     datasets_frame,
 )
+
+_TITLE = "Types, with the share of resamples that keep each"
 
 
 def ask_for_dataset(then: Callable[[Path], object]) -> None:
@@ -63,7 +65,7 @@ class ComparisonPanel(Panel):
 
     def compose(self) -> ComposeResult:
         yield Cautions()
-        yield titled(FrameTable(id="types", empty="No attack has enough rows."), "Types")
+        yield titled(FrameTable(id="types", empty="No attack has enough rows."), _TITLE)
         yield Static(id="legend")
         yield titled(FrameTable(id="datasets", opens=False), "Datasets and their thresholds")
 
@@ -130,17 +132,14 @@ class ComparisonPanel(Panel):
 
 
 def _type_column(key: str, dataset: str, result: Comparison) -> Col:
-    """The type, led by a mark for each score that it passes."""
+    """The type and how often it is kept, with a word on a pass that is no better than chance."""
     attacks = {row["attack"]: row for row in rows_of(result.mappings[dataset].attacks)}
 
     def cell(row: Row, width: int) -> Text:
         if not row[key]:
             return Text()
         own = attacks[result.spellings.at[row["attack"], dataset]]
-        marks = [
-            (look.TICK, colour) if own[f"is_{component}"] else (look.DOT, look.FAINT)
-            for component, colour in COLOURS.items()
-        ]
-        return Text.assemble(*marks, " ", type_cell(own | {"type": row[key]}, width))
+        by_chance = "".join(f", {score} by chance" for score in own["passes_by_chance"])
+        return Text.assemble(kept_cell(own), " ", row[key], (by_chance, look.WARNING))
 
     return Col(key, dataset, cell)

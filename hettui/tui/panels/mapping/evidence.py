@@ -29,13 +29,14 @@ from hettui.views.results.evidence import (
     bin_text,
     evidence_cautions,
     evidence_view,
-    runs_text,
+    feature_text,
 )
-from hettui.views.text import share_text
+from hettui.views.results.mapping_words import attack_rows, with_meaning
+from hettui.views.text import counted, literal, share_text
 
 _SHORT_SCREEN_BINS = 8
 _TALL_SCREEN_BINS = 14
-_FEATURES_TITLE = "Mean±spread, rows that lie out, prior and post z, and flat windows"
+_FEATURES_TITLE = "Mean±spread, rows far from normal, and z against the normal rows nearby"
 
 
 class EvidencePanel(Panel):
@@ -43,9 +44,10 @@ class EvidencePanel(Panel):
 
     HELP = (
         "For each feature: the mean and spread of normal rows and of the attack's (for text, of its"
-        " codes); the share of the attack's rows that deviate from all normal rows; the mean z"
-        " against the normal rows before and after; and how many of those windows were flat, which"
-        " gives z = 0. Nearby is the share of rows that deviate on both sides.\n\n"
+        " codes); the share of the attack's rows that are outlying, or far from all normal rows;"
+        " and z, their mean distance in standard deviations from the normal rows just before and"
+        " just after. Flat is the share of those windows that hold one value, which gives z = 0. A"
+        " row is out of context when its z is high on both sides.\n\n"
         "The distributions share their bins, which hold similar numbers of rows and so differ in"
         " width.\n\n"
         "Enter on a feature opens the attack's flows, marked, with their normal neighbours on each"
@@ -55,15 +57,17 @@ class EvidencePanel(Panel):
     DEFAULT_CSS = """
     EvidencePanel {
         Static { height: auto; }
+        #listing { height: 2fr; min-height: 6; }
         #features { height: 1fr; }
-        #charts { layout: horizontal; height: 10; }
+        #note { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
+        #charts { layout: horizontal; height: 3fr; max-height: 10; }
         #bins { width: 1fr; height: 1fr; }
         #runs { width: 20; height: 1fr; margin-left: 2; }
-        &.-tall #charts { height: 16; }
+        &.-tall #charts { max-height: 16; }
         &.-wide #runs { width: 34; }
         &.-huge #body { layout: horizontal; }
-        &.-huge #features { width: 1fr; }
-        &.-huge #charts { layout: vertical; width: 1fr; height: 1fr; margin-left: 2; }
+        &.-huge #listing { width: 1fr; height: 100%; }
+        &.-huge #charts { layout: vertical; width: 1fr; max-height: 100%; margin-left: 2; }
         &.-huge #bins { height: auto; min-height: 10; }
         &.-huge.-tall #bins { min-height: 17; }
         &.-huge #runs { width: 1fr; margin-left: 0; }
@@ -82,10 +86,12 @@ class EvidencePanel(Panel):
         yield Static(id="scores")
         yield Cautions()
         with Container(id="body"):
-            yield titled(FrameTable(id="features"), _FEATURES_TITLE)
+            with Container(id="listing"):
+                yield titled(FrameTable(id="features"), _FEATURES_TITLE)
+                yield Static(id="note")
             with Container(id="charts"):
                 yield titled(FrameTable(id="bins"), "")
-                yield titled(FrameTable(id="runs"), "Runs")
+                yield titled(FrameTable(id="runs"), "Runs of rows")
 
     def compute(self) -> None:
         dataset = self.dataset
@@ -108,6 +114,7 @@ class EvidencePanel(Panel):
     def on_frame_table_highlighted(self, moved: FrameTable.Highlighted) -> None:
         if self.result and moved.table.id == "features":
             self._feature = moved.row["feature"]
+            self.query_one("#note", Static).update(literal(feature_text(moved.row, self.result)))
             bins = bin_shares(self.result).query("feature == @self._feature")
             table = titled(self.query_one("#bins", FrameTable), f"Distribution of {self._feature}")
             table.show(bins, _bin_columns(bins))
@@ -157,7 +164,8 @@ class EvidencePanel(Panel):
         self.query_one("#scores", Static).update(_summary(result))
         self.query_one(Cautions).show(evidence_cautions(result))
         table = self.query_one("#features", FrameTable)
-        table.show(result.features, _FEATURE_COLUMNS)
+        flat = result.features[["flat_prior", "flat_post"]].mean(axis=1) / result.scores["rows"]
+        table.show(result.features.assign(flat=flat), _FEATURE_COLUMNS)
         if feature is not None:
             table.select(result.features["feature"].tolist().index(feature))
         runs = result.runs.assign(share=result.runs["rows"] / result.scores["rows"])
@@ -165,17 +173,20 @@ class EvidencePanel(Panel):
 
 
 def _summary(result: Evidence) -> Text:
-    scores = result.scores
-    name = Text(cells.with_meaning(result.mapping.type_names[result.place]), "bold")
-    ticks = {
-        component: cells.tick_or_cross(
-            scores[f"is_{component}"], colour, f"{component} {scores[component]:.2f}"
+    row = attack_rows(result.mapping)[result.place]
+    kept = f", kept {share_text(row['kept'])}"
+    runs = int(result.runs["runs"].sum())
+    rows = (f"  {counted(row['rows'], 'row')} in {counted(runs, 'run')}", look.MUTED)
+    heading = Text.assemble((with_meaning(row["type"]), "bold"), kept, rows)
+    scores = (
+        Text.assemble(
+            cells.pass_mark(row, score),
+            f" {score} {row[score]:.1f}",
+            (f" ({'chance ' * (score == 'point')}{row[f'{score}_chance']:.1f})", look.MUTED),
         )
-        for component, colour in cells.COLOURS.items()
-    }
-    ticks["collective"].append(f" ({scores['chance']:.2f} by chance)", look.MUTED)
-    heading = Text.assemble(name, (f"   rows: {runs_text(result)}", look.MUTED))
-    return Text.assemble(heading, "\n", Text("   ").join(ticks.values()))
+        for score in cells.COLOURS
+    )
+    return Text.assemble(heading, "\n", Text("  ").join(scores))
 
 
 def _bin_columns(bins: pd.DataFrame) -> list[Col]:
@@ -212,16 +223,11 @@ _FEATURE_COLUMNS = (
     Col("counts_as", "as", cells.component_cell, width=7, grow=3),
     _spread_column("normal"),
     _spread_column("attack"),
-    cells.share_column("deviating_share", "out"),
-    cells.short_column("prior_z", "prior"),
-    cells.short_column("post_z", "post"),
-    Col(
-        "flat_prior",
-        "flat",
-        lambda row, _: f"{cells.short(row['flat_prior'])}/{cells.short(row['flat_post'])}",
-        right=True,
-    ),
-    cells.share_column("out_of_context_share", "nearby", optional=True),
+    cells.share_column("deviating_share", "outlying"),
+    cells.short_column("prior_z", "z before"),
+    cells.short_column("post_z", "after"),
+    cells.share_column("flat", "flat", optional=True),
+    cells.share_column("out_of_context_share", "out of context", optional=True),
 )
 _RUN_COLUMNS = (
     Col("shortest", "length", _lengths, right=True),

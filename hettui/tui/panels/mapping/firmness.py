@@ -7,23 +7,25 @@ from textual.containers import Container
 from textual.widgets import Static
 
 from hettui.core.progress import Progress
-from hettui.engine.mapping.bootstrap import VARIED, scaled
 from hettui.engine.mapping.firmness import INTERVAL, Firmness, assess_firmness
+from hettui.engine.mapping.sensitivity import FACTORS, VARIED, scaled
 from hettui.engine.mapping.settings import BootstrapSettings, FirmnessSettings, MapSettings
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.base import mapping_of, nothing_scored
-from hettui.tui.panels.mapping.cells import name_column, rows_of, share_bar, type_cell, with_meaning
+from hettui.tui.panels.mapping.cells import kept_cell, name_column, type_column
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
-from hettui.views.results.firmness import firmness_cautions, firmness_view, others_text, range_text
+from hettui.views.results.firmness import firmness_cautions, firmness_view, range_text
+from hettui.views.results.mapping import others_text
+from hettui.views.results.mapping_words import with_meaning
 
-_SHORT_NAMES = dict(zip(VARIED, ("sigmas", "reach", "context"), strict=True))
+_TITLE = "Resamples that keep the type, and other values of each setting that do"
 
 
 class FirmnessPanel(Panel):
@@ -32,9 +34,8 @@ class FirmnessPanel(Panel):
     HELP = (
         "Kept is the share of block-bootstrap resamples in which an attack keeps its type. An"
         " attack that lies in few blocks is much the same in every resample.\n\n"
-        "The three strips try half to twice each setting, one at a time: the sigmas of both"
-        " scores, the collective window (reach) and the context window. The dot is the present"
-        " value, a tick the same type, and a cross another.\n\n"
+        "The next three columns try four other values of a setting, from half to twice the present"
+        " one, and count those that keep the type. The lower table lists each trial.\n\n"
         "Enter opens the evidence; on a trial, under that trial's setting."
     )
     SETTINGS = (BootstrapSettings, MapSettings)
@@ -62,9 +63,7 @@ class FirmnessPanel(Panel):
         yield Cautions()
         with Container(id="body"):
             with Container(id="listing"):
-                yield titled(
-                    FrameTable(id="attacks"), "Types that survive resampling and other settings"
-                )
+                yield titled(FrameTable(id="attacks"), _TITLE)
                 yield Static(id="resampled")
             yield titled(FrameTable(id="trials"), "")
 
@@ -93,8 +92,10 @@ class FirmnessPanel(Panel):
         ranges = (f"{x} {range_text(row[f'{x}_low'], row[f'{x}_high'])}" for x in SCORE_NAMES)
         resampled = {
             "Type": with_meaning(row["type"]),
-            "Otherwise": others_text(row["other_types"]) or "no other type",
-            f"{INTERVAL}% in": ", ".join(ranges) if row["resamples"] else "no resample scores it",
+            "Others give": others_text(row["other_types"]) or "no other type",
+            f"Middle {INTERVAL}%": ", ".join(ranges)
+            if row["resamples"]
+            else "no resample scores it",
         }
         self.query_one("#resampled", Static).update(facts(resampled))
         table = titled(
@@ -121,30 +122,35 @@ class FirmnessPanel(Panel):
         names = result.mapping.type_names
         columns = [
             name_column("attack"),
-            Col("type", cell=type_cell, width=max(map(len, names)) + 2),
-            Col("kept", cell=lambda row, w: share_bar(row["kept"], w, look.GOOD), width=4, grow=28),
-            *(_strip_column(result.sensitivity, name) for name in VARIED),
+            type_column(names),
+            Col("kept", cell=kept_cell),
+            *(_trials_column(result.sensitivity, name) for name in VARIED),
             Col("blocks", optional=True),
         ]
         self.query_one("#attacks", FrameTable).show(result.attacks.assign(type=names), columns)
 
 
-def _strip_column(trials: pd.DataFrame, setting: str) -> Col:
-    strips: dict[str, Text] = {}
-    for row in rows_of(trials[trials["setting"] == setting]):
-        strips.setdefault(row["attack"], Text()).append(_mark(row))
-    return Col(setting, _SHORT_NAMES[setting], lambda row, _: strips[row["attack"]], width=5)
+def _trials_column(trials: pd.DataFrame, setting: str) -> Col:
+    others = trials[(trials["setting"] == setting) & (trials["factor"] != 1)]
+    counts = others.groupby("attack")["kept"].sum().to_dict()
+    tried = len(FACTORS) - 1
+
+    def cell(row: Row, _: int) -> Text:
+        kept = counts[row["attack"]]
+        return Text(f"{kept} of {tried}", look.WARNING if kept < tried else "")
+
+    return Col(setting, setting.replace("_", "-"), cell, right=True)
 
 
-def _mark(row: Row) -> Text:
+def _outcome(row: Row, _: int) -> Text:
     if row["factor"] == 1:
-        return Text(look.BULLET, look.MUTED)
-    return Text(look.TICK, look.GOOD) if row["kept"] else Text(look.CROSS, f"bold {look.WARNING}")
+        return Text("as set now", look.MUTED)
+    return Text("the same", look.GOOD) if row["kept"] else Text(row["type"], look.WARNING)
 
 
 _TRIAL_COLUMNS: tuple[Col | str, ...] = (
     Col("setting", cell=lambda row, _: row["setting"].replace("_", "-")),
     Col("value", cell=lambda row, _: f"{row['value']:g}", right=True),
     *SCORE_NAMES,
-    Col("type", cell=lambda row, _: _mark(row) + f" {row['type']}"),
+    Col("type", cell=_outcome),
 )

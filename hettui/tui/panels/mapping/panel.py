@@ -1,7 +1,9 @@
-"""Each attack's ticks and type, and the Venn diagram."""
+"""Each attack's scores and type, and the Venn diagram."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -16,27 +18,28 @@ from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel, attacks_frame
 from hettui.tui.panels.mapping.cells import (
-    COLOURS,
+    BY_CHANCE,
+    kept_cell,
     name_column,
-    tick_or_cross,
-    type_cell,
-    with_meaning,
+    score_figures,
+    type_column,
+    verdict,
 )
 from hettui.tui.panels.mapping.comparison import ComparisonPanel, ask_for_dataset
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.mapping.firmness import FirmnessPanel
 from hettui.tui.panels.mapping.published import PublishedPanel
-from hettui.tui.panels.mapping.venn import height_for, regions_of, venn_diagram
+from hettui.tui.panels.mapping.venn import least_height, regions_of, venn_diagram
 from hettui.tui.panels.settings_bar import SettingsBar
-from hettui.tui.widgets.columns import Col, Row
+from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.layout import Cautions, Drawing, facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.evidence import attack_facts
-from hettui.views.results.mapping import mapping_facts, margin_text, thresholds_text
-from hettui.views.text import literal
+from hettui.views.results.mapping import mapping_facts
+from hettui.views.results.mapping_words import attack_rows
 
-_LEAST_TABLE_ROWS = 6
-_ROWS_FOR_CIRCLES = 22
+_TABLE_HEAD = 2
+_MOST_NOTE_LINES = 5
 
 
 class Body(Container):
@@ -53,12 +56,15 @@ class MappingPanel(MappedPanel):
     """The Mapping tab."""
 
     HELP = (
-        "A tick is a score above its threshold, and the figure beside it is the margin. One tick"
-        " gives the type of that name. Point and collective is serriform, point and contextual"
-        " unitextual, collective and contextual polytextual, and all three polyform. An attack with"
-        " no tick is contextual by default, and lies outside the three sets.\n\n"
-        f"{look.CAUTION} marks a fragile type: one that changes without each feature's highest z"
-        " values, or without the text features.\n\n"
+        "A tick is a score above its threshold. One tick gives the type of that name. Point and"
+        " collective is serriform, point and contextual unitextual, collective and contextual"
+        " polytextual, and all three polyform. An attack with no tick is contextual by default, and"
+        " lies outside the three sets.\n\n"
+        "In brackets is what chance scores: as many random normal rows or, for collective, shuffled"
+        f" rows. {BY_CHANCE} is a pass that is no better than chance.\n\n"
+        f"Kept is the share of resamples of the file that keep the type. {look.CAUTION} marks a"
+        " fragile type: one that under 80% keep, or that changes without each feature's highest z"
+        " values or without the text features.\n\n"
         "An auto threshold follows the mean score, as in the paper. The permutation rule instead"
         " gives each attack thresholds that chance seldom passes. Enter opens the evidence."
     )
@@ -78,7 +84,7 @@ class MappingPanel(MappedPanel):
             "published",
             "paper",
             id="mapping.published",
-            tooltip="Put the paper's scores beside these",
+            tooltip="Put the paper's scores beside these, for a dataset that it maps",
         ),
         Binding(
             "v",
@@ -98,7 +104,6 @@ class MappingPanel(MappedPanel):
     DEFAULT_CSS = """
     MappingPanel {
         Static { height: auto; }
-        #note { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
         #detail { display: none; }
         #listing, FrameTable { height: auto; }
         &.-tall FrameTable { margin-bottom: 1; }
@@ -109,6 +114,7 @@ class MappingPanel(MappedPanel):
     }
     """
     _enlarged = False
+    _verdicts: Sequence[Text] = ()
 
     def compose(self) -> ComposeResult:
         yield SettingsBar(MapSettings, *(f"{component}_threshold" for component in SCORE_NAMES))
@@ -121,14 +127,16 @@ class MappingPanel(MappedPanel):
         yield Static(id="note")
 
     def draw(self, result: MapResult) -> None:
+        frame = attacks_frame(result)
         columns = [
             name_column("attack"),
-            *map(_margin_column, SCORE_NAMES),
-            Col("type", cell=type_cell, width=_type_width(result)),
+            *(_score_column(frame, score) for score in SCORE_NAMES),
+            type_column(result.type_names),
+            Col("kept", cell=kept_cell),
             Col("rows", optional=True),
         ]
-        table = titled(self.query_one(FrameTable), f"Thresholds: {thresholds_text(result)}")
-        table.show(attacks_frame(result), columns)
+        titled(self.query_one(FrameTable), _title(result)).show(frame, columns)
+        self._verdicts = [verdict(row, result) for row in attack_rows(result)]
         self._share_room()
 
     def on_body_resized(self) -> None:
@@ -147,12 +155,7 @@ class MappingPanel(MappedPanel):
         )
         detail = titled(self.query_one("#detail", Static), row["attack"])
         detail.update(facts(_details(result, place)))
-        note = Text(f"{with_meaning(result.type_names[place])}. ")
-        if causes := "; ".join(row["fragile_causes"]):
-            note = Text.assemble(literal(f"{look.CAUTION} Fragile: {causes}. ", look.WARNING), note)
-        elif result.attacks["fragile"].any():
-            note += literal(f"{look.CAUTION} marks a fragile type.", look.MUTED)
-        self.query_one("#note", Static).update(note)
+        self.query_one("#note", Static).update(self._verdicts[place])
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         self.push(EvidencePanel(chosen.row["attack"]))
@@ -187,33 +190,32 @@ class MappingPanel(MappedPanel):
             self.notify(str(error), severity="error")
 
     def _share_room(self) -> None:
-        """The table can scroll and the diagram cannot, so the table gives way."""
+        """The table comes first. The diagram takes what is left, if it can be drawn there."""
         width, height = self.query_one(Body).size
-        if not self.result or not height:
+        if not self.result or not self._verdicts or not height:
             return
+        # One height for every attack's note, so that moving the cursor moves nothing else.
+        longest = max(self._verdicts, key=len).wrap(self.app.console, width)
+        self.query_one("#note").styles.height = min(len(longest), _MOST_NOTE_LINES)
         beside = self.has_class("-huge") and not self._enlarged
         self.set_class(beside, "-beside")
-        wanted = height_for(regions_of(self.result, 0), width)
-        if self.has_class("-tall"):
-            wanted = max(wanted + 1, _ROWS_FOR_CIRCLES)
-        rows = 3 * height // 5 if beside else max(height - wanted, _LEAST_TABLE_ROWS)
-        self.query_one(FrameTable).styles.max_height = 3 if self._enlarged else rows
+        left = height - _TABLE_HEAD - len(self._verdicts) - self.has_class("-tall")
+        fits = left >= least_height(regions_of(self.result, 0))
+        self.query_one(Drawing).display = beside or self._enlarged or fits
+        rows = 3 * height // 5 if beside else height
+        self.query_one(FrameTable).styles.max_height = _TABLE_HEAD + 1 if self._enlarged else rows
 
 
-def _margin_column(component: str) -> Col:
-    def cell(row: Row, _: int) -> Text:
-        return tick_or_cross(
-            row[f"is_{component}"],
-            COLOURS[component],
-            f"{margin_text(row[f'{component}_margin']):>7}",
-        )
-
-    return Col(f"{component}_margin", component, cell, width=9)
+def _title(result: MapResult) -> str:
+    levels = result.thresholds.values()
+    limits = ", ".join(f"{at:.4g}" for at in levels if at is not None)
+    over = limits or f"{result.settings.permutations:,} permutations"
+    return f"Scores (chance), {look.TICK} if above {over}; resamples that keep the type"
 
 
-def _type_width(result: MapResult) -> int:
-    """Fixed, so that a long name is cut before a type is."""
-    return max(map(len, result.type_names)) + 2
+def _score_column(frame: pd.DataFrame, score: str) -> Col:
+    figures = score_figures(frame, score)
+    return Col(score, cell=lambda row, _: figures(row))
 
 
 def _details(result: MapResult, place: int) -> dict[str, object]:

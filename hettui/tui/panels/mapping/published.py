@@ -8,7 +8,7 @@ from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel
-from hettui.tui.panels.mapping.cells import COLOURS, legend, name_column
+from hettui.tui.panels.mapping.cells import COLOURS, kept_cell, legend, name_column
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, titled
@@ -45,10 +45,13 @@ class PublishedPanel(MappedPanel):
         types: list[Col | str] = [
             name_column("attack"),
             Col("type", "here"),
+            Col("kept", cell=kept_cell),
             Col("paper_type", "in the paper"),
             "same",
         ]
-        self.query_one("#types", FrameTable).show(frame, types)
+        self.query_one("#types", FrameTable).show(
+            frame.join(result.attacks[["kept", "fragile"]]), types
+        )
         self.query_one("#legend", Static).update(legend([*frame["type"], *frame["paper_type"]]))
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:

@@ -288,7 +288,7 @@ def as_boxes(regions: Regions, width: int, height: int) -> Canvas:
     canvas = Canvas(width, height)
     room = min(width, _WIDEST) - _RULE_COLUMNS
     rows = height - _RULE_ROWS
-    if room < 3 * _NARROWEST or rows < 3 + bool(regions[OUTSIDE].names):
+    if room < 3 * _NARROWEST or height < least_height(regions):
         canvas.write(0, 0, Text("No room for the diagram."[:width], look.MUTED))
         return canvas
     widths = _best_split(tuple(regions.values()), room, rows)
@@ -310,10 +310,9 @@ def as_boxes(regions: Regions, width: int, height: int) -> Canvas:
     return canvas
 
 
-def height_for(regions: Regions, width: int) -> int:
-    """The least height at which every name is shown."""
-    splits = _splits(min(width, _WIDEST) - _RULE_COLUMNS)
-    return _RULE_ROWS + min((sum(_least_heights(_bands(regions, s))) for s in splits), default=0)
+def least_height(regions: Regions) -> int:
+    """The least height at which the diagram can be drawn."""
+    return _RULE_ROWS + len(_BANDS) - (not regions[OUTSIDE].names)
 
 
 @lru_cache(4)

@@ -1,0 +1,116 @@
+"""What the scores come to by chance: each attack's, if its label were dealt at random.
+
+Point and contextual: as many normal rows stand in for the attack, each judged as an attack row in
+its place would be. The collective score reads only the labels, so for that one they are shuffled.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from math import perm
+
+import numpy as np
+
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.engine.mapping.rule import scores_of
+from hettui.engine.mapping.settings import MapSettings
+
+_FEWEST_SAMPLED = 4_096
+_MOST_SAMPLED = 8_192
+_SAMPLED_PER_ATTACK_ROW = 8
+_STRETCHES = 8
+_LARGEST_POISSON_MEAN = 1e15
+
+
+@dataclass(frozen=True, eq=False)
+class StandIns:
+    """A random sample of the normal rows, from which every draw of every attack is made.
+
+    A draw is eight stretches of the shuffled sample, so running totals give its means at once.
+    """
+
+    size: int
+    totals: Floats
+    """By row, running on past the end: outlying rows, prior z and post z; then by feature."""
+
+    @classmethod
+    def of(cls, deviations: Floats, least_z: float) -> "StandIns":
+        """`deviations` is laid out as `totals` is, and its rows are in random order."""
+        size = len(deviations)
+        wrapped = deviations[: -(-size // _STRETCHES)]
+        totals = np.concatenate([np.zeros_like(deviations[:1]), deviations, wrapped])
+        # A z this high settles any draw that holds it. A higher one would swamp the totals.
+        np.minimum(totals, max(2 * least_z * size, 1), out=totals)
+        return cls(size, np.cumsum(totals, axis=0, out=totals))
+
+    def starts(self, settings: MapSettings) -> Ints:
+        """By stretch and draw: where it starts. All attacks share these."""
+        random = np.random.default_rng([settings.seed, 2])
+        return random.integers(self.size, size=(_STRETCHES, settings.permutations))
+
+    def means(self, starts: Ints, rows: int) -> Floats:
+        """By draw: the mean deviations of so many rows, which is at most `size`."""
+        lengths = (rows + np.arange(_STRETCHES)) // _STRETCHES
+        sums = (
+            self.totals[first + length] - self.totals[first]
+            for first, length in zip(starts, lengths, strict=True)
+        )
+        return np.asarray(sum(sums) / rows)
+
+
+def sample_ranks(normal_rows: int, largest_attack: int, seed: int) -> Ints:
+    """Which of the normal rows stand in, in random order."""
+    wanted = np.clip(_SAMPLED_PER_ATTACK_ROW * largest_attack, _FEWEST_SAMPLED, _MOST_SAMPLED)
+    random = np.random.default_rng([seed, 1])
+    return random.choice(normal_rows, min(wanted, normal_rows), replace=False)
+
+
+def draw_scores(
+    stand_ins: StandIns,
+    class_rows: Ints,
+    rows: int,
+    settings: MapSettings,
+    kept: Bools | slice = slice(None),
+) -> Floats:
+    """By draw, attack and score: what chance gives on the `kept` features of so many `rows`."""
+    scores = np.zeros((settings.permutations, len(class_rows), 3))
+    starts = stand_ins.starts(settings)
+    sizes = np.minimum(class_rows, stand_ins.size)
+    for size in np.unique(sizes).tolist():
+        means = stand_ins.means(starts, size)[..., kept]
+        drawn = scores_of(means[:, 0], means[:, 1:], np.zeros(len(means)), settings)
+        scores[:, sizes == size] = drawn[:, None]
+    for size in np.unique(class_rows).tolist():
+        scores[:, class_rows == size, 1] = _shuffled_repetition(size, rows, settings)[:, None]
+    return scores
+
+
+def pairs_by_chance(class_rows: int, rows: int, reach: int) -> tuple[float, float]:
+    """The mean and variance, over all shuffles, of a class's pairs at most `reach` rows apart.
+
+    These are the moments of a join count without replacement.
+    """
+    places = np.arange(min(rows, 2 * reach + 1), dtype=float)  # both ends, and one row between
+    near = np.minimum(places, reach) + np.minimum(places[::-1], reach)
+    inner = rows - len(places)
+    pairs = int(near.sum()) // 2 + inner * reach
+    sharing_a_row = int((near * (near - 1)).sum()) + inner * 2 * reach * (2 * reach - 1)
+    two, three, four = (Fraction(perm(class_rows, k), perm(rows, k) or 1) for k in (2, 3, 4))
+    mean = pairs * two
+    square = mean + sharing_a_row * three + (pairs * (pairs - 1) - sharing_a_row) * four
+    return float(mean), float(square - mean**2)
+
+
+def repetition_by_chance(class_rows: Ints, rows: int, reach: int) -> Floats:
+    """The collective score that a class has, on average, once the rows are shuffled."""
+    return np.array([2 * pairs_by_chance(n, rows, reach)[0] / n for n in class_rows.tolist()])
+
+
+def _shuffled_repetition(class_rows: int, rows: int, settings: MapSettings) -> Floats:
+    """Draws of a Poisson count, scaled to the mean and variance that shuffling would give."""
+    mean, variance = pairs_by_chance(class_rows, rows, settings.collective_window)
+    if not mean:
+        return np.zeros(settings.permutations)
+    scale = max(variance / mean, mean / _LARGEST_POISSON_MEAN)
+    random = np.random.default_rng([settings.seed, 3])
+    pairs: Floats = np.round(scale * random.poisson(mean / scale, settings.permutations))
+    return 2 * pairs / class_rows
