@@ -1,3 +1,4 @@
+import json
 import pickle
 from dataclasses import replace
 
@@ -39,6 +40,23 @@ def test_the_rows_give_back_the_connections(seed, sensor, count, ports, block, o
 def test_rows_that_are_connections_are_left_as_they_are():
     flows = hettui.load(random_log(0, 50))
     assert connections_of(flows).flows is flows
+
+
+def test_suricatas_netflow_events_are_halves(tmp_path):
+    def event(source, destination, flags):
+        when = {"start": "2024-05-06T12:53:20.1+0000", "end": "2024-05-06T12:53:20.1+0000"}
+        names = ["src_ip", "src_port", "dest_ip", "dest_port"]
+        ends = dict(zip(names, source + destination, strict=True))
+        kind = {"timestamp": when["end"], "flow_id": 1, "event_type": "netflow", "proto": "TCP"}
+        counts = {"netflow": {"pkts": 1, "bytes": 60, **when}, "tcp": {"tcp_flags": flags}}
+        return json.dumps(kind | ends | counts) + "\n"
+
+    client = ["10.0.0.1", 81]
+    server = ["10.0.0.2", 50_000]
+    log = tmp_path / "eve.json"
+    log.write_text(event(server, client, "14") + event(client, server, "02"))
+    (connection,) = described(connections_of(hettui.load(log)).flows)
+    assert connection[1:] == (*client, *server, 0, 1, 60, 1, 60, "rejected")
 
 
 def test_a_filter_chooses_connections_and_splits_none():

@@ -140,7 +140,7 @@ class RecordReader:
             return None
         if not self.has_reply_columns:
             return RowKind.ONE_WAY
-        if (flags and flags.is_letters) or self._is_mirrored():
+        if (flags and flags.is_letters) or self._has_one_way_rows():
             return RowKind.EITHER_WAY
         return None
 
@@ -296,11 +296,14 @@ class RecordReader:
         texts = set(self.texts(state)) - {""}
         return bool(texts & ZEEK_STATES if self.direction else texts)
 
-    def _is_mirrored(self) -> bool:
-        """Whether the first rows count no reply, though some are each other's reverse."""
+    def _has_one_way_rows(self) -> bool:
+        """Whether the first rows count no reply, and leave it blank or are each other's reverse."""
         location = self.store.locate(slice(_SAMPLE))
-        if any(self.sizes(location, sizes)[1].any() for sizes in (PACKETS, BYTES)):
+        replies = np.array([self.replies(location, sizes) for sizes in (PACKETS, BYTES)])
+        if (replies > 0).any():
             return False
+        if np.isnan(replies).all():
+            return True
         key, side = self.keys(location)
         return bool(np.intersect1d(key[side], key[~side]).any())
 

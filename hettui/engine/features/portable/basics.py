@@ -127,7 +127,7 @@ def _narrowed(numbers: Floats) -> pa.Array:
     """In the narrowest unsigned type that holds them exactly, if any does."""
     if 0 <= numbers.min() <= numbers.max() < 2**32 and not (numbers % 1).any():
         return pa.array(numbers.astype(np.min_scalar_type(int(numbers.max()))))
-    return pa.array(numbers)
+    return pa.array(numbers.copy())  # a view would keep its whole block
 
 
 class Basics:
