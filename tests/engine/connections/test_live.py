@@ -4,6 +4,7 @@ import pytest
 import hettui
 from hettui.engine.features.connections import live
 from hettui.engine.features.connections.live import Joiner
+from hettui.engine.features.connections.table import connections_of
 from tests.engine.connections.described import described
 from tests.engine.connections.logs import SENSORS, Connection, argus, random_connections, truth
 from tests.engine.portable.logs import random_log
@@ -84,6 +85,16 @@ def test_new_columns_release_the_rows_that_had_the_old_ones():
     released = joiner.push(hettui.load(SENSORS["argus"](connections)))
     released += joiner.push(hettui.load(random_log(0, 20)))
     assert sum(some.is_new.sum() for some in released) == 23
+
+
+def test_released_connections_have_the_features_of_a_whole_files():
+    log = SENSORS["netflow"](random_connections(0, 30)).assign(tos=8, ttl=64, path="north")
+    flows = hettui.load(log, exclude=["ttl"])
+    joiner = Joiner()
+    joiner.push(flows)
+    (released,) = Joiner.restored(joiner.saved()).flush()
+    assert released.flows.behaviour == connections_of(flows).flows.behaviour
+    assert set(released.flows.frame(columns=["path"])["path"]) == {"north"}
 
 
 def test_a_damaged_state_is_refused():

@@ -69,6 +69,7 @@ def log_of(**columns):
             ["answered", "rejected", "unanswered", "unknown"],
         ),
         ({"tcp_flags": [0, 0], "src_pkts": 2, "dst_pkts": [9, 0]}, ["answered", "unanswered"]),
+        ({"state": ["S0"], "dir": "->", "src_pkts": 15, "dst_pkts": 16}, ["half a handshake"]),
         ({"bytes": [60, 9000]}, ["unknown", "unknown"]),
         ({"action": ["allow", "Deny", "DROP"]}, ["unknown", "unanswered", "unanswered"]),
     ],

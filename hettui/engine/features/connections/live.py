@@ -40,7 +40,7 @@ WAIT = 60.0
 MOST_ROWS = 50_000
 """So many rows may wait, and as many be remembered."""
 _LONGEST_EXPIRY = 3600.0  # routers export a live flow at least this often
-_UNUSED = (None, Role.IDENTIFIER, Role.CONNECTION_ID, Role.LABEL, Role.TESTBED)
+_UNUSED = (Role.IDENTIFIER, Role.CONNECTION_ID, Role.LABEL, Role.TESTBED)
 
 _NUMBER = "\0number"
 _KEY = "\0key"
@@ -68,6 +68,7 @@ class Joiner:
     def __init__(self) -> None:
         self._kind: RowKind | None = None
         self._columns: tuple[Column, ...] = ()
+        self._excluded: frozenset[str] = frozenset()
         self._coverage = Coverage()
         self._held = pa.table({})
 
@@ -78,15 +79,14 @@ class Joiner:
         """
         reader = RecordReader(flows)
         numbers = flows.input_rows().astype(np.int64) + rows_before
-        told_by = [one.name for one in (reader.flags, reader.direction) if one]
-        needed = {*told_by, *(column.name for column in self._columns)}
-        columns = tuple(c for c in flows.columns if c.role not in _UNUSED or c.name in needed)
+        columns = tuple(column for column in flows.columns if column.role not in _UNUSED)
         released = []
         if columns != self._columns:  # the log has a new header, or a column a new kind
             released = self.flush()
             self._kind = None
             self._columns = columns
             self._held = pa.table({})
+        self._excluded = flows.excluded
         # A few rows may not show what the log's rows are, so what more have shown holds.
         self._kind = self._kind or reader.kind()
         if not self._kind:
@@ -112,7 +112,8 @@ class Joiner:
 
     def saved(self) -> NDArray[np.uint8]:
         """The whole state, as the bytes of an Arrow stream."""
-        layout = [self._kind, [astuple(column) for column in self._columns], self._coverage]
+        columns = [astuple(column) for column in self._columns]
+        layout = [self._kind, columns, sorted(self._excluded), self._coverage]
         held = self._held.replace_schema_metadata({"layout": json.dumps(layout)})
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, held.schema) as writer:
@@ -125,8 +126,9 @@ class Joiner:
         joiner = cls()
         joiner._held = pa.ipc.open_stream(saved.tobytes()).read_all()
         joiner._held.validate(full=True)
-        kind, columns, coverage = json.loads(joiner._held.schema.metadata[b"layout"])
+        kind, columns, excluded, coverage = json.loads(joiner._held.schema.metadata[b"layout"])
         joiner._kind = kind and RowKind(kind)
+        joiner._excluded = frozenset(excluded)
         joiner._coverage = Coverage(*coverage)
         joiner._columns = tuple(
             Column(name, Kind(kind), role and Role(role), *rest)
@@ -140,7 +142,7 @@ class Joiner:
         touched = np.flatnonzero(self._shares_ends(is_due))
         touched = touched[np.argsort(self._hidden(_NUMBER)[touched], kind="stable")]
         rows = self._held.take(touched)
-        reader = RecordReader(_as_flows(rows, self._columns))
+        reader = RecordReader(replace(_as_flows(rows, self._columns), excluded=self._excluded))
         records = reader.records(reader.store.locate(ALL), self._kind)
         records = records._replace(end=rows[_END].to_numpy())
         firsts = first_records(records)
