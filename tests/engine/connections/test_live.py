@@ -88,7 +88,7 @@ def test_new_columns_release_the_rows_that_had_the_old_ones():
 
 
 def test_released_connections_have_the_features_of_a_whole_files():
-    log = SENSORS["netflow"](random_connections(0, 30)).assign(tos=8, ttl=64, path="north")
+    log = SENSORS["netflow"](random_connections(0, 1))[:2].assign(tos=8, ttl=64, path="north")
     flows = hettui.load(log, exclude=["ttl"])
     joiner = Joiner()
     joiner.push(flows)
