@@ -106,6 +106,14 @@ LAYOUTS = {
     "W3C": (
         "date=-:2024-05-06,time=time:clock,s-ip=destination,s-port=destination_port,c-ip=source"
     ),
+    "ipfixprobe": (
+        "ipaddr DST_IP=destination,ipaddr SRC_IP=source,uint64 BYTES=source_bytes,"
+        "uint64 BYTES_REV=destination_bytes,time TIME_FIRST=time:iso,uint16 SRC_PORT=source_port"
+    ),
+    "a date for each time": (
+        "Start Date=-:20240506,Start Time=time:clock,End Date=-:20240506,End Time=end_time:clock,"
+        "Elapsed=duration:ms,Client=source,bytes_up=source_bytes"
+    ),
     "a unit that only the end time shows": "first=time:iso,last=end_time:iso,dur=duration:ms",
     "a name that states the wrong unit": "start=time:us,end=end_time:us,duration_ms=duration:us",
     "a duration as on a clock": "No.=identifier,time=time:iso,Duration=duration:span,flags=state",

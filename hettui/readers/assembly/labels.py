@@ -27,13 +27,15 @@ def wider_labelling(
     """The labelling that rows from all over the parts show, with some rows of every class."""
     batches = writer.batches()
     parts = [batches[f"part-{number}"] for number, size in enumerate(summary.sizes) if size]
+    if not parts or plan.labelling.is_sure:
+        return plan.labelling
     kinds = {
         column.name: pa.string() if column.kind is Kind.TEXT else pa.float64()
         for column in plan.columns
-        if column.role is Role.LABEL
-        or (column.role is None and (plan.labelling.label or column.kind is Kind.TEXT))
+        if column.role in (Role.LABEL, None)
+        and (column.kind is Kind.TEXT or _may_number_classes(parts[0][column.name]))
     }
-    if not parts or not kinds:
+    if not kinds:
         return plan.labelling
     chosen = [part.select(list(kinds)).take(rows) for part, rows in _rows(parts) if len(rows)]
     sample = {
@@ -41,6 +43,10 @@ def wider_labelling(
         for name, type_ in kinds.items()
     }
     return find_labelling(stated_roles(plan.roles, plan.profile), sample, plan.profile, options)
+
+
+def _may_number_classes(cells: pa.Array) -> bool:
+    return bool(pa.types.is_integer(cells.type) and cells.type.bit_width == 8)
 
 
 def _rows(parts: Sequence[pa.RecordBatch]) -> list[tuple[pa.RecordBatch, Ints]]:

@@ -20,6 +20,7 @@ _YEAR = 366 * 86_400
 _MAC = r"([\da-f]{2}[:-]){5}[\da-f]{2}"
 _FIVE_TUPLE = r"[^=]*\d(\.\d+){3}[^=.\d][^=]*\d(\.\d+){3}[^=]*"
 _CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|utc|gmt|[+-]\d\d:?\d\d))?"
+_RUN_DATE = r"(19|20)\d\d[01]\d[0-3]\d"
 _TRANSPORT = r"tcp|udp|(ipv6-)?icmp(v?6)?|igmp|gre|esp|sctp|arp|(1|2|6|17|47|50|58|132)(\.0)?"
 _MAY_BE_TIME = re.compile(r"\d{10}|\d\.\d+e\+?\d|\d[-/.]\d+[-/.]\d|\d:\d\d|[a-z]{3}.* \d{4}")
 
@@ -76,7 +77,7 @@ class Appearance:
     @property
     def is_date(self) -> bool:
         """Whether these are days with no time."""
-        return self.is_time and not (self.times % 86_400 > 0).any()
+        return not (self.times % 86_400 > 0).any() if self.is_time else self.mostly(_RUN_DATE)
 
     @property
     def is_clock(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -17,7 +17,7 @@ from hettui.readers.profiles.profile import Profile, common, key
 from hettui.readers.schema.appearance import Appearance
 from hettui.readers.schema.roles import Roles
 from hettui.readers.schema.words import VOCABULARY, words
-from hettui.readers.values.cells import among, encode
+from hettui.readers.values.cells import among, encode, holds_numbers
 from hettui.readers.values.numbers import MISSING, matches
 
 NO_LABEL = ("", "-", "--", "---", "?", "(empty)")
@@ -33,6 +33,8 @@ _ATTACK = (
     r"fuzz|shellcode|spoof|mitm|c&c|\bc2\b|exfil|infiltr|theft|mirai|r2l|u2r|spam|blacklist|"
     r"phish|lateral|credential|miner|keylog"
 )
+_ANY_ATTACK = ("attack", "malicious", "anomaly", "anomalous")
+_ENOUGH_ROWS = 20
 _RESULTS = r"succe\w+|fail\w*|allow\w*|den(y|ied)|accept\w*|reject\w*|drop\w*|block\w*"
 _CLEAR_WORDS = {"label", "class", "attack"}
 _LABEL_WORDS = {*_CLEAR_WORDS, "threat", "category", "type"}
@@ -49,6 +51,8 @@ class Labelling:
     """A column that says whether a row is an attack, where the label names the attack."""
     reasons: Mapping[str, str]
     """Every column that tells the class, and so is no feature, with why."""
+    is_sure: bool = field(default=False, compare=False)
+    """Whether it was judged on both normal rows and attacks."""
 
     def is_like(self, other: "Labelling") -> bool:
         """Whether the two read a dataset in the same way."""
@@ -70,7 +74,8 @@ class Labelling:
         is_normal = _means_normal(label, profile)
         cleared = _means_normal(verdict, profile) & ~is_normal
         if not profile.verdict:  # then only a category such as "Other" gives way
-            is_vague = not _CLEAR_WORDS & set(words(self.label or "")) - {"label"}
+            said = set(words(self.label or ""))
+            is_vague = "attack" not in said and not said <= {"label", "class"}
             cleared &= is_vague & ~matches(label, _ATTACK)
         accused = is_normal & (among(verdict, _YES) | matches(verdict, _ATTACK))
         unsaid = among(label, _UNSAID) | _are_placeholders(label)
@@ -111,7 +116,7 @@ def find_labelling(
     clear = dict.fromkeys([*usual, *filter(_is_clear_name, free)])
     found = [name for name in clear if not judge.belies(name)]
     reasons = dict.fromkeys(found, "its name") | dict.fromkeys(stated, "the profile")
-    found.sort(key=lambda name: (judge.is_flag(name), _is_aside(name)))
+    found.sort(key=lambda name: (judge.is_flag(name), judge.is_code(name), _is_aside(name)))
     if not stated and not found:
         found = [name for name in free if judge.speaks(name)]
         found.sort(key=lambda name: (judge.is_flag(name), "sub" in words(name)))
@@ -120,7 +125,7 @@ def find_labelling(
         flags = [name for name in [*present(*profile.verdict), *found] if judge.is_flag(name)]
         others = judge.restating([n for n in free if n not in reasons], first, [*flags, first][0])
         reasons |= dict.fromkeys(others, f"it restates {first}")
-        if not stated and judge.is_flag(first):
+        if not stated and judge.is_verdict(first):
             finer = [name for name in others if judge.is_wordy(name) and not _is_aside(name)]
             found = [*sorted(finer, key=lambda name: "sub" in words(name)), *found]
     telling = list(dict.fromkeys([*stated, *found]))
@@ -129,9 +134,10 @@ def find_labelling(
         name for name in telling if label and name != label and judge.can_judge(name, label)
     ]
     verdict = next((name for name in verdicts if name != label), None)
+    is_sure = label is not None and judge.has_both(verdict or label)
     if options.label and (chosen := find_column(options.label, names)) != label:
-        return Labelling(chosen, None, reasons | {chosen: "--label"})
-    return Labelling(label, verdict, reasons)
+        return Labelling(chosen, None, reasons | {chosen: "--label"}, is_sure)
+    return Labelling(label, verdict, reasons, is_sure)
 
 
 class _Judge:
@@ -146,6 +152,18 @@ class _Judge:
     def is_flag(self, name: str) -> bool:
         values = set(self.coded(name)[0]) - set(NO_LABEL)
         return bool(values) and values <= {*_YES, *_NO}
+
+    def is_verdict(self, name: str) -> bool:
+        """Whether a column says no more than normal or attack."""
+        values = set(self.coded(name)[0]) - set(NO_LABEL)
+        return bool(values) and values <= {*_YES, *_NO, *self.normal, *_ANY_ATTACK}
+
+    def is_code(self, name: str) -> bool:
+        return not self.is_wordy(name) and bool(set(self.coded(name)[0]) - set(NO_LABEL))
+
+    def has_both(self, name: str) -> bool:
+        normal = self._rows(name, {*self.normal, *_NO})
+        return min(int(normal.sum()), int((~normal).sum())) >= _ENOUGH_ROWS
 
     def is_wordy(self, name: str) -> bool:
         return any(re.search(r"[^\W\d]{2}", value) for value in self.coded(name)[0])
@@ -169,14 +187,17 @@ class _Judge:
             return is_benign or bool(values & self.normal and attacks)
         if said & {"label", "attack"} and "flow" not in said and self.is_flag(name):
             return True
+        if "background" in values and len(values) > 1 and not attacks:  # beside video and chat
+            values.remove("background")
         return bool(values & self.normal) or attacks > len(values) / 2
 
     def can_judge(self, name: str, label: str) -> bool:
         """Whether a column tells normal rows from attacks, and has them the right way round."""
-        if self.is_flag(name):
-            normal = self._rows(label, self.normal)
-            return bool((self._rows(name, set(_YES)) & normal).sum() <= normal.sum() / 2)
-        return key(name) in ("label", "class") or bool(set(self.coded(name)[0]) & self.normal)
+        normal = self._rows(label, self.normal)
+        if (self._rows(name, set(_YES)) & normal).sum() > normal.sum() / 2:
+            return False
+        has_normal = bool(set(self.coded(name)[0]) & self.normal)
+        return has_normal or self.is_flag(name) or key(name) in ("label", "class")
 
     def restating(self, names: Sequence[str], label: str, verdict: str) -> list[str]:
         """Those of `names` that only refine or repeat the label."""
@@ -198,10 +219,10 @@ class _Judge:
         return {"flags", "source", "destination"} if said & {"label", "attack"} else set()
 
     def _restates(self, name: str, classes: Ints, normal: Bools, firsts: Ints) -> bool:
-        said = set(words(name)) & _LABEL_WORDS
+        said = set(words(name)) & {*_LABEL_WORDS, "binary"}
         if not said and not self._may_restate(name, firsts):
             return False
-        if said and self.speaks(name):
+        if said and not self.is_flag(name) and self.speaks(name):
             return True
         values, codes = self.coded(name)
         of_normal = {values[code] for code in np.unique(codes[normal])}
@@ -215,7 +236,10 @@ class _Judge:
         pairs = len(np.unique(codes.astype(np.int64) * len(firsts) + classes))
         repeats = 2 * len(values) <= len(codes) and len(values) > 1
         if said <= {"type"}:  # a feature may well take one value for each of two classes
-            return repeats and pairs == len(values) == len(firsts) > 2
+            is_blank = bool(of_normal) and of_normal <= set(_UNSAID)
+            is_telling = is_blank or (len(firsts) > 2 and len(of_normal) <= 1)
+            is_fitting = self.is_wordy(name) or len(values) == len(firsts)
+            return repeats and pairs == len(values) and is_telling and is_fitting
         if quiet or ("label" in said and "flow" not in words(name)):
             return True
         if of_normal and of_attacks:
@@ -228,11 +252,12 @@ class _Judge:
             return True
         if len(firsts) < 3:
             return False
-        numbers = Appearance(self.sample[name].take(firsts[:20])).numbers
-        return len(set(numbers)) == len(firsts[:20]) and bool(numbers.max() <= len(firsts))
+        cells = self.sample[name].take(firsts).to_pylist()
+        numbers = {str(cell).removesuffix(".0") for cell in cells}
+        return len(numbers) == len(firsts) and numbers <= set(map(str, range(len(firsts) + 1)))
 
     def _starts_with_word(self, name: str) -> bool:
-        if name not in self.sample:
+        if name not in self.sample or holds_numbers(self.sample[name]):
             return False
         return bool(re.match(r"[^\W\d]|-+$|$", Appearance(self.sample[name]).first))
 

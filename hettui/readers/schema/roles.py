@@ -147,7 +147,7 @@ class _Inference:
         ends = self._with({"end"})
         ends = [n for n in ends if not is_dated or is_time(self.looks[n]) or self._is_blank(n)]
         role = Role.END_TIME if start else Role.TIME
-        self._choose(role, ends, {*_CLOCKS, "end"}, is_time, "times", sure=not start)
+        self._choose(role, ends, {*_CLOCKS, "end"}, is_precise, "times", sure=not start)
         self._times_by_value()
         durations = self._with({"duration"})
         durations = [name for name in durations if self._is_span(name)]
@@ -202,8 +202,9 @@ class _Inference:
                 self.roles.give(name, Role.IDENTIFIER, "its name")
             elif said & {"id", "uid"} and said <= {"id", "uid", "row", "network", "community"}:
                 self.roles.give(name, Role.IDENTIFIER, "its name")
-            elif self.words[name][-1:] in (("id",), ("uid",)) and "header" not in said:
-                if look.is_unique and len(look.texts) > 9:
+            elif self.words[name][-1:] in (("id",), ("uid",)):
+                is_plain = said & VOCABULARY <= {"id", "uid", "row", *_ANYWHERE}
+                if is_plain and look.is_unique and len(look.texts) > 9:
                     self.roles.give(name, Role.IDENTIFIER, "its name, and no value repeats")
             elif said and said <= {"count", "row", "flow"} and look.counts_rows:
                 self.roles.give(name, Role.IDENTIFIER, "it counts the rows")

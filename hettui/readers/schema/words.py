@@ -6,16 +6,16 @@ from functools import lru_cache
 Words = tuple[str, ...]
 
 _SPELLINGS = {
-    "source": "source src orig origin originator client cli initiator fwd forward sender",
+    "source": "source src scr orig origin originator client cli initiator fwd forward sender",
     "destination": (
-        "destination dst dest resp respon responder server srv bwd backward target receiver"
+        "destination dst dest des resp respon responder server srv bwd backward target receiver"
     ),
     "reverse": "reverse rev reply",
-    "sent": "sent snt send transmitted tx upload uploaded",
-    "received": "received receive rcvd recv rcv rx download downloaded",
+    "sent": "sent snt send transmitted tx up upload uploaded",
+    "received": "received receive rcvd recv rcv rx down download downloaded",
     "in": "in input inbound incoming",
     "out": "out output outbound outgoing",
-    "address": "address addr ip host",
+    "address": "address addr ip host device",
     "port": "port pt",
     "mac": "mac eth ether",
     "protocol": "protocol proto prot pro",
@@ -51,7 +51,7 @@ _SPELLINGS = {
         "attack attacks malicious anomaly anomalous intrusion tactic tactics technique "
         "techniques evil"
     ),
-    "threat": "threat malware botnet mitre cve scenario verdict outcome bad",
+    "threat": "threat malware botnet mitre cve scenario verdict outcome bad y",
     "category": "category categories cat family",
     "type": "type kind stage phase activity tag",
     "sub": "sub",
@@ -64,7 +64,7 @@ _SPELLINGS = {
     "relay": "exporter sampler router hop nexthop gateway agent observer sensor peer",
     "header": (
         "icmp dns http ssl tls url mpls vlan tos dscp qos ttl window win mask prefix net "
-        "asn as geo country interface header seq ack syn"
+        "asn as geo country interface header seq ack syn uri query history"
     ),
     **{word: word for word in ("to", "from", "of", "at", "seen", "local", "tcp", "udp")},
     **{word: word for word in ("v4", "v6")},
@@ -117,7 +117,7 @@ def words(name: str) -> Words:
     """The words of a name in order, each in its one spelling. Numbers are left out."""
     for pattern, usual in _RESPELLINGS:
         name = pattern.sub(usual, name)  # type: ignore[call-overload]
-    tokens = [token.lower() for token in _TOKEN.findall(name)]
+    tokens = [token.lower() for token in _TOKEN.findall(name) if token != "uint"]
     return tuple(word for token in tokens for word in _token_words(token))
 
 
