@@ -124,6 +124,8 @@ def test_the_numbers_of_the_classes_are_no_feature(load):
     ("name", "values"),
     [
         ("ttl", (64, 255, 128)),
+        ("is_ftp_login", (0, 1, 1)),
+        ("bad_checksum", (0, 1, 0)),
         ("Inbound", (0, 1, 1)),
         ("protocol_type", ("tcp", "icmp", "udp")),
         ("application_category", ("web", "mail", "chat")),

@@ -13,7 +13,7 @@ from hettui.core.arrays import Bools, Ints
 from hettui.flows.columns import Role
 from hettui.flows.table import find_column
 from hettui.readers.options import ReadOptions
-from hettui.readers.profiles.profile import Profile, common, key
+from hettui.readers.profiles.profile import Profile, common, key, keys
 from hettui.readers.schema.appearance import Appearance
 from hettui.readers.schema.roles import Roles
 from hettui.readers.schema.words import VOCABULARY, words
@@ -123,7 +123,9 @@ def find_labelling(
         reasons |= dict.fromkeys(found, "it names normal traffic or attacks")
     if first := next(iter([*stated, *found]), None):
         flags = [name for name in [*present(*profile.verdict), *found] if judge.is_flag(name)]
-        others = judge.restating([n for n in free if n not in reasons], first, [*flags, first][0])
+        features = keys(profile.columns)
+        unknown = [name for name in free if name not in reasons and key(name) not in features]
+        others = judge.restating(unknown, first, [*flags, first][0])
         reasons |= dict.fromkeys(others, f"it restates {first}")
         if not stated and judge.is_verdict(first):
             finer = [name for name in others if judge.is_wordy(name) and not _is_aside(name)]
@@ -219,7 +221,10 @@ class _Judge:
         return {"flags", "source", "destination"} if said & {"label", "attack"} else set()
 
     def _restates(self, name: str, classes: Ints, normal: Bools, firsts: Ints) -> bool:
-        said = set(words(name)) & {*_LABEL_WORDS, "binary"}
+        said = set(words(name))
+        if said != {"binary"}:
+            is_loose = said & _LABEL_WORDS == {"threat"} and said - VOCABULARY  # bad_checksum
+            said = set() if is_loose and not self.is_wordy(name) else said & _LABEL_WORDS
         if not said and not self._may_restate(name, firsts):
             return False
         if said and not self.is_flag(name) and self.speaks(name):
