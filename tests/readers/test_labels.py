@@ -161,7 +161,7 @@ def test_a_placeholder_among_labels_is_never_normal(load):
         rows("Category", "news", "any", "malware", "shopping"),
         rows("Traffic Type", "Video", "Background", "Chat"),
         rows("outcome", "success", "failure"),
-        rows("target", "10.0.0.1", "10.0.0.2"),
+        rows("target", "10.0.0.1", "10.0.0.2", times=1_100),
         rows("traffic_class,flow_label", "0,0", "32,1"),
     ],
 )

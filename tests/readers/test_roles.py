@@ -218,6 +218,19 @@ def test_the_other_protocols_column_fills_the_blanks(load):
     assert list(frame["tcp.dstport"]) == [443, 53]
 
 
+@pytest.mark.parametrize("head", ["src,dst,n\n", "Src IP:Port,Dst IP:Port,n\n", ""])
+def test_an_address_is_split_from_its_port(load, head):
+    rows = "10.0.0.1:40000,10.0.0.2:22,1\n[2001:db8::1]:40001,[::1]:22,2\n10.0.0.1,10.0.0.3:80,3\n"
+    flows = load(head + rows)
+    roles = (Role.SOURCE, Role.SOURCE_PORT, Role.DESTINATION_PORT)
+    frame = flows.frame(columns=[flows.with_role(role).name for role in roles]).fillna(0)
+    assert frame.to_numpy().tolist() == [
+        ["10.0.0.1", 40000, 22],
+        ["2001:db8::1", 40001, 22],
+        ["10.0.0.1", 0, 80],
+    ]
+
+
 @pytest.mark.parametrize(("rate", "scale"), [("Flow Bytes/s", 1), ("bps", 8)])
 def test_a_rate_shows_the_unit(load, rate, scale):
     rows = "".join(f"{ms},{size},{size / ms * 1000 * scale}\n" for ms, size in [(20, 90), (7, 500)])

@@ -42,7 +42,11 @@ def wider_labelling(
         name: pa.concat_arrays([some[name].cast(type_, safe=False) for some in chosen])
         for name, type_ in kinds.items()
     }
-    return find_labelling(stated_roles(plan.roles, plan.profile), sample, plan.profile, options)
+    roles = stated_roles(plan.roles, plan.profile)
+    for name, role in plan.roles.items():
+        if role not in (Role.LABEL, None):
+            roles.give(name, role, plan.reasons[name])
+    return find_labelling(roles, sample, plan.profile, options)
 
 
 def _may_number_classes(cells: pa.Array) -> bool:

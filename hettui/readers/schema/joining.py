@@ -1,6 +1,7 @@
-"""A role whose value is spread over two columns: a date and a time, or IPv4 and IPv6."""
+"""Roles that do not have one column each: a date beside a time, or an address with its port."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from hettui.flows.columns import Role
 from hettui.readers.schema.appearance import Appearance
 from hettui.readers.schema.roles import Roles
-from hettui.readers.schema.words import words
+from hettui.readers.schema.words import VOCABULARY, words
 from hettui.readers.values.cells import among, as_strings
 from hettui.readers.values.numbers import MISSING
 
@@ -19,12 +20,16 @@ _ALTERNATIVES = {
     Role.SOURCE_PORT: {"tcp", "udp"},
     Role.DESTINATION_PORT: {"tcp", "udp"},
 }
+_ENDPOINT = r"^(?:(\d+(?:\.\d+){3})[:.]|\[([\da-fA-F:.]+)\]:)(\d{1,5})$"
+_NO_ENDPOINT = VOCABULARY - {"source", "destination", "address", "port", "to", "from", "local"}
 
 
 @dataclass(frozen=True)
 class Joins:
     """By column, the other column that completes its cells."""
 
+    ports: Mapping[str, str]
+    """For an address that is written with its port, the new column of that port."""
     dates: Mapping[str, str]
     """For a time of day, its date."""
     fallbacks: Mapping[str, str]
@@ -34,7 +39,7 @@ class Joins:
 
     def applied(self, cells: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
         """The cells, which are keyed in lower case, with those columns completed."""
-        joined = dict(cells)
+        joined = split_ports(cells, self.ports)
 
         def texts(name: str) -> pa.Array:
             column = cells.get(name.casefold(), pa.nulls(len(next(iter(cells.values())))))
@@ -56,7 +61,33 @@ class Joins:
         return joined
 
 
-def find_joins(roles: Roles, looks: Mapping[str, Appearance]) -> Joins:
+def find_ports(looks: Mapping[str, Appearance]) -> dict[str, str]:
+    """The `Joins.ports` of these columns."""
+
+    def endpoints() -> Iterator[str]:
+        for name, look in looks.items():
+            may_be = _NO_ENDPOINT.isdisjoint(words(name)) and re.match(_ENDPOINT, look.first)
+            if may_be and look.mostly(_ENDPOINT):
+                yield name
+
+    ports = {name: f"{name} port" for name in endpoints()}
+    filled = {name.casefold() for name, look in looks.items() if ports and look.first}
+    return {name: port for name, port in ports.items() if port.casefold() not in filled}
+
+
+def split_ports(cells: Mapping[str, pa.Array], ports: Mapping[str, str]) -> dict[str, pa.Array]:
+    """The cells, which are keyed in lower case, with `192.0.2.1:443` as an address and a port."""
+    split = dict(cells)
+    for name, port in ports.items():
+        if name.casefold() in cells:
+            texts = pc.utf8_trim_whitespace(as_strings(cells[name.casefold()]))
+            whole = pc.if_else(pc.match_substring_regex(texts, _ENDPOINT), texts, None)
+            split[name.casefold()] = pc.replace_substring_regex(texts, _ENDPOINT, r"\1\2")
+            split[port.casefold()] = pc.replace_substring_regex(whole, _ENDPOINT, r"\3")
+    return split
+
+
+def find_joins(roles: Roles, looks: Mapping[str, Appearance], ports: Mapping[str, str]) -> Joins:
     """The joins that these roles need. Each is added to the reasons."""
     dates = {}
     fallbacks = {}
@@ -75,4 +106,4 @@ def find_joins(roles: Roles, looks: Mapping[str, Appearance]) -> Joins:
                     roles.give(other, Role.TESTBED, f"it completes {holder}")
     duration = roles.holder(Role.DURATION)
     is_clock = duration and looks[duration].mostly(r"\d\d?:\d\d:\d\d(\.\d+)?")
-    return Joins(dates, fallbacks, (duration,) if duration and is_clock else ())
+    return Joins(ports, dates, fallbacks, (duration,) if duration and is_clock else ())

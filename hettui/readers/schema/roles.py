@@ -108,14 +108,15 @@ class _Inference:
     def endpoints(self) -> None:
         for side, (address, _, _) in _ENDS.items():
             names = [n for n in self._with(_SIDES) if side_of(self.words[n]) == side]
-            allowed = {*_SIDES, "address", "id", "v4", "v6"}
+            names = [n for n in names if "port" not in self.words[n] or self.looks[n].is_address]
+            allowed = {*_SIDES, "address", "port", "id", "v4", "v6"}
             names = [n for n in names if "id" not in self.words[n] or "address" in self.words[n]]
             self._choose(address, names, allowed, lambda look: look.is_address, "addresses")
         for name in filter(None, map(self.roles.holder, (Role.SOURCE, Role.DESTINATION))):
             self.idle |= set(self.words[name]) - VOCABULARY
         for side, (_, port, local) in _ENDS.items():
             names = [n for n in self._with({"port"}) if side_of(self.words[n]) == side]
-            allowed = {*_SIDES, "port", "transport", "tcp", "udp", "id", "count"}
+            allowed = {*_SIDES, "port", "address", "transport", "tcp", "udp", "id", "count"}
             self._choose(port, names, allowed, lambda look: look.is_port, "ports", numeric=True)
             for name in self._with({"local"}):
                 if set(self.words[name]) - self.idle == {"local", side}:
