@@ -14,6 +14,7 @@ from hettui.engine.audit.splits import Minority, survey_column
 from hettui.engine.audit.suspects import Suspects, find_suspects
 from hettui.engine.order import OrderCheck, check_order
 from hettui.engine.scope import Scope
+from hettui.flows.columns import Role, unit_name
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
 
@@ -30,7 +31,7 @@ class AuditResult:
     files: tuple[str, ...]
     features: tuple[str, ...]
     columns: pd.DataFrame
-    """`column`, `kind`, `role` (or ""), `feature` and `constant`, for every column."""
+    """`column`, `kind`, `role` (or ""), `feature`, `constant`, `unit` and `why`, by column."""
     classes: pd.DataFrame
     """`label`, `rows`, `share`, `distinct` and `different` of each class that has rows. The last
     counts near-duplicates as one. Empty without labels."""
@@ -124,7 +125,10 @@ def _columns(flows: Flows, constant: set[str]) -> pd.DataFrame:
         (c.name, str(c.kind), str(c.role or ""), c.name in features, c.name in constant)
         for c in flows.columns
     ]
-    return pd.DataFrame(rows, columns=["column", "kind", "role", "feature", "constant"])
+    return pd.DataFrame(rows, columns=["column", "kind", "role", "feature", "constant"]).assign(
+        unit=[unit_name(c.seconds) if c.role is Role.DURATION else "" for c in flows.columns],
+        why=[flows.origin.reasons.get(c.name, "") for c in flows.columns],
+    )
 
 
 def _leak_target(flows: Flows, counts: Ints) -> tuple[str | None, Minority | None]:

@@ -238,8 +238,9 @@ def repairs_table(result: AuditResult) -> Table:
 
 
 def roles_table(result: AuditResult) -> Table:
-    """The columns that have each role."""
-    roles = result.columns[result.columns["role"] != ""].groupby("role", sort=False)["column"]
-    rows = [(str(role).replace("_", " "), ", ".join(names)) for role, names in roles]
-    note = "--format csv lists every column."
-    return Table("Roles", pd.DataFrame(rows, columns=["role", "columns"]), note, note_is_hint=True)
+    """The columns that have each role, and why."""
+    roles = result.columns[result.columns["role"] != ""]
+    shown = roles.groupby(["role", "why"], sort=False)["column"].agg(", ".join).reset_index()
+    shown = shown.assign(role=shown["role"].str.replace("_", " "))
+    shown = shown.rename(columns={"column": "columns"})[["role", "columns", "why"]]
+    return Table("Roles", shown, "--format csv lists every column.", note_is_hint=True)

@@ -28,6 +28,7 @@ from hettui.tui.dialogs.settings import SettingsForm
 from hettui.tui.panels.base import MAIN, Panel
 from hettui.tui.panels.data import tables
 from hettui.tui.panels.data.findings import SuspectsPanel, TableContent
+from hettui.tui.panels.data.meanings import MeaningsPanel
 from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
@@ -52,6 +53,8 @@ class DataPanel(Panel):
     Duplicates compares what flows did, not who sent them or when. Distinct counts equal flows as
     one, and different also those that agree to 1%.
 
+    Enter on a column shows why it has its role, and lets you change any role, unit or label.
+
     Repairs lists what was mended on the way in. Enter shows the flows behind any finding."""
     SETTINGS = (AuditSettings,)
     BINDINGS = [  # noqa: RUF012
@@ -63,6 +66,14 @@ class DataPanel(Panel):
             "x", "exclude", "exclude", id="data.exclude", tooltip="Exclude the column, or undo that"
         ),
         Binding("v", "suspects", "suspects", id="data.suspects", tooltip="Rank suspect labels"),
+        Binding(
+            "m",
+            "meanings",
+            "roles",
+            show=False,
+            id="data.meanings",
+            tooltip="See why columns have their roles, and change them",
+        ),
     ]
     DEFAULT_CSS = """
     DataPanel #summary { height: auto; }
@@ -81,7 +92,7 @@ class DataPanel(Panel):
         yield Static(id="summary")
         yield FrameTable(id="classes", empty="No column looks like a label.")
         with Horizontal(id="lower"):
-            yield FrameTable(id="columns", opens=False)
+            yield FrameTable(id="columns")
             with Vertical(id="findings"):
                 yield FrameTable(id="shortcuts", empty="No column gives a class away.")
                 yield FrameTable(id="duplicates", empty="No flow repeats another.")
@@ -132,6 +143,8 @@ class DataPanel(Panel):
         row = chosen.row
         if chosen.table.id == "classes":
             self.show_filter(f"label={quoted(row['label'])}", row["label"])
+        elif chosen.table.id == "columns":
+            self.push(MeaningsPanel(row["column"]))
         elif chosen.table.id == "shortcuts":
             self.show_filter(row["filter"], f"{row['column']} for {row['class']}")
         elif chosen.table.id == "duplicates":
@@ -159,6 +172,9 @@ class DataPanel(Panel):
 
     def action_suspects(self) -> None:
         self.push(SuspectsPanel("Suspect labels"))
+
+    def action_meanings(self) -> None:
+        self.push(MeaningsPanel())
 
     def action_label(self) -> None:
         names = [column.name for column in self.flows.columns]
