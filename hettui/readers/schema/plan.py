@@ -16,7 +16,7 @@ from hettui.readers.formats.reader import Cells, Reader, distinct_names
 from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.profile import Profile, common, key, keys
 from hettui.readers.schema.appearance import appearances
-from hettui.readers.schema.joining import Joins, find_joins
+from hettui.readers.schema.joining import Joins, find_joins, find_ports, split_ports
 from hettui.readers.schema.labelling import Labelling, find_labelling
 from hettui.readers.schema.roles import infer_roles, stated_roles
 from hettui.readers.schema.units import Timing, find_timing
@@ -144,15 +144,20 @@ def make_plan(
     profile = reader.profile
     found = {name: one[:SAMPLE_ROWS] for name, one in by_name(sample, profile).items()}
     cells = {name: found[name.casefold()] for name in names if name.casefold() in found}
+    looks = appearances(list(names), cells)
+    if ports := find_ports(looks):
+        names = list(dict.fromkeys(one for name in names for one in (name, ports.get(name, name))))
+        split = split_ports(found, ports)
+        cells = {name: split[name.casefold()] for name in names if name.casefold() in split}
+        looks = appearances(names, cells)
     if options.profile:
         _check_named_columns(profile, names)
     roles = stated_roles(names, profile)
     labelling = labelling or find_labelling(roles, cells, profile, options)
     roles.of |= dict.fromkeys(labelling.reasons, Role.LABEL)
     roles.reasons |= labelling.reasons
-    looks = appearances(list(names), cells)
     infer_roles(roles, looks)
-    joins = find_joins(roles, looks)
+    joins = find_joins(roles, looks, ports)
     stated = {key(name): kind for name, kind in reader.kinds.items()}
     stated |= dict.fromkeys(keys(profile.text), Kind.TEXT)
     declared = {n: stated[key(n)] for n in names if key(n) in stated and n not in joins.dates}
