@@ -71,8 +71,10 @@ class Appearance:
         """Whether they are times whatever their name: large counts would not lie so close."""
         if not _MAY_BE_TIME.search(self.first) or not self.is_time:
             return False
+        if np.isnan(self.numbers).mean() > 1 - _MOST:  # written as dates
+            return True
         recent = self.times[is_modern(self.times)]
-        return not self.is_number or bool(0 < np.ptp(recent) < _YEAR and recent.min() > 1e9)
+        return bool(len(recent) and 0 < np.ptp(recent) < _YEAR and recent.min() > 1e9)
 
     @property
     def is_date(self) -> bool:

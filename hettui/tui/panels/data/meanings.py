@@ -51,7 +51,7 @@ class MeaningsPanel(Panel):
     ]
     DEFAULT_CSS = "MeaningsPanel Static { height: auto; }"
 
-    def __init__(self, column: str | None = None) -> None:
+    def __init__(self, column: str = "") -> None:
         """The cursor starts on `column`."""
         super().__init__("Roles")
         self._start = column
