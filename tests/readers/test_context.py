@@ -1,6 +1,7 @@
 """Domains, logins and alerts from a sensor's other records, and those records themselves."""
 
 import gzip
+import json
 import random
 import zipfile
 
@@ -204,3 +205,21 @@ def test_suricatas_events_give_context(load, dns, wrap):
     records = related_records(flows, 3)
     assert [one.log for one in records] == ["http", "alert", "alert"]
     assert records[2].fields["alert.signature"] == "grave"
+
+
+def test_real_browsing_through_a_proxy_is_named_by_its_connect_targets(shared):
+    folder = shared / "data/hunts/proxy_browsing"
+    http = hettui.load(sorted(folder.glob("http.*"))).frame()
+    tunnels = http[http["method"] == "CONNECT"].drop_duplicates("uid").set_index("uid")["uri"]
+    domains = hettui.load(folder).frame().set_index("uid")["domain"]
+    both = tunnels.index.intersection(domains.index)
+    assert len(both) > 1_000
+    assert domains[both].tolist() == tunnels[both].str.rpartition(":")[0].tolist()
+
+
+def test_real_suricata_alerts_reach_their_flows(shared):
+    path = shared / "data/flows/suricata_eve.json"
+    events = map(json.loads, path.read_text().splitlines())
+    alerted = {str(event["flow_id"]) for event in events if event["event_type"] == "alert"}
+    frame = hettui.load(path).frame()
+    assert frame["alert"].notna().tolist() == frame["flow_id"].isin(alerted).tolist()
