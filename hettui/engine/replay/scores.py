@@ -10,6 +10,9 @@ from hettui.engine.replay.sliding import WindowLayout, find_noise, window_noise
 from hettui.engine.replay.space import FeatureSpace, fit_space
 from hettui.flows.table import Flows
 
+NOISY_SHARE = 0.5
+"""A flow is flagged if it is noise in more of its windows than this."""
+
 
 def noise_shares(
     flows: Flows,

@@ -16,7 +16,7 @@ from hettui.engine.rare.population import Attributes, Population
 from hettui.engine.rare.ranking import rankings
 from hettui.engine.rare.scorer import Scorer
 from hettui.engine.rare.settings import RareSettings
-from hettui.engine.replay.scores import noise_shares
+from hettui.engine.replay.scores import NOISY_SHARE, noise_shares
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.replay.space import fit_space
 from hettui.flows.table import Flows
@@ -27,7 +27,7 @@ def sliding_dbscan(task: Task, seed: int, progress: Progress) -> Scores:
     settings = ReplaySettings()
     space = fit_space(task.baseline or task.scored, settings.min_loading, progress)
     shares = noise_shares(task.scored, settings, progress, space)
-    return Scores(shares, shares > 0.5)
+    return Scores(shares, shares > NOISY_SHARE)
 
 
 def mtsc(task: Task, seed: int, progress: Progress) -> Scores:
