@@ -1,6 +1,7 @@
 """The grid of datasets by detectors: overall, by type, by attack, in pairs and by rank."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,13 @@ from hettui.engine.scope import Scope
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
 from hettui.views.results.caveats import order_cautions
-from hettui.views.results.intervals import INTERVALS_NOTE, difference_word, interval_text
+from hettui.views.results.intervals import (
+    INTERVALS_NOTE,
+    difference_word,
+    interval_text,
+    p_text,
+    rank_table,
+)
 from hettui.views.text import counted, share_text
 
 HEADINGS = {
@@ -40,7 +47,7 @@ def evaluate_view(result: EvaluateResult) -> View:
     for detector in in_focus(result):
         tables += _attack_tables(result, detector)
         tables += _difference_tables(result, detector)
-    if ranks := rank_table(result):
+    if ranks := ranking(result):
         tables.append(ranks)
     return View(
         title="Detectors by attack and by anomaly type",
@@ -198,24 +205,13 @@ def _difference_tables(result: EvaluateResult, detector: str) -> Iterator[Table]
             yield Table(f"{detector} less each other on {dataset}, paired", pd.DataFrame(rows))
 
 
-def rank_table(result: EvaluateResult) -> Table | None:
+def ranking(result: EvaluateResult) -> Table | None:
     """The detectors' mean ranks, if there are several datasets."""
     ranks = result.ranks
     if not ranks or len(result.datasets) < 2:
         return None
-    table = pd.DataFrame(
-        {
-            "detector": map(detector_text, ranks.table.index),
-            "mean rank": [Numeral(f"{rank:.1f}") for rank in ranks.table["mean_rank"]],
-            "p against the best": [Numeral(_p_text(p)) for p in ranks.table["p_holm"]],
-        }
-    )
-    note = f"Friedman's test: p {_p_text(ranks.friedman_p)}. Each p above has Holm's correction."
-    return Table(f"Ranks by ROC-AUC over {ranks.datasets} datasets", table, note)
-
-
-def _p_text(p: float) -> str:
-    return "" if pd.isna(p) else "<.001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
+    named = replace(ranks, table=ranks.table.rename(index=detector_text))
+    return rank_table(named, "detector", "ROC-AUC")
 
 
 def _type_effect_text(effect: TypeEffect) -> str:
@@ -224,7 +220,7 @@ def _type_effect_text(effect: TypeEffect) -> str:
     return (
         f"{answer} the best detector. Over {effect.attacks} attacks, mean ROC-AUC is "
         f"{effect.by_type:.2f} with the one that wins that type in the other datasets, and "
-        f"{effect.overall:.2f} with their overall winner (p {_p_text(effect.p)})"
+        f"{effect.overall:.2f} with their overall winner (p {p_text(effect.p)})"
     )
 
 

@@ -260,7 +260,7 @@ class Notes(Page):
         result = self.selection.result
         lines: list[RenderableType] = [facts(view.facts(result)), ""]
         lines.append(cautions(view.cautions(result)))
-        if ranks := view.rank_table(result):
+        if ranks := view.ranking(result):
             places = {
                 name: f"mean rank {rank}" + (f", p {p} against the best" if str(p) else "")
                 for name, rank, p in ranks.frame.itertuples(index=False)
