@@ -239,7 +239,7 @@ def evaluate(
     settings, loading = sort_options(EvaluateSettings, options | {"detector": list(detectors)})
     if not (named := named_datasets(data)):
         raise SettingError("Give at least one dataset.")
-    columns = grid_columns(detectors, list(named), progress)
+    columns = grid_columns(detectors, named, progress)
     warm_up()
     datasets = {name: open_flows(one, loading, progress) for name, one in named.items()}
     return displayed(analysis.evaluate(datasets, columns, settings, progress), evaluate_view)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -117,3 +118,16 @@ def _print_in_colour(view: View) -> None:
     from hettui.views.formats.terminal import rich_view
 
     Console().print(rich_view(view))
+
+
+@contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """Keep what other people's code prints out of the result, even from C or a child process."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)

@@ -51,11 +51,16 @@ def installed_names(group: str) -> list[str]:
 
 
 def _imported(module: str, attribute: str) -> Any:
-    if module.endswith(".py"):
-        return runpy.run_path(module)[attribute]
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)  # last, so that the user's files hide no installed package
-    return functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
+    is_file = module.endswith(".py")
+    folder = str(Path(module).absolute().parent if is_file else Path.cwd())
+    if folder not in sys.path:
+        sys.path.append(folder)  # last, so that the user's files hide no installed package
+    if not is_file:
+        return functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
+    names = runpy.run_path(module)
+    if attribute not in names:
+        raise AttributeError(f"{module} defines no {attribute}")
+    return names[attribute]
 
 
 def _parameters(arguments: str) -> dict[str, Any]:

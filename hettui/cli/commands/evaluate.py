@@ -1,12 +1,10 @@
 """`evaluate`."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
 from hettui.api.options import LoadOptions
-from hettui.cli.output import Output, terminal_progress
+from hettui.cli.output import Output, printing_to_stderr, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.core.settings import Settings, setting
@@ -45,10 +43,9 @@ def command(
 
     named = named_datasets(paths)
     inputs = [*paths, *detector_files(settings.detector)]
-    # What a detector prints must not end up in the result.
-    with redirect_stdout(sys.stderr):
+    with printing_to_stderr():
         with terminal_progress() as progress:
-            columns = grid_columns(by_name(settings.detector), list(named), progress)
+            columns = grid_columns(by_name(settings.detector), named, progress)
         warm_up()
         targets = [output.file, files.mistakes]
         datasets = {name: load(one, options, targets, inputs) for name, one in named.items()}

@@ -1,12 +1,10 @@
 """`predict`, `compare` and `transfer`."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
 from hettui.api.options import LoadOptions
-from hettui.cli.output import Output, terminal_progress
+from hettui.cli.output import Output, printing_to_stderr, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.core.errors import SettingError
@@ -72,7 +70,7 @@ def compare(
     from hettui.views.results.models import compare_view, datasets_view
 
     # What an outside classifier prints must not end up in the result.
-    with redirect_stdout(sys.stderr):
+    with printing_to_stderr():
         models = named_models(settings.model)
         named = named_datasets(paths) if files.each else {"": paths}
         inputs = [*paths, *files.test]

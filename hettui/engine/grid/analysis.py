@@ -8,6 +8,7 @@ from threading import Lock
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.core.runners import side_by_side
+from hettui.core.wording import first_few
 from hettui.engine.grid.cell import Cell, run_cell
 from hettui.engine.grid.detectors.base import Detector
 from hettui.engine.grid.detectors.given import GivenScores
@@ -115,7 +116,8 @@ def _detector_for(column: Column, dataset: str, flows: Flows, task: Task) -> Det
         return column
     if dataset not in column:
         source = next(iter(column.values())).source
-        raise InputError(f"has no scores for the dataset {dataset}", "Score every dataset", source)
+        cause = f"has no scores for the dataset {dataset}, only for {first_few(list(column))}"
+        raise InputError(cause, "Score every dataset, under its name", source)
     return column[dataset].for_rows(flows, task.scored)
 
 

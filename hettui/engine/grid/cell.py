@@ -1,5 +1,6 @@
 """One cell of the grid: a detector run on a dataset, and judged."""
 
+import re
 import time
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +17,10 @@ from hettui.engine.grid.task import Task
 from hettui.engine.grid.time_limit import OutOfTime, within
 
 _LONGEST_ERROR = 300
+_AS_A_FRAME = re.compile(
+    r"only integers, slices|ndarray' object has no attribute '(columns|i?loc)'"
+)
+_NO_FRAME = "it read its matrix as a DataFrame. To get one, set its attribute wants_frame = True."
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +85,8 @@ def _timed(detector: Detector, task: Task, seed: int, progress: Progress) -> tup
     except BaseException as error:
         ours = isinstance(error, HettuiError)
         message = str(error) if ours else f"{type(error).__name__}: {error}"
+        if _AS_A_FRAME.search(message):
+            message = _NO_FRAME
         raise _DetectorFailed(" ".join(message.split())[:_LONGEST_ERROR]) from error
     return scores, time.perf_counter() - started
 

@@ -50,7 +50,7 @@ class EvaluateSettings(Settings):
 
 
 def is_scores_file(detector: str) -> bool:
-    """Whether a detector's name is a path. That of a class has a colon, and no other has a dot."""
-    if ":" in detector or "(" in detector:
-        return os.path.exists(detector)  # noqa: PTH110  (Path's raises if the name is too long)
-    return "." in detector or "/" in detector
+    """Whether a detector's name is a path: a file, or what reads as one before any parameters."""
+    name = detector.partition("(")[0] if detector.endswith(")") else detector
+    reads_as_path = ":" not in name and ("." in name or "/" in name)
+    return reads_as_path or os.path.isfile(detector)  # noqa: PTH113  (Path's raises if too long)

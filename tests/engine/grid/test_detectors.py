@@ -1,17 +1,19 @@
 """Each kind of detector gets the protocol's input, and is read in its library's direction."""
 
+import sys
 import threading
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.cluster import DBSCAN
+from sklearn.cluster import DBSCAN, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import IsolationForest, RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 from sklearn.svm import OneClassSVM
 
 import hettui
@@ -178,3 +180,61 @@ def test_python_code_that_is_given_up_stops():
     cell(spin, time_limit=0.5)
     threads[0].join(30)
     assert not threads[0].is_alive()
+
+
+def test_seeds_reach_into_a_river_pipeline_and_a_plain_class():
+    river = pytest.importorskip("river.anomaly")
+    from river.preprocessing import MinMaxScaler
+
+    class Plain:
+        random_state = None
+
+        def fit(self, x):
+            self.scores = np.random.default_rng(self.random_state).random(len(x))
+
+        def decision_function(self, x):
+            return self.scores
+
+    trees = river.QuantileFilter(river.HalfSpaceTrees(2, 3, 50), q=0.9)
+    for detector in (MinMaxScaler() | trees, Plain()):
+        first, second = (cell(detector, repeats=2) for _ in range(2))
+        assert (first["seeds"], first["auc"]) == (2, second["auc"])
+
+
+def test_a_clusterer_without_noise_has_no_result():
+    assert "marks no row with -1" in cell(KMeans(2))["error"]
+
+
+def test_a_fitted_estimator_is_said_to_be_fitted_afresh():
+    fitted = OneClassSVM().fit(X[:50])
+    assert "fitted afresh" in cell(fitted)["notes"][0]
+    frozen = cell(FrozenEstimator(fitted))
+    assert frozen["auc"] == pytest.approx(roc_auc_score(ATTACK, -fitted.score_samples(X)))
+    assert frozen["notes"] == []
+
+
+def test_each_way_to_ask_for_the_frame():
+    def annotated(flows: pd.DataFrame):
+        return flows["size"].sort_values()
+
+    assert cell(annotated)["auc"] == pytest.approx(roc_auc_score(ATTACK, FRAME["size"]))
+    pipeline = make_pipeline(FunctionTransformer(lambda flows: flows[["size"]]), OneClassSVM())
+    assert "wants_frame = True" in cell(pipeline)["error"]
+    pipeline.wants_frame = True
+    scores = OneClassSVM().fit(FRAME[["size"]]).score_samples(FRAME[["size"]])
+    assert cell(pipeline)["auc"] == pytest.approx(roc_auc_score(ATTACK, -scores))
+
+
+@pytest.mark.parametrize("name", ["Column(place=1)", "make(place=1)", "score(place=1)"])
+def test_a_file_of_code_may_hold_a_callable_or_a_factory(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    (tmp_path / "beside_mine.py").write_text("def score(x, place=0): return x[:, place]")
+    (tmp_path / "mine.py").write_text(
+        "from beside_mine import score\n"
+        "class Column:\n"
+        "    def __init__(self, place): self.place = place\n"
+        "    def __call__(self, x): return score(x, self.place)\n"
+        "def make(place=0): return Column(place)\n"
+    )
+    found = cell(f"{tmp_path / 'mine.py'}:{name}")
+    assert found["auc"] == pytest.approx(roc_auc_score(ATTACK, FRAME["delay"]))

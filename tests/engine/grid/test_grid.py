@@ -1,6 +1,10 @@
 """The grid's tables, against scikit-learn and pandas on the same scores."""
 
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +16,7 @@ from hettui.engine.grid.type_effect import TypeEffect
 from tests.engine.grid import made_up
 
 FRAME = made_up.traffic()
+PACKAGE = {"PYTHONPATH": str(Path(hettui.__file__).parent.parent)}
 ATTACK = FRAME["label"] != "normal"
 SCORES = pd.DataFrame({"row": FRAME.index + 1, "score": FRAME["size"]})
 
@@ -106,6 +111,8 @@ def test_the_command_gives_the_documented_keys_and_the_same_json_twice(cli, file
         (SCORES.assign(row=SCORES["row"] - 1), "row 0, and the rows run from 1 to 600"),
         (SCORES.assign(row=SCORES["row"] / 2), "not a whole number"),
         (SCORES.rename(columns={"score": "value"}), "has no column score"),
+        (SCORES[["score"]], "the columns row (the place in the input, from 1) and score"),
+        (pd.concat([SCORES, -SCORES["score"]], axis=1), "two columns called score"),
     ],
 )
 def test_a_bad_scores_file_is_refused_with_the_cause(cli, files, scores, cause):
@@ -123,6 +130,8 @@ def test_a_bad_scores_file_is_refused_with_the_cause(cli, files, scores, cause):
         ("no_such:Thing", "cannot be imported"),
         ("sklearn.svm:OneClassSVM(nu=open('x'))", "names and plain values"),
         ("math:pi", "neither an estimator nor a function"),
+        ("sklearn.svm.OneClassSVM(nu=0.1)", "write sklearn.svm:OneClassSVM"),
+        ("mine.py", "as in mine.py:MyDetector"),
     ],
 )
 def test_an_unknown_detector_is_bad_usage(cli, files, detector, cause):
@@ -135,6 +144,46 @@ def test_the_scores_file_is_an_input(cli, files):
     done = cli("evaluate", "log.csv", "--detector", "mine.csv", "-o", "mine.csv")
     assert done.code == 1
     assert len(pd.read_csv("mine.csv")) == len(FRAME)
+
+
+@pytest.mark.parametrize("detector", ["guarded.py:score", "guarded:score(k=0)"])
+@pytest.mark.parametrize("option", ["-o", "--mistakes"])
+def test_a_detectors_code_is_an_input(cli, files, tmp_path, detector, option):
+    code = "def score(x, k=0): return x[:, k]"
+    (tmp_path / "guarded.py").write_text(code)
+    (tmp_path / "out.csv").symlink_to("guarded.py")
+    assert cli("evaluate", "log.csv", "--detector", detector, option, "out.csv").code == 1
+    assert (tmp_path / "guarded.py").read_text() == code
+
+
+def test_what_a_library_prints_from_c_stays_out_of_the_result(files):
+    words = ["evaluate", "log.csv", "--detector", "sklearn.svm:OneClassSVM(verbose=True)"]
+    command = [sys.executable, "-m", "hettui", *words, "--format", "json"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | PACKAGE)
+    assert json.loads(done.stdout)["results"][0]["auc"]
+    assert "optimization finished" in done.stderr
+
+
+def test_a_series_follows_its_index(files):
+    def area(data, scores):
+        return hettui.evaluate(data, detector=scores).results["auc"][0]
+
+    expected = pytest.approx(roc_auc_score(ATTACK, FRAME["size"]))
+    shuffled = FRAME.sample(frac=1, random_state=0)
+    assert area(FRAME, shuffled["size"]) == expected
+    assert area(shuffled, shuffled["size"]) == expected
+    assert area(shuffled, FRAME["size"]) == expected
+    with pytest.raises(hettui.InputError, match="index that is out of order"):
+        area("log.csv", shuffled["size"])
+
+
+def test_scores_may_be_true_or_false_and_name_datasets_loosely(files):
+    FRAME.to_csv("other.csv", index=False)
+    flags = SCORES.assign(score=SCORES["score"] > 1000)
+    pd.concat(flags.assign(dataset=one) for one in ("log", "a/other.csv")).to_csv("flags (1)")
+    results = hettui.evaluate(["log.csv", "other.csv"], detector="flags (1)").results
+    areas = results.query("detector == 'flags (1)'")["auc"].tolist()
+    assert areas == pytest.approx([roc_auc_score(ATTACK, flags["score"])] * 2)
 
 
 def test_our_detector_equals_its_own_scores_file(cli, tmp_path):

@@ -1,15 +1,20 @@
 """What the grid asks of a detector."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from hettui.core.arrays import Bools, Floats
+from hettui.core.arrays import Bools, Floats, Rows
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
+from hettui.engine.features.outside import wants_frame
 from hettui.engine.grid.task import Task
+from hettui.flows.table import Flows
+
+Reader = Callable[[Rows], Floats | pd.DataFrame]
 
 BLOCK_ROWS = 16_384
 """The rows scored at once, between two looks at the time limit."""
@@ -32,6 +37,13 @@ class Detector(Protocol):
 
     def __call__(self, task: Task, seed: int, progress: Progress) -> Scores:
         """Score `task.scored`."""
+
+
+def reader(detector: Any, task: Task, flows: Flows) -> Reader:
+    """A function from rows of `flows` to the input that someone else's detector gets."""
+    if wants_frame(detector):
+        return lambda rows: flows.frame(rows, flows.features)
+    return task.matrix_reader(flows)
 
 
 def as_scores(given: ArrayLike, rows: int) -> Floats:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.errors import InputError
@@ -14,6 +13,8 @@ from hettui.engine.grid.detectors.base import Scores
 from hettui.engine.grid.task import Task
 from hettui.flows.table import Flows
 
+COLUMNS_FIX = "Give a table with the columns row (the place in the input, from 1) and score"
+_AS_NUMBERS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _ONE_EACH = "Give one score for each row, numbered from 1 by its place in the input"
 
 
@@ -36,8 +37,10 @@ class GivenScores:
             raise InputError(cause, "Give every row a finite score", self.source)
 
     @classmethod
-    def of(cls, source: str, given: ArrayLike | pd.DataFrame) -> "GivenScores":
+    def of(cls, source: str, given: Any) -> "GivenScores":
         """From a table with `row` and `score`, a Series indexed by `row`, or a plain sequence."""
+        if hasattr(given, "to_pandas"):  # Polars and Arrow
+            given = given.to_pandas()
         if isinstance(given, pd.Series) and given.index.name == "row":
             given = given.rename("score").to_frame()
         if isinstance(given, pd.DataFrame):
@@ -54,8 +57,7 @@ class GivenScores:
     def _of_table(cls, source: str, table: pd.DataFrame) -> "GivenScores":
         table = table.rename(columns=lambda name: str(name).strip().casefold())
         if missing := [name for name in ("row", "score") if name not in table]:
-            cause = f"has no column {' or '.join(missing)}"
-            raise InputError(cause, "Scores need the columns row and score", source)
+            raise InputError(f"has no column {' or '.join(missing)}", COLUMNS_FIX, source)
         rows = _numbers(table["row"])
         if len(bad := np.flatnonzero(~(np.abs(rows) < 2**53) | (rows != np.floor(rows)))):
             cause = f"the row number of score {bad[0] + 1:,} is missing or not a whole number"
@@ -109,13 +111,13 @@ class AlignedScores:
 
 
 def _numbers(cells: "pd.Series[Any]") -> Floats:
+    if not pd.api.types.is_numeric_dtype(cells):
+        cells = cells.astype(str).str.lower().replace(_AS_NUMBERS)
     numbers: Floats = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
     return numbers
 
 
 def _flags(cells: "pd.Series[Any]", source: str) -> Bools:
-    if not pd.api.types.is_numeric_dtype(cells):
-        cells = cells.astype(str).str.lower().replace({"true": "1", "false": "0"})
     numbers = _numbers(cells)
     if not np.isin(numbers, (0, 1)).all():
         raise InputError("flagged holds more than 0 and 1", "Correct or remove it", source)

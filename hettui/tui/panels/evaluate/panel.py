@@ -222,7 +222,7 @@ class EvaluatePanel(Panel):
             self._try(replace(self._added, detectors=detectors), detector=name)
 
     def _add_scores(self, path: Path) -> None:
-        self._add_detector(str(path) if path.suffix else str(path.absolute()))
+        self._add_detector(str(path))
 
     def _add_dataset(self, path: Path) -> None:
         present = (*self.dataset.source.paths, *self._added.datasets)
@@ -243,7 +243,7 @@ class EvaluatePanel(Panel):
         self.dataset.inputs += detector_files(settings.detector)
 
         def plan(progress: Progress) -> _Plan:
-            names = list(named_datasets([self.dataset.source.paths[0], *added.datasets]))
+            names = named_datasets([self.dataset.source.paths[0], *added.datasets])
             columns = grid_columns(by_name(settings.detector), names, progress)
             others = [self._other(path, progress) for path in added.datasets]
             datasets = dict(zip(names, [self.dataset, *others], strict=True))
