@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from hettui.core.arrays import Bools, Ints
 from hettui.core.errors import InputError
@@ -18,6 +17,7 @@ from hettui.flows.table import ALL, Flows
 _MARGIN = 0.1
 _LARGEST_CLUMP = 25
 _FEWEST_CLUMPS = 200
+_MOST_WITH_MARGIN = 250_000
 
 
 def inseparable(flows: Flows, exact: Groups, columns: Sequence[str], progress: Progress) -> Groups:
@@ -27,13 +27,25 @@ def inseparable(flows: Flows, exact: Groups, columns: Sequence[str], progress: P
     part of a class, and holding it out whole would test on another distribution.
     """
     near = near_duplicates(flows, exact, columns, progress)
-    clump_of = near_duplicates(flows, near, columns, progress, _MARGIN).of_row[near.first_rows]
-    largest = min(_LARGEST_CLUMP, len(near) // _FEWEST_CLUMPS)
-    is_small = np.bincount(clump_of) <= largest
-    own = ~np.arange(len(near), dtype=clump_of.dtype)
-    numbers = pd.factorize(np.where(is_small[clump_of], clump_of, own))[0].astype(own.dtype)
-    is_first = np.diff(np.maximum.accumulate(numbers), prepend=-1) > 0
+    joined = _of_rarest_classes(flows.labels(near.first_rows))
+    each = np.arange(len(joined))
+    leaders = flows.select(near.first_rows[joined], "leaders")
+    clumps = near_duplicates(leaders, Groups(each, each), columns, progress, _MARGIN)
+    is_small = clumps.sizes[clumps.of_row] <= min(_LARGEST_CLUMP, len(near) // _FEWEST_CLUMPS)
+    first_of = np.arange(len(near), dtype=near.of_row.dtype)
+    first_of[joined[is_small]] = joined[clumps.first_rows[clumps.of_row[is_small]]]
+    is_first = first_of == np.arange(len(near), dtype=first_of.dtype)
+    numbers = np.cumsum(is_first, dtype=first_of.dtype)[first_of] - 1
     return Groups(numbers[near.of_row], near.first_rows[is_first])
+
+
+def _of_rarest_classes(labels: Ints) -> Ints:
+    """The places that get the margin. In a huge table, the commonest classes go without."""
+    counts = np.bincount(labels)
+    by_size = counts.argsort(kind="stable")
+    fits = np.empty(len(counts), bool)
+    fits[by_size] = counts[by_size].cumsum() <= _MOST_WITH_MARGIN
+    return np.flatnonzero(fits[labels])
 
 
 def at_random(groups: Groups, strata: Ints, holdout: float, seed: int) -> Bools:

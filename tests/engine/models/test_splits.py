@@ -3,6 +3,9 @@ import pandas as pd
 import pytest
 
 import hettui
+from hettui.core.progress import silent
+from hettui.engine.duplicates import group_rows
+from hettui.engine.models import splits
 from hettui.views.results.models import train_view
 from tests.engine.models.made_up import QUICK, overlapping, table
 from tests.real_data import UNSW
@@ -16,7 +19,7 @@ def by_chance(rows=1200):
     """The labels are pure chance, so only a leak could give a good score."""
     random = np.random.default_rng(0)
     cells = pd.DataFrame(random.lognormal(6, 2, (rows, 5))).add_prefix("f")
-    cells["service"] = [f"service {number}" for number in random.integers(20, size=rows)]
+    cells["service"] = [f"service {number}" for number in random.integers(200, size=rows)]
     return cells.assign(label=random.choice(["normal", "attack"], rows))
 
 
@@ -32,6 +35,19 @@ def test_jittered_copies_stay_on_one_side_wherever_they_lie(copies, columns, jit
     held = result.split.held_out
     assert not set(source[held]) & set(np.delete(source, held))
     assert result.metrics["accuracy"] < 0.65
+
+
+@pytest.mark.parametrize(
+    ("most", "joined"), [(0, []), (1500, ["rare"]), (9000, ["normal", "rare"])]
+)
+def test_a_huge_table_keeps_the_margin_for_its_rarest_classes(most, joined, monkeypatch):
+    monkeypatch.setattr(splits, "_MOST_WITH_MARGIN", most)
+    frame = by_chance(2000).assign(label=["rare", "normal", "normal", "normal"] * 500)
+    flows = hettui.load(pd.concat([frame, frame.assign(f0=frame["f0"] * 1.04)]))
+    exact = group_rows(flows, flows.behaviour)
+    first, moved = splits.inseparable(flows, exact, flows.behaviour, silent).of_row.reshape(2, -1)
+    together = pd.Series(first == moved).groupby(frame["label"]).mean()
+    assert together.index[together > 0.9].tolist() == joined
 
 
 def test_four_moved_copies_of_each_unsw_attack_do_not_raise_macro_f1(shared):
