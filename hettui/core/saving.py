@@ -23,6 +23,12 @@ Inputs = Iterable[str | os.PathLike[str] | None]
 """The files and folders that some work reads. None is passed over, so options go in as they are."""
 
 _Inode = tuple[int, int]
+_PROTECTED: set[Path] = set()
+
+
+def protect(path: Path) -> None:
+    """Count a file as an input from now on. It is for those that any filter may name, as a list."""
+    _PROTECTED.add(path.absolute())
 
 
 def save_text(path: Path, text: str, inputs: Inputs = ()) -> None:
@@ -151,7 +157,7 @@ def _is_input(path: Path, inputs: Inputs) -> bool:
     own = [config / "config.toml", config / "profiles", config / "themes"]
     given = [Path(os.path.expanduser(one)) for one in filter(None, inputs)]  # noqa: PTH111
     seen: set[_Inode] = set()
-    return any(target in _inodes_under(one, seen) for one in [*given, *own])
+    return any(target in _inodes_under(one, seen) for one in [*given, *own, *_PROTECTED])
 
 
 def _inodes_under(path: Path, seen: set[_Inode]) -> Iterator[_Inode]:

@@ -1,7 +1,8 @@
 """IP addresses that are stored as text."""
 
 import ipaddress
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,13 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _OCTET = r"(25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _IPV4 = rf"^({_OCTET}\.){{3}}{_OCTET}$"
+_MAC = r"^([0-9a-f]{2}[:-]){5}[0-9a-f]{2}$"
+_PRIVATE = (
+    *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"),
+    *("100.64.0.0/10", "198.18.0.0/15"),  # carriers' and test networks
+    *("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "fe80::/10", "::/127"),
+    *("224.0.0.0/4", "255.255.255.255/32", "ff00::/8"),  # multicast and broadcast
+)
 _NO_ADDRESS = ("", "-", "--", "---", "?", "(empty)", "<none>", "<nil>", "n/a", "na", "nan", "nil")
 _NO_ADDRESS_WORDS = ("none", "null", "\\n", "unknown", "undefined")
 
@@ -32,20 +40,76 @@ def ipv4_numbers(texts: pa.Array) -> Ints:
     return numbers
 
 
+def is_address(texts: pa.Array) -> Bools:
+    """Which texts are IPv4, IPv6 or Ethernet addresses."""
+    return within(texts, _ranges(["0.0.0.0/0", "::/0"])) | _is_mac(texts)
+
+
+def is_inside(texts: pa.Array, local: Iterable[str] = ()) -> Bools:
+    """Which are private, multicast or Ethernet addresses, or in one of the `local` networks."""
+    return within(texts, _ranges([*_PRIVATE, *local])) | _is_mac(texts)
+
+
 def within(texts: pa.Array, ranges: Sequence[tuple[Address, Address]]) -> Bools:
     """Which texts are addresses in one of these inclusive ranges, however they are spelled."""
-    v4, v6 = ([(int(a), int(b)) for a, b in ranges if a.version == v] for v in (4, 6))
-    inside = np.zeros(len(texts), bool)
-    if v4:
-        numbers = ipv4_numbers(texts)
-        for low, high in v4:
-            inside |= (numbers >= low) & (numbers <= high)
-    if v6:
-        places = pc.indices_nonzero(pc.match_substring(texts, ":"))
-        for place, text in zip(places.to_pylist(), texts.take(places).to_pylist(), strict=True):
-            one = address_of(text)
-            inside[place] = one is not None and any(low <= int(one) <= high for low, high in v6)
-    return inside
+    return Ranges([Span.between(*ends) for ends in ranges]).find(texts) >= 0
+
+
+class Span(NamedTuple):
+    """Consecutive addresses of one IP version, as numbers. Both ends are included."""
+
+    version: int
+    first: int
+    last: int
+
+    @classmethod
+    def between(cls, first: Address, last: Address) -> "Span":
+        """The span from one address to another."""
+        return cls(first.version, int(first), int(last))
+
+
+class Ranges:
+    """Any number of spans, which may overlap, for binary search."""
+
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self._tables = {}
+        for version, dtype in ((4, np.int64), (6, object)):
+            own = [(s.first, s.last, at) for at, s in enumerate(spans) if s.version == version]
+            firsts, lasts, places = np.array(sorted([(-1, -1, -1), *own]), dtype).T
+            # Of the spans that start at or before an address, only the longest reach matters.
+            reach = np.maximum.accumulate(lasts)
+            longest = np.maximum.accumulate(np.where(lasts == reach, np.arange(len(lasts)), 0))
+            self._tables[version] = firsts, reach, places[longest].astype(np.int64)
+        self._is_empty = not spans
+
+    def find(self, texts: pa.Array) -> Ints:
+        """For each text, the place of a span that holds it, or else -1.
+
+        An IPv4 address is also found in its IPv6 form, `::ffff:10.0.0.1`.
+        """
+        if self._is_empty:
+            return np.full(len(texts), -1)
+        found = self._search(4, ipv4_numbers(texts))
+        places = pc.indices_nonzero(pc.match_substring(texts, ":")).to_numpy()
+        parsed = map(address_of, texts.take(places).to_pylist())
+        numbers = np.array([-1 if one is None else int(one) for one in parsed], object)
+        mapped = np.where(numbers >> 32 == 0xFFFF, numbers & 0xFFFFFFFF, -1).astype(np.int64)
+        found[places] = np.maximum(self._search(6, numbers), self._search(4, mapped))
+        return found
+
+    def _search(self, version: int, numbers: Ints) -> Ints:
+        firsts, reach, places = self._tables[version]
+        started = np.searchsorted(firsts, numbers, "right") - 1
+        return np.where(numbers <= reach[started], places[started], -1)
+
+
+def _ranges(networks: Iterable[str]) -> list[tuple[Address, Address]]:
+    parsed = [ipaddress.ip_network(network.strip(), strict=False) for network in networks]
+    return [(network[0], network[-1]) for network in parsed]
+
+
+def _is_mac(texts: pa.Array) -> Bools:
+    return np.asarray(pc.match_substring_regex(texts, _MAC, ignore_case=True))
 
 
 def address_of(text: str) -> Address | None:

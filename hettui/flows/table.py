@@ -47,6 +47,8 @@ class Flows(Broadcast):
     """How `selection` came about, in order, as in "filtered by proto=tcp"."""
     notes: tuple[str, ...] = ()
     """What a user should know about derived columns."""
+    local: tuple[str, ...] = ()
+    """The networks that are inside, besides the private ranges."""
     runner: Runner = LOCAL
     """Where the passes that can leave this process run: those of mapping and replay."""
 

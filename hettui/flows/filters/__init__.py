@@ -7,10 +7,17 @@ from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.flows.filters.blocks import Block
 from hettui.flows.filters.conditions import Test, compiled
-from hettui.flows.filters.syntax import FilterError, all_of, parse, quoted
+from hettui.flows.filters.syntax import FilterError, all_of, list_files, parse, quoted
+from hettui.flows.indicators import read_indicators
 from hettui.flows.table import Flows
 
-__all__ = ["FilterError", "all_of", "filtered", "matching", "passing", "quoted"]
+__all__ = ["FilterError", "all_of", "check_filter", "filtered", "matching", "passing", "quoted"]
+
+
+def check_filter(text: str) -> None:
+    """Refuse bad syntax or a bad list before there are flows, and keep outputs off the lists."""
+    for path in list_files(parse(text)):
+        read_indicators(path)
 
 
 def filtered(flows: Flows, text: str, progress: Progress = silent) -> Flows:

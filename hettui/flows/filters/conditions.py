@@ -1,6 +1,7 @@
 """A filter's tree as one function from a block of rows to its matches."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import methodcaller
 
@@ -12,15 +13,15 @@ import pyarrow.compute as pc
 from hettui.core.arrays import EXACT_FLOATS, Bools
 from hettui.flows.columns import Column, Kind
 from hettui.flows.filters.blocks import Block, any_of
+from hettui.flows.filters.faults import check_values
 from hettui.flows.filters.fields import (
-    CLASS,
     Coded,
     Field,
     Numbers,
     Texts,
     fields_named,
-    suggestion,
 )
+from hettui.flows.filters.hosts import domains_behind, is_side, side_test
 from hettui.flows.filters.numbers import NumberTest, number_of, number_test
 from hettui.flows.filters.syntax import FilterError, Node, Predicate, Range, Word
 from hettui.flows.filters.texts import TextTest, addresses_in, containing, equal_to
@@ -76,19 +77,17 @@ def _predicate(predicate: Predicate, flows: Flows, any_class: bool) -> Test:
         cause = f"{'a range' if ranged else 'a list'} goes with = or !=, not with {operator}."
         raise FilterError(cause, predicate.name.position)
     fields = fields_named(predicate.name, flows)
-    if operator == "=" and fields[-1].column is CLASS and not any_class:
-        _check_classes(predicate, fields, flows)
-    return any_field([(field, predicate) for field in fields])
-
-
-def _check_classes(predicate: Predicate, fields: list[Field], flows: Flows) -> None:
-    """A mistyped class is an error, because `label!=nromal` would quietly keep every row."""
-    known = [field.values for field in fields if isinstance(field, Coded)]
-    for word in predicate.values:
-        if isinstance(word, Word) and not any(equal_to([word], CLASS)(v).any() for v in known):
-            advice = suggestion(word.text, flows.classes.names)
-            listed = f" The classes are normal, {flows.classes.listed()}."
-            raise FilterError(f"there is no class {word.text!r}.{advice or listed}", word.position)
+    domains = domains_behind(predicate, flows)
+    check_values(predicate, [*fields, *(field for field, _ in domains)], flows, any_class)
+    tests = []
+    predicates = list(domains)
+    for field in fields:
+        sides = [v for v in values if operator == "=" and isinstance(v, Word) and is_side(v, field)]
+        if isinstance(field, Coded):
+            tests += [side_test(word, field) for word in sides]
+        if others := tuple(value for value in values if value not in sides):
+            predicates.append((field, replace(predicate, values=others)))
+    return any_of([*tests, any_field(predicates)] if predicates else tests)
 
 
 def _text_test(column: Column, predicate: Predicate) -> TextTest:

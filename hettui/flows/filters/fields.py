@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -78,6 +78,7 @@ ROLES = {
     "proto": [Role.PROTOCOL],
     "service": [Role.SERVICE],
     "state": [Role.STATE],
+    "domain": [Role.DOMAIN],
     "bytes": [Role.BYTES],
     "sbytes": [Role.SOURCE_BYTES],
     "dbytes": [Role.DESTINATION_BYTES],
@@ -143,11 +144,19 @@ def aliased(alias: str, flows: Flows) -> list[Field]:
             Coded(CLASS, pa.array(flows.classes.names), flows, RAW_LABEL, flows.classes.of_raw),
             Coded(CLASS, flows.values(RAW_LABEL), flows, RAW_LABEL),
         ]
+    if alias == "domain":
+        return [field_of(column, flows) for column in filter(None, [domain_column(flows)])]
     if columns := _with_roles(flows, ROLES.get(alias, [])):
         return [field_of(column, flows, in_seconds=True) for column in columns]
     if halves := [column.name for column in _with_roles(flows, _HALVES.get(alias, []))]:
         return [Numbers(Column(alias, Kind.NUMBER), lambda rows: _total(flows, rows, halves))]
     return []
+
+
+def domain_column(flows: Flows) -> Column | None:
+    """The flows' domain: what a sensor's other logs gave, or else a text column of that name."""
+    column = flows.with_role(Role.DOMAIN) or _column_named("domain", flows)
+    return replace(column, role=Role.DOMAIN) if column and column.is_coded else None
 
 
 def _with_roles(flows: Flows, roles: list[Role]) -> list[Column]:

@@ -3,6 +3,7 @@
 import numbers
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -19,12 +20,13 @@ _QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'""", re.DOTALL
 _NAME = re.compile(r"""[^\s=!<>~(),"'&|]+""")
 # A date and its time of day may have a space between them. Two dots always make a range.
 _VALUE = re.compile(r"""(?:\d{4}-\d\d-\d\d (?=\d\d?:\d\d))?(?:(?!\.\.)[^\s=<>(),"'&|])+""")
+_FILE = re.compile(r"""[^\s(),"'&|]+""")
 _OPERATOR = re.compile(r"==|!=|!~|<=|>=|[=<>~]")
 _KEYWORD = r"(?i:{})(?![^\s(\"'!])"
 _OR = re.compile(r"\|\|?|" + _KEYWORD.format("or"))
 _AND = re.compile(r"&&?|" + _KEYWORD.format("and"))
 _NOT = re.compile(r"!(?![=~])|" + _KEYWORD.format("not"))
-_OPEN, _CLOSE, _COMMA, _DOTS = map(re.compile, [r"\(", r"\)", ",", r"\.\."])
+_OPEN, _CLOSE, _COMMA, _DOTS, _AT = map(re.compile, [r"\(", r"\)", ",", r"\.\.", "@"])
 
 
 class FilterError(SettingError):
@@ -46,6 +48,8 @@ class Word:
     text: str
     position: int
     quoted: bool = False
+    is_file: bool = False
+    """Whether it followed an `@`, and so names a list."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,13 @@ def parse(text: str) -> Node:
     if stray := re.search("[\ud800-\udfff]", text):
         raise FilterError("this byte is no character in the terminal's encoding.", stray.start())
     return _Parser(text).whole() if text.strip() else Logic("and", ())
+
+
+def list_files(node: Node) -> list[Path]:
+    """The files that a filter names with `@`."""
+    if isinstance(node, Logic):
+        return [path for part in node.parts for path in list_files(part)]
+    return [Path(one.text) for one in node.values if isinstance(one, Word) and one.is_file]
 
 
 def quoted(value: object) -> str:
@@ -175,6 +186,8 @@ class _Parser:
         return name if name.quoted else Word(self.text[name.position : end], name.position)
 
     def _value(self) -> Word | Range:
+        if at := self._take(_AT):
+            return Word(self._word(_FILE, "a file's name").text, at.start(), is_file=True)
         first = self._word(_VALUE, 'a value ("" is a missing one)')
         return Range(first, self._word(_VALUE, "the range's end")) if self._take(_DOTS) else first
 

@@ -1,8 +1,9 @@
-"""Conditions on text: spellings, wildcards, networks and protocols."""
+"""Conditions on text: spellings, wildcards, networks, domains, lists and protocols."""
 
 import ipaddress
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from hettui.flows.addresses import address_of, within
 from hettui.flows.columns import Column, Role
 from hettui.flows.filters.numbers import PROTOCOLS
 from hettui.flows.filters.syntax import FilterError, Range, Word
+from hettui.flows.indicators import domain_of, find_domains, read_indicators
 
 TextTest = Callable[[pa.Array], Bools]
 
@@ -27,25 +29,37 @@ def containing(text: str) -> TextTest:
 
 
 def equal_to(words: Sequence[Word], column: Column) -> TextTest:
-    """A quoted word matches exactly. A bare one ignores letter case, and its * is a wildcard."""
+    """A quoted word matches exactly. A bare one ignores letter case, and its * is a wildcard.
+
+    A bare domain takes in its subdomains.
+    """
     exact = []
     caseless = []
     networks = []
     patterns = []
+    domains = []
+    lists = []
     for word in words:
-        if column.role is Role.PROTOCOL and (spellings := _protocol_spellings(word.text)):
+        if word.is_file:
+            lists.append(read_indicators(Path(word.text)))
+        elif column.role is Role.PROTOCOL and (spellings := _protocol_spellings(word.text)):
             caseless += spellings
-        elif network := _network(word, column):
+        elif network := network_of(word, column):
             networks.append((network[0], network[-1]))
         elif word.quoted:
             exact.append(word.text)
         elif "*" in word.text:
             patterns.append(re.sub(r"[\\%_]", r"\\\g<0>", word.text).replace("*", "%"))
+        elif column.role in (*_HOSTS, Role.DOMAIN) and (domain := domain_of(word.text)):
+            domains.append(domain)
         else:
             caseless.append(word.text)
 
     def test(texts: pa.Array) -> Bools:
         found = within(texts, networks)
+        found |= find_domains(texts, pa.array(domains, pa.string())) >= 0
+        for listed in lists:
+            found |= listed.find(texts) >= 0
         if exact:
             found |= _bools(pc.is_in(texts, pa.array(exact)))
         if caseless:
@@ -69,7 +83,7 @@ def addresses_in(ends: Range) -> TextTest | None:
     return lambda texts: within(texts, [(first, last)])
 
 
-def _network(word: Word, column: Column) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
+def network_of(word: Word, column: Column) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
     """The network that a word names. One IPv6 address counts, because it has many spellings."""
     if ":" in word.text and address_of(word.text):
         return ipaddress.ip_network(word.text)
