@@ -21,7 +21,7 @@ from hettui.core.saving import protect
 from hettui.flows.addresses import Ranges, Span, address_of
 
 _KEPT_LISTS = 8
-_COMMENT = re.compile(r"^(?:[#;!]|//).*|\s(?:#|//).*")
+_COMMENT = re.compile(r"^\s*(?:[#;!]|//).*|\s(?:#|//).*")
 _DELIMITER = re.compile(r"[\t,;]|(?<!\|)\|(?!\|)")
 _DEFANGED = re.compile(r" ?[\[({](\.|dot|:|://|/)[\])}] ?|\\(\.)")
 _IPV4 = re.compile(r"(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})(?:/(\d\d?)|:\d+)?", re.ASCII)
@@ -35,6 +35,7 @@ _HEADING = re.compile(
     r"(?<![a-z])(ip(v[46]|addr|address)?|addr|address|cidr|network|subnet|prefix|range|host|hostname"
     r"|domain|fqdn|url|indicator|ioc|value|observable|src|dst|resp_h|orig_h)(e?s)?(?![a-z])"
 )
+_DOTTED_HEADING = re.compile(r"meta\.\w+|ip\.(src|dst|addr)|\w+\.(ip|port|domain|type)")
 _ABOUT = re.compile(r"type|status|ref|link|port|count|date|seen|feed|meta|(?<![a-z])id$")
 
 
@@ -129,7 +130,9 @@ def _entries(lines: list[str], file: str) -> Iterator[Indicator]:
     comment = ""
     is_first = True
     for number, whole in enumerate(lines, 1):
-        line = refanged(_COMMENT.sub("", whole.strip()).lower())
+        may_start_blank = bool(columns) and whole.count(";") >= max(columns) > 0
+        text = f'""{whole}' if may_start_blank and re.match(r";\S", whole) else whole
+        line = refanged(_COMMENT.sub("", text.strip(" ")).lower())
         try:
             cells = _cells(line)
             if not any(cells) or line.startswith("sep="):  # Excel's hint
@@ -154,14 +157,15 @@ def _entries(lines: list[str], file: str) -> Iterator[Indicator]:
 
 def _cells(line: str) -> list[str]:
     if not (delimiter := _DELIMITER.search(line)):
-        return [line.strip("\"' ")]
+        return [line.strip().strip("\"' ")]
     cells = next(csv.reader([line], delimiter=delimiter[0], skipinitialspace=True))
     return [cell.strip("\"' ") for cell in cells]
 
 
 def _listing_columns(cells: list[str]) -> list[int]:
     """If these are a table's headings, the columns that hold its entries."""
-    if any(re.search(r"\d[.:]|[.:]\d", cell) or _indicator(cell, 0) for cell in cells):
+    plain = [cell for cell in cells if not _DOTTED_HEADING.fullmatch(cell)]
+    if any(re.search(r"\d[.:]|[.:]\d", cell) or _indicator(cell, 0) for cell in plain):
         return []
     return [
         at for at, cell in enumerate(cells) if _HEADING.search(cell) and not _ABOUT.search(cell)
