@@ -59,6 +59,22 @@ def test_suricatas_netflow_events_are_halves(tmp_path):
     assert connection[1:] == (*client, *server, 0, 1, 60, 1, 60, "rejected")
 
 
+def test_argus_is_known_by_its_arrows_alone():
+    udp = [one for one in random_connections(5, 40) if one.protocol == "udp"]
+    flows = hettui.load(SENSORS["argus"](udp).drop(columns="State"))
+    assert sorted(described(connections_of(flows).flows)) == truth(udp)
+
+
+def test_portable_rows_keep_their_connections():
+    rows = hettui.load(netflow(random_connections(6, 20)))
+    joined = connections_of(portable(rows))
+    assert verdicts(joined.flows) == verdicts(connections_of(rows).flows)
+    features = portable(rows).features
+    of_rows = joined.for_rows(joined.flows.read(slice(None), features).T)
+    assert joined.flows.behaviour == features
+    np.testing.assert_array_equal(of_rows, portable(rows).read(slice(None), features).T)
+
+
 def test_a_filter_chooses_connections_and_splits_none():
     connections = random_connections(1, 30)
     joined = connections_of(hettui.load(netflow(connections), where="src_port=443"))

@@ -138,6 +138,8 @@ class RecordReader:
             return None if self._has_other_states() else RowKind.STATUS
         if self._has_other_states():
             return None
+        if self.direction and not flags and "<->" in self.texts(self.direction):
+            return RowKind.STATUS
         if not self.has_reply_columns:
             return RowKind.ONE_WAY
         if (flags and flags.is_letters) or self._has_one_way_rows():
