@@ -129,8 +129,8 @@ def test_a_full_disk_leaves_no_partitions(tmp_path):
 def test_a_full_disk_while_sorting_is_one_line(tmp_path):
     script = """
 import resource, hettui, numpy, pandas
-from hettui.readers.assembly import sorting
-sorting.IN_MEMORY_ROWS, sorting._CONFIG["memory_limit"] = 10, "32MB"
+from hettui.readers.assembly import database, sorting
+sorting.IN_MEMORY_ROWS, database._CONFIG["memory_limit"] = 10, "32MB"
 frame = pandas.DataFrame({"time": numpy.random.default_rng(0).random(3_000_000) + 1.7e9})
 resource.setrlimit(resource.RLIMIT_FSIZE, (9_000, 9_000))
 try:
