@@ -44,6 +44,7 @@ __all__ = [
     "train",
     "transfer",
     "watch",
+    "without_shortcuts",
 ]
 
 
@@ -63,6 +64,10 @@ def _public(name: str) -> object:
         from hettui.readers.context.related import related_records
 
         return related_records
+    if name == "without_shortcuts":
+        from hettui.api.shortcuts import without_shortcuts
+
+        return without_shortcuts
     from hettui.api import calls
 
     return getattr(calls, name)
@@ -93,6 +98,7 @@ if TYPE_CHECKING:
     )
     from hettui.api.detect import detect, watch
     from hettui.api.report import report
+    from hettui.api.shortcuts import without_shortcuts
     from hettui.flows.table import Flows
     from hettui.readers.context.related import related_records
 else:  # hidden from type checkers, so that they catch a misspelt call

@@ -56,6 +56,7 @@ MAP = Analysis(
     MapSettings,
     _map,
     uses_kernels=True,
+    reads="features",
 )
 
 
@@ -104,6 +105,7 @@ REPLAY = Analysis(
     ReplaySettings,
     _replay,
     uses_kernels=True,
+    reads="features",
 )
 
 
@@ -175,4 +177,5 @@ TRAIN = Analysis(
     TrainSettings,
     _train,
     ExtraFile("save", "Write the model here, for `predict`.", is_table=False),
+    reads="behaviour",
 )

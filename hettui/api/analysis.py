@@ -15,6 +15,7 @@ from hettui.views.formats.registry import table_type
 
 if TYPE_CHECKING:
     from hettui.api.loading import Data
+    from hettui.api.shortcuts import Experiment, Reads
     from hettui.flows.table import Flows
     from hettui.views.document import View
 
@@ -63,6 +64,8 @@ class Analysis(Generic[S, R]):
     """Imports the analysis."""
     file: ExtraFile | None = None
     uses_kernels: bool = False
+    reads: Reads | None = None
+    """Given if its result should name the shortcuts among those columns."""
 
     def start(self) -> Steps[S, R]:
         """Import the analysis. If it needs numba, that loads on a thread while the data is read."""
@@ -89,6 +92,18 @@ class Analysis(Generic[S, R]):
             table_type(path)
         return path
 
+    def experiment(self, flows: Flows, settings: S) -> Experiment[R]:
+        """This analysis of these flows, to check for shortcuts and to run without them."""
+        from hettui.api.shortcuts import Experiment
+
+        steps = self.steps()
+        return Experiment(
+            {"": flows},
+            lambda datasets, progress: steps.run(datasets[""], settings, progress),
+            steps.view,
+            self.reads or "features",
+        )
+
     def call(self, data: Data, options: dict[str, Any], progress: Progress) -> R:
         """Load and analyse, as a Python call's keyword `options` say."""
         from hettui.api.loading import prepare
@@ -98,4 +113,7 @@ class Analysis(Generic[S, R]):
         steps = self.start()
         flows, settings = prepare(data, self.settings, options, progress)
         check_targets([target], flows.origin.paths)
-        return displayed(steps.take(flows, settings, target, progress), steps.view)
+        result = steps.take(flows, settings, target, progress)
+        if self.reads:
+            return self.experiment(flows, settings).displayed(result)
+        return displayed(result, steps.view)

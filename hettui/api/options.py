@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hettui.core.errors import SettingError
-from hettui.core.settings import setting
+from hettui.core.settings import Settings, setting
 from hettui.engine.features.portable.settings import Windows
 from hettui.readers.options import ReadOptions
 
@@ -35,3 +35,12 @@ class LoadOptions(Windows, ReadOptions):
     def windows(self) -> Windows:
         """The windows over which portable features are counted."""
         return Windows.of(self)
+
+
+@dataclass(frozen=True)
+class ShortcutOptions(Settings):
+    """The option of each analysis whose result can lean on a shortcut."""
+
+    without_shortcuts: bool = setting(
+        False, "Run again without the columns that give a class away, and show both side by side."
+    )

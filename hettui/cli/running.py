@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hettui.api.analysis import Analysis
-from hettui.api.options import LoadOptions
+from hettui.api.options import LoadOptions, ShortcutOptions
 from hettui.cli.output import Output, note, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.core.saving import check_targets
+from hettui.core.settings import Settings
 
 if TYPE_CHECKING:
     from hettui.flows.table import Flows
@@ -18,17 +19,31 @@ def command_for(analysis: Analysis[Any, Any]) -> Callable[..., None]:
     """The command that runs `analysis`, with its settings as options."""
 
     def command(
-        paths: Paths, settings: Any, targets: Any, options: LoadOptions, output: Output
+        paths: Paths,
+        settings: Any,
+        targets: Any,
+        shortcuts: Any,
+        options: LoadOptions,
+        output: Output,
     ) -> None:
         target = analysis.target(targets)
         steps = analysis.start()
         flows = load(paths, options, [output.file, target])
         with terminal_progress() as progress:
             result = steps.take(flows, settings, target, progress)
-        output.show(steps.view(result))
+            if analysis.reads:
+                experiment = analysis.experiment(flows, settings)
+                view = experiment.shown(result, progress, rerun=shortcuts.without_shortcuts)
+            else:
+                view = steps.view(result)
+        output.show(view)
 
     command.__doc__ = analysis.help
-    command.__annotations__ |= {"settings": analysis.settings, "targets": analysis.targets}
+    command.__annotations__ |= {
+        "settings": analysis.settings,
+        "targets": analysis.targets,
+        "shortcuts": ShortcutOptions if analysis.reads else Settings,
+    }
     return command
 
 

@@ -124,7 +124,7 @@ class User:
         def parsed(text):
             return json.loads(text, object_hook=lambda d: d | dict.fromkeys(ignoring))
 
-        assert parsed(finished.out) == parsed(render(self.panel.view(), "json"))
+        assert parsed(finished.out) == parsed(render(self.panel.full_view(), "json"))
 
     def _working(self):
         navigator = self.app.navigator

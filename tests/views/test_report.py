@@ -193,7 +193,7 @@ def test_a_browser_draws_it_in_the_readers_colours(file, tmp_path, scheme, dark)
     image = pytest.importorskip("PIL.Image")
     hettui.report(file, tmp_path / "out.html")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync hide-scrollbars window-size=1000,900"
+    flags += " disable-component-update disable-sync hide-scrollbars window-size=1000,1200"
     flags += f" blink-settings=preferredColorScheme={scheme} screenshot=out.png user-data-dir=user"
     flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [

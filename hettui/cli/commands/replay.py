@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from hettui.api.options import LoadOptions
+from hettui.api.analyses import REPLAY
+from hettui.api.options import LoadOptions, ShortcutOptions
 from hettui.cli.output import Output, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
@@ -36,22 +37,30 @@ class Detail(Settings):
 
 
 def command(
-    paths: Paths, settings: ReplaySettings, detail: Detail, options: LoadOptions, output: Output
+    paths: Paths,
+    settings: ReplaySettings,
+    detail: Detail,
+    shortcuts: ShortcutOptions,
+    options: LoadOptions,
+    output: Output,
 ) -> None:
     """Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses."""
+    if detail.at and shortcuts.without_shortcuts:
+        raise SettingError("--without-shortcuts compares whole runs. Leave out --at.")
     from hettui.core.kernels import warm_up
     from hettui.engine.replay.analysis import replay
     from hettui.engine.replay.window import open_window, why_noise
     from hettui.views.formats.saving import save_table
-    from hettui.views.results.replay import replay_view, why_view, window_view
+    from hettui.views.results.replay import why_view, window_view
 
     warm_up()
     flows = load(paths, options, [output.file, detail.windows])
     with terminal_progress() as progress:
         result = replay(flows, settings, progress)
-    if not detail.at:
-        view = replay_view(result)
-    else:
+        if not detail.at:
+            experiment = REPLAY.experiment(flows, settings)
+            view = experiment.shown(result, progress, rerun=shortcuts.without_shortcuts)
+    if detail.at:
         window = open_window(result, detail.at - 1)
         why = detail.why and why_noise(window, window.flagged_place(detail.why))
         view = why_view(window, why) if why else window_view(window)

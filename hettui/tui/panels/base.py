@@ -36,20 +36,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar, cast
 
 from rich.text import Text
 from textual.signal import Signal
 from textual.widget import Widget
 
 from hettui.core.errors import HettuiError
-from hettui.core.progress import Progress
+from hettui.core.progress import Progress, silent
 from hettui.core.settings import Settings
 from hettui.tui.state.jobs import Job, Work
 from hettui.tui.widgets.status import Notice, NoticeState, hint
 
 if TYPE_CHECKING:
+    from hettui.api.analysis import Analysis
     from hettui.api.loading import Data
+    from hettui.api.shortcuts import Experiment
     from hettui.core.arrays import Ints
     from hettui.flows.table import Flows
     from hettui.tui.state.dataset import Dataset, DataSource
@@ -63,8 +65,18 @@ R = TypeVar("R")
 
 MAIN = "main"
 VIEWING = "view"
+_MARKING = "shortcuts"
 WRITING = "write "
 """Begins the name of a slot that writes a file. Escape stops that before it goes back."""
+
+
+class Repeatable(NamedTuple):
+    """What a panel shows, in the form that can be run again without its shortcuts."""
+
+    experiment: Experiment[Any]
+    result: Any
+    """None if it is not finished."""
+    command: list[str] | None
 
 
 class Navigation(Protocol):
@@ -123,6 +135,9 @@ class Panel(Widget):
         self._dataset = self.workbench.dataset
         self.settings_read: set[type[Settings]] = set()
         self.last_focus: Widget | None = None
+        self.shortcuts: tuple[str, ...] = ()
+        """The columns behind the result on screen that hold a shortcut."""
+        self._searched: list[Flows] = []
 
     def compute(self) -> None:
         """Start the panel's work. Called on first visit, and when settings that it read change.
@@ -137,6 +152,24 @@ class Panel(Widget):
     def command(self) -> list[str] | None:
         """The words after `hettui` that give `view()`. Build them with `headless`."""
         return None
+
+    def repeatable(self) -> Repeatable | None:
+        """Given if the result can lean on a shortcut. The shell says so, and offers a rerun."""
+        return None
+
+    def repeating(self, analysis: Analysis[Any, Any], result: Any) -> Repeatable | None:
+        """`repeatable` for a result, or none yet, of an analysis of the open dataset."""
+        if result is None:
+            return None
+        command = self.headless(analysis.name, result.settings)
+        return Repeatable(analysis.experiment(self.flows, result.settings), result, command)
+
+    def full_view(self, progress: Progress = silent) -> View | None:
+        """`view` as its command gives it, with any caution about shortcuts."""
+        shown = self.repeatable()
+        if shown and shown.result and shown.command == self.command():
+            return shown.experiment.shown(shown.result, progress)
+        return self.view()
 
     def entered(self) -> None:
         """Called each time the panel comes on screen."""
@@ -319,11 +352,25 @@ class Panel(Widget):
             if slot == MAIN:
                 self.show_content()
             then(job.result)
+            self._seek_shortcuts()
         elif slot == MAIN:
             self.show_error(self.workbench.explain(job.error))
         else:
             self.notify(self.workbench.explain(job.error), severity="error")
         self.workbench.redraw_frame()
+
+    def _seek_shortcuts(self) -> None:
+        """After the result is drawn, so that it waits for nothing."""
+        shown = self.repeatable()
+        datasets = list(shown.experiment.datasets.values()) if shown else []
+        if datasets != self._searched:
+            self._searched = datasets
+            self.shortcuts = ()
+            self.cancel(_MARKING)
+            if shown:
+                self.run(
+                    shown.experiment.marked, partial(setattr, self, "shortcuts"), slot=_MARKING
+                )
 
     def _show_notice(self, state: NoticeState, message: str = "") -> None:
         self.notice.show(state, message)

@@ -46,6 +46,14 @@ def edit_settings(panel: Panel) -> None:
         panel.edit_settings()
 
 
+def rerun_without_shortcuts(panel: Panel) -> None:
+    """Show the panel's result beside the same without its shortcuts."""
+    from hettui.tui.panels.shortcuts import WithoutShortcutsPanel  # the result imported its needs
+
+    if shown := panel.repeatable():
+        panel.push(WithoutShortcutsPanel(shown))
+
+
 def choose_theme(panel: Panel) -> None:
     """Ask for a theme, apply it and remember it."""
     workbench = panel.workbench

@@ -202,6 +202,8 @@ class Workbench(App[None], inherit_bindings=False):
             return bool(panel.SETTINGS) or type(panel).edit_settings is not Panel.edit_settings
         if action in _NEED_A_RESULT:
             return self.dataset is not None and not panel.covered
+        if action == "shortcuts":
+            return bool(panel.shortcuts) and not panel.covered
         if action == "report":
             return self.dataset is not None and not isinstance(panel, Importing | Opening)
         return True
@@ -235,6 +237,7 @@ class Workbench(App[None], inherit_bindings=False):
             "export": sharing.export,
             "copy": sharing.copy,
             "command": sharing.show_command,
+            "shortcuts": actions.rerun_without_shortcuts,
             "report": reporting.write_report,
         }
         dialogs[name](self.navigator.panel)

@@ -75,7 +75,18 @@ def _trail(navigator: Navigator) -> Text:
     # Settings outlive a session, so those that are not the defaults are kept in sight.
     settings = map(navigator.workbench.preferences.settings, navigator.panel.SETTINGS)
     changed = shlex.join(word for one in settings for word in one.arguments())
-    return Text.assemble(trail, literal(f"  {changed}" if changed else "", look.WARNING))
+    return Text.assemble(
+        trail, _shortcuts(navigator), literal(f"  {changed}" if changed else "", look.WARNING)
+    )
+
+
+def _shortcuts(navigator: Navigator) -> Text:
+    panel = navigator.panel
+    if panel.covered or not panel.shortcuts:
+        return Text()
+    key = navigator.workbench.key_of("app.shortcuts")
+    columns = counted(len(panel.shortcuts), "shortcut")
+    return literal(f"  {look.CAUTION} uses {columns} ({key} reruns)", look.WARNING)
 
 
 def _under_way(panel: Panel) -> Text | None:

@@ -29,6 +29,13 @@ GLOBAL_KEYS: list[BindingType] = [
         True,
     ),
     key("app.report", "w", "do('report')", "report", "Write a report"),
+    key(
+        "app.shortcuts",
+        "X",
+        "do('shortcuts')",
+        "without shortcuts",
+        "Run this again without the columns that hold a shortcut",
+    ),
     key("app.again", "R", "again", "run again", "Run this panel's work again"),
     key("app.theme", "T", "do('theme')", "theme", "Choose a theme"),
     key("app.palette", "colon", "do('palette')", "commands", "List every command", True),

@@ -162,7 +162,7 @@ def _choose_table(panel: Panel, title: str, then: Callable[[View], object]) -> N
             ]
             Choose(title, names).ask(lambda place: then(views[place]))
 
-    panel.run(lambda _: panel.view(), offer, slot=VIEWING)
+    panel.run(panel.full_view, offer, slot=VIEWING)
 
 
 def _only(view: View, place: int) -> View:

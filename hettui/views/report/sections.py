@@ -16,6 +16,7 @@ from hettui.views.document import Table, View
 from hettui.views.report.charts import Chart
 from hettui.views.report.figures import audit_charts, mapping_charts, replay_charts
 from hettui.views.results.audit import audit_view, support_facts
+from hettui.views.results.caveats import with_shortcut_caution
 from hettui.views.results.detect import detect_view
 from hettui.views.results.mapping import mapping_view, marked_types
 from hettui.views.results.replay import replay_view, shares_text
@@ -61,10 +62,19 @@ def summary_of(report: Report) -> View:
 
 def sections_of(report: Report) -> list[Section]:
     """Every section in order, those that were left out too."""
+    marked = [name for name in report.audit.features if name in report.audit.marked_columns]
+
+    def cautioned(view: Callable[[R], View]) -> Callable[[R], View]:
+        return lambda result: with_shortcut_caution(view(result), marked)
+
     return [
         _section("audit", "The dataset", report.audit, audit_view, audit_charts),
-        _section("mapping", "Anomaly types", report.mapping, mapping_view, mapping_charts),
-        _section("replay", "Sliding-window DBSCAN", report.replay, replay_view, replay_charts),
+        _section(
+            "mapping", "Anomaly types", report.mapping, cautioned(mapping_view), mapping_charts
+        ),
+        _section(
+            "replay", "Sliding-window DBSCAN", report.replay, cautioned(replay_view), replay_charts
+        ),
         _section("detect", "Incidents", report.detect, detect_view),
         _section("settings", "Settings", report.plan, _settings_view),
         _section("inputs", "Inputs", report.inputs, _inputs_view),

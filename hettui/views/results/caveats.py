@@ -1,10 +1,13 @@
-"""What to know about the data behind any result: its order, and what the reader repaired."""
+"""What to know about the data behind any result: its order, shortcuts and repairs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from hettui.core.wording import first_few
 from hettui.engine.order import Order, OrderCheck
 from hettui.engine.scope import Scope
 from hettui.flows.origin import Repair
+from hettui.views.document import View
 
 _UNNATURAL = {Order.SHUFFLED: "shuffled", Order.BLOCKS: "in blocks by label"}
 
@@ -19,6 +22,16 @@ def order_cautions(order: OrderCheck, scope: Scope, effect: str) -> list[str]:
     causes = [_UNNATURAL[order.verdict]] if order.verdict in _UNNATURAL else []
     causes += scope.narrowed
     return [f"The rows are {' and '.join(causes)}, so {effect}."] if causes else []
+
+
+def with_shortcut_caution(view: View, columns: Sequence[str]) -> View:
+    """A result's view, which now names the columns it read that hold a shortcut."""
+    caution = (
+        f"This result can lean on a shortcut in {first_few(columns)}: one column alone nearly "
+        "gives a class away. --without-shortcuts shows what is left without them."
+    )
+    cautions = (*view.cautions, caution) if columns else view.cautions
+    return replace(view, cautions=cautions, data={**view.data, "shortcut_columns": columns})
 
 
 def repair_notes(repairs: Sequence[Repair]) -> list[str]:

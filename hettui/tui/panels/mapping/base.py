@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from hettui.api.analyses import MAP
 from hettui.core.progress import Progress
 from hettui.engine.mapping.analysis import MapResult, decide, map_attacks
 from hettui.engine.mapping.settings import MapSettings
-from hettui.tui.panels.base import Panel
+from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.state.dataset import Dataset
 from hettui.tui.widgets.layout import Cautions
 from hettui.views.document import View
@@ -43,6 +44,9 @@ class MappedPanel(Panel):
 
     def command(self) -> list[str] | None:
         return self.headless("map", self.result.settings) if self.result else None
+
+    def repeatable(self) -> Repeatable | None:
+        return self.repeating(MAP, self.result)
 
     def _arrive(self, result: MapResult) -> None:
         self.result = result

@@ -6,12 +6,13 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Static
 
+from hettui.api.analyses import REPLAY
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.window import Window, why_noise
 from hettui.flows.filters import quoted
 from hettui.flows.labels import NORMAL_NAME
 from hettui.tui import look
-from hettui.tui.panels.base import Panel
+from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.panels.replay.charts import running_means
 from hettui.tui.panels.replay.playback import Playback
 from hettui.tui.widgets.bars import bar
@@ -133,6 +134,9 @@ class SummaryPanel(Panel):
 
     def command(self) -> list[str]:
         return self.headless("replay", self._result.settings)
+
+    def repeatable(self) -> Repeatable | None:
+        return self.repeating(REPLAY, self._result)
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         self.show_filter(f"label={quoted(chosen.row['class'])}")

@@ -9,12 +9,14 @@ from textual.binding import Binding
 from textual.containers import Container, Horizontal, Vertical
 from textual.widgets import Static
 
+from hettui.api.analyses import REPLAY
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
 from hettui.engine.replay.analysis import replay
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.flows.labels import NORMAL_NAME
 from hettui.tui import look
+from hettui.tui.panels.base import Repeatable
 from hettui.tui.panels.replay.charts import (
     ATTACK,
     FLAGGED,
@@ -108,6 +110,9 @@ class ReplayPanel(PlaybackPanel):
             return None
         window = self.frame.window
         return self.headless("replay", window.run.settings, f"--at={window.index + 1}")
+
+    def repeatable(self) -> Repeatable | None:
+        return self.repeating(REPLAY, self.frame and self.frame.window.run)
 
     def draw(self, frame: WindowFrame) -> None:
         self.frame = frame
