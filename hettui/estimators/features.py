@@ -1,15 +1,16 @@
 """The portable features as a transformer."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from hettui.core.arrays import Floats
-from hettui.engine.features.encoder import columns_in
 from hettui.engine.features.portable.derive import portable
 from hettui.engine.features.portable.settings import Windows
 from hettui.estimators.base import FlowEstimator, Table, flows_of, in_given_order, value_errors
@@ -53,7 +54,11 @@ class PortableFeatures(TransformerMixin, FlowEstimator):  # type: ignore[misc]
     def transform(self, X: Table) -> Floats:
         """A line of features for each row. A missing value is 0."""
         flows = self._portable(X, fitting=False)
-        return in_given_order(flows, flows.read(ALL, columns_in(flows, self.features_)).T)
+        # Some features depend on the values: a few UDP rows show no TCP flags.
+        if lacking := [name for name in self.features_ if name not in flows.features]:
+            warnings.warn(f"These rows cannot give {', '.join(lacking)}: 0 is used.", stacklevel=1)
+        table = pd.DataFrame(flows.read(ALL, flows.features).T, columns=flows.features)
+        return in_given_order(flows, table.reindex(columns=self.features_, fill_value=0).to_numpy())
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """The names of the portable features."""

@@ -20,7 +20,7 @@ from hettui.estimators import (
 
 needs_jax = pytest.mark.skipif(not find_spec("jax"), reason="needs the extra neural")
 on_request = pytest.mark.skipif(
-    "HETTUI_SLOW_TESTS" not in os.environ, reason="JAX compiles for each shape, which takes minutes"
+    "HETTUI_SLOW_TESTS" not in os.environ, reason="JAX compiles for each shape, for a minute"
 )
 BY_ROW_ORDER = {"check_methods_sample_order_invariance", "check_methods_subset_invariance"}
 

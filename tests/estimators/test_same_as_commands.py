@@ -59,6 +59,13 @@ def test_portable_features_follow_the_rows_as_they_were_given():
     )
 
 
+def test_rows_that_show_no_tcp_flags_keep_the_fitted_features():
+    log = X.assign(state=np.where(X["proto"] == "tcp", "FSPA_FSPA", "CON"))
+    features = PortableFeatures().fit(log)
+    with pytest.warns(UserWarning, match="unusual_flags"):
+        assert features.transform(log[log["proto"] == "udp"]).shape[1] == len(features.features_)
+
+
 @pytest.mark.parametrize(
     ("make", "options"),
     [(EnhancedAdaBoost, {"trees": 4, "stages": 3}), (LMNetwork, {"lm_epochs": 5})],
