@@ -69,14 +69,17 @@ class Curves(Page):
             "As the threshold falls, recall is the share of attacks flagged, false alarms that of"
             " normal flows, and precision the share of flags that are attacks."
         )
-        legend = Lines(self._legend(dataset), Text(note, look.MUTED))
+        legend = Lines(self._legend(dataset, is_ascii), Text(note, look.MUTED))
         titled(self.query_one(Static), title).update(legend)
 
-    def _legend(self, dataset: str) -> Table:
+    def _legend(self, dataset: str, is_ascii: bool) -> Table:
         selection = self.selection
         grid = Table.grid(padding=(0, 2))
         grid.add_row(Text("[95% interval]"), *(HEADINGS[name] for name in _SHOWN), style=look.MUTED)
-        marks = Text(look.BAR, look.ACCENT), Text(look.MARKERS[1], _RIVAL)
+        marks = (
+            Text(look.SHADES[-1] if is_ascii else look.BAR, look.ACCENT),
+            Text(look.MARKERS[1], _RIVAL),
+        )
         detectors = selection.detector, selection.rival
         for mark, name, detector in zip(marks, words.pair(selection), detectors, strict=True):
             figures = selection.result.overall(dataset, detector)
