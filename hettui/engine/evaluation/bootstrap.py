@@ -179,7 +179,9 @@ class Estimate:
         span = 1 - self.least
         variance = known.var() / span**2 * blocks / (blocks - 1)
         ends = _wilson((self.value - self.least) / span, variance * stdtrit(blocks - 1, _TAIL) ** 2)
-        low, high = (self.least + span * ends).clip(known.min(), known.max()).tolist()
+        # At either limit, Wilson's interval spans everything if the resamples vary at all.
+        tail = _TAIL if self.value in (self.least, 1) else 0
+        low, high = (self.least + span * ends).clip(*np.quantile(known, [tail, 1 - tail])).tolist()
         if self.trials and 0 < self.value < 1:
             # A few blocks can agree by chance, and their resamples then hardly vary.
             binomial = self.value * (1 - self.value) / self.trials

@@ -13,6 +13,7 @@ from hettui.views.results.intervals import (
     INTERVALS_NOTE,
     Interval,
     difference_word,
+    figure_text,
     interval_text,
     rank_table,
     seeds_fact,
@@ -171,16 +172,17 @@ def with_baseline(result: CompareResult) -> pd.DataFrame:
 
 def run_cautions(run: Run) -> tuple[str, ...]:
     """Where another split disagrees with the random one, and then the run's own cautions."""
-    lines = []
+    clear: dict[str, list[str]] = {}
     for gap in run.gaps.to_dict("records"):
-        difference = Interval.of(gap, "difference")
-        if gap["measure"] == "macro_f1" and difference_word(difference) != "unclear":
-            by_split = run.by_split
-            figures = [interval_text(by_split[one]["macro_f1"]) for one in (gap["split"], "random")]
-            lines.append(
-                f"The splits disagree: macro F1 is {figures[0]} {_HELD_OUT[gap['split']]}"
-                f" and {figures[1]} at random."
-            )
+        if difference_word(Interval.of(gap, "difference")) != "unclear":
+            kind = gap["split"]
+            measure = gap["measure"]
+            own, random = (figure_text(run.by_split[one][measure]) for one in (kind, "random"))
+            clear.setdefault(kind, []).append(f"{MEASURES[measure]} {own} against {random}")
+    lines = [
+        f"The splits disagree, {_HELD_OUT[kind]} against at random: {', '.join(gaps)}."
+        for kind, gaps in clear.items()
+    ]
     return (*lines, *run.cautions)
 
 

@@ -117,6 +117,12 @@ def test_blocks_that_agree_by_chance_leave_a_share_as_unsure_as_its_rows_make_it
     assert result.by_class["a"]["recall"].interval == pytest.approx(wilson)
 
 
+def test_a_class_that_is_always_missed_may_still_have_an_f_measure_but_no_high_one():
+    truth = Targets.single(np.arange(1000) % 80 == 0, CLASSES)
+    result = report(truth, Targets.single(np.zeros(1000), CLASSES))
+    assert 0.2 < result.by_class["a"]["f_measure"].high < 0.5
+
+
 def test_intervals_cover_the_truth_when_errors_come_in_bursts():
     """Runs of 10 rows share a class and an answer. One in five is given the next class."""
     random = np.random.default_rng(0)

@@ -85,7 +85,9 @@ def test_a_split_by_time_tests_on_the_latest_rows_and_shows_its_gap():
 
 
 def test_a_split_by_host_keeps_each_source_on_one_side():
-    frame = by_chance().assign(srcip=[f"10.0.0.{row % 20}" for row in range(1200)])
+    frame = table(1200).assign(
+        apart=1.05 ** np.arange(100, 1300), srcip=[f"10.0.0.{row % 20}" for row in range(1200)]
+    )
     result = train(frame, split="host")
     held = result.split.held_out
     assert len(set(held % 20)) == 6
