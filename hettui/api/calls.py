@@ -78,9 +78,9 @@ def load(data: Data, *, progress: Progress = silent, **options: Any) -> Flows:
     return displayed(prepare(data, Settings, options, progress)[0], flows_view)
 
 
-@_with_options(analyses.INFO.settings)
+@_with_options(analyses.INFO.settings, analyses.INFO.targets)
 def info(data: Data, *, progress: Progress = silent, **options: Any) -> AuditResult:
-    """Describe a dataset: its classes and columns, its repairs, and what leaks the label."""
+    """Describe a dataset: its classes, shortcuts, duplicates, repairs and suspect labels."""
     return analyses.INFO.call(data, options, progress)
 
 
@@ -160,9 +160,8 @@ def compare(
     A model is a name or a classifier with `fit` and `predict`, and a dict names them. A dict of
     datasets, or a list with `each=True`, is compared one by one, and the models are ranked.
     """
-    from hettui.engine.models import analysis
+    from hettui.api.experiments import comparing, comparing_each
     from hettui.engine.models.registry import named_models
-    from hettui.views.results.models import compare_view, datasets_view
 
     models = named_models(options.get("model", CompareSettings().model))
     settings, loading = sort_options(CompareSettings, options | {"model": list(models)})
@@ -171,11 +170,9 @@ def compare(
         if not (named := named_datasets(data)):
             raise SettingError("Give at least one dataset.")
         datasets = {name: open_flows(one, loading, progress) for name, one in named.items()}
-        ranked = analysis.compare_each(datasets, settings, progress, tested, models)
-        return displayed(ranked, datasets_view)
+        return comparing_each(datasets, settings, tested, models).call(progress)
     flows = open_flows(cast(Data, data), loading, progress)
-    result = analysis.compare(flows, settings, progress, tested, models=models)
-    return displayed(result, compare_view)
+    return comparing(flows, settings, tested, models).call(progress)
 
 
 @_with_options(MapSettings)
@@ -207,14 +204,13 @@ def transfer(
     `data` is a list with an entry per network, or a dict that names them. With `periods` or
     `across="attacks"` it is one dataset.
     """
-    from hettui.engine.transfer.analysis import run_transfer
-    from hettui.views.results.transfer import transfer_view
+    from hettui.api.experiments import transferring
 
     settings, loading = sort_options(TransferSettings, options)
     named = data if isinstance(data, Mapping) else networks(data, settings)
     settings.check_count(len(named))
     datasets = {str(name): open_flows(one, loading, progress) for name, one in named.items()}
-    return displayed(run_transfer(datasets, settings, progress), transfer_view)
+    return transferring(datasets, settings).call(progress)
 
 
 @_with_options(EvaluateSettings)
@@ -232,8 +228,7 @@ def evaluate(
     in input order, or a DataFrame or file with the columns `row` and `score`.
     """
     from hettui.api.evaluate import by_name, grid_columns
-    from hettui.engine.grid import analysis
-    from hettui.views.results.evaluate import evaluate_view
+    from hettui.api.experiments import evaluating
 
     detectors = by_name(detector)
     settings, loading = sort_options(EvaluateSettings, options | {"detector": list(detectors)})
@@ -242,7 +237,7 @@ def evaluate(
     columns = grid_columns(detectors, named, progress)
     warm_up()
     datasets = {name: open_flows(one, loading, progress) for name, one in named.items()}
-    return displayed(analysis.evaluate(datasets, columns, settings, progress), evaluate_view)
+    return evaluating(datasets, columns, settings).call(progress)
 
 
 @_with_options(ConvertSettings)

@@ -75,6 +75,10 @@ class Experiment(Generic[R]):
         view = side_by_side_view(self.view(result), self.view(without), marked)
         return Rerun(marked, result, without, view)
 
+    def call(self, progress: Progress) -> R:
+        """Run it for a Python call."""
+        return self.displayed(self.start(progress))
+
     def displayed(self, result: R) -> R:
         """`result` as a Python call gives it: `without_shortcuts` and a notebook know its data."""
         _EXPERIMENTS[result] = self

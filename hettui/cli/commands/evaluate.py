@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from hettui.api.options import LoadOptions
+from hettui.api.options import LoadOptions, ShortcutOptions
 from hettui.cli.output import Output, printing_to_stderr, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
@@ -25,6 +25,7 @@ def command(
     paths: Paths,
     settings: EvaluateSettings,
     files: EvaluateFiles,
+    shortcuts: ShortcutOptions,
     options: LoadOptions,
     output: Output,
 ) -> None:
@@ -36,10 +37,10 @@ def command(
     """
     table_type(files.mistakes)
     from hettui.api.evaluate import by_name, detector_files, grid_columns
+    from hettui.api.experiments import evaluating
     from hettui.api.loading import named_datasets
     from hettui.core.kernels import warm_up
-    from hettui.engine.grid.analysis import evaluate
-    from hettui.views.results.evaluate import evaluate_view, save_mistakes
+    from hettui.views.results.evaluate import save_mistakes
 
     named = named_datasets(paths)
     inputs = [*paths, *detector_files(settings.detector)]
@@ -49,8 +50,10 @@ def command(
         warm_up()
         targets = [output.file, files.mistakes]
         datasets = {name: load(one, options, targets, inputs) for name, one in named.items()}
+        experiment = evaluating(datasets, columns, settings)
         with terminal_progress() as progress:
-            result = evaluate(datasets, columns, settings, progress)
+            result = experiment.start(progress)
             if files.mistakes:
                 save_mistakes(result, files.mistakes, progress)
-    output.show(evaluate_view(result))
+            view = experiment.shown(result, progress, rerun=shortcuts.without_shortcuts)
+    output.show(view)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from hettui.api.options import LoadOptions
+from hettui.api.options import LoadOptions, ShortcutOptions
 from hettui.cli.output import Output, printing_to_stderr, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
@@ -57,6 +58,7 @@ def compare(
     paths: Paths,
     files: CompareFiles,
     settings: CompareSettings,
+    shortcuts: ShortcutOptions,
     options: LoadOptions,
     output: Output,
 ) -> None:
@@ -64,10 +66,10 @@ def compare(
 
     Each figure has its 95% interval, and each model its paired difference from the best.
     """
+    from hettui.api.experiments import comparing, comparing_each
     from hettui.api.loading import named_datasets
-    from hettui.engine.models import analysis
+    from hettui.api.shortcuts import Experiment
     from hettui.engine.models.registry import named_models
-    from hettui.views.results.models import compare_view, datasets_view
 
     # What an outside classifier prints must not end up in the result.
     with printing_to_stderr():
@@ -76,15 +78,14 @@ def compare(
         inputs = [*paths, *files.test]
         loaded = {name: load(one, options, [output.file], inputs) for name, one in named.items()}
         test = load(files.test, options) if files.test else None
+        experiment: Experiment[Any] = (
+            comparing_each(loaded, settings, test, models)
+            if files.each
+            else comparing(loaded[""], settings, test, models)
+        )
         with terminal_progress() as progress:
-            if files.each:
-                view = datasets_view(
-                    analysis.compare_each(loaded, settings, progress, test, models)
-                )
-            else:
-                view = compare_view(
-                    analysis.compare(loaded[""], settings, progress, test, models=models)
-                )
+            result: Any = experiment.start(progress)
+            view = experiment.shown(result, progress, rerun=shortcuts.without_shortcuts)
     output.show(view)
 
 

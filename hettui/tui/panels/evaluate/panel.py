@@ -11,7 +11,9 @@ from textual.binding import BindingType
 from textual.message import Message
 
 from hettui.api.evaluate import by_name, detector_files, grid_columns
+from hettui.api.experiments import evaluating
 from hettui.api.loading import named_datasets
+from hettui.api.shortcuts import Experiment
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
 from hettui.engine.grid.analysis import Grid
@@ -22,7 +24,7 @@ from hettui.flows.labels import NORMAL
 from hettui.tui import look
 from hettui.tui.dialogs.questions import Ask, AskPath, Choose
 from hettui.tui.keys import key
-from hettui.tui.panels.base import MAIN, Panel
+from hettui.tui.panels.base import MAIN, Panel, Repeatable
 from hettui.tui.panels.evaluate import words
 from hettui.tui.panels.evaluate.curves import Curves
 from hettui.tui.panels.evaluate.pages import Attacks, Difference, Notes, Page, Types
@@ -76,6 +78,7 @@ class _Plan:
     added: _Added
     datasets: dict[str, Dataset]
     grid: Grid
+    experiment: Experiment[EvaluateResult]
 
 
 @dataclass
@@ -134,6 +137,13 @@ class EvaluatePanel(Panel):
             return None
         source = replace(source, paths=source.paths + self._added.datasets)
         return source.command("evaluate", self.selection.result.settings)
+
+    def repeatable(self) -> Repeatable | None:
+        if not (self._plan and self.selection):
+            return None
+        result = self.selection.result
+        finished = result if result.is_complete else None
+        return Repeatable(self._plan.experiment, finished, self.command())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("add", "baseline", "remove"):
@@ -248,7 +258,8 @@ class EvaluatePanel(Panel):
             others = [self._other(path, progress) for path in added.datasets]
             datasets = dict(zip(names, [self.dataset, *others], strict=True))
             flows = {name: dataset.flows for name, dataset in datasets.items()}
-            return _Plan(added, datasets, Grid.of(flows, columns, settings, progress))
+            grid = Grid.of(flows, columns, settings, progress)
+            return _Plan(added, datasets, grid, evaluating(flows, columns, settings))
 
         return plan
 

@@ -7,14 +7,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
 
+from hettui.api.experiments import comparing_each
 from hettui.api.loading import named_datasets
 from hettui.core.progress import Progress
-from hettui.engine.models.analysis import compare_each
 from hettui.engine.models.results import DatasetsResult
 from hettui.engine.models.settings import CompareSettings
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath
-from hettui.tui.panels.base import Panel
+from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.columns import Col
@@ -57,6 +57,7 @@ class DatasetsPanel(Panel):
     }
     """
     result: DatasetsResult | None = None
+    _shown: Repeatable | None = None
 
     def __init__(self, added: Path) -> None:
         super().__init__("Datasets")
@@ -77,20 +78,24 @@ class DatasetsPanel(Panel):
     def compute(self) -> None:
         settings = self.settings(CompareSettings)
         named = named_datasets(self.source.paths)
+        command = self.command()
         own = self.dataset.source.paths
 
-        def work(progress: Progress) -> DatasetsResult:
+        def work(progress: Progress) -> Repeatable:
             datasets = {
                 name: self.flows if own == (path,) else self.open_other(path, progress)
                 for name, path in named.items()
             }
-            return compare_each(datasets, settings, progress)
+            experiment = comparing_each(datasets, settings)
+            return Repeatable(experiment, experiment.start(progress), command)
 
         self.run(work, self.draw)
 
-    def draw(self, result: DatasetsResult) -> None:
+    def draw(self, shown: Repeatable) -> None:
         """Show each model on each dataset, and the ranks if there are any."""
+        result: DatasetsResult = shown.result
         self.result = result
+        self._shown = shown
         self.query_one("#models", FrameTable).show(result.models, _COLUMNS)
         self.query_one(Cautions).show(datasets_view(result).cautions)
         table = self.query_one("#ranks", FrameTable)
@@ -119,6 +124,9 @@ class DatasetsPanel(Panel):
 
     def view(self) -> View | None:
         return datasets_view(self.result) if self.result else None
+
+    def repeatable(self) -> Repeatable | None:
+        return self._shown
 
     def command(self) -> list[str] | None:
         return self.source.command("compare", "--each", self.settings(CompareSettings))

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
 
+from hettui.api.experiments import comparing
 from hettui.core.plugins import installed_names
 from hettui.core.progress import Progress
 from hettui.engine.models.analysis import compare
@@ -19,7 +20,7 @@ from hettui.engine.models.settings import CompareSettings
 from hettui.flows.table import Flows
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath, Choose
-from hettui.tui.panels.base import MAIN, WRITING, Panel
+from hettui.tui.panels.base import MAIN, WRITING, Panel, Repeatable
 from hettui.tui.panels.models.charts import LossesSoFar, LossReporter
 from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.panels.models.datasets import DATASET_NOTE, DatasetsPanel
@@ -220,6 +221,12 @@ class ModelsPanel(Panel):
     def command(self) -> list[str] | None:
         test = ["--test", str(self.test_path)] if self.test_path else []
         return self.headless("compare", *test, self.settings(CompareSettings))
+
+    def repeatable(self) -> Repeatable | None:
+        if self.result is None:
+            return None
+        experiment = comparing(self.flows, self.result.settings, self.test)
+        return Repeatable(experiment, self.result, self.command())
 
     @property
     def _run_shown(self) -> Run | None:

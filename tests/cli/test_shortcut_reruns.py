@@ -12,6 +12,8 @@ COMMANDS = [
     ["map"],
     ["replay", "--window=100"],
     ["train", "--rounds=5"],
+    ["compare", "--model=boosted", "--rounds=5"],
+    ["evaluate", "--detector=pca"],
 ]
 
 
