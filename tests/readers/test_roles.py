@@ -207,6 +207,11 @@ def test_values_decide_between_two_names(load):
     assert flows.with_role(Role.TIME).name == "time"
 
 
+def test_counts_with_points_for_thousands_keep_their_role(load):
+    flows = load("n;bytes\n1;1.234.567\n2;7.654.321\n")
+    assert list(seconds(flows, Role.BYTES)) == [1_234_567, 7_654_321]
+
+
 def test_large_counts_are_no_times(load):
     assert load("a,b\n1100000000,1\n1900000000,2\n1500000000,3\n").with_role(Role.TIME) is None
 
@@ -259,6 +264,13 @@ def test_impossible_times_and_durations_are_missing_and_counted(load):
         ("impossible time, taken as missing", "end"): (1, 4),
         ("impossible duration, taken as missing", "duration"): (3, 3),
     }
+
+
+@pytest.mark.filterwarnings("error")
+def test_infinite_cells_show_no_role_or_unit(load):
+    rows = [f"{START + n},{START + n + 3},3000,80" for n in range(5)] + ["inf,1e400,inf,1e400"]
+    flows = load("start,end,duration,dport\n" + "\n".join(rows) + "\n")
+    assert flows.with_role(Role.DURATION).seconds == 0.001
 
 
 def test_a_heap_of_durations_under_a_counters_limit_has_wrapped(load):

@@ -20,6 +20,7 @@ _YEAR = 366 * 86_400
 _MAC = r"([\da-f]{2}[:-]){5}[\da-f]{2}"
 _FIVE_TUPLE = r"[^=]*\d(\.\d+){3}[^=.\d][^=]*\d(\.\d+){3}[^=]*"
 _CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|utc|gmt|[+-]\d\d:?\d\d))?"
+_DATE_OR_ADDRESS = r".*\d[-/:]\d+[-/:]\d.*|\d+\.\d\d?(\.\d+)+.*|.*[a-z]{3}\W+\d\d.*"
 _RUN_DATE = r"(19|20)\d\d[01]\d[0-3]\d"
 _TRANSPORT = r"tcp|udp|(ipv6-)?icmp(v?6)?|igmp|gre|esp|sctp|arp|(1|2|6|17|47|50|58|132)(\.0)?"
 _MAY_BE_TIME = re.compile(r"\d{10}|\d\.\d+e\+?\d|\d[-/.]\d+[-/.]\d|\d:\d\d|[a-z]{3}.* \d{4}")
@@ -49,7 +50,8 @@ class Appearance:
     @cached_property
     def numbers(self) -> Floats:
         """The `texts` as numbers, with NaN for the others."""
-        return np.array([_number(text) for text in self.texts])
+        numbers = np.array([_number(text) for text in self.texts])
+        return np.where(np.isfinite(numbers), numbers, np.nan)
 
     @cached_property
     def times(self) -> Floats:
@@ -59,7 +61,8 @@ class Appearance:
         read = convert(pa.array(self.texts), Notation())
         seconds = epoch_seconds(read.values.astype(float))
         dates = read.found is not None and (read.found == TIME).mean() > _MOST
-        return seconds if dates or is_modern(seconds).mean() > _MOST else np.zeros(0)
+        is_time = dates or is_modern(seconds).mean() > _MOST
+        return seconds[np.isfinite(seconds) & is_time]
 
     @property
     def is_time(self) -> bool:
@@ -106,7 +109,7 @@ class Appearance:
     @property
     def is_number(self) -> bool:
         """Whether these are numbers, in any notation."""
-        return self.mostly(r"[-+(]?[.,]?\d.*") and not self.mostly(r".*\d[-/:.]\d+[-/:.]\d+.*")
+        return self.mostly(r"[-+(]?[.,]?\d.*") and not self.mostly(_DATE_OR_ADDRESS)
 
     @property
     def is_port(self) -> bool:
@@ -132,7 +135,7 @@ class Appearance:
     @property
     def counts_rows(self) -> bool:
         """Whether each of the first numbers is one more than the last."""
-        steps = np.diff([_number(text) for text in _filled(self._cells[:_CELLS])])
+        steps = np.diff(Appearance(self._cells[:_CELLS]).numbers)
         return len(steps) > 3 and bool((steps == 1).all())
 
     def mostly(self, pattern: str) -> bool:

@@ -46,9 +46,11 @@ class Timing:
 
 def find_timing(roles: Roles, sample: Mapping[str, Conversion], profile: Profile) -> Timing:
     """Judge the columns of a sample. Why is added to the duration's reason."""
-    numbers = {name: one.values for name, one in sample.items()}
+    numbers = {
+        name: np.where(np.isinf(one.values), np.nan, one.values) for name, one in sample.items()
+    }
     times = {
-        name: epoch_seconds(numbers[name].astype(float))
+        name: epoch_seconds(numbers[name])
         for name in map(roles.holder, (Role.TIME, Role.END_TIME))
         if name and name in numbers
     }
@@ -56,7 +58,7 @@ def find_timing(roles: Roles, sample: Mapping[str, Conversion], profile: Profile
     name = roles.holder(Role.DURATION)
     if not name:
         return Timing(dated=dated)
-    durations = numbers.get(name, np.zeros(0)).astype(float)
+    durations = numbers.get(name, np.full(len(next(iter(numbers.values()), ())), np.nan))
     unit, reason = _unit(name, durations, _measured(roles, numbers, times, dated), profile)
     if name in sample and Spelling.TIME_SPAN in sample[name].spellings:
         roles.reasons[name] += "; its cells state their unit"
@@ -84,14 +86,14 @@ def _unit(
     if stated and not profile.is_built_in:
         return stated, "by the profile"
     for seconds, source in measured:
-        usable = np.isfinite(seconds) & (seconds > 0) & (durations > 0)
+        usable = (seconds > 0) & (durations > 0)
         ratios = seconds[usable] / durations[usable]
         for unit in UNITS.values():
             if (np.abs(np.log2(ratios / unit)) < 1).sum() > _AGREEING * len(ratios):
                 return unit, f"by {source}"
     if named := _stated_unit(name, common()) or _named_unit(name):
         return named, "by its name"
-    lasting = durations[np.isfinite(durations) & (durations > 0)]
+    lasting = durations[durations > 0]
     if stated and (lasting % 1 > 0).any() and lasting.max() < _DAY:
         return 1.0, "as it has fractions"  # a port of the tool that writes seconds
     if stated:
@@ -131,7 +133,7 @@ def _measured(
             counts = [numbers.get(roles.holder(role) or "") for role in by_side.values()]
             total, sent, received = counts
             if total is None and sent is not None and received is not None:
-                total = sent.astype(float) + received
+                total = sent + received
             count = {"": total, "source": sent, "destination": received}[side]
             if count is not None:
                 rates = np.where(numbers[name] > 0, numbers[name], np.nan)
