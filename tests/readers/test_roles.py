@@ -279,6 +279,10 @@ def test_a_heap_of_durations_under_a_counters_limit_has_wrapped(load):
     assert not repairs(load("n,duration_ms\n1,0\n1,4294100\n1,3000000\n1,5000000\n"))
 
 
+def test_a_few_long_sessions_have_not_wrapped(load):
+    assert not repairs(load("n,duration\n" + "1,2\n" * 9 + "1,4000\n1,4001\n1,4200\n"))
+
+
 def test_a_clock_that_starts_in_1970_and_standardised_durations_are_kept(load):
     rows = "".join(f"1970-01-01 00:00:0{n},{z}\n" for n, z in enumerate([-0.4, -0.3, -0.5, 1.2]))
     assert not repairs(load(f"time,duration\n{rows}"))

@@ -65,10 +65,16 @@ def find_timing(roles: Roles, sample: Mapping[str, Conversion], profile: Profile
         return Timing(_stated_unit(name, profile) or _named_unit(name) or 1.0, dated)
     roles.reasons[name] += f"; in {unit_name(unit)} {reason}"
     seconds = durations * unit
-    wrapped = _just_under(seconds, _MICROSECOND_WRAP, 300).sum()
-    wraps = profile.wrapped_durations or wrapped > max(2, (seconds > 1800).sum() * 0.9)
+    wraps = profile.wrapped_durations or _is_heaped(seconds)
     signed = (seconds < 0).sum() > max(1, 0.4 * len(seconds))
-    return Timing(unit, dated, bool(signed), bool(wraps))
+    return Timing(unit, dated, bool(signed), wraps)
+
+
+def _is_heaped(seconds: Floats) -> bool:
+    """Whether most flows that last at all lie just under the counter's limit, and none over it."""
+    wrapped = seconds[_just_under(seconds, _MICROSECOND_WRAP, 300)]
+    is_most = len(wrapped) > (seconds > 0).sum() / 2
+    return bool(is_most and len(np.unique(wrapped)) > 2 and not (seconds > _MICROSECOND_WRAP).any())
 
 
 def _is_dated(seconds: Floats, read: Conversion) -> bool:
