@@ -24,7 +24,7 @@ from hettui.flows.table import Flows
 from hettui.readers.assembly.coding import code_batches
 from hettui.readers.io.files import File, list_files, naming_os_errors, stamps_of
 from hettui.readers.partitions.names import check_complete
-from hettui.readers.profiles.layout import Layout, layout_of
+from hettui.readers.profiles.layout import Layout, layout_of, stored_reasons
 
 _BLOCK_CELLS = 6_500_000
 _KEPT_GROUPS = 8
@@ -106,11 +106,13 @@ def open_partitions(paths: Sequence[Path], runner: Runner, progress: Progress) -
     sizes = [group.rows for group in groups]
     store = Store(codes, sizes, _coded(layout), ParquetParts(groups, layout))
     partition_rows = max(group.first_row + group.rows for group in groups)
+    names = tuple(file.name for file in files)
+    reasons = stored_reasons(column.name for column in layout.columns)
     return Flows(
         store=store,
         columns=layout.columns,
         classes=Classes.from_names(store.values(RAW_LABEL).to_pylist() if layout.label else []),
-        origin=Origin(layout.format, tuple(file.name for file in files), stamps, layout.label),
+        origin=Origin(layout.format, names, stamps, layout.label, reasons=reasons),
         part_files=tuple(file for file, found in enumerate(indexed) for _ in found),
         runner=replace(runner, block_rows=min(partition_rows, _BLOCK_CELLS // len(layout.columns))),
     )

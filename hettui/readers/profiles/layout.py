@@ -1,6 +1,7 @@
 """What each partition says about its columns, as JSON under the schema's key `hettui`."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 import pyarrow as pa
@@ -12,6 +13,15 @@ from hettui.readers.profiles.profile import NO_ROLE, Profile
 
 KEY = b"hettui"
 _VERSION = 1
+
+
+class StoredProfile(Profile):
+    """A layout as a profile. It decides every column, and so nothing is inferred."""
+
+
+def stored_reasons(names: Iterable[str]) -> dict[str, str]:
+    """Why the columns of a partition have their roles."""
+    return dict.fromkeys(names, "stored with the partitions")
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Layout:
     def profile(self) -> Profile:
         """The profile that gives these roles and classes back when the files are parsed."""
         named = {role: [c.name for c in self.columns if c.role is role] for role in (*Role, None)}
-        return Profile(
+        return StoredProfile(
             name=self.format,
             label=(self.label,) if self.label else (),
             verdict=(self.label,) if self.label else (),

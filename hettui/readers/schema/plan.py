@@ -14,6 +14,7 @@ from hettui.flows.labels import NORMAL_NAME
 from hettui.flows.table import find_column
 from hettui.readers.formats.reader import Cells, Reader, distinct_names
 from hettui.readers.options import ReadOptions
+from hettui.readers.profiles.layout import StoredProfile, stored_reasons
 from hettui.readers.profiles.profile import Profile, common, key, keys
 from hettui.readers.schema.appearance import appearances
 from hettui.readers.schema.joining import Joins, find_joins, find_ports, split_ports
@@ -178,6 +179,8 @@ def make_plan(
         if plan.notations == notations:
             break
     plan = replace(plan, timing=find_timing(roles, read, profile))
+    if isinstance(profile, StoredProfile):
+        plan = replace(plan, reasons=stored_reasons(names))
     return replace(plan, time_spans=plan.spans_in(plan.spellings))
 
 
