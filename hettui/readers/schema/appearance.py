@@ -62,7 +62,7 @@ class Appearance:
         seconds = epoch_seconds(read.values.astype(float))
         dates = read.found is not None and (read.found == TIME).mean() > _MOST
         is_time = dates or is_modern(seconds).mean() > _MOST
-        return seconds[np.isfinite(seconds) & is_time]
+        return np.extract(np.isfinite(seconds) & is_time, seconds)
 
     @property
     def is_time(self) -> bool:
