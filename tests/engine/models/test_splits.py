@@ -85,13 +85,13 @@ def test_a_split_by_time_tests_on_the_latest_rows_and_shows_its_gap():
 
 
 def test_a_split_by_host_keeps_each_source_on_one_side():
-    frame = table(1200).assign(
-        apart=1.05 ** np.arange(100, 1300), srcip=[f"10.0.0.{row % 20}" for row in range(1200)]
+    frame = table(400).assign(
+        apart=1.2 ** np.arange(10, 410), srcip=[f"10.0.0.{row % 20}" for row in range(400)]
     )
     result = train(frame, split="host")
     held = result.split.held_out
     assert len(set(held % 20)) == 6
-    assert len(held) == 6 * 60
+    assert len(held) == 6 * 20
     assert not any("disagree" in line for line in train_view(result).cautions)
 
 
