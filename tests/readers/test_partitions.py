@@ -116,7 +116,7 @@ def test_a_partition_that_is_replaced_once_open_is_refused(tmp_path, rows, texts
 
 def test_a_full_disk_leaves_no_partitions(tmp_path):
     hettui.load(hettui.sample_file())
-    limited = ["sh", "-c", 'ulimit -f 16 && exec "$@"', "sh", sys.executable, "-m", "hettui"]
+    limited = ["sh", "-c", 'ulimit -f 16 && exec "$@"', "sh", sys.executable, "-Bm", "hettui"]
     done = subprocess.run(
         [*limited, "convert", hettui.sample_file(), "-o", tmp_path / "out"],
         capture_output=True,
@@ -138,7 +138,7 @@ try:
 except hettui.InputError as error:
     print(error)
 """
-    assert "no room" in subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "no room" in subprocess.check_output([sys.executable, "-Bc", script], text=True)
 
 
 def test_sorting_on_disk_gives_the_order_of_sorting_in_memory(monkeypatch):
