@@ -29,6 +29,7 @@ from hettui.engine.models.targets import Targets, distinct_records
 from hettui.engine.scope import Scope
 from hettui.flows.table import Flows
 
+_SCANT = 0.2  # of the share that was to be held out
 _KINDS = {
     "random": ["random"],
     "time": ["time", "random"],
@@ -74,7 +75,12 @@ class Trial:
         if not (test := self.test_set):
             return run
         predicted, evaluation = test.evaluate(trained, log.progress)
-        cautions = [*log.notes, *self._too_rare(test), *test.cautions(evaluation)]
+        cautions = [
+            *log.notes,
+            *self._too_rare(test),
+            *self._too_alike(test),
+            *test.cautions(evaluation),
+        ]
         if self.split.test and in_full:
             tested = trained.inputs(test.flows, log.progress)
             cautions += trained.encoder.cautions(tested)
@@ -91,6 +97,17 @@ class Trial:
     def _fingerprints(self, trained: Trained, flows: Flows) -> Fingerprints:
         fitted = sample(self.targets.set_of, self.settings.max_rows, self.settings.seed)
         return Fingerprints.of(trained.encoder, flows, self.rows[fitted])
+
+    def _too_alike(self, test: TestSet) -> list[str]:
+        """A flood can be one group, and the class is then measured on its odd rows alone."""
+        if self.split.kind != "random":
+            return []
+        trained = self.split.training_rows_by_class
+        held = zip(test.truth.classes, np.bincount(test.truth.main), strict=False)
+        least = _SCANT * self.split.redrawn
+        names = first_few([name for name, rows in held if 0 < rows < least * trained.get(name, 0)])
+        said = f"Near-duplicates keep nearly all rows in training, so few are measured: {names}."
+        return [said] if names else []
 
     def _too_rare(self, test: TestSet) -> list[str]:
         measured = {test.truth.classes[label] for label in np.unique(test.truth.main)}

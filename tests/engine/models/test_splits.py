@@ -60,6 +60,13 @@ def test_four_moved_copies_of_each_unsw_attack_do_not_raise_macro_f1(shared):
     assert gamed.metrics["macro_f1"] < train(frame).intervals["macro_f1"][1] < 0.75
 
 
+def test_a_class_that_is_mostly_one_flood_is_named():
+    frame = table()
+    flood = frame[frame["label"] == "flood"].head(1)
+    (caution,) = train(pd.concat([frame, flood.loc[flood.index.repeat(2000)]])).cautions
+    assert caution.endswith("so few are measured: flood.")
+
+
 def test_class_counts_equal_the_files():
     frame = overlapping()
     counts = frame["label"].value_counts().to_dict()
