@@ -6,7 +6,6 @@ are far apart. So a group that is still too wide is then divided at its widest g
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from hettui.flows.table import Flows
 TOLERANCE = 0.01
 """On the scale of asinh: a share of a large number, and an amount for one under 1."""
 _CHUNK = 1 << 17
+_SCATTERED_COST = 6
 _LARGEST = 1e308
 
 
@@ -34,17 +34,22 @@ def near_duplicates(
     opens = order == 0
     for unit, width, largest in _levels(len(exact), tolerance):
         places = _in_large_groups(np.arange(len(order), dtype=order.dtype), opens, largest)
-        for done, (narrow, column) in enumerate(product((False, True), columns)):
+        steps = [(column, False) for column in columns]
+        for done, (column, narrow) in enumerate(steps):
             if not len(places):
                 break
-            progress("Finding near-duplicates", done, 2 * len(columns))
-            values = _values(flows, exact.first_rows[order[places]], column, unit)
+            progress("Finding near-duplicates", done, len(steps))
+            values = _values(flows, exact.first_rows, order[places], column)
+            scale = None if flows.column(column).kind is Kind.TEXT else unit
             jobs = [
-                (values[part], places[part], order, opens, width, narrow)
+                (values[part], scale, places[part], order, opens, width, narrow)
                 for part in _whole_groups(opens[places])
             ]
-            if any(list(flows.runner.here.stream(_cut, jobs))):
+            outcomes = list(flows.runner.here.stream(_cut, jobs))
+            if any(cut for cut, _ in outcomes):
                 places = _in_large_groups(places, opens, largest)
+            if any(wide for _, wide in outcomes):  # later cuts leave a narrow group narrow
+                steps.append((column, True))
     return _numbered(exact, order, opens)
 
 
@@ -59,15 +64,27 @@ def _levels(records: int, tolerance: float) -> list[tuple[float, float, int]]:
     return [(1.0, tolerance, 1), (0.1, tolerance, 25), (0.01, tolerance, 100), *finest]
 
 
-def _values(flows: Flows, rows: Ints, column: str, unit: float) -> Floats:
+def _values(flows: Flows, first_rows: Ints, records: Ints, column: str) -> Floats:
+    """Scattered rows are slow to read, so many records are picked from all, read in order."""
+    are_many = len(records) > len(first_rows) // _SCATTERED_COST
+    rows = first_rows if are_many else first_rows[records]
     values = np.empty(len(rows))
     for start in range(0, len(rows), _CHUNK):
         values[start : start + _CHUNK] = flows.read(rows[start : start + _CHUNK], [column])[0]
-    if flows.column(column).kind is Kind.TEXT:
+    return values.take(records) if are_many else values
+
+
+def _scaled(values: Floats, unit: float | None) -> Floats:
+    """Codes of text, which have no unit, stay as they are."""
+    if unit is None:
         return values
-    values.clip(-_LARGEST * unit, _LARGEST * unit, out=values)
-    values /= unit
-    return np.arcsinh(values, out=values)
+    scaled: Floats = np.arcsinh(values.clip(-_LARGEST * unit, _LARGEST * unit) / unit)
+    return scaled
+
+
+def _too_wide(values: Floats, unit: float | None, starts: Ints, tolerance: float) -> Bools:
+    highs, lows = (_scaled(end.reduceat(values, starts), unit) for end in (np.maximum, np.minimum))
+    return highs - lows > tolerance
 
 
 def _in_large_groups(places: Ints, opens: Bools, largest: int) -> Ints:
@@ -87,28 +104,38 @@ def _whole_groups(opens: Bools) -> Iterator[slice]:
 
 
 def _cut(
-    values: Floats, places: Ints, order: Ints, opens: Bools, tolerance: float, narrow: bool
-) -> bool:
-    """Sort each wide group by `values`, and open new ones at its gaps. Tell whether any was wide.
+    values: Floats,
+    unit: float | None,
+    places: Ints,
+    order: Ints,
+    opens: Bools,
+    tolerance: float,
+    narrow: bool,
+) -> tuple[bool, bool]:
+    """Sort each wide group by `values`, and open new ones at its gaps.
 
-    A group is a run of `order`, whose first place is marked in `opens`.
+    A group is a run of `order`, whose first place is marked in `opens`. Tell whether any was cut,
+    and whether any is still too wide.
     """
-    starts = np.flatnonzero(opens[places])
-    sizes = np.diff(starts, append=len(places))
-    wide = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts) > tolerance
+    firsts = opens[places]
+    if not ((values[1:] != values[:-1]) & ~firsts[1:]).any():
+        return False, False
+    starts = np.flatnonzero(firsts)
+    wide = _too_wide(values, unit, starts, tolerance)
     if not wide.any():
-        return False
+        return False, False
     if not wide.all():
-        kept = np.repeat(wide, sizes)
+        kept = np.repeat(wide, np.diff(starts, append=len(places)))
         values = values[kept]
         places = places[kept]
     firsts = opens[places]
     ranks = _sorted_within(values, firsts)
     order[places] = order[places][ranks]
-    values = values[ranks]
+    values = _scaled(values[ranks], unit)
     cuts = _widest_gaps(values, firsts, tolerance) if narrow else np.diff(values) > tolerance
     opens[places[1:][cuts]] = True
-    return True
+    is_wide = not narrow and _too_wide(values, None, np.flatnonzero(opens[places]), tolerance).any()
+    return bool(cuts.any()), bool(is_wide)
 
 
 def _sorted_within(values: Floats, opens: Bools) -> Ints:

@@ -78,6 +78,12 @@ def test_chance_and_columns_of_many_values_give_none(rows, copies):
         assert find_shortcuts(hettui.load(frame), 0.8).empty
 
 
+def test_copies_with_small_changes_give_none():
+    frame = pd.concat([noise(300)[0].query("label != 'worm'")] * 30, ignore_index=True)
+    frame["real"] += np.random.default_rng(0).normal(0, 0.1, len(frame))
+    assert find_shortcuts(hettui.load(frame), 0.8).empty
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_range_is_as_good_as_the_best_of_all(seed):
     random = np.random.default_rng(seed)

@@ -35,7 +35,8 @@ class Rule:
 
     target: int
     kind: str
-    filter: str
+    filter: Callable[[], str]
+    """Writes it. Most long lists are dropped before anyone reads them."""
     mcc: float
     picks: Bools
     """Which of the column's values pass."""
@@ -134,10 +135,13 @@ def _set_rules(
             if mcc >= least:
                 picks = np.zeros(len(tally.rows), bool)
                 picks[repeated[chosen]] = True
-                terms = listed(np.flatnonzero(picks))
-                written = f"{name}={','.join(terms)}"
+                written = partial(_list_filter, name, listed, np.flatnonzero(picks))
                 choices = log_binomial(len(picks), len(chosen))
-                yield Rule(target, kind, written, float(mcc), picks, choices, len(terms))
+                yield Rule(target, kind, written, float(mcc), picks, choices, len(chosen))
+
+
+def _list_filter(name: str, listed: Callable[[Ints], Sequence[str]], places: Ints) -> str:
+    return f"{name}={','.join(listed(places))}"
 
 
 def _range_rules(
@@ -171,7 +175,12 @@ def _range_rules(
             picks = np.zeros(len(values), bool)
             picks[start:stop] = True
             yield Rule(
-                target, "range", name + test, starts[start], picks, log_binomial(count + 1, 2)
+                target,
+                "range",
+                partial(str, name + test),
+                starts[start],
+                picks,
+                log_binomial(count + 1, 2),
             )
 
 

@@ -33,9 +33,13 @@ _QUICK_SAMPLE_ROWS = 2_000
 _FEWEST_ROWS = 5
 _MOST_CLASSES = 100
 _CHANCE = 0.01  # of any false shortcut in a dataset
-_MARGIN = 0.05  # by which a sample's MCC may miss that of all rows
+_MARGIN = 0.03  # by which a sample's MCC may miss that of all rows
 _SIMPLER_WITHIN = 0.02
 _FEW_VALUES = 32
+_RARE_VALUE = 0.01  # of all rows
+_PAIRS = 200
+_MOSTLY = 0.75
+_FIXED_COLUMNS = 0.6
 _UNSEEN_ROWS = 3  # a sample that shows none of a kind of row may have missed so many (95%)
 _STRETCHES = 8
 _COLUMNS = ["column", "class", "kind", "filter", "rows", "recall", "precision", "mcc"]
@@ -64,8 +68,11 @@ def marked_columns(
     sample = _Sample.of(flows, _QUICK_SAMPLE_ROWS if quick else _SAMPLE_ROWS, progress)
     proposed = list(sample.proposals(columns, least, progress))
     marked = {one.column for one in proposed if one.lowest_mcc >= least}
-    measured = _measured(sample, [one for one in proposed if one.column not in marked], progress)
-    marked.update(measured["column"][measured["mcc"] >= least])
+    proposed.sort(key=attrgetter("lowest_mcc"))
+    likeliest = list({one.column: one for one in proposed}.values())
+    for rules in (likeliest, [one for one in proposed if one not in likeliest]):
+        measured = _measured(sample, [one for one in rules if one.column not in marked], progress)
+        marked.update(measured["column"][measured["mcc"] >= least])
     return tuple(name for name in columns if name in marked)
 
 
@@ -115,9 +122,15 @@ class _Sample:
         return weights_of(self.flows, self.labels)
 
     @cached_property
+    def bits(self) -> NDArray[np.uint64]:
+        """Each row's cells and label, in a form in which a missing number equals another."""
+        lines = np.column_stack([*self.cells.values(), self.labels])
+        return lines.astype(float, order="C").view(np.uint64)
+
+    @cached_property
     def distinct(self) -> Ints:
         """The rows that repeat no earlier one."""
-        lines = np.column_stack([*self.cells.values(), self.labels]).astype(float, order="C")
+        lines = self.bits
         records = pa.Array.from_buffers(
             pa.binary(lines[0].nbytes), len(lines), [None, pa.py_buffer(lines)]
         )
@@ -135,8 +148,10 @@ class _Sample:
                 continue
             tally = self._tally(of_row, len(values))
             by_target: dict[int, list[Rule]] = {}
-            for rule in rules_of(self.flows, column, values, tally, least * (1 - _MARGIN)):
-                if self._beats_chance(rule, of_row):
+            for rule in rules_of(
+                self.flows, column, values, tally, max(least - _MARGIN, least / 2)
+            ):
+                if self._beats_chance(rule, of_row) and not self._lists_copies(rule, of_row):
                     by_target.setdefault(rule.target, []).append(rule)
             for _, rules in sorted(by_target.items()):
                 best = max(rule.mcc for rule in rules)
@@ -172,9 +187,30 @@ class _Sample:
         log_tries = rule.log_choices + math.log(len(self.cells) * len(self.members))
         return log_chance + log_tries < math.log(_CHANCE)
 
+    def _lists_copies(self, rule: Rule, of_row: Ints) -> bool:
+        """Whether its rare values only name rows that were copied with small changes.
+
+        Then two rows with one value agree in most of the columns in which the class varies.
+        """
+        if rule.terms < 2 or len(rule.picks) <= _FEW_VALUES:
+            return False
+        rows = np.flatnonzero(rule.picks[of_row] & self.members[rule.target, self.labels])
+        if self.weights[rows].sum() > _RARE_VALUE * rule.terms * len(self.flows):
+            return False
+        rows = rows[np.argsort(of_row[rows], kind="stable")]
+        pairs = np.flatnonzero(of_row[rows[1:]] == of_row[rows[:-1]])
+        if not len(pairs):
+            return False
+        pairs = pairs[:: len(pairs) // _PAIRS + 1]
+        own = self.bits[rows[pairs]]
+        with_twin = (own == self.bits[rows[pairs + 1]]).mean(axis=0)
+        with_any = (own == self.bits[np.random.default_rng(0).choice(rows, len(own))]).mean(axis=0)
+        fixed = with_twin[with_any < _MOSTLY] > _MOSTLY
+        return bool(fixed.sum() > 2 and fixed.mean() > _FIXED_COLUMNS)
+
     def _lowest_mcc(self, rule: Rule, tally: Tally) -> float:
         """Each value that was chosen for what the sample lacks may hide rows of other classes."""
-        unseen = _UNSEEN_ROWS * rule.terms * (self.weights.max() - 1)
+        unseen = (_UNSEEN_ROWS + rule.terms - 1) * (self.weights.max() - 1)
         caught = tally.own[rule.target, rule.picks].sum()
         return (
             float(tally.mcc(rule.target, caught, tally.rows[rule.picks].sum() + unseen)) - _MARGIN
@@ -194,15 +230,14 @@ def _measured(sample: _Sample, proposed: list[_Proposal], progress: Progress) ->
     flows = sample.flows
     if not proposed:
         return pd.DataFrame(columns=_COLUMNS)
-    filters = [one.rule.filter for one in proposed]
+    filters = [one.rule.filter() for one in proposed]
     targets = [one.rule.target for one in proposed]
+    members = sample.members[targets]
     blocks = flows.runner.blocks(len(flows), 1)
     step = math.ceil(len(blocks) / _STRETCHES)
-    jobs = [(flows, blocks[at : at + step], filters) for at in range(0, len(blocks), step)]
+    jobs = [(flows, blocks[at : at + step], filters, members) for at in range(0, len(blocks), step)]
     passing: Any = sum(flows.runner.run(_count_passing, jobs, "Confirming shortcuts", progress))
-    members = sample.members[targets]
-    picked = passing.sum(axis=1)
-    caught = (passing * members).sum(axis=1)
+    picked, caught = passing.T
     sizes = members @ flows.class_counts
     cells = (
         [one.column for one in proposed],
@@ -217,18 +252,22 @@ def _measured(sample: _Sample, proposed: list[_Proposal], progress: Progress) ->
     return pd.DataFrame(dict(zip(_COLUMNS, cells, strict=True)))
 
 
-def _count_passing(flows: Flows, blocks: list[slice], filters: list[str]) -> Ints:
-    """Filters by classes: the rows that pass."""
+def _count_passing(flows: Flows, blocks: list[slice], filters: list[str], members: Bools) -> Ints:
+    """For each filter, the rows that pass, and those of them in its line of `members`."""
     tests = [compiled(parse(text), flows, False) for text in filters]
-    counts = np.zeros((len(tests), len(flows.classes.names)), np.int64)
+    targets, target_of = np.unique(members, axis=0, return_inverse=True)
+    counts = np.zeros((len(tests), 2), np.int64)
     for rows in blocks:
         block = Block(flows, rows)
         labels = flows.labels(rows)
-        in_block = np.bincount(labels, minlength=counts.shape[1])
-        for line, test in zip(counts, tests, strict=True):
+        inside = [_among(labels, classes) for classes in targets]
+        for line, test, target in zip(counts, tests, target_of.ravel(), strict=True):
             passes = test(block)
-            if 2 * np.count_nonzero(passes) < len(passes):  # counting the fewer is quicker
-                line += np.bincount(labels[passes], minlength=len(line))
-            else:
-                line += in_block - np.bincount(labels[~passes], minlength=len(line))
+            line += np.count_nonzero(passes), np.count_nonzero(passes & inside[target])
     return counts
+
+
+def _among(labels: Ints, classes: Bools) -> Bools:
+    """A target is one class or all attacks, so one comparison tells."""
+    inside: Bools = labels == int(classes.argmax()) if classes.sum() == 1 else labels != NORMAL
+    return inside
