@@ -50,7 +50,9 @@ def find_shortcuts(flows: Flows, least_mcc: float, progress: Progress = silent) 
     if np.count_nonzero(flows.class_counts) < 2:
         return pd.DataFrame(columns=_COLUMNS)
     sample = _Sample.of(flows, _SAMPLE_ROWS, progress)
-    found = _measured(sample, list(sample.proposals(flows.features, least_mcc, progress)), progress)
+    found = _measured(
+        sample, list(sample.proposals(flows.features, least_mcc, _MARGIN, progress)), progress
+    )
     found = found[found["mcc"] >= least_mcc]
     return found.sort_values("mcc", ascending=False, kind="stable", ignore_index=True)
 
@@ -60,14 +62,16 @@ def marked_columns(
 ) -> tuple[str, ...]:
     """Those of `columns` that hold a shortcut. Only a doubtful rule is measured on all rows.
 
-    `quick` takes a smaller sample, which can miss a set of very many values.
+    `quick` takes a smaller sample, and trusts its MCC for a common class. So it can miss a set of
+    very many values, or misjudge a rule that is close to the threshold.
     """
     if np.count_nonzero(flows.class_counts) < 2:
         return ()
     least = AuditSettings.leak_mcc
     sample = _Sample.of(flows, _QUICK_SAMPLE_ROWS if quick else _SAMPLE_ROWS, progress)
-    proposed = list(sample.proposals(columns, least, progress))
-    marked = {one.column for one in proposed if one.lowest_mcc >= least}
+    margin = 0 if quick else _MARGIN
+    proposed = list(sample.proposals(columns, least, margin, progress))
+    marked = {one.column for one in proposed if one.lowest_mcc >= least + margin}
     proposed.sort(key=attrgetter("lowest_mcc"))
     likeliest = list({one.column: one for one in proposed}.values())
     for rules in (likeliest, [one for one in proposed if one not in likeliest]):
@@ -81,7 +85,7 @@ class _Proposal:
     column: str
     rule: Rule
     lowest_mcc: float
-    """What it has on all rows if the sample flattered it."""
+    """What it has if it also picks rows of other classes that the sample is too small to show."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +141,7 @@ class _Sample:
         return np.unique(records.dictionary_encode().indices.to_numpy(), return_index=True)[1]
 
     def proposals(
-        self, columns: Sequence[str], least: float, progress: Progress
+        self, columns: Sequence[str], least: float, margin: float, progress: Progress
     ) -> Iterator[_Proposal]:
         """For each column and target, the simplest rule that is nearly as good as any."""
         for done, name in enumerate(columns):
@@ -148,9 +152,7 @@ class _Sample:
                 continue
             tally = self._tally(of_row, len(values))
             by_target: dict[int, list[Rule]] = {}
-            for rule in rules_of(
-                self.flows, column, values, tally, max(least - _MARGIN, least / 2)
-            ):
+            for rule in rules_of(self.flows, column, values, tally, max(least - margin, least / 2)):
                 if self._beats_chance(rule, of_row) and not self._lists_copies(rule, of_row):
                     by_target.setdefault(rule.target, []).append(rule)
             for _, rules in sorted(by_target.items()):
@@ -212,9 +214,7 @@ class _Sample:
         """Each value that was chosen for what the sample lacks may hide rows of other classes."""
         unseen = (_UNSEEN_ROWS + rule.terms - 1) * (self.weights.max() - 1)
         caught = tally.own[rule.target, rule.picks].sum()
-        return (
-            float(tally.mcc(rule.target, caught, tally.rows[rule.picks].sum() + unseen)) - _MARGIN
-        )
+        return float(tally.mcc(rule.target, caught, tally.rows[rule.picks].sum() + unseen))
 
 
 def _read(flows: Flows, rows: Ints) -> tuple[list[NDArray[Any]], Ints]:
