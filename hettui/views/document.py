@@ -71,6 +71,8 @@ class Table:
     """Whether the note is about the command's options. A report or notebook leaves it out."""
     long: Blocks | None = None
     """All the rows, where `frame` is only their start."""
+    brief: Callable[[], pd.DataFrame] | None = None
+    """What a terminal shows in place of `frame`, whose exact cells go to files and pipes."""
 
     @classmethod
     def of_blocks(cls, blocks: Blocks) -> "Table":

@@ -1,5 +1,6 @@
 """The config file, themes, and what is remembered."""
 
+import json
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ from hettui.core.errors import InputError
 from hettui.core.paths import config_dir, sample_file, state_dir
 from hettui.engine.audit.settings import AuditSettings
 from hettui.tui.state.config import Config, read_config
+from hettui.tui.state.dataset import DataSource
 from hettui.tui.state.preferences import Preferences
 from hettui.tui.state.themes import read_theme, theme_files
 from tests.tui.driving import workbench
@@ -54,11 +56,33 @@ async def test_recent_files_and_the_last_settings_come_back(tmp_path):
         assert user.panel.command() == ["info", str(log), "--leak-mcc=0.6", "--exclude=ttl"]
 
 
+async def test_a_setting_stays_with_the_dataset_that_it_was_set_on(tmp_path):
+    one, other = (shutil.copy(sample_file(), tmp_path / name) for name in ("a.csv", "b.csv"))
+    async with workbench(one) as user:
+        user.panel.change_settings(AuditSettings(leak_mcc=0.6))
+        for path, expected in [(other, AuditSettings().leak_mcc), (one, 0.6)]:
+            user.app.open(DataSource((path,)))
+            await user.wait()
+            assert user.panel.settings(AuditSettings).leak_mcc == expected
+
+
+def test_settings_once_shared_by_all_datasets_go_to_the_last_one_opened(tmp_path):
+    recent = [{"paths": [str(tmp_path / name)], "options": {}} for name in "ab"]
+    state = {"version": 1, "settings.audit": {"leak_mcc": 0.6}, "recent": recent}
+    state_dir().mkdir(parents=True)
+    (state_dir() / "workbench.json").write_text(json.dumps(state))
+    preferences = Preferences(Config(), pytest.fail)
+    for name, expected in [("b", AuditSettings()), ("a", AuditSettings(leak_mcc=0.6))]:
+        preferences.turn_to(DataSource((tmp_path / name,)))
+        assert preferences.settings(AuditSettings) == expected
+
+
 @pytest.mark.parametrize(
     "state",
     [
         "{",
         "[]",
+        '{"version": 1, "datasets": [3]}',
         '{"version": 99, "settings.audit": {"leak_mcc": 0.1}}',
         '{"version": 1, "settings.audit": {"leak_mcc": 7}, "recent": [3], "theme": 1}',
         '{"version": 1, "settings.audit": 5, "recent": [{"paths": [], "options": {}}]}',

@@ -1,6 +1,12 @@
+import pandas as pd
 import pytest
+from rich.console import Console
 
+import hettui
 from hettui.core.wording import duration_text, size_text
+from hettui.views.formats.saving import render
+from hettui.views.formats.terminal import rich_view
+from hettui.views.results.listing import flows_view
 from hettui.views.text import short_time_text
 
 
@@ -35,3 +41,14 @@ def test_a_size_has_three_figures(size, text):
 
 def test_a_short_time_has_no_year_or_fraction():
     assert short_time_text(1545407414.977) == "12-21 15:50:14"
+
+
+def test_a_terminal_rounds_flows_and_every_export_is_exact():
+    cells = {"ts": 1545407414.977123, "duration_ms": 270001331.436, "src_bytes": 1460, "port": 8080}
+    view = flows_view(hettui.load(pd.DataFrame([cells])))
+    console = Console(width=120)
+    with console.capture() as screen:
+        console.print(rich_view(view))
+    assert screen.get().split()[-7:] == ["12-21", "15:50:14", "3d", "03h", "1.46", "kB", "8080"]
+    for format in ("table", "csv", "json", "markdown", "html"):
+        assert "270001331.436" in render(view, format)

@@ -7,12 +7,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.dom import DOMNode
+from textual.events import Key
 from textual.geometry import Size
 from textual.widget import Widget
 
 from hettui.core.progress import Progress
 from hettui.core.settings import Settings
 from hettui.tui.dialogs.base import Dialog
+from hettui.tui.keys import key_name
 from hettui.tui.panels.base import WRITING, Host, Panel
 from hettui.tui.shell.start import Opening, Unopened, Welcome
 from hettui.tui.shell.tabs import TABS, PanelImport, Tab, flows_panel
@@ -175,6 +177,16 @@ class Navigator(Widget):
 
     def on_mount(self) -> None:
         self.visit(self.tab)
+
+    def on_key(self, event: Key) -> None:
+        """A key that no widget took, and that no action will, is answered all the same."""
+        is_command = event.is_printable or event.key == "enter"
+        if is_command and event.key not in self.screen.active_bindings:
+            key_of = self.workbench.key_of
+            back = f", and {key_of('app.back')} goes back" if len(self.stack) > 1 else ""
+            advice = f"{key_of('app.help')} lists the keys{back}"
+            message = f"{key_name(event.key)} does nothing here. {advice}."
+            self.workbench.notify(message, severity="warning")
 
     def fit(self, size: Size) -> None:
         """Called before the new size is laid out, so a panel's `on_resize` sees its new classes."""

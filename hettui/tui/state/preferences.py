@@ -1,7 +1,7 @@
 """What the workbench remembers between sessions: recent files, settings and the theme."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from hettui.core.errors import HettuiError, SettingError
 from hettui.core.paths import state_dir
 from hettui.core.saving import save_text
 from hettui.core.settings import Settings
+from hettui.readers.io.files import STDIN
 from hettui.tui.state.config import Config, config_file
 from hettui.tui.state.dataset import DataSource
 
@@ -19,6 +20,7 @@ S = TypeVar("S", bound=Settings)
 
 _VERSION = 1
 _MOST_RECENT = 10
+_MOST_DATASETS = 100
 
 
 class Preferences:
@@ -30,6 +32,14 @@ class Preferences:
         self._file = state_dir() / "workbench.json"
         self._state = self._read()
         self._settings: dict[type[Settings], Settings] = {}
+        self._dataset: str | None = None
+
+    def turn_to(self, source: DataSource) -> None:
+        """Use the settings last used on this source. An eps that suits one misleads on another."""
+        dataset = _key(source.paths)
+        if dataset != self._dataset:
+            self._dataset = dataset
+            self._settings = {}
 
     def defaults(self, kind: type[S]) -> S:
         """The built-in settings, with the config's in their place."""
@@ -40,11 +50,11 @@ class Preferences:
             return kind()
 
     def settings(self, kind: type[S]) -> S:
-        """The settings last used, over `defaults`."""
+        """The settings last used on the open dataset, over `defaults`."""
         if kind not in self._settings:
             self._settings[kind] = self.defaults(kind)
-            with suppress(SettingError, AttributeError):
-                remembered = self._state.get(f"settings.{kind.SECTION}", {})
+            with suppress(SettingError, AttributeError, LookupError, TypeError):
+                remembered = self._state["datasets"][self._dataset][kind.SECTION]
                 self._settings[kind] = _changed(self._settings[kind], remembered)
         return cast(S, self._settings[kind])
 
@@ -52,7 +62,13 @@ class Preferences:
         """Use these settings, and remember how they differ from `defaults`."""
         kind = type(settings)
         self._settings[kind] = settings
-        self._remember(f"settings.{kind.SECTION}", _differences(settings, self.defaults(kind)))
+        if self._dataset is None:
+            return
+        datasets = _table(self._read().get("datasets") or self._state.get("datasets"))
+        own = _table(datasets.pop(self._dataset, None))
+        own[kind.SECTION] = _differences(settings, self.defaults(kind))
+        latest = [*datasets.items(), (self._dataset, own)][-_MOST_DATASETS:]
+        self._remember("datasets", dict(latest))
 
     def completed(self, source: DataSource) -> DataSource:
         """`source`, with the config's loading options wherever it gives none."""
@@ -94,7 +110,7 @@ class Preferences:
         with suppress(OSError, ValueError):
             state = json.loads(self._file.read_text("utf-8"))
             if isinstance(state, dict) and state.get("version") == _VERSION:
-                return state
+                return _by_dataset(state)
         return {"version": _VERSION}
 
     def _remember(self, name: str, value: object) -> None:
@@ -104,6 +120,27 @@ class Preferences:
         with suppress(OSError, HettuiError):
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             save_text(self._file, text)
+
+
+def _key(paths: Sequence[Path]) -> str | None:
+    """What a dataset's settings are remembered under. Standard input has nothing to know it by."""
+    if STDIN in paths:
+        return None
+    return "\n".join(str(path.absolute()) for path in paths)
+
+
+def _by_dataset(state: dict[str, Any]) -> dict[str, Any]:
+    """Settings that were remembered for every dataset become those of the one last opened."""
+    shared = [name for name in state if name.startswith("settings.")]
+    sections = {name.removeprefix("settings."): state.pop(name) for name in shared}
+    with suppress(LookupError, TypeError):
+        if sections:
+            state["datasets"] = {_key(list(map(Path, state["recent"][0]["paths"]))): sections}
+    return state
+
+
+def _table(entry: object) -> dict[str, Any]:
+    return entry if isinstance(entry, dict) else {}
 
 
 def _changed(settings: S, values: dict[str, Any]) -> S:

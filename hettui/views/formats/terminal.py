@@ -48,7 +48,8 @@ def rich_table(table: Table) -> Group:
     """A table between its title and its note."""
     title = [literal(table.title, "bold")] if table.title else []
     note = [literal(table.note, "dim")] if table.note else []
-    return Group(*title, _Bands(table), *note)
+    shown = replace(table, frame=table.brief()) if table.brief else table
+    return Group(*title, _Bands(shown), *note)
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,7 @@ def _widest_word(text: str) -> int:
 
 def as_plain_text(view: View, progress: Progress) -> Iterator[str]:
     """The terminal layout without colour, for a file or a pipe. Long tables come last."""
-    short = tuple(table for table in view.tables if not table.long)
+    short = tuple(replace(table, brief=None) for table in view.tables if not table.long)
     page = io.StringIO()
     console = Console(file=page, width=_FILE_WIDTH, color_system=None)
     console.print(rich_view(replace(view, tables=short)))

@@ -1,18 +1,31 @@
 """Flows as a table, cell for cell as they were read."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from hettui.core.arrays import Rows
+from hettui.core.wording import duration_text, size_text
 from hettui.engine.listing.analysis import Listing, list_flows
 from hettui.engine.listing.settings import ListSettings
 from hettui.engine.scope import Scope
-from hettui.flows.columns import Kind
+from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.filters.fields import Field, Numbers
 from hettui.flows.table import Flows
 from hettui.views.document import Blocks, Numeral, Table, View
-from hettui.views.text import counted, exact_text, printable, time_text
+from hettui.views.text import (
+    counted,
+    exact_text,
+    number_text,
+    printable,
+    short_time_text,
+    time_text,
+)
+
+_LATEST_TIME = 1e11
+_SIZES = (Role.BYTES, Role.SOURCE_BYTES, Role.DESTINATION_BYTES)
 
 
 def listing_view(listing: Listing) -> View:
@@ -26,7 +39,10 @@ def listing_view(listing: Listing) -> View:
     if len(listing) < scope.rows:
         facts["Listed"] = f"the first {counted(len(listing), 'flow')}; --limit 0 lists all"
     records = Blocks(listing.frame, len(listing), len(listing.fields), listing.batches)
-    table = Table.of_blocks(Blocks(partial(_written, listing), records.rows, records.columns))
+    table = Table.of_blocks(
+        replace(records, read=partial(_written, listing, cell_texts), batches=None)
+    )
+    table = replace(table, brief=partial(_written, listing, brief_texts, slice(len(table.frame))))
     data = {"settings": settings, "scope": scope, "flows": records}
     return View("Flows", facts, (table,), data, records=records)
 
@@ -45,17 +61,39 @@ def cell_texts(field: Field, rows: Rows) -> list[str]:
     return list(map(exact_text, field.cells(rows).tolist()))
 
 
+def brief_texts(field: Field, rows: Rows) -> list[str]:
+    """As `cell_texts`, but rounded for a screen, with sizes and durations in their units."""
+    if not isinstance(field, Numbers):
+        return cell_texts(field, rows)
+    return [brief_text(cell, field.column) for cell in field.cells(rows).tolist()]
+
+
+def brief_text(number: object, column: Column) -> str:
+    """One of a column's numbers, as a person would say it."""
+    if not isinstance(number, int | float):
+        return ""
+    if column.kind is Kind.TIME:
+        return short_time_text(number) if 0 <= number < _LATEST_TIME else exact_text(number)
+    if column.role is Role.DURATION:
+        return duration_text(number * column.seconds)
+    if column.role in _SIZES or column.name.endswith("_bytes"):
+        return size_text(number)
+    return exact_text(number) if number % 1 == 0 or column.is_category else number_text(number)
+
+
 def _moment_text(seconds: float) -> str:
-    if not 0 <= seconds < 1e11:
+    if not 0 <= seconds < _LATEST_TIME:
         return exact_text(seconds)
     whole, micros = divmod(round(seconds * 1e6), 1_000_000)
     return time_text(whole) + (f".{micros:06}".removesuffix("000") if micros else "")
 
 
-def _written(listing: Listing, lines: slice) -> pd.DataFrame:
+def _written(
+    listing: Listing, write: Callable[[Field, Rows], list[str]], lines: slice
+) -> pd.DataFrame:
     rows = listing.positions(lines)
     columns = {}
     for name, field in listing.fields.items():
-        texts = cell_texts(field, rows)
+        texts = write(field, rows)
         columns[name] = list(map(Numeral, texts)) if field.column.kind is Kind.NUMBER else texts
     return pd.DataFrame(columns)

@@ -16,7 +16,7 @@ from hettui.flows.filters.fields import CLASS
 from hettui.flows.labels import NORMAL_NAME
 from hettui.tui import look
 from hettui.tui.widgets.columns import GAP
-from hettui.views.results.listing import cell_texts
+from hettui.views.results.listing import brief_texts, cell_texts
 from hettui.views.text import printable
 
 NO_LINES: Ints = np.empty(0, np.intp)
@@ -90,7 +90,7 @@ class FlowRows:
             style = plain
             if current and name == self.column:
                 style = "bold underline"
-            elif found and self.sought in text.casefold():
+            elif found and self.sought in self._exact(line, name).casefold():
                 style = f"bold {look.WARNING}"
             elif self.listing.fields[name].column is CLASS and text != NORMAL_NAME:
                 style = look.ATTACK
@@ -105,6 +105,11 @@ class FlowRows:
     def _text(self, line: int, name: str) -> str:
         page, place = divmod(line, _PAGE)
         return self._page(page, name)[place]
+
+    def _exact(self, line: int, name: str) -> str:
+        return cell_texts(self.listing.fields[name], self.listing.positions(slice(line, line + 1)))[
+            0
+        ]
 
     def _heading(self, name: str) -> str:
         settings = self.listing.settings
@@ -156,7 +161,7 @@ class FlowRows:
 
     def _read(self, page: int, name: str) -> list[str]:
         rows = self.listing.positions(slice(page * _PAGE, (page + 1) * _PAGE))
-        texts = cell_texts(self.listing.fields[name], rows)
+        texts = brief_texts(self.listing.fields[name], rows)
         widest = min(max(map(cell_len, texts), default=0), _WIDEST)
         self._widths[name] = max(self._widths.get(name, 1), widest)
         return texts

@@ -84,7 +84,7 @@ class MappingPanel(MappedPanel):
             "published",
             "paper",
             id="mapping.published",
-            tooltip="Put the paper's scores beside these, for a dataset that it maps",
+            tooltip="Put the paper's scores beside these",
         ),
         Binding(
             "v",
@@ -161,15 +161,18 @@ class MappingPanel(MappedPanel):
         self.push(EvidencePanel(chosen.row["attack"]))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "published":
-            return bool(self.result and self.result.measures.published) and not self.covered
-        return action not in ("firmness", "compare", "diagram") or not self.covered
+        return action not in ("firmness", "published", "compare", "diagram") or not self.covered
 
     def action_firmness(self) -> None:
         self.push(FirmnessPanel())
 
     def action_published(self) -> None:
-        self.push(PublishedPanel("Beside the paper"))
+        if self.result and self.result.measures.published:
+            self.push(PublishedPanel("Beside the paper"))
+        else:
+            self.notify(
+                "The paper maps only UNSW-NB15, CIC-IDS2017 and NDSec-1.", severity="warning"
+            )
 
     def action_compare(self) -> None:
         ask_for_dataset(lambda path: self.push(ComparisonPanel(path)))

@@ -171,10 +171,10 @@ class PlaybackPanel(Panel):
 
     def action_step(self, windows: int) -> None:
         self._pause()
-        self._go_to(int(self._position) + windows)
+        self._move(windows)
 
     def action_leap(self, direction: int) -> None:
-        self._go_to(int(self._position) + direction * max(round(_LEAP * self._last), 1))
+        self._move(direction * max(round(_LEAP * self._last), 1))
 
     def action_speed(self, change: int) -> None:
         self._speed = min(max(self._speed + change, 0), len(_SPEEDS) - 1)
@@ -197,6 +197,11 @@ class PlaybackPanel(Panel):
     @property
     def _last(self) -> int:
         return self.playback.run.layout.count - 1 if self.playback else 0
+
+    def _move(self, windows: int) -> None:
+        if self.playback and int(self._position) == (self._last if windows > 0 else 0):
+            self.notify(f"This is the {'last' if windows > 0 else 'first'} window.")
+        self._go_to(int(self._position) + windows)
 
     def _seek(self, typed: str) -> None:
         text = typed.strip()
