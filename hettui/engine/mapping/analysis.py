@@ -129,7 +129,11 @@ def _scores(
 
 
 def _draws(measures: Measures, settings: MapSettings, kept: Bools | slice = slice(None)) -> Floats:
-    return draw_scores(measures.stand_ins, measures.rows, measures.scope.rows, settings, kept)
+    """What chance scores, with whatever an attack gains by having more rows than a draw."""
+    draws = draw_scores(measures.stand_ins, measures.rows, measures.scope.rows, settings, kept)
+    part = rule.ScoreInputs(measures.outlying_share, measures.compared_z, measures.repetition)
+    gained = _scores(measures, settings, kept) - _scores(part, settings, kept)
+    return np.minimum(draws + np.maximum(gained, 0), [100, np.inf, 100])
 
 
 def _critical(draws: Floats, settings: MapSettings) -> Floats:

@@ -2,6 +2,9 @@
 
 Point and contextual: as many normal rows stand in for the attack, each judged as an attack row in
 its place would be. The collective score reads only the labels, so for that one they are shuffled.
+
+A mean z grows with the number of rows, as rarer values turn up. A sample cannot show that for an
+attack too large for it, so part of that attack is compared, and the draws gain what the rest adds.
 """
 
 from dataclasses import dataclass
@@ -17,6 +20,8 @@ from hettui.engine.mapping.settings import MapSettings
 _FEWEST_SAMPLED = 4_096
 _MOST_SAMPLED = 8_192
 _SAMPLED_PER_ATTACK_ROW = 8
+_DRAWS_PER_SAMPLE = 4  # larger draws would be too much alike
+_GOLDEN = (5**0.5 - 1) / 2
 _STRETCHES = 8
 _LARGEST_POISSON_MEAN = 1e15
 
@@ -29,18 +34,19 @@ class StandIns:
     """
 
     size: int
+    most_drawn: int
     totals: Floats
     """By row, running on past the end: outlying rows, prior z and post z; then by feature."""
 
     @classmethod
-    def of(cls, deviations: Floats, least_z: float) -> "StandIns":
+    def of(cls, deviations: Floats, most_drawn: int, least_z: float) -> "StandIns":
         """`deviations` is laid out as `totals` is, and its rows are in random order."""
         size = len(deviations)
         wrapped = deviations[: -(-size // _STRETCHES)]
         totals = np.concatenate([np.zeros_like(deviations[:1]), deviations, wrapped])
         # A z this high settles any draw that holds it. A higher one would swamp the totals.
         np.minimum(totals, max(2 * least_z * size, 1), out=totals)
-        return cls(size, np.cumsum(totals, axis=0, out=totals))
+        return cls(size, most_drawn, np.cumsum(totals, axis=0, out=totals))
 
     def starts(self, settings: MapSettings) -> Ints:
         """By stretch and draw: where it starts. All attacks share these."""
@@ -64,6 +70,16 @@ def sample_ranks(normal_rows: int, largest_attack: int, seed: int) -> Ints:
     return random.choice(normal_rows, min(wanted, normal_rows), replace=False)
 
 
+def largest_draw(sampled: int, normal_rows: int) -> int:
+    """The most rows that one draw from such a sample takes."""
+    return sampled if sampled == normal_rows else sampled // _DRAWS_PER_SAMPLE
+
+
+def is_compared(positions: Ints, shares: Floats) -> Bools:
+    """Picks those `shares` of the rows, evenly, and in step with no period in the data."""
+    return positions * _GOLDEN % 1 < shares
+
+
 def draw_scores(
     stand_ins: StandIns,
     class_rows: Ints,
@@ -74,7 +90,7 @@ def draw_scores(
     """By draw, attack and score: what chance gives on the `kept` features of so many `rows`."""
     scores = np.zeros((settings.permutations, len(class_rows), 3))
     starts = stand_ins.starts(settings)
-    sizes = np.minimum(class_rows, stand_ins.size)
+    sizes = np.minimum(class_rows, stand_ins.most_drawn)
     for size in np.unique(sizes).tolist():
         means = stand_ins.means(starts, size)[..., kept]
         drawn = scores_of(means[:, 0], means[:, 1:], np.zeros(len(means)), settings)

@@ -34,14 +34,8 @@ class AttackRows(NamedTuple):
     """For each of `rows`, its place in `classes`."""
     blocks: Ints
     """For each of `rows`, which of the job's bootstrap blocks it is in."""
-    block_count: int
     normal_rows: Ints
     surroundings: Surroundings
-
-    @property
-    def groups(self) -> Ints:
-        """For each of `rows`, its block and class as one number."""
-        return self.blocks * len(self.classes) + self.owners
 
 
 class DeviationSums(NamedTuple):
@@ -67,7 +61,7 @@ class Deviations(NamedTuple):
     high_cells: Ints
     """Where each of those belongs in `sums.z`, flattened."""
     group_z: Floats
-    """The whole sums of z, by `AttackRows.groups`, side and feature."""
+    """The whole sums of z, by group, side and feature."""
 
 
 class DeviationTotals:
@@ -143,7 +137,6 @@ def read_attack_rows(
         classes=np.flatnonzero(is_here),
         owners=(np.cumsum(is_here) - 1)[labels[rows]],
         blocks=np.arange(len(edges) - 1).repeat(np.diff(rows.searchsorted(edges))),
-        block_count=len(edges) - 1,
         normal_rows=np.flatnonzero(labels == NORMAL),
         surroundings=surroundings,
     )
@@ -155,15 +148,18 @@ def deviations_of(
     settings: ScoreSettings,
     floors: Floats | None = None,
     *,
+    groups: tuple[Ints, int] | None = None,
     are_normal: bool = False,
 ) -> Deviations:
     """The sums behind the point and contextual scores. Without `floors`, no z is kept apart.
 
-    Rows that `are_normal` are left out of their own windows.
+    `groups` is each row's line of `group_z`, and how many lines there are. Rows that `are_normal`
+    are left out of their own windows.
     """
     width = len(block.lines)
     sums = DeviationSums.zeros(len(block.classes), width)
-    group_z = np.zeros((block.block_count * len(block.classes), 2, width))
+    numbers, count = groups or (block.owners, len(block.classes))
+    group_z = np.zeros((count, 2, width))
     room = 0 if floors is None else 2 * width * len(block.rows)
     high_z = np.empty(room)
     high_cells = np.empty(room, np.intp)
@@ -178,7 +174,7 @@ def deviations_of(
         block.lines,
         np.ascontiguousarray(np.concatenate([before, after])),
         normal_rows,
-        np.column_stack([block.rows, block.owners, block.groups, gaps]),
+        np.column_stack([block.rows, block.owners, numbers, gaps]),
         np.array([normal.origin, normal.offset, _reach(normal, settings)]),
         settings.context_window,
         int(are_normal),
@@ -199,10 +195,8 @@ def deviations_of_normal(
     """For the normal rows of these rising `ranks`: whether each lies out, its prior and post z."""
     rows = block.normal_rows[ranks]
     alone = np.arange(len(rows))
-    chosen = block._replace(
-        rows=rows, classes=alone[:1], owners=0 * alone, blocks=alone, block_count=len(rows)
-    )
-    z = deviations_of(chosen, normal, settings, are_normal=True).group_z
+    chosen = block._replace(rows=rows, classes=alone[:1], owners=0 * alone)
+    z = deviations_of(chosen, normal, settings, groups=(alone, len(rows)), are_normal=True).group_z
     with np.errstate(over="ignore"):
         apart = block.lines.T[rows] - normal.origin - normal.offset
     is_outlying = np.abs(apart) >= _reach(normal, settings)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,13 @@ from hettui.engine.mapping.bootstrap import (
     count_outlying,
     resampled_ranges,
 )
-from hettui.engine.mapping.chance import StandIns, repetition_by_chance, sample_ranks
+from hettui.engine.mapping.chance import (
+    StandIns,
+    is_compared,
+    largest_draw,
+    repetition_by_chance,
+    sample_ranks,
+)
 from hettui.engine.mapping.deviations import (
     Deviations,
     DeviationTotals,
@@ -60,6 +67,8 @@ class Measures(ScoreInputs):
     flat_windows: Ints
     resamples: Resamples
     stand_ins: StandIns
+    compared_z: Floats
+    """`mean_z` over about as many of each attack's rows as a draw of stand-ins has."""
 
 
 class _Norms(NamedTuple):
@@ -70,6 +79,8 @@ class _Norms(NamedTuple):
     ranges: NormalRanges
     trimmed: Ints
     """By class: how many z values it drops, or 0 if it is not scored."""
+    compared: Floats
+    """By class: the share of its rows behind `Measures.compared_z`."""
 
 
 class _Scored(NamedTuple):
@@ -77,7 +88,7 @@ class _Scored(NamedTuple):
 
     deviations: Deviations
     rows: Ints
-    """By block and class."""
+    """By block, class, and whether they are compared with the stand-ins. So is `group_z`."""
     outlying: OutlyingCounts
     stand_ins: Floats
 
@@ -105,9 +116,12 @@ def measure(
     normals, repeats = _by_block(surveys, cuts, scored)
     normal = sum(normals[1:], normals[0])
     ranges = resampled_ranges(normals, bootstrap.weights, settings)
-    norms = _Norms(settings, normal, ranges, totals.trimmed)
 
     ranks = sample_ranks(normal.count, int(totals.rows.max(initial=0)), resampling.seed)
+    most_drawn = largest_draw(len(ranks), normal.count)
+    # Where every normal row stands in, more rows could turn up nothing rarer.
+    compared = np.where(len(ranks) < normal.count, most_drawn / np.maximum(counts, 1), 1)
+    norms = _Norms(settings, normal, ranges, totals.trimmed, compared)
     places = _places_by_job(ranks, [survey.normal_rows for survey in surveys])
     around = surroundings_of(surveys, settings.context_window)
     times = bootstrap.weights.T
@@ -118,13 +132,17 @@ def measure(
     )
     by_block = BlockTotals(bootstrap, scored, width)
     sample = np.empty((len(ranks), 3, width))
+    compared_rows = np.zeros(len(names))
+    compared_z = np.zeros((len(names), 2, width))
     results = flows.runner.run(_score_block, second, "Scoring attacks", progress, len(blocks))
     for found, cut, (lines, _) in zip(results, cuts, places, strict=True):
         if found:
             own = found.deviations
             totals.add(own)
             z = own.group_z.reshape(*found.rows.shape, 2, width)
-            by_block.add(cut.blocks, own.classes, found.rows, z, found.outlying)
+            by_block.add(cut.blocks, own.classes, found.rows.sum(2), z.sum(2), found.outlying)
+            compared_rows[own.classes] += found.rows[:, :, 1].sum(axis=0)
+            compared_z[own.classes] += z[:, :, 1].sum(axis=0)
             sample[lines] = found.stand_ins
     require_measured(flows.features, normal.std, totals.sums.z)
 
@@ -150,7 +168,8 @@ def measure(
         out_of_context_share=totals.sums.out_of_context[scored] / rows[:, None],
         flat_windows=totals.sums.flat[scored].astype(np.int64),
         resamples=by_block.resampled(repeats, np.array([part.count for part in normals])),
-        stand_ins=StandIns.of(sample, settings.context_sigmas),
+        stand_ins=StandIns.of(sample, most_drawn, settings.context_sigmas),
+        compared_z=compared_z[scored] / np.maximum(compared_rows[scored, None, None], 1),
     )
 
 
@@ -186,15 +205,19 @@ def _score_block(
     floors: Floats,
 ) -> _Scored | None:
     """None, without reading the features, if the job has no scored row and no stand-in."""
-    settings, normal, ranges, trimmed = norms
+    settings, normal, ranges, trimmed, compared = norms
     if not len(ranks) and not trimmed.take(flows.labels(block)).any():
         return None
     rows = read_attack_rows(flows, block, edges, trimmed > 0, around)
-    found = deviations_of(rows, normal, settings, floors[rows.classes])
-    counts = np.bincount(rows.groups, minlength=len(found.group_z))
+    picked = is_compared(block.start + rows.rows, compared[rows.classes][rows.owners])
+    shape = (len(times), len(rows.classes), 2)
+    groups = (rows.blocks * len(rows.classes) + rows.owners) * 2 + picked
+    found = deviations_of(
+        rows, normal, settings, floors[rows.classes], groups=(groups, prod(shape))
+    )
     return _Scored(
         thinned(found, trimmed[rows.classes]),
-        counts.reshape(rows.block_count, len(rows.classes)),
+        np.bincount(groups, minlength=prod(shape)).reshape(shape),
         count_outlying(rows, ranges, times),
         deviations_of_normal(rows, ranks, normal, settings),
     )

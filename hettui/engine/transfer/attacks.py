@@ -49,7 +49,7 @@ def across_attacks(
     mapping = map_attacks(flows, MapSettings(min_rows=least), progress)
     mapped = mapping.attacks
     usable = mapped["attack"].isin(network.attacks(settings.min_rows))
-    attacks = mapped.loc[usable, ["attack", "rows", "type", "by_default", "fragile"]]
+    attacks = mapped.loc[usable, ["attack", "rows", "type", "by_default", "kept", "fragile"]]
     _check(network, len(attacks), settings)
     types = dict(zip(attacks["attack"], attacks["type"], strict=True))
     trainer = Trainer(features, settings, progress)

@@ -11,7 +11,7 @@ from hettui.engine.transfer.attacks import AttackTransfer
 from hettui.engine.transfer.permutation import SIGNIFICANCE
 from hettui.engine.transfer.scenarios import NetworkTransfer
 from hettui.views.document import Numeral, Table, View
-from hettui.views.results.caveats import order_cautions
+from hettui.views.results.caveats import excluded_fact, order_cautions
 from hettui.views.results.intervals import (
     INTERVALS_NOTE,
     Interval,
@@ -20,6 +20,7 @@ from hettui.views.results.intervals import (
     seeds_fact,
     with_intervals,
 )
+from hettui.views.results.mapping import KEPT_NOTE, percents
 from hettui.views.text import counted, share_text
 
 Measure = Literal["mse", "auc"]
@@ -105,6 +106,7 @@ def _networks_view(result: NetworkTransfer) -> View:
         "Model": result.settings.model,
         "Detectors": per_class if result.detectors else "one, for any attack against normal",
         "Features": f"{len(result.features)} {'portable' if result.portable else 'in common'}",
+        **excluded_fact(result.scopes.values()),
         **seeds_fact(result.settings.repeats),
     }
     tables = [
@@ -148,8 +150,16 @@ def _attacks_view(result: AttackTransfer) -> View:
         "attacks": result.attacks,
         "permutation_test": result.test,
     }
-    tables = (*_heat_maps(result), Table("Anomaly types", result.attacks.rename(columns=HEADINGS)))
+    tables = (
+        *_heat_maps(result),
+        Table("Anomaly types", types_frame(result).rename(columns=HEADINGS), KEPT_NOTE),
+    )
     return View("Transfer across attacks", facts, tables, data, tuple(cautions), result.cells)
+
+
+def types_frame(result: AttackTransfer) -> pd.DataFrame:
+    """Each attack's type, with the share of resamples that keep it as a percentage."""
+    return result.attacks.assign(kept=percents(result.attacks["kept"]))
 
 
 def _alarm_rates(result: NetworkTransfer) -> Table:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import hettui
 from hettui.core.errors import SettingError
+from hettui.engine.mapping import chance
 from hettui.engine.mapping.analysis import map_attacks
 from hettui.engine.mapping.chance import pairs_by_chance, sample_ranks
 from hettui.engine.mapping.settings import MapSettings
@@ -61,6 +62,17 @@ def test_real_placebos_score_their_chance_level_and_real_attacks_beat_it(shared)
     assert placebos["contextual"].mean() == pytest.approx(
         placebos["contextual_chance"].mean(), abs=2
     )
+
+
+def test_a_placebo_far_larger_than_the_sample_does_not_beat_chance_by_its_size(monkeypatch):
+    monkeypatch.setattr(chance, "_FEWEST_SAMPLED", 400)
+    monkeypatch.setattr(chance, "_MOST_SAMPLED", 400)
+    random = np.random.default_rng(0)
+    rare_spikes = 1e5 * (random.random((12, 20_000)) < 0.0005)
+    columns = {f"f{n}": line + random.random(20_000) for n, line in enumerate(rare_spikes)}
+    row = hettui.map(flows_of(random.choice([*"..a"], 20_000), **columns)).attacks.iloc[0]
+    assert row["contextual"] > 50
+    assert row["passes_by_chance"][-1] == "contextual"
 
 
 def test_a_pass_that_is_no_better_than_chance_is_shown_as_that(shared, cli):

@@ -27,7 +27,6 @@ from hettui.flows.filters import quoted
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panels.base import Panel
-from hettui.tui.panels.mapping.cells import with_meaning
 from hettui.tui.panels.models.charts import Plot
 from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.panels.settings_bar import SettingsBar
@@ -39,6 +38,7 @@ from hettui.tui.widgets.layout import Drawing, cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.results.intervals import Interval, figure_text, interval_text
+from hettui.views.results.mapping_words import with_meaning
 from hettui.views.results.transfer import (
     HEADINGS,
     MEASURES,
@@ -48,6 +48,7 @@ from hettui.views.results.transfer import (
     matrix,
     matrix_texts,
     transfer_view,
+    types_frame,
     verdict,
 )
 from hettui.views.text import literal
@@ -323,5 +324,5 @@ class AttackDetails(Vertical):
     def show(self, result: AttackTransfer) -> None:
         """Show the test's answer and each attack's type."""
         self.query_one(Static).update(literal(verdict(result)))
-        attacks = result.attacks.assign(type=result.attacks["type"].map(with_meaning))
+        attacks = types_frame(result).assign(type=result.attacks["type"].map(with_meaning))
         self.query_one(FrameTable).show(attacks.rename(columns=HEADINGS))
