@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Lock
+from typing import Any
 
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
@@ -134,13 +135,16 @@ def _described(flows: Flows, task: Task, progress: Progress) -> JudgedDataset:
 def _attacks(flows: Flows, task: Task, progress: Progress) -> Iterator[Attack]:
     """Types are those that `map` gives the whole dataset."""
     labels = [label for label in task.bootstrap.strata if label != NORMAL]
-    types: dict[str, tuple[str | None, bool]] = {}
+    types: dict[str, tuple[Any, ...]] = {}
     if flows.class_counts[labels].max() >= MapSettings.min_rows:
         mapped = map_attacks(flows, MapSettings(), progress).attacks
-        types = {row.attack: (row.type, row.fragile) for row in mapped.itertuples()}  # type: ignore[misc]
+        columns = ["attack", "type", "kept", "fragile", "passes_by_chance"]
+        types = {
+            name: (kind, kept, fragile, tuple(by_chance))
+            for name, kind, kept, fragile, by_chance in mapped[columns].itertuples(index=False)
+        }
     conversations = task.conversations.bootstrap.strata if task.conversations else {}
     for label in labels:
         name = flows.classes.names[label]
-        kind, fragile = types.get(name, (None, False))
         count = len(conversations[label].rows) if conversations else None
-        yield Attack(label, name, len(task.bootstrap.strata[label].rows), count, kind, fragile)
+        yield Attack(label, name, len(task.bootstrap.strata[label].rows), count, *types.get(name, ()))

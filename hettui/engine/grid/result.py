@@ -37,9 +37,12 @@ class Attack:
     name: str
     rows: int
     conversations: int | None
-    type: str | None
+    type: str | None = None
     """None if it has too few rows to be mapped."""
-    fragile: bool
+    kept: float | None = None
+    """The share of resamples that keep the type."""
+    fragile: bool = False
+    passes_by_chance: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +125,8 @@ class EvaluateResult:
     @cached_property
     def attacks(self) -> pd.DataFrame:
         """A row for each attack of each cell, judged against the normal rows."""
-        keys = ["dataset", "detector", "attack", "type", "fragile", "rows", "conversations"]
+        keys = ["dataset", "detector", "attack", "type", "kept", "fragile", "passes_by_chance"]
+        keys += ["rows", "conversations"]
         rows = [
             {
                 **names,

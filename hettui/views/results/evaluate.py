@@ -17,7 +17,7 @@ from hettui.engine.grid.type_effect import TypeEffect
 from hettui.engine.scope import Scope
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
-from hettui.views.results.caveats import order_cautions
+from hettui.views.results.caveats import excluded_fact, order_cautions
 from hettui.views.results.intervals import (
     INTERVALS_NOTE,
     difference_word,
@@ -25,6 +25,7 @@ from hettui.views.results.intervals import (
     p_text,
     rank_table,
 )
+from hettui.views.text import share_text
 from hettui.views.text import counted, share_text
 
 HEADINGS = {
@@ -36,6 +37,7 @@ HEADINGS = {
     "mcc": "MCC, own threshold",
 }
 SIGNIFICANCE = 0.05
+TYPE_NOTE = "By each type, the resamples that keep it: ! is fragile, ~ passes only by chance."
 _MISTAKE_COLUMNS = ["dataset", "detector", "row", "label", "mistake"]
 _ORDER_EFFECT = "the types, and any detector that uses order, partly describe the file"
 
@@ -90,6 +92,7 @@ def facts(result: EvaluateResult) -> dict[str, str]:
     settings = result.settings
     fitted = "the first normal rows" if settings.with_baseline else "the scored rows, unlabelled"
     lines = {"Fitted on": fitted, "Recall": f"at {100 * settings.false_alarms:g}% false alarms"}
+    lines |= excluded_fact(Scope.of(judged.whole) for judged in result.datasets.values())
     if settings.repeats > 1:
         lines["Seeds"] = f"{settings.repeats}, for detectors that draw random numbers"
     if effect := result.type_effect:
@@ -132,8 +135,11 @@ def title(measure: str) -> str:
 
 
 def type_text(attack: Attack) -> str:
-    """An attack's type, with a question mark if it is fragile."""
-    return "too few rows" if attack.type is None else attack.type + "?" * attack.fragile
+    """An attack's type, the share of resamples that keep it, and the marks of `TYPE_NOTE`."""
+    if attack.type is None or attack.kept is None:
+        return "too few rows"
+    marks = "!" * attack.fragile + "~" * bool(attack.passes_by_chance)
+    return f"{attack.type} {share_text(attack.kept)}{marks}"
 
 
 def detector_text(detector: str) -> str:
@@ -186,9 +192,7 @@ def _attack_tables(result: EvaluateResult, detector: str) -> Iterator[Table]:
             | _cells(figures[one], *measures)
             for one in sorted(figures, key=lambda one: figures[one]["recall"].value)
         ]
-        fragile = any(one.fragile for one in judged.attacks)
-        note = "? A fragile type: see `hettui map`." if fragile else ""
-        yield Table(f"{detector} on {dataset}, most missed first", pd.DataFrame(rows), note)
+        yield Table(f"{detector} on {dataset}, most missed first", pd.DataFrame(rows), TYPE_NOTE)
 
 
 def _difference_tables(result: EvaluateResult, detector: str) -> Iterator[Table]:

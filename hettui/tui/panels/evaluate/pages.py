@@ -154,7 +154,7 @@ class Attacks(_Listed):
         ]
         frame = pd.DataFrame(rows, columns=["group", "figures", *(one.name for one in columns)])
         table.show(frame.sort_values(["recall", "auc"], kind="stable"), columns)
-        note = "In brackets, 95% intervals. The most missed come first. ?: a fragile type."
+        note = f"In brackets, 95% intervals. The most missed come first. {view.TYPE_NOTE}"
         glossary = words.glossary(selection, {name: [] for name in _BOTH})
         self.query_one(Static).update(Lines(glossary, Text(note, look.MUTED)))
 
