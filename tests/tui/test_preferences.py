@@ -56,6 +56,22 @@ async def test_recent_files_and_the_last_settings_come_back(tmp_path):
         assert user.panel.command() == ["info", str(log), "--leak-mcc=0.6", "--exclude=ttl"]
 
 
+@pytest.mark.parametrize(
+    ("exclude", "words"),
+    [
+        (["ttl"], "without ttl"),
+        (
+            ["src_packets", "dst_packets", "tcp_window", "retransmits", "rtt_ms"],
+            "without 5 columns",
+        ),
+    ],
+)
+async def test_excluded_columns_are_named_above_every_panel(exclude, words):
+    async with workbench(exclude=exclude) as user:
+        await user.press("5")
+        assert user.text.splitlines()[1].endswith(words)
+
+
 async def test_a_setting_stays_with_the_dataset_that_it_was_set_on(tmp_path):
     one, other = (shutil.copy(sample_file(), tmp_path / name) for name in ("a.csv", "b.csv"))
     async with workbench(one) as user:

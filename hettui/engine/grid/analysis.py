@@ -147,4 +147,6 @@ def _attacks(flows: Flows, task: Task, progress: Progress) -> Iterator[Attack]:
     for label in labels:
         name = flows.classes.names[label]
         count = len(conversations[label].rows) if conversations else None
-        yield Attack(label, name, len(task.bootstrap.strata[label].rows), count, *types.get(name, ()))
+        yield Attack(
+            label, name, len(task.bootstrap.strata[label].rows), count, *types.get(name, ())
+        )

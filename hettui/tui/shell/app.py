@@ -134,6 +134,7 @@ class Workbench(App[None], inherit_bindings=False):
     def adopt(self, dataset: Dataset) -> None:
         """Make a dataset that has been read the open one."""
         self.dataset = dataset
+        self.preferences.turn_to(dataset.source)
         self.navigator.clear()
         if dataset.flows.origin.stamps and dataset.source.paths != (sample_file(),):
             self.preferences.add_recent(dataset.source)

@@ -13,6 +13,8 @@ from hettui.tui.state.dataset import Dataset
 from hettui.tui.widgets.status import Readout, progress_bar
 from hettui.views.text import counted, literal
 
+_LEAST_NAME = 12
+
 
 class TabBar(Readout):
     """The tabs, each with its key."""
@@ -63,8 +65,9 @@ class Breadcrumbs(Readout):
     def text(self) -> Text:
         navigator = self._navigator
         left = _trail(navigator)
-        right = _under_way(navigator.panel) or _dataset(navigator.workbench.dataset)
-        right.truncate(max(self.size.width - left.cell_len - 2, 36), overflow="ellipsis")
+        room = max(self.size.width - left.cell_len - 2, 36)
+        right = _under_way(navigator.panel) or _dataset(navigator.workbench.dataset, room)
+        right.truncate(room, overflow="ellipsis")
         left.truncate(max(self.size.width - right.cell_len - 2, 1), overflow="ellipsis", pad=True)
         return Text.assemble(left, "  ", right)
 
@@ -96,9 +99,17 @@ def _under_way(panel: Panel) -> Text | None:
     return Text.assemble(progress_bar(job, 10), " ", literal(job.stage))
 
 
-def _dataset(dataset: Dataset | None) -> Text:
+def _dataset(dataset: Dataset | None, room: int) -> Text:
+    """Excluded columns change every result, so all else gives way to them."""
     if dataset is None:
         return Text()
     flows = dataset.flows
     parts = [dataset.source.name, counted(len(flows), "row"), *flows.narrowed]
-    return literal(f" {look.DOT} ".join(parts), look.MUTED)
+    about = literal(f" {look.DOT} ".join(parts), look.MUTED)
+    if not flows.excluded:
+        return about
+    without = literal(f" without {', '.join(sorted(flows.excluded))}", look.WARNING)
+    if without.cell_len > room - _LEAST_NAME:
+        without = literal(f" without {counted(len(flows.excluded), 'column')}", look.WARNING)
+    about.truncate(room - without.cell_len, overflow="ellipsis")
+    return Text.assemble(about, without)

@@ -1,6 +1,6 @@
 """What to know about the data behind any result: its order, shortcuts and repairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hettui.core.wording import first_few
@@ -32,6 +32,12 @@ def with_shortcut_caution(view: View, columns: Sequence[str]) -> View:
     )
     cautions = (*view.cautions, caution) if columns else view.cautions
     return replace(view, cautions=cautions, data={**view.data, "shortcut_columns": columns})
+
+
+def excluded_fact(scopes: Iterable[Scope]) -> dict[str, str]:
+    """The columns that were left out of any of several datasets, if there are some."""
+    names = sorted({name for scope in scopes for name in scope.excluded})
+    return {"Without": ", ".join(names)} if names else {}
 
 
 def repair_notes(repairs: Sequence[Repair]) -> list[str]:

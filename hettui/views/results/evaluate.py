@@ -25,7 +25,6 @@ from hettui.views.results.intervals import (
     p_text,
     rank_table,
 )
-from hettui.views.text import share_text
 from hettui.views.text import counted, share_text
 
 HEADINGS = {

@@ -84,7 +84,7 @@ class MappingPanel(MappedPanel):
             "published",
             "paper",
             id="mapping.published",
-            tooltip="Put the paper's scores beside these",
+            tooltip="Put the paper's scores beside these, for a dataset that it maps",
         ),
         Binding(
             "v",

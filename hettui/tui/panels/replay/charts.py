@@ -13,6 +13,7 @@ from hettui.engine.replay.result import ReplayResult
 from hettui.tui import look
 from hettui.tui.panels.replay.playback import WindowFrame
 from hettui.tui.widgets.bars import sparkline
+from hettui.views.results.replay import shares_text
 
 _CLUSTER_GLYPHS = f"{look.DOT}:+~=^"
 _CLUSTER_COLOURS = (look.NORMAL, look.GOOD, look.CONTEXTUAL, look.COLLECTIVE)
@@ -70,6 +71,18 @@ def confusion_matrix(counts: Confusion) -> pd.DataFrame:
     """A window's counts, true classes down and decisions across."""
     cells = [[counts.tp, counts.fn], [counts.fp, counts.tn]]
     return pd.DataFrame(cells, index=[ATTACK, NORMAL], columns=[FLAGGED, PASSED])
+
+
+def whole_run(run: ReplayResult, width: int, _: int) -> Text:
+    """The result over all windows, with the accuracy where there is room for its baseline too."""
+    line = Text.assemble(("Whole run: ", "bold"), f"flags {shares_text(run)}")
+    if not run.scored:
+        return line
+    means = run.confusion(0, run.layout.count)
+    if not math.isnan(means.mcc):
+        line.append(f"; MCC {means.mcc:.3f}")
+    more = f"; accuracy {means.accuracy:.3f}, or {means.flag_nothing_accuracy:.3f} flagging nothing"
+    return line + more if line.cell_len + len(more) <= width else line
 
 
 def running_means(means: Confusion) -> Text:

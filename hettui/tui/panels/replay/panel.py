@@ -25,6 +25,7 @@ from hettui.tui.panels.replay.charts import (
     running_means,
     scatter,
     timeline,
+    whole_run,
 )
 from hettui.tui.panels.replay.details import SummaryPanel, WhyPanel
 from hettui.tui.panels.replay.playback import Playback, PlaybackPanel, WindowFrame
@@ -53,13 +54,14 @@ class ReplayPanel(PlaybackPanel):
     )
     SETTINGS = (ReplaySettings,)
     BINDINGS = [  # noqa: RUF012
-        Binding("m", "summary", "means", id="replay.summary", tooltip="Recall by class, loadings"),
+        Binding("m", "summary", "more", id="replay.summary", tooltip="Recall by class, loadings"),
         Binding("x", "sweep", "sweep", id="replay.sweep", tooltip="Compare eps and minPts values"),
         Binding("f", "flows", "flows", id="replay.flows", tooltip="Open this window's flows"),
     ]
     DEFAULT_CSS = """
     ReplayPanel {
         Static { height: auto; }
+        #whole { height: 1; }
         #side { width: 34; }
         #scores { height: auto; }
         #matrix { height: 4; }
@@ -77,6 +79,7 @@ class ReplayPanel(PlaybackPanel):
     def compose(self) -> ComposeResult:
         yield SettingsBar(ReplaySettings, "eps", "min_pts", "window", "slide", "mode")
         yield Cautions(id="cautions")
+        yield Drawing(id="whole")
         with Horizontal():
             yield Drawing(id="scatter")
             with Vertical(id="side", classes="beside"):
@@ -167,6 +170,7 @@ class ReplayPanel(PlaybackPanel):
     def _begin(self, playback: Playback, frame: WindowFrame) -> None:
         self.query_one(Cautions).show(replay_cautions(playback.run))
         self.query_one("#scores").display = playback.run.scored
+        self.query_one("#whole", Drawing).show(partial(whole_run, playback.run))
         self.load(playback, frame)
 
     def _open_flows(self, rows: Ints, what: str) -> None:
