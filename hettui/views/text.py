@@ -105,8 +105,8 @@ def time_text(seconds: float) -> str:
 
 
 def short_time_text(seconds: float) -> str:
-    """`time_text` for a crowded table, without the year: `12-21 15:50:14`."""
-    return _dated(seconds, "%m-%d %H:%M:%S")
+    """`time_text` for a crowded table, without the year: `Dec 21 15:50:14`."""
+    return _dated(seconds, "%b %d %H:%M:%S")
 
 
 def _dated(seconds: float, form: str) -> str:

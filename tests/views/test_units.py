@@ -40,7 +40,7 @@ def test_a_size_has_three_figures(size, text):
 
 
 def test_a_short_time_has_no_year_or_fraction():
-    assert short_time_text(1545407414.977) == "12-21 15:50:14"
+    assert short_time_text(1545407414.977) == "Dec 21 15:50:14"
 
 
 def test_a_terminal_rounds_flows_and_every_export_is_exact():
@@ -49,6 +49,6 @@ def test_a_terminal_rounds_flows_and_every_export_is_exact():
     console = Console(width=120)
     with console.capture() as screen:
         console.print(rich_view(view))
-    assert screen.get().split()[-7:] == ["12-21", "15:50:14", "3d", "03h", "1.46", "kB", "8080"]
+    assert screen.get().split()[-8:] == ["Dec", "21", "15:50:14", "3d", "03h", "1.46", "kB", "8080"]
     for format in ("table", "csv", "json", "markdown", "html"):
         assert "270001331.436" in render(view, format)

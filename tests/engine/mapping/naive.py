@@ -26,7 +26,7 @@ VALUES = [
     st.sampled_from([0.0, 1.0]),  # exact ties at 2σ
     st.sampled_from([0.1, 0.1, 0.1, 0.7]),  # flat windows whose computed σ need not be 0
     st.just(0.3),
-    st.integers(0, 5).map(lambda step: 1.7e15 + step),
+    st.integers(0, 5).map(lambda step: step - 1.7e15),  # below 0, or it would be read as a time
     st.integers(-4, 4).map(lambda step: step * 1e300),
     st.sampled_from([1e300, 0.0, 1e-12, 2e-12]),
     st.integers(-9_999, 9_999).map(lambda step: step / 7),

@@ -74,8 +74,8 @@ class Region:
         shown = list(range(min(len(self.names), width * height // 3)))
         if self.selected is not None and self.selected not in shown:
             shown.append(self.selected)
-        while droppable := [place for place in shown if place != self.selected]:
-            shown.remove(droppable[-1])
+        while len(shown) > 1:
+            shown.remove([place for place in shown if place != self.selected][-1])
             more = f"+{len(self.names) - len(shown):,} more"
             names = (*(self.names[place] for place in shown), more)
             if len(lines := _packed(names, width, self.heading.cell_len)) <= height:
