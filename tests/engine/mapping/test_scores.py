@@ -122,7 +122,9 @@ def test_a_type_that_hangs_on_one_row_or_on_text_is_fragile():
     assert causes[0].endswith("% of resamples")
     assert causes[1:] == ["contextual by default without each feature's top 1% of z"]
     causes = (
-        hettui.map(flows_of(labels, x=[1] * 62, y=list(labels))).attacks["fragile_causes"].item()
+        hettui.map(flows_of(labels, x=[1] * 62, proto=list(labels)))
+        .attacks["fragile_causes"]
+        .item()
     )
     assert causes == ["contextual by default without the text features"]
 
