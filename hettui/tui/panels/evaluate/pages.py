@@ -56,7 +56,7 @@ class Types(Page):
     """Detectors by anomaly type, and the cursor's cell in words."""
 
     TITLE = "Types"
-    DEFAULT_CSS = "Types > Static { height: 5; } .-tall Types > Static { height: 8; }"
+    DEFAULT_CSS = "Types > Static { height: 5; }"
 
     @dataclass
     class Moved(Message):
@@ -91,16 +91,21 @@ class Types(Page):
         heat.cursor = (detectors.index(selection.detector), heat.cursor[1])
         shares = 2 * cells - 1 if is_area else cells
         heat.show(cells, text=lambda value: f"{value:.2f}".removeprefix("0"), shares=shares)
+        heat.styles.max_height = len(cells) + 3
+        self._explain()
 
     def on_heat_map_highlighted(self, cell: HeatMap.Highlighted) -> None:
         detector = self.selection.result.detectors[cell.heatmap.cursor[0]]
         if detector != self.selection.detector:
             self.selection = self.selection.choose(detector=detector)
             self.post_message(self.Moved(detector))
-        titled(self.query_one(Static), words.introduction(self.selection)).update(self._reading())
+        self._explain()
 
     def on_heat_map_chosen(self) -> None:
         self.post_message(self.Opened(self._group))
+
+    def _explain(self) -> None:
+        titled(self.query_one(Static), words.introduction(self.selection)).update(self._reading())
 
     def _value(self, group: Group, detector: str) -> float:
         estimate = self.selection.figures(group, detector).get(self.selection.measure)
