@@ -17,6 +17,7 @@ from hettui.core.progress import Progress, silent
 from hettui.engine.detect import analysis
 from hettui.engine.detect.analysis import NO_BASELINE, DetectResult
 from hettui.engine.detect.baseline import KIND, Baseline
+from hettui.engine.detect.learning import learn
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
 from hettui.flows.origin import Stamps
 from hettui.flows.table import Flows
@@ -94,7 +95,7 @@ def open_baseline(
     ]
     unwanted = {name.casefold() for name in left_out}
     flows = flows.exclude(c.name for c in flows.columns if c.name.casefold() in unwanted)
-    return Baseline.of(flows, progress, _shared(flows, scored) if scored else ())
+    return learn(flows, progress, _shared(flows, scored) if scored else ())
 
 
 def is_saved_baseline(path: Path) -> bool:

@@ -80,11 +80,14 @@ class Archive:
         require(sum(one.file_size for one in listed) <= _MOST_BYTES, "it is over 8 GB")
         require(all(one.compress_type in _METHODS for one in listed), "unknown compression")
         self._members = members
-        self._bare = f"hettui-{kind}.json" in members.namelist()
-        name = f"hettui-{kind}.json" if self._bare else f"{kind}.json"
+        self.is_first_release = f"hettui-{kind}.json" in members.namelist()
+        name = f"hettui-{kind}.json" if self.is_first_release else f"{kind}.json"
         self.document: dict[str, Any] = json.loads(self._members.read(name))
-        require(self._bare or self.document["format"] == f"hettui-{kind}", "it is of another kind")
-        self.version = int(self.document["version" if self._bare else "format_version"])
+        require(
+            self.is_first_release or self.document["format"] == f"hettui-{kind}",
+            "it is of another kind",
+        )
+        self.version = int(self.document["version" if self.is_first_release else "format_version"])
 
     def array(self, name: str) -> NDArray[Any]:
         """An array with the shape and type that it was saved with."""
@@ -95,7 +98,7 @@ class Archive:
     def fill(self, arrays: Arrays) -> None:
         """Read into arrays of the caller's making, so a file cannot choose a size or a type."""
         for name, array in arrays.items():
-            if self._bare:
+            if self.is_first_release:
                 stored = np.frombuffer(self._members.read(name), array.dtype).reshape(array.shape)
             else:
                 stored = self.array(name)

@@ -12,8 +12,9 @@ from sklearn.base import OutlierMixin
 from hettui.core.arrays import Floats, Ints
 from hettui.core.errors import SettingError
 from hettui.core.progress import silent
-from hettui.engine.detect.analysis import NO_BASELINE, DetectResult, detect
-from hettui.engine.detect.baseline import Baseline
+from hettui.engine.detect.analysis import NO_BASELINE, score_flows
+from hettui.engine.detect.learning import learn
+from hettui.engine.detect.parameters import Parameters
 from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.duplicates import group_rows
 from hettui.engine.features.encoder import Feature, FeatureEncoder
@@ -155,7 +156,7 @@ class MTSC(_Detector):
 class FlowDetector(_Detector):
     """hettui's own detector, as `hettui detect` runs it.
 
-    By default it learns as it goes, from the rows of each call. `with_baseline` takes the fitted
+    By default it judges the rows of each call by each other. `with_baseline` takes the fitted
     rows as known-good traffic, as `--baseline` does: do not score those same rows.
 
     >>> import pandas as pd
@@ -177,18 +178,16 @@ class FlowDetector(_Detector):
     def fit(self, X: Table, y: None = None) -> Self:
         """Learn the baseline, if there is to be one."""
         flows = flows_of(self._frame(X, fitting=True))
-        self.baseline_ = Baseline.of(flows) if self.with_baseline else NO_BASELINE
-        self.offset_ = -self._detect(flows.select(np.arange(1), "the first")).threshold
+        self.baseline_ = learn(flows) if self.with_baseline else NO_BASELINE
+        self.offset_ = -self.baseline_.threshold(self._settings(DetectSettings), Parameters())
         return self
 
     @value_errors()
     def score_samples(self, X: Table) -> Floats:
         """The score of `detect`, negated."""
         flows = flows_of(self._frame(X))
-        return in_given_order(flows, -self._detect(flows).components[:, 0].astype(float))
-
-    def _detect(self, flows: Flows) -> DetectResult:
-        return detect(flows, self._settings(DetectSettings), silent, self.baseline_)
+        found = score_flows(flows, self._settings(DetectSettings), silent, self.baseline_)
+        return in_given_order(flows, -found.totals())
 
 
 def _attributes(flows: Flows, settings: RareSettings) -> Attributes:

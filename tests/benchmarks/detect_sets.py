@@ -1,15 +1,16 @@
-"""The six labelled sets that the detector is measured on, and the cases made from each."""
+"""The labelled logs that the detector is measured on, and the cases made from each."""
 
 import numpy as np
 import pandas as pd
 
 import hettui
+from hettui.engine.evaluation.truth import judged_labels
 from hettui.flows.columns import Role
 from tests import real_data
 from tests.real_data import SHARED
 
 THINNED_SHARE = 0.02
-THINNINGS = 20
+THINNINGS = 3
 TTL = ("sttl", "dttl", "ct_state_ttl")
 FILES = {
     "UNSW": real_data.UNSW,
@@ -46,40 +47,34 @@ def labelled_set(name, **options):
     return flows.select(np.arange(150_000), "the first 150,000") if name == "KDD" else flows
 
 
+def families():
+    """The labelled logs in time order, by family. Each of the six sets is a family by itself."""
+    found = {name: [labelled_set(name)] for name in FILES}
+    for family in ("iot23", "ctu_normal", "westermo"):
+        paths = sorted((SHARED / "data/networks").glob(f"{family}_*"))
+        found[family] = [hettui.load(path, order="time") for path in paths]
+    return found
+
+
 def benign(flows):
-    return flows.select(np.flatnonzero(flows.labels() == 0), "normal rows")
+    return flows.select(np.flatnonzero(judged_labels(flows) == 0), "normal rows")
 
 
 def thinned(flows, seed):
-    """Every normal row, and a random 2% as many attack rows, in order."""
-    normal, attacks = np.flatnonzero(flows.labels() == 0), np.flatnonzero(flows.labels())
-    kept = np.random.default_rng(seed).choice(attacks, round(THINNED_SHARE * len(normal)), False)
-    return flows.select(np.sort(np.append(normal, kept)), "thinned")
+    """Every row but the attacks, and at most 2% as many attack rows as normal ones, in order."""
+    labels = judged_labels(flows)
+    attacks = np.flatnonzero(labels > 0)
+    count = min(round(THINNED_SHARE * np.sum(labels == 0)), len(attacks))
+    kept = np.random.default_rng(seed).choice(attacks, count, False)
+    return flows.select(np.sort(np.append(np.flatnonzero(labels <= 0), kept)), "thinned")
 
 
 def baseline_and_rest(flows):
     """The first 30% of the normal rows, or 10,000 at most, and all the other rows."""
-    normal = np.flatnonzero(flows.labels() == 0)
+    normal = np.flatnonzero(judged_labels(flows) == 0)
     first = normal[: min(10_000, int(0.3 * len(normal)))]
     rest = np.setdiff1d(np.arange(len(flows)), first)
     return flows.select(first, "baseline"), flows.select(rest, "the rest")
-
-
-def matrix(flows, *, logs=False):
-    """The scored columns as PyOD wants them: codes and numbers, or their signed logarithms."""
-    x = flows.read(slice(None), flows.behaviour).T.copy()
-    return np.sign(x) * np.log1p(np.abs(x)) if logs else x
-
-
-def peers():
-    from pyod.models import ecod, hbos, iforest, knn
-
-    return {
-        "isolation forest": lambda: iforest.IForest(random_state=0),
-        "ECOD": ecod.ECOD,
-        "HBOS": hbos.HBOS,
-        "nearest neighbours": knn.KNN,
-    }
 
 
 def common_columns(flows):

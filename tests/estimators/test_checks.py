@@ -31,7 +31,7 @@ BY_ROW_ORDER = {"check_methods_sample_order_invariance", "check_methods_subset_i
     ("estimator", "ruled_out"),
     [
         (SlidingDBSCAN(eps=0.2, min_pts=5), BY_ROW_ORDER),
-        (FlowDetector(threshold=1), BY_ROW_ORDER),
+        (FlowDetector(threshold=0.5), BY_ROW_ORDER),
         (PortableFeatures(columns=("duration",)), BY_ROW_ORDER),
         (MTSC(), set()),
         (EnhancedAdaBoost(trees=3, stages=3), set()),

@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
@@ -239,12 +238,6 @@ class WatchedLog(RuleBasedStateMachine):
         assert self.destroyed or not said
         rows = pd.read_csv(self.folder / "scores.csv")["row"].tolist()
         assert rows == list(range(1, len(self.seen) + 1))
-
-
-@pytest.fixture(autouse=True)
-def small_states(monkeypatch):
-    """The detector's tables take most of the time of a save, and other tests cover them."""
-    monkeypatch.setattr("hettui.engine.detect.monitor.Monitor.arrays", {})
 
 
 TestWatchedLog = WatchedLog.TestCase

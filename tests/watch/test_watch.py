@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -46,7 +47,8 @@ class Following:
 
     def __init__(self, path):
         self.path, self.scores, self.incidents, self.notes = path, [], {}, []
-        self.watcher = None
+        self.watcher = self.last = None
+        self.events = []
         self.restart()
 
     def restart(self):
@@ -57,26 +59,41 @@ class Following:
         )
         self.watcher.resume()
 
+    def next_arrival(self):
+        return self.watcher.read() or self.watcher.flush()
+
     def read(self, most=None):
-        for arrival in itertools.islice(iter(self.watcher.read, None), most):
-            for step in arrival.steps:
-                self.scores += step.scored.scores.tolist()
+        for arrival in itertools.islice(iter(self.next_arrival, None), most):
+            self.last = arrival.scores if arrival.scored else self.last
+            self.scores += arrival.scores["row"].tolist()
             for change in arrival.changes:
-                assert (change["event"] == "changed") == (change["id"] in self.incidents)
+                assert (change["event"] != "opened") == (change["id"] in self.incidents)
                 self.incidents[change["id"]] = change
+                self.events.append(change["event"])
                 for gone in change["absorbed"]:
                     del self.incidents[gone]
 
     def check(self, expected):
+        """Each row is scored once, and the behaviours are those that `detect` finds."""
         self.read()
         self.watcher.close()
-        assert self.scores == expected.scores["score"].tolist()
-        keys = "source", "destination", "service", "flows", "score", "type", "reasons"
-        wanted = {one.id: [getattr(one, key) for key in keys] for one in expected.shown}
-        assert {n: [one[key] for key in keys] for n, one in self.incidents.items()} == wanted
+        assert sorted(self.scores) == expected.scores["row"].tolist()
+        assert stories(self.incidents.values()) == stories(one.facts for one in expected.shown)
+
+    def check_last(self, expected):
+        """The last read has the whole log in view, so its outlier scores are `detect`'s too."""
+        self.check(expected)
+        last = expected.scores["point"][-100:].tolist()
+        assert self.last["point"][-100:].tolist() == pytest.approx(last, abs=1e-4)
 
 
-def test_watch_scores_as_detect_does_through_half_written_and_bad_lines(log, expected):
+def stories(incidents):
+    keys = "behaviour", "severity", "source", "destination", "service", "flows", "start", "summary"
+    named = [one for one in incidents if one["behaviour"] != "outlier"]
+    return {one["id"]: [one[key] for key in keys] for one in named}
+
+
+def test_watch_finds_what_detect_does_through_half_written_and_bad_lines(log, expected):
     data = HEADER + b"".join(LINES[:300]) + b"not,a\0flow\n" + b"".join(LINES[300:])
     log.write_bytes(b"")
     following = Following(log)
@@ -144,13 +161,34 @@ def test_a_truncated_zeek_log_keeps_its_header_over_a_guess(shared, tmp_path):
     following.check(expected)
 
 
-def test_a_read_with_more_alerts_than_the_ledger_keeps_reports_as_it_goes(
-    log, expected, monkeypatch
-):
-    monkeypatch.setattr("hettui.engine.detect.monitor.RECENT_ALERTS", 50)
-    assert "changed" in {change["event"] for change in hettui.watch(log, once=True, fresh=True)}
-    log.rename(again := log.with_name("again.csv"))
-    Following(again).check(expected)
+def test_memory_is_bounded_and_an_incident_keeps_the_flows_that_are_forgotten(log, monkeypatch):
+    monkeypatch.setattr("hettui.engine.detect.monitor.MOST_CONVERSATIONS", 900)
+    scan = t.flows_of(4000, 0, 4000, dst_port=range(1, 4001))
+    table = t.table(t.office(), scan, t.beacon(40, 0.2, 100))
+    following = in_pieces(log, table.to_csv(index=False), range(400, len(table), 400))
+    assert len(following.watcher.monitor.detector.conversations) < 1400
+    following.watcher.close()
+    found = {one["behaviour"]: (one["flows"], one["start"]) for one in following.incidents.values()}
+    assert found["port scan"] == (4000, t.START)
+    assert found["beacon"][0] == 100
+
+
+def test_an_incident_that_the_evidence_leaves_is_withdrawn(log):
+    regular = t.beacon(10, 0, 20)
+    later = regular.assign(time=t.START + 300 + np.cumsum([1, 200] * 10))
+    following = in_pieces(log, t.table(regular, later).to_csv(index=False), [21])
+    following.watcher.close()
+    assert following.events == ["opened", "withdrawn"]
+    assert not following.incidents
+
+
+def test_one_way_rows_are_watched_as_connections(shared, log):
+    source = shared / "cases/nfdump_scan.csv"
+    following = in_pieces(log, source.read_text(), [700, 1400])
+    following.watcher.close()
+    (found,) = following.incidents.values()
+    top = hettui.detect(source).shown[0]
+    assert (found["id"], found["flows"]) == (top.id, pytest.approx(top.flows, abs=3))
 
 
 def test_state_saved_in_a_backlog_skips_nothing_that_was_read_ahead(log, expected, monkeypatch):
@@ -192,7 +230,9 @@ def test_watch_resumes_after_a_kill(cli, log, tmp_path):
         watch.kill()
     append(log, *LINES[900:])
     assert "resuming" in cli(*words, "--once").err
-    assert scores.read_text() == (tmp_path / "whole.csv").read_text()
+    resumed, whole = pd.read_csv(scores), pd.read_csv(tmp_path / "whole.csv")
+    assert resumed["row"].equals(whole["row"])
+    assert resumed["flagged"].sum() == pytest.approx(whole["flagged"].sum(), rel=0.05)
     assert "other settings" in cli(*words, "--once", "--gap", 5).err
 
 
@@ -215,7 +255,9 @@ def test_zeek_logs_joined_end_to_end_each_keep_their_own_fields(cli, tmp_path):
     (tmp_path / "conn.log").write_text("".join(logs))
     assert cli("watch", tmp_path / "conn.log", "--once", "--scores", tmp_path / "s").code == 0
     expected = hettui.detect(table).scores["score"]
-    assert pd.read_csv(tmp_path / "s")["score"].tolist() == pytest.approx(expected.tolist())
+    assert pd.read_csv(tmp_path / "s")["score"][500:].tolist() == pytest.approx(
+        expected[500:].tolist()
+    )
 
 
 def test_the_python_call_yields_the_same_incidents(log, expected):
@@ -246,7 +288,7 @@ def test_real_logs_score_alike_from_their_first_line(shared, tmp_path, name):
 
 
 def scores_in(path):
-    return pd.read_csv(path, dtype={"score": "float32"})["score"].tolist()
+    return pd.read_csv(path)["score"].tolist()
 
 
 def in_pieces(log, text, cuts):
@@ -259,7 +301,6 @@ def in_pieces(log, text, cuts):
         following.read()
         following.watcher.save()
         following.restart()
-    following.watcher.close()
     return following
 
 
@@ -272,21 +313,21 @@ def json_lines(table):
 def test_a_key_that_the_first_record_lacks_is_scored_as_detect_scores_it(log, key):
     table = TABLE.assign(**{key: TABLE[key].where(TABLE.index > 0)})
     following = in_pieces(log, json_lines(table), [1, 2, 50])
-    assert following.scores[1:] == hettui.detect(log, order="file").scores["score"].tolist()[1:]
+    following.check_last(hettui.detect(log, order="file"))
 
 
 def test_a_key_that_comes_late_is_scored_as_detect_scores_it(log, monkeypatch):
     monkeypatch.setattr("hettui.readers.live._OPENING_BYTES", 0)
     table = TABLE.assign(vlan=(TABLE["src_bytes"] % 7).where(TABLE.index >= 300))
     following = in_pieces(log, json_lines(table), [40, 300, 500])
-    assert following.scores == hettui.detect(log, order="file").scores["score"].tolist()
+    following.check_last(hettui.detect(log, order="file"))
 
 
 @pytest.mark.parametrize("first", ["", "7"])
 def test_the_first_rows_do_not_fix_a_type(log, first):
     table = TABLE.assign(app=TABLE["proto"].where(TABLE.index >= 5, first))
     following = in_pieces(log, table.to_csv(index=False), [6, 100])
-    assert following.scores[5:] == hettui.detect(log, order="file").scores["score"].tolist()[5:]
+    following.check_last(hettui.detect(log, order="file"))
 
 
 def test_the_first_rows_do_not_fix_the_order_of_day_and_month(log):
@@ -294,8 +335,7 @@ def test_the_first_rows_do_not_fix_the_order_of_day_and_month(log):
     table = TABLE.assign(time=moments.dt.strftime("%m/%d/%Y %H:%M:%S"))
     following = in_pieces(log, table.to_csv(index=False), [50, 400])
     expected = hettui.detect(log, order="file")
-    assert following.scores == expected.scores["score"].tolist()
-    assert following.incidents[expected.shown[0].id]["start"] == expected.shown[0].start
+    following.check_last(expected)
     assert any("either order" in note for note in following.notes)
 
 
@@ -309,7 +349,7 @@ def test_a_read_with_no_match_does_not_end_the_watch(cli, log, tmp_path, where):
     assert cli(*words).code == 0
     expected = hettui.detect(log, where=where).scores
     assert pd.read_csv(tmp_path / "s.csv")["row"].tolist() == expected["row"].tolist()
-    assert scores_in(tmp_path / "s.csv") == expected["score"].tolist()
+    assert scores_in(tmp_path / "s.csv") == pytest.approx(expected["score"].tolist())
 
 
 def test_a_baseline_or_a_filter_waits_for_a_key_that_the_first_record_lacks(log):

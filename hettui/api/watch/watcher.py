@@ -6,7 +6,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,11 +21,13 @@ from hettui.core.errors import InputError
 from hettui.core.interrupts import uninterrupted
 from hettui.core.paths import state_dir
 from hettui.core.progress import Progress, silent
-from hettui.core.saving import Inputs, check_targets, naming_write_errors
-from hettui.engine.detect.analysis import components_of, score_table
+from hettui.core.saving import Inputs, check_targets, naming_write_errors, saving
+from hettui.engine.detect.analysis import score_table
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.monitor import Change, Monitor, Step
+from hettui.engine.detect.incidents.changes import Change
+from hettui.engine.detect.monitor import Monitor, Scored
 from hettui.engine.detect.settings import AlertSettings, WatchSettings
+from hettui.engine.detect.state import restored, stored
 from hettui.flows.table import Flows
 from hettui.readers.io.rotation import earlier_files
 from hettui.readers.live import ParserState
@@ -33,6 +35,7 @@ from hettui.readers.live import ParserState
 KIND = "watch"
 POLL_SECONDS = 0.1
 SAVE_SECONDS = 10.0
+QUIET_SECONDS = 5.0
 _FRESH = "Start again with --fresh"
 
 
@@ -41,18 +44,16 @@ class Arrival(NamedTuple):
 
     flows: Flows | None
     rows_before: int
-    steps: list[Step]
+    scored: list[Scored]
+    """The rows whose connections are complete, which may include earlier reads' rows."""
     changes: list[Change]
 
     @property
     def scores(self) -> pd.DataFrame:
-        """A line for each flow, as `detect` writes them."""
-        if not self.flows:
-            return score_table(np.empty(0, int), np.empty((0, 4), "f4"), np.empty(0, bool))
-        rows = self.flows.input_rows().astype(np.int64) + self.rows_before
-        components = np.concatenate([components_of(step.scored) for step in self.steps])
-        flagged = np.concatenate([step.scored.is_flagged for step in self.steps])
-        return score_table(rows, components, flagged)
+        """A line for each scored row, as `detect` writes them."""
+        nothing = score_table(np.empty(0, int), np.empty((3, 0), np.float32), np.empty(0, bool))
+        tables = [score_table(one.rows, *one.scores) for one in self.scored]
+        return pd.concat(tables, ignore_index=True) if tables else nothing
 
 
 class Watcher:
@@ -86,6 +87,7 @@ class Watcher:
         self._score_marks: dict[str, dict[str, Any]] = {}
         self._is_unsaved = False
         self._has_scored = False
+        self._read_at = time.monotonic()
         self._resources = ExitStack()
         self._resources.callback(self.log.close)
 
@@ -114,7 +116,18 @@ class Watcher:
         """Score what has been written since the last call, or a few megabytes of it."""
         batch = self.log.read()
         if not batch:
-            return None
+            return self.flush() if time.monotonic() - self._read_at > QUIET_SECONDS else None
+        self._read_at = time.monotonic()
+        return self._take(batch)
+
+    def flush(self) -> Arrival | None:
+        """Score the rows that are waiting for the rest of their connections, if any are."""
+        self._read_at = math.inf
+        arrival = self._take(None) if self.monitor else None
+        return arrival if arrival and arrival.scored else None
+
+    def _take(self, batch: LogBatch | None) -> Arrival:
+        bookmark = batch.bookmark if batch else None
         with ExitStack() as stack:
             # Before the first flows a signal costs nothing, and need not wait for the compiler.
             if self._has_scored or self._is_unsaved:
@@ -123,12 +136,12 @@ class Watcher:
             self._is_unsaved = False  # a batch that is half scored must never be saved
             arrival = self._score(batch)
             stack.enter_context(uninterrupted())
-            if self._scores and arrival.flows:
+            if self._scores and arrival.scored:
                 self._scores.append(arrival.scores)
             self.changes += arrival.changes
-            self._bookmark = batch.bookmark or self._bookmark
-            self._has_scored |= bool(arrival.flows)
-            self._is_unsaved = was_unsaved or batch.bookmark is not None
+            self._bookmark = bookmark or self._bookmark
+            self._has_scored |= bool(arrival.scored)
+            self._is_unsaved = was_unsaved or bookmark is not None or bool(arrival.scored)
         return arrival
 
     def rescore_with(self, settings: WatchSettings, baseline: Baseline) -> None:
@@ -160,15 +173,16 @@ class Watcher:
             return
         if self._scores:
             self._score_marks[self._scores.key] = self._scores.mark(self.rows)
+        monitor, arrays = stored(self.monitor) if self.monitor else (None, {})
         document = {
             "terms": self._terms,
             "place": self._bookmark.checkpoint,
             **self._bookmark.parser.to_json(),
             "scores": self._score_marks,
             "undelivered": list(self.changes),
-            "monitor": self.monitor.layout if self.monitor else None,
+            "monitor": monitor,
         }
-        archive.write(self._state, KIND, document, self.monitor.arrays if self.monitor else {})
+        archive.write(self._state, KIND, document, arrays)
         self._is_unsaved = False
 
     def close(self) -> None:
@@ -201,12 +215,14 @@ class Watcher:
                 saved_at = time.monotonic()
             if not arrival:
                 time.sleep(POLL_SECONDS)
+        if self.flush():
+            yield self.changes
         # A last line with no break may be half written, so the saved state stops short of it.
         self._is_unsaved |= not self.log.parser.doubt
         self.save()
         self._state = None
         self.log.follower.ended = True
-        while self.read():
+        while self.read() or self.flush():
             yield self.changes
         if self.log.parser.doubt:
             raise self.log.parser.doubt
@@ -217,15 +233,15 @@ class Watcher:
         elif not self.monitor:
             self._note(f"none of the {self.rows:,} flows matched the filter")
 
-    def _score(self, batch: LogBatch) -> Arrival:
-        flows = batch.flows
-        if self.monitor and batch.history:
-            self.monitor.relearn_from(batch.history)
-        if not flows:
+    def _score(self, batch: LogBatch | None) -> Arrival:
+        if self.monitor and not batch:
+            return Arrival(None, self.rows, *self.monitor.flush())
+        if self.monitor and batch and batch.history:
+            self.monitor = self.monitor.relearned_from(batch.history)
+        if not (batch and batch.flows):
             return Arrival(None, self.rows, [], [])
-        if not self.monitor:
-            self.monitor = Monitor.suited_to(flows, self.settings, self.baseline)
-        return Arrival(flows, self.rows, *self.monitor.feed(flows))
+        self.monitor = self.monitor or Monitor.started(self.settings, self.baseline)
+        return Arrival(batch.flows, self.rows, *self.monitor.feed(batch.flows, self.rows))
 
     def _claim_files(self, scores: Path | None, inputs: Inputs) -> None:
         self._scores = ScoreFile(scores) if scores else None
@@ -244,10 +260,10 @@ class Watcher:
     def _restore(self, state: Path) -> None:
         with archive.opened(state, KIND, _FRESH) as saved:
             document = saved.document
-            if document["terms"] != self._terms:
+            if not self._shares_terms(saved):
                 raise InputError("was saved with other settings or baseline", _FRESH, str(state))
             if document["monitor"]:
-                self.monitor = Monitor.restored(saved, self.settings, self.baseline)
+                self.monitor = restored(saved, self.settings, self.baseline)
             self._bookmark = Bookmark(document["place"], ParserState.from_json(document))
             self.changes += document.get("undelivered", [])
             sizes = document.get("kept", {})  # all that the first release knew of a score file
@@ -265,8 +281,30 @@ class Watcher:
     def _default_state(self) -> Path | None:
         if self.log.is_stream:
             return None
-        name = hashlib.sha256(json.dumps([str(self.log.path.absolute()), self._terms]).encode())
         folder = state_dir() / KIND
         with naming_write_errors(folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return folder / f"{name.hexdigest()[:24]}.state"
+            state = folder / self._state_name(self._terms)
+            if not state.exists() and (old := self._first_release_state(folder)):
+                with saving(state) as file:
+                    file.write(old.read_bytes())
+        return state
+
+    def _state_name(self, terms: list[str]) -> str:
+        name = hashlib.sha256(json.dumps([str(self.log.path.absolute()), terms]).encode())
+        return f"{name.hexdigest()[:24]}.state"
+
+    def _first_release_state(self, folder: Path) -> Path | None:
+        """Its state for this watch, which is named by another digest of the baseline."""
+        for path in folder.glob("*.state") if self.baseline.fitted else ():
+            with suppress(InputError), archive.opened(path, KIND, _FRESH) as saved:
+                is_this_log = path.name == self._state_name(saved.document["terms"])
+                if saved.is_first_release and is_this_log and self._shares_terms(saved):
+                    return path
+        return None
+
+    def _shares_terms(self, saved: archive.Archive) -> bool:
+        *words, digest = saved.document["terms"]
+        if saved.is_first_release and self.baseline.fitted and digest != Baseline().digest:
+            digest = self.baseline.digest
+        return [*words, digest] == self._terms

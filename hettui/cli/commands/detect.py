@@ -46,11 +46,11 @@ class DetectFiles(ScoreFiles):
 def command(
     paths: Paths, files: DetectFiles, settings: DetectSettings, options: LoadOptions, output: Output
 ) -> None:
-    """Score each flow from past flows only, and rank the incidents, with reasons."""
+    """Find scans, beacons, guessing and other incidents without labels, and score each flow."""
     from hettui.api.detect import open_baseline
     from hettui.core.kernels import warm_up
     from hettui.engine.detect.analysis import detect
-    from hettui.engine.detect.baseline import Baseline
+    from hettui.engine.detect.learning import learn
     from hettui.views.formats.saving import save_table
     from hettui.views.results.detect import detect_view
 
@@ -63,6 +63,6 @@ def command(
         if files.scores:
             save_table(files.scores, result.score_lines, len(flows), flows, progress)
         if files.save_baseline:
-            to_save = baseline if files.baseline else Baseline.of(flows, progress)
+            to_save = baseline if files.baseline else learn(flows, progress)
             to_save.save(files.save_baseline)
     output.show(view, flows.origin.paths)

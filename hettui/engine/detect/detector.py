@@ -1,111 +1,250 @@
-"""`Detector`: scores flows in the order that they are given. Its memory is fixed."""
+"""`Detector`: the steps that `detect` takes once, and `watch` for each read of its log.
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+Connections are counted into conversations, behaviours explain some of those, and then each
+connection is scored: by its behaviour, or as an outlier.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools
-from hettui.core.errors import SettingError
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.progress import Progress
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.batch import Batch
-from hettui.engine.detect.encoding import BATCH_ROWS, Encoder, scored_columns
-from hettui.engine.detect.memory import Memory, Norm
-from hettui.engine.detect.mutes import silence
-from hettui.engine.detect.pacing import paces_of
-from hettui.engine.detect.recipe import ALONE, WITH_BASELINE
-from hettui.engine.detect.scoring import Terms, score
+from hettui.engine.detect.behaviours.registry import BEHAVIOURS
+from hettui.engine.detect.conversations import NAMED, Conversations, keys_of
+from hettui.engine.detect.explanation import UNEXPLAINED, Explanation
+from hettui.engine.detect.facts import FactReader, Mark, Table
+from hettui.engine.detect.hashing import Hashes
+from hettui.engine.detect.names import Names
+from hettui.engine.detect.network import Network, Schema
+from hettui.engine.detect.outliers.alerts import Alerts, Flagged
+from hettui.engine.detect.outliers.bins import BinReader, Bins
+from hettui.engine.detect.outliers.neighbours import STRETCH, local_surprisals
+from hettui.engine.detect.outliers.rarity import LEAST_FLOWS, Rarity
+from hettui.engine.detect.outliers.sample import Sample, is_drawn
+from hettui.engine.detect.outliers.score import COMPONENTS, outlier_components
+from hettui.engine.detect.parameters import Parameters
 from hettui.engine.detect.settings import AlertSettings
-from hettui.engine.detect.tables import Table
 from hettui.flows.table import Flows
 
+Components = NDArray[np.float32]
+"""A line for each of `COMPONENTS`, and an entry for each connection. Their sum is its score."""
 
-class Scored(NamedTuple):
-    batch: Batch
-    scores: Terms
-    terms: Terms
-    verdicts: Table
-    """One for each flagged flow."""
+_FACT_COLUMNS = 16
+_COMPONENT_OF = np.array([COMPONENTS.index(behaviour.type.value) for behaviour in BEHAVIOURS])
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """Connections that have been counted, and the means to read them again."""
+
+    facts: FactReader
+    bins: BinReader
+    places: Ints
+    """Each one's conversation."""
+    kinds: Ints
 
     @property
-    def first(self) -> int:
-        return self.batch.first
+    def flows(self) -> Flows:
+        """The connections."""
+        return self.facts.flows
 
-    @property
-    def is_flagged(self) -> Bools:
-        marks = np.zeros(len(self.scores), bool)
-        marks[self.verdicts["row"] - self.first] = True
-        return marks
 
-    def parts(self, alerts: int) -> Iterator["Scored"]:
-        """Runs of these flows, each with at most so many alerts."""
-        cuts = [0, *(self.verdicts["row"][alerts::alerts] - self.first).tolist(), len(self.scores)]
-        for number, (start, stop) in enumerate(pairwise(cuts)):
-            rows, verdicts = slice(start, stop), self.verdicts[number * alerts :][:alerts]
-            yield Scored(
-                self.batch.part(start, stop), self.scores[rows], self.terms[rows], verdicts
-            )
+class Margin(NamedTuple):
+    """The connections just before some others, which are neighbours of the first of those."""
+
+    bins: Bins
+    counts: Bools
+
+
+class Scores(NamedTuple):
+    """Some connections' scores."""
+
+    components: Components
+    is_flagged: Bools
 
 
 class Detector:
-    def __init__(self, columns: Sequence[str], settings: AlertSettings, baseline: Baseline) -> None:
-        self.columns, self.settings = tuple(columns), settings
-        self.memory = Memory.empty(len(columns))
-        self.use(baseline)
+    """The conversations and alerts so far. `columns` are those that outliers are scored on."""
 
-    @classmethod
-    def suited_to(cls, flows: Flows, settings: AlertSettings, baseline: Baseline) -> "Detector":
-        baseline.check_columns(flows)
-        columns = baseline.fitted.columns if baseline.fitted else scored_columns(flows)
-        return cls(columns, settings, baseline)
+    def __init__(
+        self,
+        columns: Sequence[str],
+        settings: AlertSettings,
+        baseline: Baseline,
+        parameters: Parameters = Parameters(),  # noqa: B008
+    ) -> None:
+        self.columns = tuple(columns)
+        self.parameters = parameters
+        self.schema = Schema()
+        self.names = Names()
+        self.conversations = Conversations(settings.gap)
+        self.alerts = Alerts(Conversations(settings.gap))
+        self.connections = 0
+        self.flagged = 0
+        self.is_whole = True
+        self.use(settings, baseline)
 
-    def use(self, baseline: Baseline) -> None:
-        """Score against this baseline, which has the same columns, from now on."""
-        self.baseline, fitted = baseline, baseline.fitted
-        self.norm, self.recipe = (fitted.norm, WITH_BASELINE) if fitted else (Norm.none(), ALONE)
-        self.threshold = self.settings.threshold or self.recipe.threshold
-        if self.settings.false_alarms is not None:
-            if not fitted:
-                raise SettingError("false-alarms needs a baseline. Give one, or use threshold.")
-            self.threshold = fitted.threshold_for(self.settings.false_alarms)
+    def use(self, settings: AlertSettings, baseline: Baseline) -> None:
+        """Score with these from now on."""
+        self.settings = settings
+        self.baseline = baseline
+        self.threshold = baseline.threshold(settings, self.parameters)
 
-    def add_columns(self, names: Sequence[str]) -> None:
-        """Score these too, as if every earlier flow had lacked them. A baseline fixes them."""
-        known = set(self.columns)
-        new = [name for name in names if name not in known]
-        if new and not self.baseline.fitted:
-            self.columns += tuple(new)
-            self.memory = self.memory.widened(len(new))
+    def count(self, flows: Flows, progress: Progress, is_new: Bools | None = None) -> Counted:
+        """Add these connections to their conversations. Those that are not new only continue."""
+        self.schema = Schema._make(map(max, self.schema, Schema.of(flows)))
+        reader = FactReader(flows, self.names, self.settings.local, self.connections)
+        places = np.empty(len(flows), np.int32)
+        kinds = np.empty(len(flows), np.int32)
 
-    @property
-    def flows(self) -> int:
-        return int(self.memory.totals["flows"][0])
+        def read(rows: slice) -> tuple[slice, Table, Hashes]:
+            facts = reader.read(rows)
+            kinds[rows] = facts["kind"]
+            if is_new is not None:
+                facts["marks"] |= ~is_new[rows] * np.uint32(Mark.CONTINUED)
+            return rows, facts, keys_of(facts)
 
-    def scan(self, flows: Flows, batch_rows: int = BATCH_ROWS) -> Iterator[Scored]:
-        """Score `flows` as the next to arrive, while another thread counts the next batch."""
-        batches, runner = (
-            Encoder(flows, self.columns).batches(self.flows, batch_rows),
-            flows.runner.here,
-        )
-        known, ready = (self.memory, self.norm, self.recipe), None
-        for batch in batches:
-            if ready is None:
-                ready = batch, paces_of(batch, *known)
-            else:
-                coming = runner.submit(paces_of, (batch, *known))
-                yield self._score(*ready)
-                ready = batch, runner.result(coming)
-        if ready:
-            yield self._score(*ready)
+        runner = flows.runner.here
+        jobs = [(rows,) for rows in runner.blocks(len(flows), _FACT_COLUMNS)]
+        for rows, facts, keys in runner.run(read, jobs, "Grouping conversations", progress):
+            places[rows] = self.conversations.add(facts, keys)
+        self.connections += len(flows)
+        return Counted(reader, BinReader(flows, self.columns, self.names), places, kinds)
 
-    def _score(self, batch: Batch, paces: Table) -> Scored:
-        first, known = batch.first, (self.memory, self.norm, self.recipe)
-        scores, terms, verdicts = score(batch, paces, *known, self.threshold)
-        if self.baseline.mutes:
-            rows, loud = verdicts["row"] - first, np.zeros(len(scores), bool)
-            loud[rows] = verdicts["loud"]
-            silence(self.baseline.mutes, batch, loud, scores, terms)
-            verdicts["score"], verdicts["terms"] = scores[rows], terms[rows]
-            verdicts = verdicts[verdicts["score"] > np.float64(self.threshold)]
-        return Scored(batch, scores, terms, verdicts)
+    def explain(self) -> Explanation:
+        """Test the conversations so far for every behaviour."""
+        known = self.baseline.fitted.traffic if self.baseline.fitted else None
+        network = Network(self.conversations.table, self.schema, self.names, known, self.is_whole)
+        return Explanation.of(network, self.baseline.mutes)
+
+    def sample(self, counted: Counted, is_open: Bools, among: int) -> Sample:
+        """The part of a sample of `among` connections that falls on those that `is_open` marks."""
+        first = counted.facts.first
+        drawn = [np.empty(0, int)]
+        for block in counted.flows.runner.blocks(len(is_open), 1):
+            rows = block.start + np.flatnonzero(is_open[block])
+            drawn.append(rows[is_drawn(first + rows, among)])
+        rows = np.concatenate(drawn)
+        table = self.conversations.table
+        places = counted.places[rows]
+        keys = table["key"][places]
+        sources = table["source"][places]
+        return Sample(first + rows, keys, sources, counted.kinds[rows], counted.bins.read(rows))
+
+    def rarity(self, sample: Sample, prior: Floats | None = None) -> Rarity | None:
+        """Against the baseline, or else the sample itself. None if that is too small."""
+        weights = sample.weights(self.parameters.damping, self.schema.hosts)
+        if fitted := self.baseline.fitted:
+            surprisals = fitted.frequencies.surprisals(sample.bins)
+            return Rarity.of(fitted.frequencies, fitted.scale, sample, surprisals, weights)
+        is_enough = len(weights) >= LEAST_FLOWS and bool(self.columns)
+        return Rarity.alone(sample, weights, prior) if is_enough else None
+
+    def score(
+        self,
+        counted: Counted,
+        explanation: Explanation,
+        rarity_at: Callable[[int], Rarity | None],
+        progress: Progress,
+        margin: Margin | None = None,
+        blocks: Sequence[slice] = (),
+    ) -> Scores:
+        """Score the connections, each block by the rarity for its start, and keep the alerts."""
+        flows = counted.flows
+        runner = flows.runner.here
+        components = np.empty((len(COMPONENTS), len(flows)), np.float32)
+        scores = Scores(components, np.empty(len(flows), bool))
+
+        def score_block(rows: slice) -> Flagged | None:
+            block = _Block(self, counted, explanation, rows, margin)
+            return block.score(rarity_at(rows.start), scores)
+
+        jobs = [(rows,) for rows in blocks or self._blocks(counted)]
+        for flagged in runner.run(score_block, jobs, "Scoring flows", progress):
+            if flagged:
+                self.alerts.add(flagged)
+        self.flagged += int(np.count_nonzero(scores.is_flagged))
+        return scores
+
+    def tidy_names(self) -> pa.Array:
+        """Forget the names that nothing refers to, and give the others."""
+        table = self.conversations.table
+        used = [self.alerts.details["texts"].ravel(), *(table[field] for field in NAMED)]
+        return self.names.keep(np.concatenate(used))
+
+    def _blocks(self, counted: Counted) -> list[slice]:
+        """They end where stretches do, so their size changes no score."""
+        rows = len(counted.flows)
+        size = counted.flows.runner.rows_per_block(len(self.columns) // 2 + _FACT_COLUMNS)
+        size = max(size // STRETCH, 1) * STRETCH
+        starts = range(-(counted.facts.first % STRETCH), rows, size)
+        return [slice(max(start, 0), min(start + size, rows)) for start in starts]
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """The scoring of one block of connections."""
+
+    detector: Detector
+    counted: Counted
+    explanation: Explanation
+    rows: slice
+    margin: Margin | None
+
+    def score(self, rarity: Rarity | None, scores: Scores) -> Flagged | None:
+        """Fill in its part of `scores`, and give its outliers."""
+        rows = self.rows
+        explanation = self.explanation
+        places = self.counted.places[rows]
+        components = np.zeros((len(COMPONENTS), len(places)))
+        if rarity:
+            components, is_out_of_place, bins = self._outlier_components(rarity)
+        is_muted = explanation.muted[places] > 0
+        components[:, is_muted] = np.minimum(components[:, is_muted], 0)
+        behaviour = explanation.behaviour[places]
+        is_certain = explanation.flags(places, lambda at: self.counted.facts.sent(rows.start + at))
+        np.maximum(components, 0, out=components, where=is_certain)
+        explained = np.flatnonzero(behaviour != UNEXPLAINED)
+        strengths = explanation.strengths(places[explained])
+        strengths[~is_certain[explained]] = self.detector.parameters.lead
+        components[_COMPONENT_OF[behaviour[explained]], explained] += strengths
+        scores.components[:, rows] = components
+        is_flagged = total(scores.components[:, rows]) > self.detector.threshold
+        scores.is_flagged[rows] = is_flagged
+        outliers = np.flatnonzero(is_flagged & (behaviour == UNEXPLAINED))
+        if not (rarity and len(outliers)):
+            return None
+        positions = rows.start + outliers
+        facts = self.counted.facts.read(positions)
+        found = components[:, outliers], is_out_of_place[outliers], bins[:, outliers]
+        return Flagged.of(facts, *found, positions, self.counted.bins, rarity.frequencies)
+
+    def _outlier_components(self, rarity: Rarity) -> tuple[Floats, Bools, Bins]:
+        counted = self.counted
+        wider = slice(max(self.rows.start - STRETCH, 0), self.rows.stop)
+        bins = counted.bins.read(wider)
+        counts = ~self.explanation.is_flagged[counted.places[wider]]
+        if self.margin and not wider.start:
+            bins = np.hstack([self.margin.bins, bins])
+            counts = np.concatenate([self.margin.counts, counts])
+        own = slice(len(counts) - (self.rows.stop - self.rows.start), None)
+        local = local_surprisals(bins, counts, counted.facts.first + self.rows.stop - len(counts))
+        surprisals = rarity.frequencies.surprisals(bins)
+        network = self.explanation.network
+        sources = network["source"][counted.places[self.rows]] if network.schema.hosts else None
+        kinds = counted.kinds[self.rows]
+        parameters = self.detector.parameters
+        found = outlier_components(rarity, surprisals[own], local[own], kinds, sources, parameters)
+        return *found, bins[:, own]
+
+
+def total(components: Components) -> Floats:
+    """The scores that these components add up to."""
+    found: Floats = components.sum(axis=0, dtype=float)
+    return found

@@ -1,27 +1,27 @@
 """How far traffic has moved from the baseline, by column and over time."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hettui.core.arrays import Floats
 from hettui.engine.detect.baseline import FittedBaseline
-from hettui.engine.detect.detector import Scored
-from hettui.engine.detect.learning import Tally, add_tokens
-from hettui.engine.detect.scoring import BURST
+from hettui.engine.detect.outliers.bins import Bins
+from hettui.engine.detect.outliers.rarity import histograms
 
 STRETCHES = 24
 DRIFTED = 0.25
 LEAST_STRETCH = 200
 _LASTING = 3
-_BURSTING = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Drift:
+    """The columns whose values are no longer the baseline's."""
+
     columns: pd.DataFrame
     """Those that drifted: `column`, mean `shift` while drifted, `since`, `still`. Worst first."""
     timeline: list[float]
@@ -29,50 +29,54 @@ class Drift:
 
     @property
     def drifted(self) -> bool:
+        """Whether any has."""
         return not self.columns.empty
 
 
 class DriftMeter:
-    """A column's shift is the share of flows that would need another token to match the baseline,
-    less the most that any quarter of the baseline differs from the rest of it."""
+    """Measures each column's shift in stretches of so many flows.
+
+    The shift is the share of flows that would need another bin to match the baseline, less the
+    most that any quarter of the baseline differs from the rest of it.
+    """
 
     def __init__(self, fitted: FittedBaseline, stretch: int) -> None:
-        folds = fitted.arrays["tallies"]
-        self.names, self.normal = fitted.columns, folds.sum(axis=0)
-        self.wander = np.max([_distance(fold, self.normal - fold) for fold in folds], axis=0)
-        self.stretch = max(stretch, LEAST_STRETCH)
-        self.tally, self.flows, self.began = np.zeros_like(self.normal), 0, 0.0
-        self.shifts: deque[tuple[float, Floats]] = deque(maxlen=STRETCHES)
+        self._names = fitted.columns
+        self._normal = fitted.tallies.sum(axis=0)
+        apart = [_distance(fold, self._normal - fold) for fold in fitted.tallies]
+        self._wander = np.max(apart, axis=0)
+        self._stretch = max(stretch, LEAST_STRETCH)
+        self._bins: Bins = np.zeros((len(self._names), 0), np.uint16)
+        self._moments: Floats = np.zeros(0)
+        self._shifts: deque[tuple[float, Floats]] = deque(maxlen=STRETCHES)
 
-    def add(self, scored: Scored) -> None:
-        """Bursts are left out: they are incidents, and not a change in the network."""
-        calm = scored.terms[:, BURST] < _BURSTING
-        tokens, times = scored.batch.tokens[calm], scored.batch.time[calm]
-        while len(times):
-            room = self.stretch - self.flows
-            if not self.flows:
-                self.began = float(times[0])
-            add_tokens(tokens[:room], self.tally)
-            self.flows += len(times[:room])
-            if self.flows == self.stretch:
-                self.shifts.append((self.began, _distance(self.tally, self.normal) - self.wander))
-                self.tally[:], self.flows = 0, 0
-            tokens, times = tokens[room:], times[room:]
+    def add(self, bins: Bins, moments: Floats) -> None:
+        """Take the next flows. Leave out those that a behaviour flags: they are no drift."""
+        bins = np.hstack([self._bins, bins])
+        moments = np.concatenate([self._moments, moments])
+        starts = range(0, len(moments) - self._stretch + 1, self._stretch)
+        for start in starts[-STRETCHES:]:
+            tally = histograms(bins[:, start : start + self._stretch])
+            began = np.nan_to_num(np.fmin.reduce(moments[start : start + self._stretch]))
+            self._shifts.append((float(began), _distance(tally, self._normal) - self._wander))
+        self._bins = bins[:, len(starts) * self._stretch :]
+        self._moments = moments[len(starts) * self._stretch :]
 
-    def report(self, moment: Callable[[float], float]) -> Drift:
-        shifts = np.reshape([shift for _, shift in self.shifts], (-1, len(self.names))).clip(0)
-        over = shifts > DRIFTED
-        lasting = np.flatnonzero(over.sum(axis=0) >= np.clip(len(over), 1, _LASTING))
-        found = [
-            (name, shifts[then, at].mean(), moment(self.shifts[then.argmax()][0]), bool(then[-1]))
-            for at, name, then in ((at, self.names[at], over[:, at]) for at in lasting)
-        ]
+    def report(self) -> Drift:
+        """The columns that were shifted in several of the latest stretches."""
+        shifts = np.reshape([shift for _, shift in self._shifts], (-1, len(self._names))).clip(0)
+        is_over = shifts > DRIFTED
+        found = []
+        for at in np.flatnonzero(is_over.sum(axis=0) >= np.clip(len(shifts), 1, _LASTING)):
+            then = is_over[:, at]
+            since = self._shifts[then.argmax()][0]
+            found.append((self._names[at], shifts[then, at].mean(), since, bool(then[-1])))
         found.sort(key=lambda line: -line[1])
         table = pd.DataFrame(found, columns=["column", "shift", "since", "still"])
         return Drift(table, shifts.max(axis=1).tolist())
 
 
-def _distance(first: Tally, second: Tally) -> Floats:
+def _distance(first: NDArray[np.number], second: NDArray[np.number]) -> Floats:
     """Total variation, by column."""
-    apart: Floats = np.abs(first / max(first[0].sum(), 1) - second / max(second[0].sum(), 1))
+    apart = np.abs(first / max(first[0].sum(), 1) - second / max(second[0].sum(), 1))
     return apart.sum(axis=1) / 2  # type: ignore[no-any-return]

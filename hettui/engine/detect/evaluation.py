@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hettui.core.arrays import Bools, Ints
-from hettui.engine.detect.encoding import has_hosts, roles_of
-from hettui.engine.detect.recipe import SECONDS_A_FLOW
+from hettui.engine.detect.facts import SECONDS_A_FLOW, has_hosts, roles_of
 from hettui.engine.evaluation.bootstrap import Bootstrap, Estimate
 from hettui.engine.evaluation.floors import BestColumn, blind_figures
 from hettui.engine.evaluation.roc import Scores

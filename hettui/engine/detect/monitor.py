@@ -1,139 +1,186 @@
-"""`Monitor`: the detector and its incidents over flows that never end, and their saved state."""
+"""`Monitor`: the detector over connections that never end, in bounded memory."""
 
-from collections import deque
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from hettui.core import archive
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.progress import silent
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.detector import Detector, Scored
+from hettui.engine.detect.detector import Counted, Detector, Margin, Scores
 from hettui.engine.detect.drift import Drift, DriftMeter
-from hettui.engine.detect.encoding import LONG_BATCH_ROWS
-from hettui.engine.detect.hashing import Hashes
-from hettui.engine.detect.ledger import CAPACITY, RECENT_ALERTS
+from hettui.engine.detect.explanation import Explanation
+from hettui.engine.detect.facts import Table
+from hettui.engine.detect.incidents.changes import Change, ChangeLog
+from hettui.engine.detect.incidents.table import IncidentTable
+from hettui.engine.detect.incidents.telling import moments
+from hettui.engine.detect.outliers.neighbours import STRETCH
+from hettui.engine.detect.outliers.rarity import Rarity
+from hettui.engine.detect.outliers.sample import Sample, is_drawn
 from hettui.engine.detect.settings import AlertSettings
-from hettui.engine.detect.tracker import Incident, IncidentTracker
+from hettui.engine.features.connections.live import Joiner, Released
 from hettui.flows.table import Flows
 
-Change = dict[str, Any]
-
+MOST_CONVERSATIONS = 150_000
 _DRIFT_STRETCH = 1000
+_REFIT_GROWTH = 1.05
+_SUSTAINED_CALLS = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """What one batch of flows did."""
+class Scored(NamedTuple):
+    """Some rows of the log, each with its connection's score."""
 
-    scored: Scored
-    ids: Hashes
-    """The incident of each of its alerts, at the time."""
-    merges: Hashes
+    rows: Ints
+    """Their numbers, from 1."""
+    scores: Scores
+    who: Table
+    """The `key`, `source` and `destination` of their conversations."""
 
 
 class Monitor:
-    def __init__(self, tracker: IncidentTracker) -> None:
-        self.tracker, self.detector = tracker, tracker.detector
-        self.use(self.detector.baseline)
+    """Scores each connection by the evidence so far, and tells what becomes of incidents."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.detector = detector
+        self.joiner = Joiner()
+        self.changes = ChangeLog()
+        self.sample = Sample.empty(len(detector.columns))
+        self.sampled_among = 0
+        self.margin = Margin(self.sample.bins, np.zeros(0, bool))
+        self.prior: Floats | None = None
+        """Frequencies that were learnt before the sample began."""
+        self.table: IncidentTable | None = None
+        self._rarity: Rarity | None = None
+        self._fitted_among = 0
+        self._begin_drift()
 
     @classmethod
-    def suited_to(cls, flows: Flows, settings: AlertSettings, baseline: Baseline) -> "Monitor":
-        return cls(IncidentTracker.suited_to(Detector.suited_to(flows, settings, baseline), flows))
-
-    @classmethod
-    def restored(
-        cls, saved: archive.Archive, settings: AlertSettings, baseline: Baseline
-    ) -> "Monitor":
-        columns, timed, hosts = saved.document["monitor"]
-        monitor = cls(
-            IncidentTracker(Detector(columns, settings, baseline), bool(timed), bool(hosts))
-        )
-        saved.fill(monitor.arrays)
-        return monitor
-
-    @property
-    def layout(self) -> list[Any]:
-        """The columns that are scored, and whether flows have times and addresses."""
-        return [self.detector.columns, self.tracker.timed, self.tracker.hosts]
-
-    @property
-    def arrays(self) -> archive.Arrays:
-        """With `layout`, all that must be kept to go on with the same scores and incidents."""
-        parts = {"memory": self.detector.memory._asdict(), "ledger": self.tracker.ledger._asdict()}
-        return {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
+    def started(cls, settings: AlertSettings, baseline: Baseline) -> "Monitor":
+        """One that has seen nothing."""
+        return cls(Detector(baseline.fitted.columns if baseline.fitted else (), settings, baseline))
 
     @property
     def drift(self) -> Drift | None:
-        return self.meter.report(self.tracker.moment) if self.meter else None
+        """How far the latest flows have moved from the baseline, if there is one."""
+        return self._meter.report() if self._meter else None
 
-    def use(self, baseline: Baseline) -> None:
-        self.detector.use(baseline)
-        self.meter = baseline.fitted and DriftMeter(baseline.fitted, _DRIFT_STRETCH)
+    def feed(self, flows: Flows, rows_before: int) -> tuple[list[Scored], list[Change]]:
+        """Take the next rows. Those that may be part of a connection wait for the rest of it."""
+        return self._take(self.joiner.push(flows, rows_before))
 
-    def relearn_from(self, history: Flows) -> None:
-        """Learn again from all earlier flows, which now read otherwise. Their alerts stand."""
-        if len(history) == self.detector.flows:
-            detector = Detector.suited_to(history, self.detector.settings, self.detector.baseline)
-            deque(detector.scan(history, LONG_BATCH_ROWS), maxlen=0)
-            self.detector = self.tracker.detector = detector
+    def flush(self) -> tuple[list[Scored], list[Change]]:
+        """Score the rows that are waiting."""
+        return self._take(self.joiner.flush())
+
+    def relearned_from(self, history: Flows) -> "Monitor":
+        """A monitor of all earlier flows, which now read otherwise. What was told stays told."""
+        fresh = Monitor.started(self.detector.settings, self.detector.baseline)
+        fresh.feed(history, 0)
+        fresh.changes = self.changes.recounted()
+        return fresh
 
     def rescore_with(self, settings: AlertSettings, baseline: Baseline) -> None:
-        """Score later flows with these. The incidents so far stand."""
-        if baseline.fitted is not self.detector.baseline.fitted:
-            columns = baseline.fitted.columns if baseline.fitted else self.detector.columns
-            detector = Detector(columns, settings, baseline)
-            detector.memory.totals["flows"] = self.detector.flows
-            self.detector = self.tracker.detector = detector
-        self.detector.settings = settings
-        self.use(baseline)
+        """Judge by these from now on. Alerts that were raised stand."""
+        detector = self.detector
+        is_same = baseline.fitted is detector.baseline.fitted
+        detector.use(settings, baseline)
+        if not is_same:
+            if baseline.fitted and baseline.fitted.columns != detector.columns:
+                self._use_columns(baseline.fitted.columns)
+            self._rarity = None
+            self._begin_drift()
+        self.table = IncidentTable(detector, detector.explain(), self.changes.earlier)
 
-    def feed(self, flows: Flows) -> tuple[list[Step], list[Change]]:
-        """Score the flows, and tell what became of each incident that they touched."""
-        self.tracker.notice_roles(flows)
-        self.detector.add_columns(flows.behaviour)
-        tracker, start = self.tracker, self.detector.flows
-        steps: list[Step] = []
-        changes: list[Change] = []
-        told, alerts, known = 0, tracker.alerts, tracker.opened
-        batches = self.detector.scan(flows, LONG_BATCH_ROWS)
-        for scored in (part for batch in batches for part in batch.parts(RECENT_ALERTS)):
-            if (
-                tracker.alerts + len(scored.verdicts) - alerts > RECENT_ALERTS
-            ):  # or some might be lost
-                changes += self._changes(steps[told:], alerts, known, flows, start)
-                told, alerts, known = len(steps), tracker.alerts, tracker.opened
-            steps.append(Step(scored, *tracker.add(scored)))
-            if self.meter:
-                self.meter.add(scored)
-        return steps, changes + self._changes(steps[told:], alerts, known, flows, start)
+    def _take(self, released: list[Released]) -> tuple[list[Scored], list[Change]]:
+        scored = []
+        for one in filter(lambda one: len(one.flows), released):
+            self._make_room()
+            explanation, found = self._score(one)
+            scored.append(found)
+            self.table = IncidentTable(self.detector, explanation, self.changes.earlier)
+        return scored, self.changes.since_last(
+            self.table
+        ) if scored and self.table is not None else []
 
-    def _changes(
-        self, steps: list[Step], alerts: int, known: int, flows: Flows, start: int
-    ) -> list[Change]:
-        """Since there were so many `alerts`, and so many incidents were `known`."""
-        tracker = self.tracker
-        if tracker.alerts == alerts:
-            return []
-        lines, ranks = tracker.touched_since(alerts), np.zeros(CAPACITY, int)
-        tracker.name(lines, flows, start)
-        ranked = tracker.ranked()
-        ranks[ranked] = range(1, len(ranked) + 1)
-        absorbed = _absorbed(np.concatenate([step.merges for step in steps]), known)
-        return [
-            _change(incident, rank, known, absorbed.get(incident.id, []))
-            for incident, rank in zip(tracker.incidents(lines), ranks[lines].tolist(), strict=True)
-        ]
+    def _score(self, released: Released) -> tuple[Explanation, Scored]:
+        detector = self.detector
+        flows = released.flows
+        new = [name for name in flows.behaviour if name not in detector.columns]
+        if new and not detector.baseline.fitted:
+            self._use_columns((*detector.columns, *new))
+        counted = detector.count(flows, silent, None if released.is_new.all() else released.is_new)
+        explanation = detector.explain()
+        is_open = ~explanation.is_flagged[counted.places]
+        rarity = self._refitted(counted, explanation, is_open & released.is_new)
+        scores = detector.score(counted, explanation, lambda _: rarity, silent, self.margin)
+        self._remember(counted, is_open)
+        each = released.of_rows
+        who = detector.conversations.table[["key", "source", "destination"]][counted.places[each]]
+        of_rows = Scores(scores.components[:, each], scores.is_flagged[each])
+        return explanation, Scored(released.rows, of_rows, who)
 
+    def _refitted(
+        self, counted: Counted, explanation: Explanation, is_open: Bools
+    ) -> Rarity | None:
+        """Add to the sample, and fit again once the log has grown by a few percent."""
+        self.sampled_among += int(np.count_nonzero(is_open))
+        among = self.sampled_among
+        sample = self.sample.then(self.detector.sample(counted, is_open, among))
+        self.sample = sample.where(is_drawn(sample.rows, among))
+        if self._rarity is None or among > _REFIT_GROWTH * self._fitted_among:
+            flagged = explanation.network["key"][explanation.is_flagged]
+            unexplained = self.sample.where(~np.isin(self.sample.conversations, flagged))
+            self._rarity = self.detector.rarity(unexplained, self.prior)
+            self._fitted_among = among
+        return self._rarity
 
-def _change(incident: Incident, rank: int, known: int, absorbed: list[int]) -> Change:
-    event = "changed" if incident.id <= known else "opened"
-    return {"event": event, "rank": rank, **incident.facts, "absorbed": absorbed}
+    def _remember(self, counted: Counted, is_open: Bools) -> None:
+        """The neighbours of the next flows, and the drift."""
+        last = slice(max(len(is_open) - STRETCH, 0), len(is_open))
+        bins = np.hstack([self.margin.bins, counted.bins.read(last)])
+        counts = np.concatenate([self.margin.counts, is_open[last]])
+        self.margin = Margin(bins[:, -STRETCH:], counts[-STRETCH:])
+        if self._meter:
+            rows = np.flatnonzero(is_open)
+            times = moments(counted.facts.times(rows), self.detector.schema.times)
+            self._meter.add(counted.bins.read(rows), times)
 
+    def _use_columns(self, columns: tuple[str, ...]) -> None:
+        """Earlier flows are taken to have lacked any column that is new."""
+        known = self.detector.columns
+        lines = [known.index(name) if name in known else len(known) for name in columns]
+        self.sample = self.sample._replace(bins=np.pad(self.sample.bins, ((0, 1), (0, 0)))[lines])
+        self.margin = self.margin._replace(bins=np.pad(self.margin.bins, ((0, 1), (0, 0)))[lines])
+        if self.prior is not None:
+            self.prior = np.pad(self.prior, ((0, 1), (0, 0)))
+            self.prior[-1, 0] = self.prior[0].sum()
+            self.prior = self.prior[lines]
+        places = np.array([columns.index(name) if name in columns else 0 for name in known], int)
+        details = self.detector.alerts.details
+        details["columns"] = places[details["columns"]]
+        self.detector.columns = columns
+        self._rarity = None
 
-def _absorbed(merges: Hashes, known: int) -> dict[int, list[int]]:
-    """By incident, the ids that it took in, of those that had been reported."""
-    taken: dict[int, list[int]] = {}
-    for gone, into in merges.tolist():
-        taken.setdefault(into, []).extend([*taken.pop(gone, []), *[gone] * (gone <= known)])
-    return taken
+    def _begin_drift(self) -> None:
+        fitted = self.detector.baseline.fitted
+        self._meter = DriftMeter(fitted, _DRIFT_STRETCH) if fitted else None
+
+    def _make_room(self) -> None:
+        """Past the limit, keep the latest conversations, and the latest that keep calling."""
+        detector = self.detector
+        conversations = detector.conversations
+        if len(conversations) > MOST_CONVERSATIONS:
+            incidents = self.table or IncidentTable(detector, detector.explain())
+            table = conversations.table
+            latest = np.argsort(-table["end"], kind="stable")
+            is_notable = (table["calls"] >= _SUSTAINED_CALLS) | (incidents.explanation.severity > 0)
+            is_kept = np.zeros(len(table), bool)
+            is_kept[latest[: MOST_CONVERSATIONS // 3]] = True
+            is_kept[latest[is_notable[latest]][: MOST_CONVERSATIONS // 3]] = True
+            self.changes.forget(incidents, ~is_kept)
+            alerts = detector.alerts
+            alerts.keep(np.isin(alerts.conversations.table["key"], table["key"][is_kept]))
+            conversations.keep(is_kept)
+            detector.is_whole = False
+        if detector.names.is_untidy:
+            detector.tidy_names()

@@ -1,47 +1,66 @@
-"""Kinds of incident that the user has called normal."""
+"""Kinds of incident that the user has called normal. A baseline keeps them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hettui.core.arrays import Bools
-from hettui.engine.detect.batch import Batch
-from hettui.engine.detect.scoring import BURST, Terms
+from hettui.engine.detect.conversations import services_of
+from hettui.engine.detect.facts import Table
+from hettui.engine.detect.hashing import joined
+
+
+class Loudness(IntEnum):
+    """How much a mute hides. Muting a rarity hides no scan, and muting a scan no guessing."""
+
+    RARE = 1
+    REPEATED = 2
+    BURST = 3
 
 
 @dataclass(frozen=True)
 class Mute:
+    """A source, destination and service whose incidents are not wanted."""
+
     name: str
     who: tuple[int | None, ...]
-    """The hashes of its source, destination and service. None stands for any."""
+    """The hashes of the three. None stands for any."""
     repeated: bool
-    """Whether the collective score is muted too. Repeats are news on a talk that was only rare."""
     loud: bool
-    """Whether bursts on one talk are muted too. Guessing is news from a host that only scanned."""
 
     def __str__(self) -> str:
         return f"{self.name} ({'repeated' if self.repeated else 'rare'})"
 
-    def covers(self, other: "Mute") -> bool:
-        """Whether it silences all that `other` would."""
-        pairs = zip(self.who, other.who, strict=True)
-        is_same = all(ours is None or ours == theirs for ours, theirs in pairs)
-        return is_same and self.repeated >= other.repeated and self.loud >= other.loud
+    @property
+    def loudness(self) -> Loudness:
+        """The loudest that it hides."""
+        if self.loud:
+            return Loudness.BURST
+        return Loudness.REPEATED if self.repeated else Loudness.RARE
 
-    def matches(self, batch: Batch) -> Bools:
-        same = np.ones(len(batch.shape), bool)
-        fields = batch.source, batch.destination, batch.service
-        for field, wanted in zip(fields, self.who, strict=True):
-            if wanted is not None:
-                same &= field == wanted
+    def matches(self, table: Table, has_hosts: bool) -> Bools:
+        """Which conversations it names. With no addresses, its source is how flows ended."""
+        source, destination, service = self.who
+        sources = [table["source"]]
+        if not has_hosts:
+            state = joined(table["protocol"], table["source"])
+            sources += [joined(state, is_unanswered) for is_unanswered in (0, 1)]
+        same = np.ones(len(table), bool)
+        if source is not None:
+            same &= np.any(np.equal(sources, source), axis=0)
+        if destination is not None:
+            same &= table["destination"] == destination
+        if service is not None:
+            same &= services_of(table) == service
         return same
 
 
-def silence(mutes: Sequence[Mute], batch: Batch, loud: Bools, scores: Terms, terms: Terms) -> None:
-    """Take from each muted flow whatever raised its score."""
+def muted_up_to(mutes: Sequence[Mute], table: Table, has_hosts: bool) -> NDArray[np.int8]:
+    """For each conversation, the `Loudness` that is hidden, or 0."""
+    levels = np.zeros(len(table), np.int8)
     for mute in mutes:
-        rows = np.flatnonzero(mute.matches(batch) & (mute.loud | ~loud))
-        muted = slice(None if mute.repeated else BURST)
-        terms[rows, muted] = np.minimum(terms[rows, muted], 0)
-        scores[rows] = np.minimum(scores[rows], terms[rows].sum(axis=1))
+        levels[mute.matches(table, has_hosts) & (levels < mute.loudness)] = mute.loudness
+    return levels

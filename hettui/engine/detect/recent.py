@@ -2,14 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hettui.core.arrays import Bools
-from hettui.engine.detect.hashing import Hashes
-from hettui.engine.detect.monitor import Step
+from hettui.core.arrays import Bools, Ints
+from hettui.engine.detect.incidents.incident import OUTLIER, Incident
+from hettui.engine.detect.incidents.table import IncidentTable
+from hettui.engine.detect.monitor import Scored
 from hettui.flows.table import Flows
 
 MOST_FLOWS = 100_000
@@ -17,45 +17,43 @@ MOST_READS = 2000
 MOST_SHOWN = 2000
 
 
-class _Read(NamedTuple):
-    flows: Flows
-    rows_before: int
-    ids: Hashes
-    hosts: Hashes
-    merges: list[list[int]]
-
-
 class RecentFlows:
+    """The rows of the last few reads, and their conversations once they are scored."""
+
     def __init__(self) -> None:
-        self.reads: deque[_Read] = deque(maxlen=MOST_READS)
+        self._reads: deque[tuple[Flows, Ints]] = deque(maxlen=MOST_READS)
+        self._scored: deque[Scored] = deque(maxlen=MOST_READS)
 
-    def add(self, flows: Flows, rows_before: int, steps: Sequence[Step]) -> None:
-        ids, batches = np.zeros(len(flows), np.int64), [step.scored.batch for step in steps]
-        for step in steps:
-            ids[step.scored.verdicts["row"] - steps[0].scored.first] = step.ids
-        hosts = np.hstack([(batch.source, batch.destination) for batch in batches])
-        merges = [merge for step in steps for merge in step.merges.tolist()]
-        self.reads.append(_Read(flows, rows_before, ids, hosts, merges))
-        while rows_before - self.reads[0].rows_before > MOST_FLOWS:
-            self.reads.popleft()
+    def add(self, flows: Flows | None, rows_before: int, scored: Sequence[Scored]) -> None:
+        """Keep one read."""
+        if flows:
+            self._reads.append((flows, flows.input_rows().astype(np.int64) + rows_before))
+        self._scored += scored
+        while self._reads and self._reads[0][1][-1] < rows_before - MOST_FLOWS:
+            self._reads.popleft()
+        while self._scored and self._scored[0].rows.max() < rows_before - MOST_FLOWS:
+            self._scored.popleft()
 
-    def of_incident(self, incident: int) -> pd.DataFrame:
-        ids = {incident}
-        for read in reversed(list(self.reads)):
-            for gone, into in reversed(read.merges):
-                if into in ids:
-                    ids.add(gone)
-        return self._frame(lambda read: np.isin(read.ids, list(ids)))
+    def of_incident(self, incident: Incident, table: IncidentTable) -> pd.DataFrame:
+        """The incident's latest rows."""
+        keys = table.explanation.network["key"][table.places[table.members(incident.id)]]
+        is_whole = incident.behaviour != OUTLIER
+        return self._frame(
+            lambda one: np.isin(one.who["key"], keys) & (is_whole | one.scores.is_flagged)
+        )
 
     def of_host(self, host: int | None) -> pd.DataFrame:
-        return self._frame(lambda read: np.logical_or(*(read.hosts == host)))
+        """The latest rows to or from the host with this hash."""
+        return self._frame(
+            lambda one: (one.who["source"] == host) | (one.who["destination"] == host)
+        )
 
-    def _frame(self, wanted: Callable[[_Read], Bools]) -> pd.DataFrame:
-        frames: list[pd.DataFrame] = []
-        room = MOST_SHOWN
-        for read in reversed(list(self.reads)):
-            if room and len(rows := np.flatnonzero(wanted(read))[-room:]):
-                frame = read.flows.frame(rows)
-                frames.insert(0, frame.set_axis(frame.index.astype(np.int64) + read.rows_before))
-                room -= len(rows)
+    def _frame(self, wanted: Callable[[Scored], Bools]) -> pd.DataFrame:
+        each = [one.rows[wanted(one)] for one in list(self._scored)]
+        rows = np.sort(np.concatenate([np.empty(0, int), *each]))[-MOST_SHOWN:]
+        frames = [
+            flows.frame(places).set_axis(pd.Index(numbers[places], name="row"))
+            for flows, numbers in list(self._reads)
+            if len(places := np.flatnonzero(np.isin(numbers, rows)))
+        ]
         return pd.concat(frames).reset_index() if frames else pd.DataFrame({"row": []})

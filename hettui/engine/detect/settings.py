@@ -1,3 +1,6 @@
+"""The settings of `detect` and `watch`."""
+
+import ipaddress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,7 +14,7 @@ class AlertSettings(Settings):
     """When a flow is an alert, and when alerts are one incident."""
 
     threshold: float | None = setting(
-        None, "Flag flows that score above this. By default 2.4, or 2 with a baseline.", above=0
+        None, "Flag flows that score above this. By default 2.75, or as the baseline sets.", above=0
     )
     false_alarms: float | None = setting(
         None,
@@ -21,13 +24,22 @@ class AlertSettings(Settings):
         metavar="SHARE",
     )
     gap: float = setting(
-        600.0, "An incident ends after this long with no alert.", above=0, metavar="SECONDS"
+        600.0, "After a pause this long, an incident has recurred.", above=0, metavar="SECONDS"
+    )
+    local: tuple[str, ...] = setting(
+        (), "A network that is inside, besides RFC 1918 and the like.", metavar="NETWORK"
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.threshold is not None and self.false_alarms is not None:
             raise SettingError("threshold and false-alarms both set the threshold. Give one.")
+        for network in self.local:
+            try:
+                ipaddress.ip_network(network.strip(), strict=False)
+            except ValueError:
+                fix = "Give one such as 192.0.2.0/24, and repeat the option for more."
+                raise SettingError(f"local must be a network, not {network!r}. {fix}") from None
 
 
 @dataclass(frozen=True)
@@ -40,7 +52,7 @@ class DetectSettings(AlertSettings):
         20, "How many incidents to show. It changes no score and no flag.", least=1, most=4000
     )
     show: Literal["all", "rare", "repeated"] = setting(
-        "all", "Which incidents to show. The repeated ones are bursts, scans and floods."
+        "all", "Which incidents to show. The repeated ones are scans, floods, beacons and the like."
     )
 
 

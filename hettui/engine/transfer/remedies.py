@@ -7,8 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from hettui.core.arrays import Floats
-from hettui.engine.detect.analysis import scores_of
-from hettui.engine.detect.recipe import ALONE
+from hettui.engine.detect.analysis import score_flows
+from hettui.engine.detect.parameters import Parameters
 from hettui.engine.evaluation.scores import Figures
 from hettui.engine.models.sampling import sample
 from hettui.engine.transfer.detectors import AttackDetectors, Trainer, TrainingSet, ranks_among
@@ -72,7 +72,7 @@ class Adaptation:
         local = self.target.train
         probabilities = self.detectors[task](local.x)
         scores = self._scores[local.rows]
-        flagged = (probabilities > 0.5) | (scores > ALONE.threshold)
+        flagged = (probabilities > 0.5) | (scores > Parameters().threshold)
         suspicion = ranks_among(probabilities, probabilities) + ranks_among(scores, scores)
         kept = flagged.copy()
         if not flagged.all():
@@ -83,10 +83,10 @@ class Adaptation:
         """Its scores are no probabilities, so the error is that of its yes or no."""
         test = self.target.test
         scores = self._scores[test.rows]
-        answers = (scores > ALONE.threshold).astype(float)
+        answers = (scores > Parameters().threshold).astype(float)
         return mean_of([figures_of(test, task, answers, scores) for task in self.detectors])
 
     @cached_property
     def _scores(self) -> Floats:
         """The label-free detector's, for every row of the target, with no baseline."""
-        return scores_of(self.target.given, self.trainer.progress).astype(float)
+        return score_flows(self.target.given, progress=self.trainer.progress).totals()

@@ -55,7 +55,7 @@ def summary_of(report: Report) -> View:
         facts["DBSCAN flags"] = shares_text(replay)
     if not isinstance(report.detect, LeftOut) and report.detect.shown:
         top = report.detect.shown[0]
-        facts["Top incident"] = f"{top.name}, {counted(top.flows, 'flow')}"
+        facts["Top incident"] = f"{top.behaviour}, {counted(top.flows, 'flow')}: {top.summary}"
     more = f" and {counted(len(others), 'more file')}" if others else ""
     return View(f"Report on {first}{more}", facts, (), {})
 
@@ -87,8 +87,8 @@ _LEADS = {
     "they come in runs, and contextual if they stand out only from their normal neighbours.",
     "replay": "A window slides along the flows, and DBSCAN flags those that join no cluster. "
     "Labels are used only to score the flags.",
-    "detect": "Each flow is scored with no labels, from the flows before it and any baseline. "
-    "Those that stand out are grouped into incidents, highest first.",
+    "detect": "Conversations are tested for named behaviours, and the other flows are scored as "
+    "outliers, with no labels. The most severe incidents come first.",
     "settings": "Give these options to hettui report to repeat it.",
     "inputs": "sha256sum gives the same checksum for the same file.",
 }

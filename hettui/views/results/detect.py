@@ -1,21 +1,27 @@
 """Incidents with their reasons, drift, and how the scores did against labels."""
 
 import json
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hettui.core.wording import size_text
 from hettui.engine.detect.analysis import DetectResult, incident_table
+from hettui.engine.detect.behaviours.base import time_in_words
 from hettui.engine.detect.drift import STRETCHES, Drift
 from hettui.engine.detect.evaluation import Evaluation
-from hettui.engine.detect.tracker import Incident, IncidentTracker
+from hettui.engine.detect.incidents.incident import Incident
+from hettui.engine.detect.incidents.table import SEVERITIES, IncidentTable
+from hettui.engine.detect.outliers.rarity import LEAST_FLOWS
 from hettui.flows.columns import Role
 from hettui.views.document import Table, View
 from hettui.views.results.intervals import INTERVALS_NOTE, interval_text
 from hettui.views.text import counted, time_text
 
+_SHORT_SECONDS = 1800.0
 _MEASURES = {
     "roc_auc": "ROC-AUC",
     "average_precision": "AP",
@@ -27,74 +33,81 @@ _MEASURES = {
 
 def detect_view(result: DetectResult) -> View:
     """A table's incidents, with any drift and any evaluation against labels."""
-    tracker = result.tracker
+    table = result.table
     evaluation = result.evaluation
     drift = result.drift
-    tables = [*incident_tables(result.shown, tracker)]
+    tables = [*incident_tables(result.shown, table)]
     if drift and drift.drifted:
-        tables.append(drift_table(drift, tracker))
+        tables.append(drift_table(drift, table))
     if evaluation:
         tables += evaluation_tables(evaluation)
     return View(
         title="Incidents",
-        facts={"Data": str(result.scope), **tracker_facts(tracker, len(result.shown))},
+        facts={"Data": str(result.scope), **detector_facts(table, len(result.shown))},
         tables=tuple(tables),
         data={
             "settings": result.settings,
             "scope": result.scope,
             "threshold": result.threshold,
-            "flagged": tracker.alerts,
-            "all_incidents": len(tracker),
+            "connections": table.detector.connections,
+            "flagged": table.detector.flagged,
+            "all_incidents": len(table),
             "baseline_flows": result.baseline.flows,
             "mutes": [mute.name for mute in result.baseline.mutes],
             "incidents": result.incidents,
             "drift": drift,
             "evaluation": evaluation and _evaluation_data(evaluation),
         },
-        cautions=tuple(tracker_cautions(tracker, drift)),
+        cautions=tuple(detector_cautions(table, drift)),
         records=result.incidents,
     )
 
 
-def live_view(shown: list[Incident], tracker: IncidentTracker, drift: Drift | None) -> View:
+def live_view(shown: list[Incident], table: IncidentTable, drift: Drift | None) -> View:
     """A live log's incidents so far."""
-    table = incident_table(shown)
+    lines = incident_table(shown)
     return View(
         title="Incidents so far",
-        facts=tracker_facts(tracker, len(shown)),
-        tables=incident_tables(shown, tracker),
-        data={"threshold": tracker.detector.threshold, "incidents": table, "drift": drift},
-        cautions=tuple(tracker_cautions(tracker, drift)),
-        records=table,
+        facts=detector_facts(table, len(shown)),
+        tables=incident_tables(shown, table),
+        data={"threshold": table.detector.threshold, "incidents": lines, "drift": drift},
+        cautions=tuple(detector_cautions(table, drift)),
+        records=lines,
     )
 
 
-def tracker_facts(tracker: IncidentTracker, shown: int) -> dict[str, str]:
+def detector_facts(table: IncidentTable, shown: int) -> dict[str, str]:
     """The counts of alerts and incidents, the baseline and the mutes."""
-    detector = tracker.detector
-    share = tracker.alerts / max(detector.flows, 1)
-    flagged = counted(tracker.alerts, "flow")
+    detector = table.detector
+    share = detector.flagged / max(detector.connections, 1)
+    flagged = f"{detector.flagged:,} of {counted(detector.connections, 'connection')}"
+    listed = "" if shown == len(table) else f"; {shown:,} shown"
     facts = {
         "Flagged": f"{flagged} ({share:.1%}) above {detector.threshold:.3g}",
-        "Incidents": f"{len(tracker):,}"
-        if shown == len(tracker)
-        else f"{shown:,} of {len(tracker):,}",
+        "Incidents": severities_text(table) + listed,
         "Baseline": "none",
     }
     if fitted := detector.baseline.fitted:
         own = f"{fitted.share_above(detector.threshold):.1%} of them above the threshold"
-        facts["Baseline"] = f"{counted(detector.baseline.flows, 'flow')}, {own}"
+        facts["Baseline"] = f"{counted(fitted.flows, 'flow')}, {own}"
     if mutes := detector.baseline.mutes:
         facts["Muted"] = ", ".join(map(str, mutes))
     return facts
 
 
-def status_text(tracker: IncidentTracker) -> str:
-    """`tracker_facts` on one line."""
-    detector = tracker.detector
-    baseline = tracker.detector.baseline
+def severities_text(table: IncidentTable) -> str:
+    """As in "2 high, 14 low"."""
+    counts = table.lines["severity"].value_counts().sort_index(ascending=False)
+    each = zip(np.take(SEVERITIES, counts.index), counts, strict=True)
+    return ", ".join(f"{count:,} {severity}" for severity, count in each) or "none"
+
+
+def status_text(table: IncidentTable) -> str:
+    """`detector_facts` on one line."""
+    detector = table.detector
+    baseline = detector.baseline
     parts = [
-        f"{tracker.alerts:,} of {counted(detector.flows, 'flow')} above {detector.threshold:.3g}",
+        f"{detector.flagged:,} of {counted(detector.connections, 'connection')} flagged",
         f"baseline of {baseline.flows:,}" if baseline.fitted else "no baseline",
     ]
     if baseline.mutes:
@@ -105,25 +118,42 @@ def status_text(tracker: IncidentTracker) -> str:
 def stretch_table(result: DetectResult) -> pd.DataFrame:
     """The flows in equal stretches, with when each began and its alerts."""
     flows = result.flows
-    tracker = result.tracker
+    table = result.table
     starts = np.unique(np.arange(STRETCHES) * len(flows) // STRETCHES)
-    clock = flows.with_role(Role.TIME) if tracker.timed else None
-    moments = flows.read(starts, [clock.name])[0] if clock else starts + 1
+    clock = flows.with_role(Role.TIME) if table.detector.schema.times else None
+    moments = flows.read(starts, [clock.name], raw=True)[0] if clock else starts + 1
     return pd.DataFrame(
         {
             "start": starts,
-            "from": [moment_text(moment, tracker) for moment in moments.tolist()],
+            "from": [moment_text(moment, table) for moment in moments.tolist()],
             "flows": np.diff(starts, append=len(flows)),
             "alerts": np.add.reduceat(result.flagged, starts, dtype=int),
         }
     )
 
 
-def tracker_cautions(tracker: IncidentTracker, drift: Drift | None) -> list[str]:
-    """What limits these results: no addresses, or drift."""
+def detector_cautions(table: IncidentTable, drift: Drift | None) -> list[str]:
+    """What limits these results: too little of a log, no addresses, an old baseline, or drift."""
+    detector = table.detector
+    schema = detector.schema
+    fitted = detector.baseline.fitted
+    seconds = 60 * table.explanation.network.minutes
     cautions = []
-    if not tracker.hosts:
-        cautions.append("There are no addresses, so bursts and scans between hosts go unseen.")
+    if not fitted and detector.connections < LEAST_FLOWS:
+        few = counted(detector.connections, "connection")
+        cautions.append(f"The log is too short to judge what is rare: {few}, of {LEAST_FLOWS}.")
+    if not schema.hosts:
+        cautions.append("There are no addresses, so only outliers and repetition are found.")
+    elif not schema.times:
+        cautions.append("There are no times, so beacons and floods go unseen.")
+    elif seconds < _SHORT_SECONDS:
+        lasts = time_in_words(seconds) if seconds > 60 else "a minute or less"
+        cautions.append(f"The log is too short for slow scans and beacons: it lasts {lasts}.")
+    if fitted and fitted.is_first_release:
+        cautions.append(
+            "An earlier release saved this baseline. Learn it again for an exact false-alarm rate,"
+            " and to have new conversations found."
+        )
     if drift and drift.drifted:
         cautions.append(f"{drift_text(drift)}. If the change is harmless, learn a new baseline.")
     return cautions
@@ -136,36 +166,48 @@ def drift_text(drift: Drift) -> str:
     return f"Traffic has drifted from the baseline in {', '.join(names[:3])}{more}"
 
 
-def moment_text(moment: float, tracker: IncidentTracker) -> str:
+def moment_text(moment: float | None, table: IncidentTable) -> str:
     """A time, or a flow's number where there are no times."""
-    return time_text(moment) if tracker.timed else f"flow {moment:,.0f}"
+    if moment is None or math.isnan(moment):
+        return "at an unknown time"
+    return time_text(math.floor(moment)) if table.detector.schema.times else f"flow {moment:,.0f}"
 
 
-def incident_tables(incidents: list[Incident], tracker: IncidentTracker) -> tuple[Table, ...]:
-    """The ranked incidents, and their reasons."""
+def incident_tables(incidents: list[Incident], table: IncidentTable) -> tuple[Table, ...]:
+    """The ranked incidents, and their stories."""
     ranked = list(enumerate(incidents, 1))
-    lines = [(rank, one.score, one.name, one.flows, one.type) for rank, one in ranked]
-    table = pd.DataFrame(lines, columns=["rank", "score", "incident", "flows", "type"])
-    reasons = [
-        (rank, f"{when_text(one, tracker)}: {'; '.join(one.reasons)}") for rank, one in ranked
-    ]
+    lines = [(rank, one.severity, one.behaviour, one.name, one.flows) for rank, one in ranked]
+    listed = pd.DataFrame(lines, columns=["rank", "severity", "behaviour", "incident", "flows"])
     if not incidents:
-        return (Table("Incidents", table, "No incident."),)
+        return (Table("Incidents", listed, "No incident."),)
+    stories = [(rank, story_text(one, table)) for rank, one in ranked]
     return (
-        Table("Incidents", table, "* stands for several."),
-        Table("Reasons", pd.DataFrame(reasons, columns=["rank", "when and why"])),
+        Table("Incidents", listed, "* stands for several."),
+        Table("What happened", pd.DataFrame(stories, columns=["rank", "story"])),
     )
 
 
-def when_text(incident: Incident, tracker: IncidentTracker) -> str:
-    """When an incident began, and how long it lasted."""
-    lasted = f" for {incident.lasted}" if incident.flows > 1 else ""
-    return moment_text(incident.start, tracker) + lasted
+def story_text(incident: Incident, table: IncidentTable) -> str:
+    """Its sentence, its other evidence, and then its circumstances."""
+    evidence = "; ".join([incident.summary, *incident.reasons[1:]])
+    return f"{evidence}. {circumstances_text(incident, table)}."
 
 
-def drift_table(drift: Drift, tracker: IncidentTracker) -> Table:
+def circumstances_text(incident: Incident, table: IncidentTable) -> str:
+    """As in "From 2024-03-04 11:00:00, 26 times, inbound, 1.4 MB, collective"."""
+    parts = [
+        f"From {moment_text(incident.start, table)}",
+        f"{incident.times:,} times" if incident.times > 1 else "",
+        incident.direction if incident.direction != "unknown" else "",
+        size_text(incident.bytes) if incident.bytes else "",
+        incident.type,
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def drift_table(drift: Drift, table: IncidentTable) -> Table:
     """The columns that have drifted, and since when."""
-    since = [moment_text(moment, tracker) for moment in drift.columns["since"]]
+    since = [moment_text(moment, table) for moment in drift.columns["since"]]
     note = "Shift is the share of flows that differ, beyond the baseline's own variation."
     return Table("Drift from the baseline", drift.columns.assign(since=since), note)
 

@@ -35,6 +35,8 @@ def test_every_sensor_tells_the_same_story(shared, tmp_path, name, sensor):
     own = hettui.load(capture)
     other = sensor(capture, tmp_path)
 
+    assert stories(other) == stories(own)
+    assert len(stories(own)) == ("wikipedia" not in name)
     ours = table_of(own)
     theirs = table_of(other)
     assert theirs.index.equals(ours.index)
@@ -48,3 +50,9 @@ def test_every_sensor_tells_the_same_story(shared, tmp_path, name, sensor):
     # Flows of one millisecond come in any order, and ARP takes places in the windows.
     windows = gaps.filter(regex="_2s|_last100").columns
     assert (gaps[windows].mean() <= 0.05 * ours[windows].abs().max().clip(lower=1)).all()
+
+
+def stories(flows):
+    return [
+        (one.behaviour, one.severity, one.name, one.flows) for one in hettui.detect(flows).shown
+    ]

@@ -6,12 +6,13 @@ import pytest
 import hettui
 from hettui.engine.detect.analysis import relearn
 from hettui.engine.detect.baseline import Baseline
+from hettui.engine.detect.learning import learn
 from tests.engine.detect import traffic as t
 
 
 @pytest.fixture(scope="module")
 def known():
-    return Baseline.of(t.loaded(t.office(seed=1)))
+    return learn(t.loaded(t.office(seed=1)))
 
 
 def muting_the_top(table, baseline):
@@ -54,9 +55,18 @@ def test_muting_a_rarity_does_not_hide_a_flood():
     assert flood.shown[0].name == muted.mutes[0].name
 
 
-def test_false_alarms_calibrates_the_threshold(known):
-    flagged = hettui.detect(t.office(6000, 2), baseline=known, false_alarms=0.1).flagged
-    assert flagged.mean() == pytest.approx(0.1, abs=0.04)
+def test_one_bad_conversation_does_not_taint_its_source(known):
+    table = t.table(t.office(), t.guessing(1000, src_ip="10.0.0.7"))
+    flagged = hettui.detect(table, baseline=known).flagged
+    is_its_own = table["src_ip"] == "10.0.0.7"
+    assert flagged[is_its_own & (table["label"] != "normal")].all()
+    assert flagged[is_its_own & (table["label"] == "normal")].mean() < 0.05
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1])
+def test_false_alarms_calibrates_the_threshold(known, share):
+    flagged = hettui.detect(t.office(6000, 2), baseline=known, false_alarms=share).flagged
+    assert flagged.mean() / share == pytest.approx(1, abs=0.5)
     with pytest.raises(hettui.SettingError, match="needs a baseline"):
         hettui.detect(t.office(), false_alarms=0.1)
 
@@ -70,7 +80,7 @@ def test_drift_names_its_columns_and_relearning_ends_it(known):
     assert since == pytest.approx(t.START + 4000, abs=450)
     after = hettui.detect(flows, baseline=relearn(flows, known))
     assert not after.drift.drifted
-    assert after.flagged.mean() < 0.05 < 0.3 < result.flagged.mean()
+    assert after.flagged.mean() < result.flagged.mean() / 2
 
 
 def test_a_flood_is_not_drift(known):

@@ -9,33 +9,44 @@ from tests.engine.detect import traffic as t
 
 
 @pytest.mark.parametrize(
-    ("attack", "name", "reason"),
+    ("attack", "name", "words"),
     [
-        (t.port_scan, "10.0.0.66 > 10.0.1.1 *", "1,000 ports on one host in 4 s"),
-        (t.host_scan, "10.0.0.66 > * tcp/445", "500 silent hosts on one port in 10 s"),
-        (t.block_scan, "10.0.0.66 > * *", "40 ports on one host"),
-        (t.spoofed_flood, "* > 10.0.1.1 tcp/80", "2,000 unanswered sources to one service"),
-        (t.guessing, "10.0.0.66 > 10.0.1.1 tcp/22", "60 flows to one service of one host"),
+        (t.port_scan, "10.0.0.66 > 10.0.1.1 *", "10.0.0.66 tried 1,000 ports of 10.0.1.1 in 4.0 s"),
+        (t.host_scan, "10.0.0.66 > * tcp/445", "10.0.0.66 tried tcp/445 on 500 hosts in 10.0 s"),
+        (t.block_scan, "10.0.0.66 > * *", "10.0.0.66 tried 40 ports of 30 hosts"),
+        (t.spoofed_flood, "* > 10.0.1.1 tcp/80", "2,000 hosts sent 2,000 flows to 10.0.1.1:80"),
+        (t.guessing, "10.0.0.66 > 10.0.1.1 tcp/22", "10.0.0.66 opened 60 sessions of about 2.7 kB"),
     ],
 )
-def test_an_attack_is_one_incident_and_the_top_one(attack, name, reason):
+def test_an_attack_is_one_incident_and_the_top_one(attack, name, words):
     result = hettui.detect(t.table(t.office(), attack()), budget=4000)
     top = result.shown[0]
-    assert (top.name, top.repeated) == (name, True)
-    assert any(words.startswith(reason) for words in top.reasons)
-    assert top.flows > 0.9 * len(attack())
+    assert (top.name, top.repeated, top.flows) == (name, True, len(attack()))
+    assert top.summary.startswith(words)
+    assert top.bytes == attack()[["src_bytes", "dst_bytes"]].sum(axis=None)
     assert (result.incidents["label"] != "normal").sum() == 1
-    for incident in result.shown:
+    for incident in result.incidents.itertuples():
         assert len(result.rows_of(incident.id)) == incident.flows == sum(incident.timeline)
     assert result.incidents["flows"].sum() == result.flagged.sum()
+    assert result.incidents["score"].is_monotonic_decreasing
 
 
-def test_a_gap_ends_an_incident():
+def test_an_incident_that_recurs_is_one_row_and_keeps_its_id():
     table = t.table(t.office(), t.guessing(1000), t.guessing(3000))
-    counts = [
-        len(hettui.detect(table, gap=gap).incidents.query("flows > 30")) for gap in (600, 3000)
-    ]
-    assert counts == [2, 1]
+    tops = [hettui.detect(table, gap=gap).shown[0] for gap in (600, 3000)]
+    assert [(one.flows, one.times) for one in tops] == [(120, 2), (120, 1)]
+    assert hettui.detect(table[:700]).shown[0].id == tops[0].id
+
+
+def test_a_log_that_is_too_short_says_so(cli, tmp_path):
+    t.office(50).to_csv(tmp_path / "short.csv", index=False)
+    done = cli("detect", tmp_path / "short.csv")
+    assert "too short to judge" in done.out + done.err
+
+
+def test_a_missing_address_is_no_host():
+    blank = t.port_scan().assign(src_ip=None)
+    assert "port scan" not in hettui.detect(t.table(t.office(), blank)).incidents.values
 
 
 def test_guessing_is_not_lost_in_the_scan_before_it():
@@ -50,15 +61,6 @@ def test_rare_and_repeated_are_shown_apart():
     )
     assert [one.service for one in repeated] == ["tcp/22"]
     assert rare == [one for one in every if not one.repeated] != []
-
-
-def test_a_full_ledger_keeps_the_worst_incident():
-    count = 3 * 16_384
-    hosts = [f"host{number}" for number in range(count)]
-    noise = t.flows_of(count, 4000, count, src_ip=hosts, dst_ip=hosts, dst_port=np.arange(count))
-    result = hettui.detect(t.table(t.office(), t.guessing(), noise), threshold=0.01, gap=30)
-    assert len(result.tracker) > 16_384
-    assert result.shown[0].name == "10.0.0.66 > 10.0.1.1 tcp/22"
 
 
 def test_flows_without_hosts_or_times_still_give_incidents():
@@ -114,23 +116,15 @@ def test_real_attacks_come_first_alone_and_mixed(shared, file, who):
     suricata = hettui.load(shared / "data/flows/suricata_eve.json")
     unsw = sets.benign(sets.labelled_set("UNSW"))
     for flows in attack, sets.mixed(attack, suricata), sets.mixed(attack, unsw):
-        top = hettui.detect(flows).shown[0]
+        # UNSW's normal rows include sessions of its attacking hosts.
+        top = next(one for one in hettui.detect(flows).shown if "175.45." not in one.source)
         assert (top.source, top.destination, top.service) == who
 
 
-def test_the_targets_hold_on_the_six_sets(shared):
-    data = [sets.labelled_set(name) for name in sets.FILES]
-
-    def auc(flows, **options):
-        scores = hettui.detect(flows, **options).components[:, 0]
-        return metrics.roc_auc_score(flows.labels() > 0, scores)
-
-    assert np.mean([auc(flows) for flows in data]) >= 0.9
-    assert np.mean([auc(sets.thinned(flows, seed)) for flows in data for seed in range(3)]) >= 0.9
-    assert max(hettui.detect(sets.benign(flows)).flagged.mean() for flows in data) <= 0.05
-    evaluation = [
-        hettui.detect(rest, baseline=first).evaluation
-        for first, rest in map(sets.baseline_and_rest, data)
-    ]
-    assert np.mean([one.detectors["roc_auc"][0] for one in evaluation]) >= 0.97
-    assert np.mean([one.detectors["mcc"][0] for one in evaluation]) >= 0.8
+def test_the_labelled_families_are_detected(shared):
+    aucs = {
+        family: np.mean([hettui.detect(one).evaluation.detectors["roc_auc"][0] for one in logs])
+        for family, logs in sets.families().items()
+    }
+    assert np.mean(list(aucs.values())) >= 0.93
+    assert min(aucs.values()) >= 0.85

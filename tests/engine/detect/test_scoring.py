@@ -1,90 +1,76 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import hettui
-from hettui.engine.detect.analysis import detect, scores_of
-from hettui.engine.detect.settings import DetectSettings
-from hettui.engine.detect.tables import _faded
-from hettui.engine.detect.tokens import number_token, token_range
-from tests.engine.blocks import in_blocks
+from hettui.core.runners import Runner
+from hettui.engine.detect.analysis import score_flows
 from tests.engine.detect import naive
 from tests.engine.detect import traffic as t
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_conversations_totals_are_the_naive_ones(seed):
+    random = np.random.default_rng(seed)
+    table = t.office(400, seed).assign(
+        time=t.START + random.exponential(random.choice([0.1, 3, 80], 400)).cumsum(),
+        src_ip=random.choice(["10.0.0.1", "10.0.0.2"], 400),
+        dst_ip="10.0.1.1",
+        duration=random.exponential(20, 400),
+        dst_packets=random.choice([0, 5], 400),
+    )
+    flows = replace(hettui.load(table), runner=Runner(block_rows=37))
+    found = hettui.detect(flows, gap=100).table.explanation.network.table
+    groups = table.groupby(["src_ip", "dst_port"], sort=False)
+    expected = pd.DataFrame(naive.totals(rows, 100) for _, rows in groups)
+    for field in expected:
+        assert found[field] == pytest.approx(expected[field].to_numpy(float), rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize("has_hosts", [True, False])
 @pytest.mark.parametrize("seed", range(2))
-def test_scores_match_the_naive_recipe(seed):
-    attacks = [t.port_scan(500)[:60], t.host_scan(600)[:40], t.spoofed_flood(700)[:50]]
-    table = t.table(t.office(400, seed), t.guessing(300), *attacks)
-    np.testing.assert_allclose(scores_of(hettui.load(table)), naive.scores(table), atol=0.01)
+def test_outlier_scores_are_the_naive_ones(seed, has_hosts):
+    table = t.office(530, seed).drop(columns="label")
+    table.loc[250:380, ["src_bytes", "dst_bytes", "src_packets", "dst_packets"]] = 9e4, 7, 70, 3
+    table.loc[[100, 300], "dst_bytes"] = -3, 9e4
+    table = table if has_hosts else table.drop(columns=["src_ip", "dst_ip"])
+    flows = hettui.load(table)
+    found = score_flows(flows)
+    expected = naive.outlier_components(table, list(flows.behaviour), table["dst_port"], has_hosts)
+    assert (found.explanation.behaviour < 0).all()
+    assert found.components() == pytest.approx(np.array(expected), abs=1e-5)
 
 
-def test_a_token_is_the_sign_and_power_of_two():
-    numbers = [1, 1.99, 2, -2, 0.3, 5e9, 0, -0.0, np.nan, np.inf]
-    tokens = [number_token(float(number)) for number in numbers]
-    lows = [token_range(token)[0] for token in tokens[:6]]
-    assert lows == [1, 1, 2, -2, 0.25, 2**32]
-    assert tokens[6:] == [0] * 4
+@pytest.mark.parametrize("block_rows", [200, 777])
+def test_the_size_of_blocks_changes_nothing(block_rows, monkeypatch):
+    monkeypatch.setattr("hettui.engine.detect.outliers.sample.SAMPLE_FLOWS", 700)
+    flows = t.loaded(t.office(), t.port_scan(), t.guessing())
+    whole = hettui.detect(flows, threshold=1)
+    parts = hettui.detect(replace(flows, runner=Runner(block_rows=block_rows)), threshold=1)
+    pd.testing.assert_frame_equal(parts.scores, whole.scores)
+    pd.testing.assert_frame_equal(parts.incidents, whole.incidents)
 
 
-@pytest.mark.parametrize("rows", [1, 7, 999])
-def test_batch_size_changes_nothing(rows):
-    flows = t.loaded(t.office(300), t.block_scan(200)[:300], t.guessing(400))
-    whole = detect(flows, DetectSettings())
-    parts = detect(in_blocks(flows, rows), DetectSettings())
-    assert whole.scores.equals(parts.scores)
-    assert whole.shown == parts.shown != []
-
-
-def test_only_the_past_is_read():
-    table = t.table(t.office(), t.port_scan(3000))
-    early, whole = scores_of(hettui.load(table[:1200])), scores_of(hettui.load(table))
-    assert early.tolist() == whole[:1200].tolist()
-
-
-def test_labels_column_order_and_empty_columns_change_no_score():
+def test_labels_play_no_part():
     table = t.table(t.office(), t.guessing())
-    other = table[table.columns[::-1]].drop(columns="label").assign(unused=0)
-    assert scores_of(hettui.load(table)).tolist() == scores_of(hettui.load(other)).tolist()
+    plain = hettui.detect(table.drop(columns="label"))
+    assert hettui.detect(table).scores.equals(plain.scores)
 
 
-def test_quiet_traffic_raises_few_alerts_whatever_the_budget():
-    small, large = (hettui.detect(t.office(), budget=budget) for budget in (1, 1000))
-    assert small.flagged.mean() < 0.02
-    assert small.scores.equals(large.scores)
+def test_a_long_run_of_ordinary_values_is_found_without_addresses():
+    run = t.office(1, 3).loc[[0] * 900].assign(label="flood")
+    table = pd.concat([t.office(1500), run, t.office(1500, 1)])
+    result = hettui.detect(table.drop(columns=["time", "src_ip", "dst_ip"]))
+    assert result.evaluation.detectors["roc_auc"][0] > 0.85
 
 
-def test_one_wild_flow_is_a_point_anomaly():
-    sizes = {"src_bytes": 9e9, "dst_bytes": 3e8, "src_packets": 7e6, "dst_packets": 4e6}
-    top = hettui.detect(
-        t.table(t.office(), t.flows_of(1, 3500, 1, src_ip="10.0.0.3", **sizes))
-    ).shown[0]
-    assert (top.source, top.flows, top.type) == ("10.0.0.3", 1, "point")
-    assert "new among earlier signatures" in top.reasons[0]
-
-
-def test_a_common_flow_out_of_its_place_is_contextual():
-    day, night = t.office(1500), t.office(1500, 1, start=3000, scale=200)
-    stray = day.iloc[[700]].assign(time=t.START + 5001, label="attack")
-    result = hettui.detect(t.table(day, night, stray))
-    found = result.incidents.query("label == 'attack'")
-    assert found["type"].tolist() == ["contextual"]
-    assert found["reasons"].iloc[0][0].startswith("out of place")
-
-
-def test_a_steady_rate_becomes_usual():
-    steady = t.flows_of(30_000, 0, 30_000, src_bytes=t.office(30_000)["src_bytes"], dst_packets=9)
-    collective = hettui.detect(steady).scores["collective"]
-    assert collective[300:600].mean() > collective[-300:].mean() + 0.3
-
-
-def test_late_and_absurd_cells_give_finite_scores():
-    table = t.table(t.office(300), t.guessing(100)).sample(frac=1, random_state=0)
-    table.iloc[:4, table.columns.get_loc("src_bytes")] = [np.inf, np.nan, -1e308, 1e-320]
-    table.iloc[4:6, 0] = [np.nan, 4e9]
-    assert np.isfinite(hettui.detect(table, threshold=0.1).scores["score"]).all()
-
-
-def test_counts_fade_exponentially():
-    for spans in np.geomspace(0.005, 34.99, 500).tolist():
-        assert _faded.function(spans) == pytest.approx(np.exp(-spans), rel=1e-14, abs=0)
-    assert _faded.function(1e30) == 0
+@pytest.mark.parametrize("cell", [np.nan, np.inf, -1e308, 1e308])
+@pytest.mark.parametrize("column", ["time", "src_bytes", "dst_port", "dst_packets"])
+def test_absurd_cells_give_finite_results(column, cell):
+    table = t.table(t.office(300), t.guessing(100)).astype({column: float})
+    table.loc[::7, column] = cell
+    result = hettui.detect(table)
+    assert np.isfinite(result.scores["score"]).all()
+    assert result.shown[0].source == "10.0.0.66"

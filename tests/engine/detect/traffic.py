@@ -59,6 +59,13 @@ def guessing(start=3000, **cells):
     return flows_of(60, start, 30, **{"dst_port": 22, "label": "guessing", **answered, **cells})
 
 
+def beacon(period, jitter, count, seed=0):
+    gaps = period * np.random.default_rng(seed).uniform(1 - jitter, 1 + jitter, count)
+    sizes = {"src_bytes": 700, "dst_bytes": 2400, "src_packets": 6, "dst_packets": 5}
+    calls = flows_of(count, 0, 1, dst_ip="203.0.113.9", dst_port=443, label="beacon", **sizes)
+    return calls.assign(time=START + gaps.cumsum())
+
+
 def table(*parts):
     return pd.concat(parts).sort_values("time", kind="stable", ignore_index=True)
 

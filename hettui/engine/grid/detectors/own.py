@@ -5,9 +5,9 @@ import numpy as np
 from hettui.core.arrays import Floats
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
-from hettui.engine.detect.analysis import COMPONENTS, NO_BASELINE, detect
-from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.settings import DetectSettings
+from hettui.engine.detect.analysis import NO_BASELINE, score_flows
+from hettui.engine.detect.learning import learn
+from hettui.engine.detect.outliers.score import COMPONENTS
 from hettui.engine.duplicates import group_rows
 from hettui.engine.evaluation.floors import BestColumn
 from hettui.engine.grid.detectors.base import Scores, in_blocks
@@ -46,11 +46,11 @@ def mtsc(task: Task, seed: int, progress: Progress) -> Scores:
 
 def flow_score(task: Task, seed: int, progress: Progress, component: str | None = None) -> Scores:
     """`detect` at its defaults, or one component of its score, which has no threshold."""
-    baseline = Baseline.of(task.baseline, progress) if task.baseline else NO_BASELINE
-    found = detect(task.scored, DetectSettings(), progress, baseline)
+    baseline = learn(task.baseline, progress) if task.baseline else NO_BASELINE
+    found = score_flows(task.scored, progress=progress, baseline=baseline)
     if component:
-        return Scores(found.components[:, 1 + COMPONENTS.index(component)].astype(float))
-    return Scores(found.components[:, 0].astype(float), found.flagged)
+        return Scores(found.components()[COMPONENTS.index(component)].astype(float))
+    return Scores(found.totals(), found.flagged)
 
 
 def random_scores(task: Task, seed: int, progress: Progress) -> Scores:

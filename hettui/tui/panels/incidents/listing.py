@@ -17,8 +17,9 @@ from textual.widgets import Static
 from hettui.core.progress import Progress
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.drift import Drift
+from hettui.engine.detect.incidents.incident import Incident
+from hettui.engine.detect.incidents.table import IncidentTable
 from hettui.engine.detect.settings import DetectSettings
-from hettui.engine.detect.tracker import Incident, IncidentTracker
 from hettui.tui import look
 from hettui.tui.dialogs.questions import Choose
 from hettui.tui.panels.base import Panel
@@ -26,26 +27,31 @@ from hettui.tui.panels.incidents.tables import DriftPanel
 from hettui.tui.panels.mapping.cells import with_meaning
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.active_baseline import ActiveBaseline
-from hettui.tui.widgets.bars import bar, sparkline
+from hettui.tui.widgets.bars import sparkline
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.results.detect import drift_text, status_text, when_text
+from hettui.views.results.detect import (
+    circumstances_text,
+    detector_cautions,
+    drift_text,
+    severities_text,
+    status_text,
+)
 from hettui.views.text import literal
 
-_COMPONENTS = {"point": look.POINT, "contextual": look.CONTEXTUAL, "collective": look.COLLECTIVE}
-_NAME_WIDTH = 11
-_NUMBER_WIDTH = 7
+_SEVERITY_STYLES = {"high": look.ATTACK, "medium": look.WARNING, "low": look.MUTED}
 _SHOWS = ("all", "rare", "repeated")
 _COLUMNS = (
     Col("rank", "#"),
-    Col("score", cell=lambda row, _: f"{row['score']:.1f}", right=True),
+    Col("severity", cell=lambda row, _: Text(row["severity"], _SEVERITY_STYLES[row["severity"]])),
+    Col("behaviour"),
     Col("source"),
     Col("destination"),
-    Col("service"),
-    Col("flows"),
-    Col("type"),
+    Col("service", optional=True),
+    Col("flows", optional=True),
     Col("label", optional=True),
+    Col("direction", optional=True),
     Col("timeline", cell=lambda row, _: timeline(row["timeline"]), optional=True),
     Col("lasted", right=True, optional=True),
 )
@@ -53,11 +59,11 @@ _COLUMNS = (
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """The incidents to list, and the tracker that they came from."""
+    """The incidents to list, and the table that they came from."""
 
-    tracker: IncidentTracker
+    table: IncidentTable
     shown: list[Incident]
-    table: pd.DataFrame
+    lines: pd.DataFrame
     drift: Drift | None
 
 
@@ -84,9 +90,9 @@ class IncidentList(Panel):
         #status { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
         #body { height: 1fr; }
         FrameTable { width: 1fr; height: 1fr; }
-        Drawing { height: 8; text-wrap: wrap; text-overflow: fold; }
+        Drawing { height: 7; text-wrap: wrap; text-overflow: fold; }
     }
-    IncidentList.-tall Drawing { height: 14; }
+    IncidentList.-tall Drawing { height: 9; }
     """
     findings: Findings | None = None
 
@@ -105,21 +111,20 @@ class IncidentList(Panel):
             yield titled(Drawing(), "Evidence")
 
     def draw(self, findings: Findings) -> None:
-        """Show them, with the cursor on the same incident if this is the same run."""
-        kept = (
-            self.incident if self.findings and self.findings.tracker is findings.tracker else None
-        )
+        """Show them, with the cursor on the same incident."""
+        kept = self.incident
         self.findings = findings
-        tracker = findings.tracker
         drift = findings.drift
-        self.query_one("#status", Static).update(literal(status_text(tracker)))
+        self.query_one("#status", Static).update(literal(status_text(findings.table)))
         moved = [f"{drift_text(drift)}. d shows it, r relearns."] if drift and drift.drifted else []
-        self.query_one(Cautions).show(moved)
-        absent = set() if tracker.hosts else {"source", "destination"}
-        columns = [c for c in _COLUMNS if c.name in findings.table and c.name not in absent]
+        self.query_one(Cautions).show([*detector_cautions(findings.table, None), *moved])
+        absent = set() if findings.table.detector.schema.hosts else {"source", "destination"}
+        columns = [c for c in _COLUMNS if c.name in findings.lines and c.name not in absent]
         table = self.query_one(FrameTable)
-        table.show(findings.table, columns)
-        titled(table, f"Incidents: {len(findings.shown):,} of {len(tracker):,}")
+        table.show(findings.lines, columns)
+        titled(
+            table, f"Incidents: {len(findings.shown):,} shown of {severities_text(findings.table)}"
+        )
         ids = [incident.id for incident in findings.shown]
         if kept and kept.id in ids:
             table.select(ids.index(kept.id))
@@ -137,7 +142,7 @@ class IncidentList(Panel):
         incident = self.incident
         if self.findings and incident:
             titled(drawing, f"{incident.name}: {with_meaning(incident.type)}")
-            drawing.show(partial(evidence, incident, self.findings.tracker))
+            drawing.show(partial(evidence, incident, self.findings))
         else:
             titled(drawing, "Evidence").show(lambda *_: "")
 
@@ -150,11 +155,11 @@ class IncidentList(Panel):
         """Open all that the incident's host did."""
         if not (self.findings and (incident := self.incident)):
             return
-        if not self.findings.tracker.hosts:
+        if not self.findings.table.detector.schema.hosts:
             self.notify("These flows have no addresses.")
         else:
             # An incident of many sources has one destination.
-            side = int(incident.who[0] is None)
+            side = int(incident.mute.who[0] is None)
             self.open_host(incident, (incident.source, incident.destination)[side] or "")
 
     def action_normal(self) -> None:
@@ -185,7 +190,7 @@ class IncidentList(Panel):
     def action_drift(self) -> None:
         """Show the drift from the baseline."""
         if self.findings and self.findings.drift:
-            self.push(DriftPanel(self.findings.drift, self.findings.tracker))
+            self.push(DriftPanel(self.findings.drift, self.findings.table))
         else:
             self.notify("Drift is measured from a baseline, and there is none.")
 
@@ -221,34 +226,20 @@ class IncidentList(Panel):
 
 def timeline(flows: list[int], cell: int = 1) -> Text:
     """Flows over time as a sparkline, with `cell` characters to a bin."""
-    top = max(flows)
+    top = max(*flows, 1)
     return sparkline((count / top for count in flows for _ in range(cell)), look.ATTACK)
 
 
-def evidence(incident: Incident, tracker: IncidentTracker, width: int, height: int) -> Group:
-    """When an incident happened, its score components and its reasons."""
-    cell = max(min((width - 42) // len(incident.timeline), 3), 1)
-    when = Text.assemble(timeline(incident.timeline, cell), "  ", when_text(incident, tracker))
+def evidence(incident: Incident, found: Findings, width: int, height: int) -> Group:
+    """What an incident's source did, and when."""
     reasons = Table.grid(padding=(0, 1))
     reasons.add_column(style=look.MUTED)
     reasons.add_column(overflow="fold", no_wrap=False)
-    for reason in incident.reasons:
+    for reason in incident.reasons[1:]:
         reasons.add_row(look.BULLET, literal(reason))
-    parts = {component: getattr(incident, component) for component in _COMPONENTS}
-    if height < 12:
-        figures = (
-            Text(f"{component} {parts[component]:.1f}", colour)
-            for component, colour in _COMPONENTS.items()
-        )
-        return Group(when, Text("   ").join(figures), reasons)
-    top = max(*parts.values(), tracker.detector.threshold)
-    room = min(width - _NAME_WIDTH - _NUMBER_WIDTH, 48)
-    bars = [
-        Text.assemble(
-            component.ljust(_NAME_WIDTH),
-            bar(part / top, room, _COMPONENTS[component]),
-            f"{part:6.1f}",
-        )
-        for component, part in parts.items()
-    ]
-    return Group(when, "", *bars, "", reasons)
+    when = [literal(circumstances_text(incident, found.table), look.MUTED)]
+    if "timeline" in found.lines:
+        flows = found.lines["timeline"].iloc[found.shown.index(incident)]
+        cell = max(min((width - 20) // len(flows), 3), 1)
+        when.append(Text.assemble(timeline(flows, cell), (f"  {incident.lasted}", look.MUTED)))
+    return Group(literal(incident.summary), reasons, *when)

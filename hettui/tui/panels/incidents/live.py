@@ -4,7 +4,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -16,10 +15,10 @@ from hettui.api.watch.watcher import Watcher
 from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import incident_table, relearn
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.mutes import Mute
+from hettui.engine.detect.incidents.incident import Incident
+from hettui.engine.detect.incidents.telling import tell
 from hettui.engine.detect.recent import RecentFlows
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
-from hettui.engine.detect.tracker import Incident, IncidentTracker
 from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.tables import TablesPanel
 from hettui.tui.panels.pacing import Pacer
@@ -43,8 +42,6 @@ class LiveSession:
         self.is_behind = False
         self._watcher: Watcher | None = None
         self._listed: tuple[DetectSettings, Baseline] | None = None
-        self._rescored: tuple[Mute, ...] = ()
-        """The mutes that were in force from the first flow. Later ones hide earlier incidents."""
         self._busy = threading.Lock()  # a cancelled look runs on to its end
 
     def look(self, settings: DetectSettings, baseline: Baseline) -> Findings | None:
@@ -52,21 +49,19 @@ class LiveSession:
         with self._busy:
             watcher = self._tuned(WatchSettings.of(settings), baseline)
             until = time.monotonic() + _SECONDS_A_LOOK
-            rows = watcher.rows
+            before = watcher.monitor.table if watcher.monitor else None
             self.is_behind = False
             while not self.is_behind and (arrival := watcher.read()):
-                if arrival.flows:
-                    self.recent.add(arrival.flows, arrival.rows_before, arrival.steps)
+                self.recent.add(arrival.flows, arrival.rows_before, arrival.scored)
                 watcher.changes.clear()
                 self.is_behind = time.monotonic() > until
-            is_same = rows == watcher.rows and self._listed == (settings, baseline)
+            table = watcher.monitor.table if watcher.monitor else None
+            is_same = table is before and self._listed == (settings, baseline)
             self._listed = settings, baseline
-            if is_same or not watcher.monitor:
+            if is_same or table is None or not watcher.monitor:
                 return None
-            shown = self._shown(watcher.monitor.tracker, settings, baseline)
-            return Findings(
-                watcher.monitor.tracker, shown, incident_table(shown), watcher.monitor.drift
-            )
+            shown = tell(table, table.ranked(settings.show)[: settings.budget])
+            return Findings(table, shown, incident_table(shown), watcher.monitor.drift)
 
     def redraw(self) -> None:
         """Have the next look give findings even if nothing has changed."""
@@ -89,7 +84,7 @@ class LiveSession:
             return old
         if old and not old.log.can_be_read_again:
             old.rescore_with(settings, baseline)
-            self.notes.append("The log has been rotated, so the earlier flows are not rescored.")
+            self.notes.append("The log has been rotated, so earlier outliers are not rescored.")
             return old
         watcher = Watcher(self.path, settings, self.options, baseline, self.notes.append)
         watcher.start()
@@ -97,22 +92,8 @@ class LiveSession:
             old.close()
         self._watcher = watcher
         self.path = watcher.log.path
-        self._rescored = baseline.mutes
         self.recent = RecentFlows()
         return watcher
-
-    def _shown(
-        self, tracker: IncidentTracker, settings: DetectSettings, baseline: Baseline
-    ) -> list[Incident]:
-        late = [mute for mute in baseline.mutes if mute not in self._rescored]
-        ranked = tracker.ranked(settings.show)
-        incidents = (
-            incident
-            for start in range(0, len(ranked), settings.budget)
-            for incident in tracker.incidents(ranked[start : start + settings.budget])
-            if not any(mute.covers(incident.mute) for mute in late)
-        )
-        return list(islice(incidents, settings.budget))
 
 
 class LivePanel(IncidentList):
@@ -179,11 +160,13 @@ class LivePanel(IncidentList):
 
     def open_flows(self, incident: Incident) -> None:
         """Drill down to the incident's flows."""
-        self._open(incident.name, lambda: self._recent.of_incident(incident.id))
+        if found := self.findings:
+            self._open(incident.name, lambda: self._recent.of_incident(incident, found.table))
 
     def open_host(self, incident: Incident, host: str) -> None:
         """Drill down to all that the host did."""
-        self._open(f"Host {host}", lambda: self._recent.of_host(incident.who[0] or incident.who[1]))
+        source, destination, _ = incident.mute.who
+        self._open(f"Host {host}", lambda: self._recent.of_host(source or destination))
 
     def relearned_baseline(self, progress: Progress) -> Baseline:
         """A baseline from the flows so far, without their alerts."""
@@ -195,7 +178,7 @@ class LivePanel(IncidentList):
     def view(self) -> View | None:
         """What is on screen, for export."""
         found = self.findings
-        return live_view(found.shown, found.tracker, found.drift) if found else None
+        return live_view(found.shown, found.table, found.drift) if found else None
 
     def command(self) -> list[str] | None:
         """The command that gives the same, if there is one."""

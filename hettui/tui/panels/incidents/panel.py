@@ -13,7 +13,8 @@ from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import DetectResult, detect, relearn
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.evaluation import Evaluation
-from hettui.engine.detect.tracker import Incident
+from hettui.engine.detect.incidents.incident import Incident
+from hettui.engine.detect.learning import learn
 from hettui.flows.filters import matching, quoted
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.base import WRITING
@@ -29,10 +30,10 @@ class IncidentsPanel(IncidentList):
     """The open dataset's incidents."""
 
     HELP = (
-        "Each flow is scored from earlier flows only, never from labels: point (rare values),"
-        " contextual (its source's record, and its neighbours) and collective (bursts, scans and"
-        " repeats). Flows above the threshold merge into incidents, and * stands for several hosts"
-        " or services. The budget only limits the list.\n\n"
+        "Conversations are tested for named behaviours, such as scans, guessing and beacons, and"
+        " the other flows are scored as outliers by how rare their values are. Labels play no part."
+        " An incident holds all its flows, and * stands for several hosts or services. The list is"
+        " in order of severity, and the budget only shortens it.\n\n"
         "A baseline of known-good traffic makes the scores much sharper. Mutes are saved with it,"
         " and are lost on quitting unless you save it."
     )
@@ -60,7 +61,7 @@ class IncidentsPanel(IncidentList):
                 result = replace(old, settings=settings)
             else:
                 result = detect(flows, settings, progress, baseline)
-            return result, Findings(result.tracker, result.shown, result.incidents, result.drift)
+            return result, Findings(result.table, result.shown, result.incidents, result.drift)
 
         self.run(work, self._arrived)
 
@@ -140,12 +141,12 @@ class IncidentsPanel(IncidentList):
         flows = self.flows
         mutes = self.active_baseline.baseline.mutes
 
-        def learn(rows: slice) -> None:
+        def learn_from(rows: slice) -> None:
             good = flows.select(np.arange(rows.start, rows.stop), "a stretch")
-            self.learn(lambda progress: Baseline.of(good, progress).with_mutes(mutes))
+            self.learn(lambda progress: learn(good, progress).with_mutes(mutes))
 
         if self.result:
-            self.push(StretchPanel(self.result, learn))
+            self.push(StretchPanel(self.result, learn_from))
 
     def _ask_for_file(self) -> None:
         flows = self.flows

@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from hettui.engine.detect.analysis import DetectResult
 from hettui.engine.detect.drift import Drift
-from hettui.engine.detect.tracker import IncidentTracker
+from hettui.engine.detect.incidents.table import IncidentTable
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.widgets.bars import bar, sparkline
@@ -57,8 +57,8 @@ class DriftPanel(TablesPanel):
         " the incidents before you relearn."
     )
 
-    def __init__(self, drift: Drift, tracker: IncidentTracker) -> None:
-        super().__init__("Drift", [drift_table(drift, tracker)])
+    def __init__(self, drift: Drift, table: IncidentTable) -> None:
+        super().__init__("Drift", [drift_table(drift, table)])
         self.shifts = drift.timeline
 
     def compose(self) -> ComposeResult:

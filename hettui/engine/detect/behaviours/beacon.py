@@ -1,0 +1,109 @@
+"""A beacon: calls at regular gaps and of regular sizes, to a destination that few hosts use.
+
+Two consecutive gaps a and b have the contrast c = (a - b) / (a + b), which for calls at random is
+uniform between -1 and 1. The statistic is the local variation Lv = 3 mean(c²) of Shinomoto, Shima
+and Tanji (2003): 1 at random, 0 for a clock, and 0.14 with 50% jitter. A missed call or a night's
+pause spoils only two terms. Lv must be under `MOST_VARIATION`, and too low for chance among all the
+conversations that were tested. Half of the sizes must be like the one before.
+
+Much harmless software is regular too, so a beacon is only a lead until something else speaks
+against it: a port that is not the web's, no name where others have names, a destination that is
+new, or `PERSISTENT_CALLS`. Routine services, keep-alives and quick polling inside the network
+are not tested.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import gammaln
+
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.engine.detect.behaviours import new_conversation
+from hettui.engine.detect.behaviours.base import (
+    NOTHING,
+    Behaviour,
+    Findings,
+    Severity,
+    doublings,
+    span_text,
+    time_in_words,
+)
+from hettui.engine.detect.facts import Mark
+from hettui.engine.detect.mutes import Loudness
+from hettui.engine.detect.network import Direction, Network
+from hettui.engine.detect.services import WEB_PORTS
+
+LEAST_CALLS = 6
+MOST_VARIATION = 0.35
+SUSPECT_CALLS = 20
+PERSISTENT_CALLS = 500
+_FALSE_LEADS = 0.05  # expected in a whole log of random calls
+_FLOWS_A_CALL = 4
+_FEW_USERS = 3
+_POLLING_SECONDS = 30.0
+
+
+def are_regular(network: Network, rows: Ints) -> Bools:
+    """Which of these conversations call on a timer."""
+    calls = network["calls"][rows].astype(float)
+    contrast = network["contrast"][rows].astype(float)
+    is_tested = calls >= LEAST_CALLS
+    chance = _log_chance(np.maximum(calls - 2, 1), contrast)
+    is_unlikely = chance <= math.log(_FALSE_LEADS / max(int(is_tested.sum()), 1))
+    is_steady = (3 * contrast <= MOST_VARIATION) & (network["steady_gaps"][rows] > 0)
+    return is_tested & is_steady & is_unlikely  # type: ignore[no-any-return]
+
+
+def _log_chance(terms: Floats, contrast: Floats) -> Floats:
+    """That so many uniform contrasts are this small: at most a ball's share of the cube."""
+    ball = terms / 2 * np.log(math.pi * terms * np.maximum(contrast, 1e-9)) - gammaln(terms / 2 + 1)
+    return ball - terms * math.log(2)  # type: ignore[no-any-return]
+
+
+def find(network: Network) -> Findings:
+    """The beacons, one story each."""
+    if not network.schema.times:
+        return NOTHING
+    is_open = network.ordinary & ~network.failing & ~network.peer_to_peer
+    is_polling = (network.direction == Direction.INTERNAL) & (network["period"] < _POLLING_SECONDS)
+    rows = np.flatnonzero(is_open & ~is_polling & (network["calls"] >= LEAST_CALLS))
+    calls = network["calls"][rows]
+    is_plain = (network["alike"][rows] >= 0.5) & (network["flows"][rows] <= _FLOWS_A_CALL * calls)
+    rows = rows[are_regular(network, rows) & is_plain & ~_is_the_clock(network, rows)]
+    calls = network["calls"][rows]
+    users = np.where(network.inbound[rows], 1.0, network.users(rows))
+    is_remote = network.direction[rows] != Direction.INTERNAL
+    is_suspect = (calls >= PERSISTENT_CALLS) | ((calls >= SUSPECT_CALLS) & _is_odd(network, rows))
+    is_flagged = is_suspect & is_remote & (users <= _FEW_USERS)
+    weight = users * np.where(is_remote, 1, 4)
+    evidence = doublings(calls * network["alike"][rows] / weight, 1.0)
+    severity = np.where(is_flagged, Severity.MEDIUM, Severity.LOW)
+    return Findings(rows, network["key"][rows], evidence, severity, is_flagged)
+
+
+def _is_the_clock(network: Network, rows: Ints) -> Bools:
+    """Where times are whole seconds or minutes, anything busy comes at every tick."""
+    starts = network["first"][np.isfinite(network["first"])]
+    tick = next((tick for tick in (60.0, 1.0) if not (starts % tick).any()), 0.0)
+    return network["period"][rows] < 1.9 * tick * (len(starts) > 5)
+
+
+def _is_odd(network: Network, rows: Ints) -> Bools:
+    port = network["port"][rows]
+    is_web = np.isin(port, WEB_PORTS)
+    outbound_web = np.isin(network["port"], WEB_PORTS) & (network.direction == Direction.OUTBOUND)
+    has_names = 2 * np.count_nonzero(network["domain"][outbound_web]) > outbound_web.sum()
+    is_nameless = has_names & outbound_web[rows] & (network["domain"][rows] == 0)
+    is_odd_port = (port > 0) & ~is_web & ~network.marked(Mark.LOGIN | Mark.ICMP)[rows]
+    return is_odd_port | is_nameless | new_conversation.are_new(network)[rows]  # type: ignore[no-any-return]
+
+
+def describe(network: Network, rows: Ints) -> str:
+    """As in "called 192.0.2.7:80 every 270 s ± 16% for 3 days"."""
+    one = network.table[rows[0]]
+    jitter = math.sqrt(max(one["period_variance"], 0)) / one["period"]
+    every = f"every {time_in_words(float(one['period']))} ± {jitter:.0%}"
+    return f"called {network.target_name(rows[0])} {every}{span_text(network, rows, 'for')}"
+
+
+BEACON = Behaviour("beacon", find, describe, loudness=Loudness.RARE)

@@ -1,0 +1,52 @@
+"""Probing: many strangers that each try a little. It is the Internet's background noise.
+
+A stranger is a source that is not inside, and most of whose conversations are tries: they failed,
+were pings, or were short visits to a login service with no login. The statistic is the number of
+strangers that tried one host, and must reach `LEAST_STRANGERS`. Real clients are mostly answered,
+so they are no strangers.
+"""
+
+import numpy as np
+
+from hettui.core.arrays import Ints
+from hettui.engine.detect.behaviours.base import (
+    Behaviour,
+    Findings,
+    Severity,
+    distinct,
+    doublings,
+    failed_text,
+    span_text,
+)
+from hettui.engine.detect.behaviours.password_guessing import are_short_logins
+from hettui.engine.detect.facts import Mark
+from hettui.engine.detect.network import Direction, Groups, Network
+
+LEAST_STRANGERS = 10
+
+
+def find(network: Network) -> Findings:
+    """All of the strangers' conversations with a host that many tried."""
+    is_outside = ~np.isin(network.direction, (Direction.OUTBOUND, Direction.INTERNAL))
+    is_reply = network.marked(Mark.ICMP) & ~network.marked(Mark.PING)
+    rows = np.flatnonzero(is_outside & ~is_reply & ~network.marked(Mark.NO_HOST))
+    is_visit = are_short_logins(network) & network.inbound & ~network.marked(Mark.LOGGED_IN)
+    has_failed = np.where(network.inbound, network.failing, network.knocking)
+    is_try = (has_failed | network.marked(Mark.PING) | is_visit)[rows]
+    sources = Groups(network["source"][rows])
+    rows = rows[2 * sources.total(is_try) >= sources.size()]
+    target = network["destination"][rows]
+    strangers = Groups(target).distinct(network["source"][rows])
+    findings = Findings(rows, target, doublings(strangers, LEAST_STRANGERS), Severity.LOW)
+    return findings.where(strangers >= LEAST_STRANGERS)
+
+
+def describe(network: Network, rows: Ints) -> str:
+    """As in "tried 2,210 services of 192.0.2.7 in 3 days, 96% unanswered or refused"."""
+    services = distinct(network.services(rows))
+    what = f"{services:,} services" if services > 1 else network.service_name(rows[0])
+    host = network.names.of(network["destination"][rows[0]])
+    return f"tried {what} of {host}{span_text(network, rows)}, {failed_text(network, rows)}"
+
+
+PROBING = Behaviour("probing", find, describe, most_inbound=2)

@@ -1,0 +1,71 @@
+"""A sweep: one source tries one service on many hosts, mostly in vain, at any speed.
+
+The statistic is the number of hosts on which every try of that service failed, or that were only
+pinged. It must reach `LEAST_HOSTS`, and be at least half of the hosts that the source called on
+that service. So a browser or a resolver, which is mostly answered, is no sweep. Nor is NTP, whose
+pools have many dead servers, or a peer-to-peer program.
+"""
+
+import numpy as np
+
+from hettui.core.arrays import Bools, Ints
+from hettui.engine.detect.behaviours.base import (
+    Behaviour,
+    Findings,
+    by_side,
+    distinct,
+    doublings,
+    failed_text,
+    span_text,
+)
+from hettui.engine.detect.facts import Mark
+from hettui.engine.detect.hashing import joined
+from hettui.engine.detect.network import Groups, Network
+from hettui.engine.detect.services import WEB_PORTS
+
+LEAST_HOSTS = 15
+HEAVY_HOSTS = 200
+_LEAST_ROUTINE_HOSTS = 200  # DNS, SNMP and the like are swept too, but also used widely
+_PINGS_OF_A_TRY = 30
+_WEB_SHARE = 0.8  # a browser opens spare connections and drops them
+
+
+def find(network: Network) -> Findings:
+    """The sweeps' conversations, answered or not. All of a source's sweeps are one story."""
+    can_sweep = network.marked(Mark.TCP | Mark.UDP | Mark.PING) & ~network.marked(Mark.NO_HOST)
+    rows = np.flatnonzero(can_sweep & ~network.peer_to_peer)
+    source = network["source"][rows]
+    services = Groups(joined(source, network.services(rows)))
+    is_pinged = network.marked(Mark.PING)[rows] & (network["flows"][rows] <= _PINGS_OF_A_TRY)
+    is_try = network.knocking[rows] | (is_pinged & ~_has_session(network, rows, is_pinged))
+    # ICMP's identifiers may split one host's pings into several conversations.
+    is_first = Groups(joined(services.numbers, network["destination"][rows])).is_first()
+    tried = services.total(is_try & is_first)
+    least = np.where(network.ordinary[rows], LEAST_HOSTS, _LEAST_ROUTINE_HOSTS)
+    share = np.where(np.isin(network["port"][rows], WEB_PORTS), _WEB_SHARE, 0.5)
+    is_sweep = (tried >= least) & (tried >= share * services.total(is_first))
+    severity = by_side(network, rows, tried >= HEAVY_HOSTS)
+    return Findings(rows, source, doublings(tried, LEAST_HOSTS), severity).where(is_sweep)
+
+
+def _has_session(network: Network, rows: Ints, is_pinged: Bools) -> Bools:
+    """Which of the pinged hosts the source also uses, as when it measures their latency."""
+    if not is_pinged.any():
+        return is_pinged
+    pairs = joined(network["source"], network["destination"])
+    is_session = network.marked(Mark.TCP | Mark.UDP) & ~network.failing
+    return np.isin(pairs[rows], pairs[is_session & np.isin(pairs, pairs[rows[is_pinged]])])
+
+
+def describe(network: Network, rows: Ints) -> str:
+    """As in "tried tcp/81 on 512 hosts in 2 min, 97% unanswered or refused"."""
+    hosts = f"{distinct(network['destination'][rows]):,} hosts{span_text(network, rows)}"
+    if network.marked(Mark.PING)[rows].all():
+        return f"pinged {hosts}"
+    firsts = np.unique(network.services(rows), return_index=True)[1]
+    named = " and ".join(sorted(network.service_name(row) for row in rows[firsts[:3]]))
+    services = named if len(firsts) <= 3 else f"{len(firsts):,} services"
+    return f"tried {services} on {hosts}, {failed_text(network, rows)}"
+
+
+SWEEP = Behaviour("sweep", find, describe)

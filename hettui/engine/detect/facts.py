@@ -1,0 +1,303 @@
+"""What the detector needs to know of a connection, in the same terms whatever its format."""
+
+import ipaddress
+import re
+from collections.abc import Callable, Container, Sequence
+from enum import IntFlag, auto
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from hettui.core.arrays import Bools, Floats, Rows
+from hettui.engine.detect import hashing, services
+from hettui.engine.detect.hashing import Hashes, joined
+from hettui.engine.detect.names import Names
+from hettui.engine.features.connections import outcomes
+from hettui.engine.features.connections.table import outcomes_of
+from hettui.flows.addresses import has_address, is_inside, within
+from hettui.flows.columns import Column, Role
+from hettui.flows.inside import flagged_local
+from hettui.flows.table import Flows
+
+Table = NDArray[Any]
+"""A structured array."""
+
+SECONDS_A_FLOW = 0.5
+"""The clock of a table that has no times."""
+
+
+class Mark(IntFlag):
+    """Something that is true of a connection. A conversation has the marks of all of its own."""
+
+    TCP = auto()
+    UDP = auto()
+    ICMP = auto()
+    PING = auto()
+    LOGIN = auto()
+    ROUTINE = auto()  # names, time, discovery, traceroute, replies, or sent to a group
+    FROM_INSIDE = auto()
+    TO_INSIDE = auto()
+    NO_HOST = auto()  # an address is missing
+    FAILED = auto()  # unanswered or refused
+    KNOCK = auto()  # failed, and not just a stray packet from the middle of a TCP connection
+    LOGIN_FAILED = auto()
+    LOGGED_IN = auto()
+    CONTINUED = auto()  # counted before in a live log, and now with its totals so far
+    MOVED = auto()  # of a conversation: its domain had several addresses
+
+
+FACT = np.dtype(
+    [
+        ("source", np.int64),
+        ("destination", np.int64),
+        ("domain", np.int64),
+        ("protocol", np.int64),
+        ("service", np.int64),  # the port, or the service's name where there are no ports
+        ("row", np.int64),
+        ("time", np.float64),
+        ("seconds", np.float64),
+        ("sent", np.float64),
+        ("received", np.float64),
+        ("kind", np.int32),  # the service and the outcome, with high ports in bands
+        ("port", np.uint16),
+        ("source_port", np.uint16),
+        ("marks", np.uint32),
+    ],
+    align=True,
+)
+"""One connection. Its texts are hashes, which `Names` turns back."""
+
+_ECHO_REQUESTS = (8, 128)
+_ECHO_PORT = 8 << 8  # NetFlow keeps ICMP's type and code in the destination port
+_EMPTY_PACKETS = 3
+_MULTICAST = [(one[0], one[-1]) for one in map(ipaddress.ip_network, ("224.0.0.0/4", "ff00::/8"))]
+_BROADCAST = r"\.255$|^[0-9a-f][13579bdf]([:-][0-9a-f]{2}){5}$"  # or an Ethernet group
+_OPENING = outcomes.SYN_ERROR | outcomes.REJECTED
+_MAYBE_OPENING = _OPENING | outcomes.RESET | outcomes.FLAGS_UNKNOWN | outcomes.ENDING_UNKNOWN
+
+
+def roles_of(flows: Flows) -> dict[Role, Column]:
+    """The first column of each role, leaving out those that the user excluded."""
+    kept = [column for column in reversed(flows.columns) if column.name not in flows.excluded]
+    return {column.role: column for column in kept if column.role}
+
+
+def has_hosts(roles: Container[Role]) -> bool:
+    """Whether flows with these roles say who talked to whom."""
+    return Role.SOURCE in roles and Role.DESTINATION in roles
+
+
+def has(marks: NDArray[Any], mark: Mark) -> Bools:
+    """Which have any of the marks in `mark`."""
+    found: Bools = (marks & int(mark)) != 0
+    return found
+
+
+class FactReader:
+    """Reads connections as `FACT`s. `first` is how many connections came before these."""
+
+    def __init__(self, flows: Flows, names: Names, local: Sequence[str], first: int = 0) -> None:
+        self.flows = flows
+        self.roles = roles_of(flows)
+        self.first = first
+        self.has_states = Role.STATE in self.roles
+        self._outcomes = outcomes_of(flows)
+        self._hashes: dict[Role, Hashes] = {}
+        self._marks: dict[Role, NDArray[np.uint32]] = {}
+        for role, marking in _markings(local).items():
+            column = self.roles.get(role)
+            if column and column.is_coded:
+                texts = flows.values(column.name)
+                self._hashes[role] = names.add(texts)
+                self._marks[role] = marking(texts).astype(np.uint32)
+
+    def sent(self, rows: Rows) -> Floats:
+        """Only what these connections sent."""
+        return _Block(self, rows).sizes()[0]
+
+    def times(self, rows: Rows) -> Floats:
+        """Only when they began."""
+        return _Block(self, rows).times()
+
+    def read(self, rows: Rows) -> Table:
+        """The facts of these connections."""
+        block = _Block(self, rows)
+        facts = np.zeros(block.count, FACT)
+        facts["row"] = block.positions.astype(np.int64) + self.first
+        facts["time"] = block.times()
+        facts["seconds"] = block.seconds()
+        facts["sent"], facts["received"] = block.sizes()
+        port = block.port(Role.DESTINATION_PORT)
+        source_port = block.port(Role.SOURCE_PORT)
+        marks = block.marks(port, source_port, self._outcomes(rows))
+        protocol = block.hashes(Role.PROTOCOL)
+        name = block.hashes(Role.SERVICE)
+        has_port = Role.DESTINATION_PORT in self.roles
+        ending = joined(joined(protocol, block.hashes(Role.STATE)), has(marks, Mark.FAILED))
+        facts["port"] = port
+        facts["source_port"] = source_port
+        facts["marks"] = marks
+        facts["protocol"] = protocol
+        facts["service"] = block.hashes(Role.DESTINATION_PORT) if has_port else name
+        facts["kind"] = joined(ending + name, _PORT_BANDS[port]) >> 32
+        if has_hosts(self.roles):
+            facts["source"] = block.hashes(Role.SOURCE)
+            facts["destination"] = block.hashes(Role.DESTINATION)
+            facts["domain"] = block.hashes(Role.DOMAIN)
+        else:
+            facts["source"] = block.hashes(Role.STATE)  # all that tells such flows apart
+        return facts
+
+
+class _Block:
+    """Some connections' columns, each read once. A role that the format lacks is all 0."""
+
+    def __init__(self, reader: FactReader, rows: Rows) -> None:
+        self.reader = reader
+        self.roles = reader.roles
+        self.rows = rows
+        count = len(reader.flows)
+        self.positions = np.arange(*rows.indices(count)) if isinstance(rows, slice) else rows
+        self.count = len(self.positions)
+        self._read: dict[Role, NDArray[Any]] = {}
+
+    def cells(self, role: Role) -> NDArray[Any]:
+        column = self.roles.get(role)
+        flows = self.reader.flows
+        if role not in self._read:
+            if not column:
+                self._read[role] = np.zeros(self.count)
+            elif column.is_coded:
+                self._read[role] = flows.codes(self.rows, column.name)
+            else:
+                self._read[role] = flows.read(self.rows, [column.name])[0]
+        return self._read[role]
+
+    def numbers(self, role: Role) -> Floats:
+        is_text = role in self.roles and self.roles[role].is_coded
+        return np.zeros(self.count) if is_text else self.cells(role).clip(0, 1e18)
+
+    def hashes(self, role: Role) -> Hashes:
+        table = self.reader._hashes.get(role)
+        return hashing.of_numbers(self.cells(role)) if table is None else table[self.cells(role)]
+
+    def port(self, role: Role) -> NDArray[np.uint16]:
+        numbers = self.numbers(role)
+        return np.where(numbers < 65_536, numbers, 0).astype(np.uint16)
+
+    def times(self) -> Floats:
+        if Role.TIME not in self.roles:
+            return np.asarray((self.positions.astype(float) + self.reader.first) * SECONDS_A_FLOW)
+        times: Floats = self.reader.flows.read(self.rows, [self.roles[Role.TIME].name], raw=True)[0]
+        return np.where(np.abs(times) < 1e15, times, np.nan)
+
+    def seconds(self) -> Floats:
+        if duration := self.roles.get(Role.DURATION):
+            return self.numbers(Role.DURATION) * duration.seconds
+        start = self.numbers(Role.TIME)
+        return np.where(start > 0, self.numbers(Role.END_TIME) - start, 0.0).clip(0)
+
+    def sizes(self) -> tuple[Floats, Floats]:
+        """What was sent and received. A total with no share of either counts as received."""
+        sent = self.numbers(Role.SOURCE_BYTES)
+        if Role.DESTINATION_BYTES in self.roles:
+            return sent, self.numbers(Role.DESTINATION_BYTES)
+        return sent, (self.numbers(Role.BYTES) - sent).clip(0)
+
+    def marks(self, port: Any, source_port: Any, outcome: Any) -> NDArray[np.uint32]:
+        marks = np.zeros(self.count, np.uint32)
+        for role, table in self.reader._marks.items():
+            marks |= table[self.cells(role)]
+        for end, mark in (Role.SOURCE, Mark.FROM_INSIDE), (Role.DESTINATION, Mark.TO_INSIDE):
+            marks |= flagged_local(self.reader.flows, end, self.rows) * np.uint32(mark)
+        if Role.PROTOCOL not in self.roles:
+            marks |= np.uint32(Mark.TCP)
+        elif Role.PROTOCOL not in self.reader._marks:
+            marks |= _PROTOCOL_MARKS[self.port(Role.PROTOCOL)]
+        is_tcp = has(marks, Mark.TCP)
+        is_udp = has(marks, Mark.UDP)
+        is_echo = np.isin(source_port, _ECHO_REQUESTS) | np.isin(
+            port, (*_ECHO_REQUESTS, _ECHO_PORT)
+        )
+        is_opening = ((outcome & _OPENING) != 0) & self.reader.has_states
+        is_failed = self._failed(outcome, is_tcp)
+        is_stray = is_tcp & ((outcome & _MAYBE_OPENING) == 0) & self.reader.has_states
+        # A server's reply that the sensor could not pair looks like a call to a high port.
+        is_reply = _SERVES[source_port] & ~_SERVES[port] & (is_udp | (is_tcp & ~is_opening))
+        found = {
+            Mark.PING: has(marks, Mark.ICMP) & is_echo,
+            Mark.LOGIN: is_tcp & _IS_LOGIN[port],
+            Mark.ROUTINE: is_reply | (is_udp & _IS_ROUTINE[port]),
+            Mark.FAILED: is_failed,
+            Mark.KNOCK: is_failed & ~is_stray & ~is_reply,
+        }
+        for mark, holds in found.items():
+            marks |= holds * np.uint32(mark)
+        return marks
+
+    def _failed(self, outcome: Any, is_tcp: Bools) -> Bools:
+        """Where the sensor cannot say, a TCP flow too short for a handshake carried nothing."""
+        failed: Bools = (outcome & outcomes.FAILED) != 0
+        failed |= is_tcp & ((outcome & outcomes.SYN_ERROR) != 0)
+        is_unknown = (outcome & outcomes.UNKNOWN) != 0
+        if is_unknown.any():
+            packets = np.maximum(self.numbers(Role.PACKETS), self.numbers(Role.SOURCE_PACKETS))
+            is_begun = (outcome & outcomes.ACKNOWLEDGED) != 0
+            failed |= is_unknown & is_tcp & ~is_begun & (packets > 0) & (packets < _EMPTY_PACKETS)
+        return failed
+
+
+def _is_group(texts: pa.Array) -> Bools:
+    is_broadcast: Bools = np.asarray(pc.match_substring_regex(texts, _BROADCAST, ignore_case=True))
+    return within(texts, _MULTICAST) | is_broadcast
+
+
+def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[Any]]]:
+    """For each role that may hold text, the marks that its values give."""
+
+    def of_source(texts: pa.Array) -> NDArray[Any]:
+        inside = is_inside(texts, local) * int(Mark.FROM_INSIDE)
+        return inside | ~has_address(texts) * int(Mark.NO_HOST)
+
+    def of_destination(texts: pa.Array) -> NDArray[Any]:
+        group = _is_group(texts) * int(Mark.ROUTINE | Mark.TO_INSIDE)
+        inside = is_inside(texts, local) * int(Mark.TO_INSIDE)
+        return group | inside | ~has_address(texts) * int(Mark.NO_HOST)
+
+    def by_words(**words: Sequence[str]) -> Callable[[pa.Array], NDArray[Any]]:
+        def marking(texts: pa.Array) -> NDArray[Any]:
+            marks = np.zeros(len(texts), int)
+            for mark, each in words.items():
+                pattern = rf"(^|[^a-z0-9])({'|'.join(map(re.escape, each))})($|[^a-z0-9])"
+                found = pc.match_substring_regex(texts, pattern, ignore_case=True)
+                marks |= np.asarray(found) * int(Mark[mark])
+            return marks
+
+        return marking
+
+    icmp = ("icmp", "icmp6", "icmpv6", "1", "58")
+    return {
+        Role.SOURCE: of_source,
+        Role.DESTINATION: of_destination,
+        Role.PROTOCOL: by_words(TCP=("tcp", "6"), UDP=("udp", "17"), ICMP=icmp),
+        Role.SERVICE: by_words(LOGIN=services.LOGIN_NAMES, ROUTINE=services.ROUTINE_NAMES),
+        Role.LOGIN: by_words(LOGIN_FAILED=("failure",), LOGGED_IN=("success",)),
+        Role.DESTINATION_PORT: by_words(),
+        Role.SOURCE_PORT: by_words(),
+        Role.STATE: by_words(),
+        Role.DOMAIN: by_words(),
+    }
+
+
+_PORTS = np.arange(65_536)
+_IS_LOGIN = np.isin(_PORTS, services.LOGIN_PORTS)
+_IS_ROUTINE = np.isin(_PORTS, [*services.ROUTINE_PORTS, *services.TRACEROUTE_PORTS])
+_IS_ASSIGNED = _PORTS < services.FIRST_UNASSIGNED_PORT
+_SERVES = (_PORTS > 0) & (_IS_ASSIGNED | np.isin(_PORTS, services.ROUTINE_PORTS))
+_PORT_BANDS = np.where(_IS_ASSIGNED, _PORTS, -np.log2(_PORTS + 1).astype(np.int64))
+"""High ports are mostly chosen at random, so a kind takes only their power of two."""
+_PROTOCOL_MARKS = np.zeros(len(_PORTS), np.uint32)
+_PROTOCOL_MARKS[[6, 17, 1, 58]] = Mark.TCP, Mark.UDP, Mark.ICMP, Mark.ICMP

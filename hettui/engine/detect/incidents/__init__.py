@@ -1,0 +1,1 @@
+"""Incidents: findings and alerts gathered into ranked stories, each with its words."""

@@ -1,0 +1,58 @@
+"""`Incident`: one story, as users are told it."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from hettui.engine.detect.mutes import Mute
+
+SEVERAL = "*"
+OUTLIER = "outlier"
+
+
+@dataclass(frozen=True)
+class Incident:
+    """All the flows of one behaviour of one source, or of many against one target."""
+
+    id: int
+    """Made from the behaviour and who showed it, so it is the same in every run."""
+    behaviour: str
+    severity: str
+    direction: str
+    source: str | None
+    destination: str | None
+    service: str
+    """Each of the three is `SEVERAL` where its flows differ. A table may have no addresses."""
+    domain: str | None
+    flows: int
+    """Its connections, from the first."""
+    bytes: int
+    times: int
+    """How often it began again after a pause."""
+    score: float
+    """From 0 for low severity, 10 for medium and 20 for high, and under the next."""
+    type: str
+    repeated: bool
+    point: float
+    contextual: float
+    collective: float
+    start: float | None
+    end: float | None
+    """Seconds since 1970, or places in the order from 1 where a table has no times."""
+    lasted: str
+    summary: str
+    """A sentence for a ticket."""
+    reasons: list[str]
+    mute: Mute
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What users are told."""
+        return {name: getattr(self, name) for name in FACTS}
+
+    @property
+    def name(self) -> str:
+        """As in "192.0.2.1 > 192.0.2.7 tcp/22"."""
+        return self.mute.name
+
+
+FACTS = [field.name for field in fields(Incident) if field.name != "mute"]

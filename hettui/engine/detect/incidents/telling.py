@@ -1,0 +1,160 @@
+"""The facts and the words of the incidents that are to be shown."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hettui.core.arrays import Floats, Ints
+from hettui.engine.detect.behaviours.base import distinct, span_text, time_in_words
+from hettui.engine.detect.behaviours.registry import BEHAVIOURS
+from hettui.engine.detect.conversations import NAMED, services_of
+from hettui.engine.detect.facts import SECONDS_A_FLOW, Table
+from hettui.engine.detect.incidents.incident import SEVERAL, Incident
+from hettui.engine.detect.incidents.table import NAMES, OUTLIERS, SEVERITIES, TRAIT, IncidentTable
+from hettui.engine.detect.mutes import Loudness, Mute
+from hettui.engine.detect.network import Direction, Network
+from hettui.engine.detect.outliers.alerts import reasons
+from hettui.engine.detect.outliers.score import COMPONENTS
+from hettui.engine.mapping.types import anomaly_type
+
+
+def tell(table: IncidentTable, ids: Sequence[int]) -> list[Incident]:
+    """The incidents with these ids."""
+    network = table.explanation.network
+    stories = [_Story(table, line) for line in table.lines.loc[list(ids)].itertuples()]
+    firsts = network.table[[story.places[0] for story in stories]]
+    network.names.look_up(key for field in NAMED for key in firsts[field].tolist())
+    return [story.incident() for story in stories]
+
+
+def moments(times: Any, is_timed: bool) -> Any:
+    """Times as users see them: as they are, or as places in the order from 1."""
+    return times if is_timed else times / SECONDS_A_FLOW + 1
+
+
+class _Story:
+    """One incident's conversations: `rows` in `network`, which may be that of the alerts."""
+
+    def __init__(self, table: IncidentTable, line: Any) -> None:
+        self.table = table
+        self.line = line
+        members = table.members(line.Index)
+        self.places = table.places[members]
+        self.is_outlier = line.behaviour == OUTLIERS
+        self.network: Network = table.alerts if self.is_outlier else table.explanation.network
+        self.rows: Ints = members - len(table.explained) if self.is_outlier else self.places
+
+    def column(self, field: str) -> Any:
+        return self.network[field][self.rows]
+
+    def incident(self) -> Incident:
+        line = self.line
+        network = self.network
+        schema = network.schema
+        source, destination, domain = map(self._named, ("source", "destination", "domain"))
+        is_one_service = distinct(network.services(self.rows)) == 1
+        service = network.service_name(self.rows[0]) if is_one_service else SEVERAL
+        if not schema.hosts:
+            service = f"{service} {source}".strip().replace("* *", SEVERAL)
+        means = self._components()
+        point, contextual, collective = (means >= TRAIT * means.clip(0).sum()).tolist()
+        what, *why = self._words(means)
+        end = float(self.column("end" if schema.times else "last").max())
+        is_dated = bool(np.isfinite(line.first))
+        name = f"{source} > {destination} {service}" if schema.hosts else service
+        directions = self.table.explanation.network.direction[self.places]
+        return Incident(
+            id=int(line.Index),
+            behaviour=NAMES[line.behaviour],
+            severity=SEVERITIES[line.severity],
+            direction=Direction(int(np.bincount(directions).argmax())).name.lower(),
+            source=source if schema.hosts else None,
+            destination=destination if schema.hosts else None,
+            service=service,
+            domain=domain if domain not in ("", SEVERAL) else None,
+            flows=int(line.flows),
+            bytes=int(line.bytes),
+            times=self._times(),
+            score=float(line.score),
+            type=anomaly_type(point, collective, contextual).value,
+            repeated=bool(line.repeated),
+            point=float(means[0]),
+            contextual=float(means[1]),
+            collective=float(means[2]),
+            start=moments(float(line.first), schema.times) if is_dated else None,
+            end=moments(end, schema.times) if is_dated else None,
+            lasted=self._lasted(end - line.first) if is_dated else "",
+            summary=f"{self._subject(source)} {what}".strip(),
+            reasons=[what, *why],
+            mute=self._mute(name),
+        )
+
+    def _named(self, field: str) -> str:
+        keys = self.column(field)
+        return self.network.names.of(keys[0]) if (keys == keys[0]).all() else SEVERAL
+
+    def _subject(self, source: str) -> str:
+        if not self.network.schema.hosts:
+            return ""
+        return f"{distinct(self.column('source')):,} hosts" if source == SEVERAL else source
+
+    def _components(self) -> Floats:
+        if self.is_outlier:
+            sums: Floats = self.table.details["sums"][self.rows].sum(axis=0)
+            return sums / int(self.column("flows").sum())
+        explanation = self.table.explanation
+        is_flagged = explanation.is_flagged[self.rows].any()
+        lead = self.table.detector.parameters.lead
+        strength = explanation.strengths(self.rows).max() if is_flagged else lead
+        return np.where(np.equal(COMPONENTS, BEHAVIOURS[self.line.behaviour].type), strength, 0.0)
+
+    def _words(self, means: Floats) -> list[str]:
+        """What it did, and then any other evidence."""
+        network = self.network
+        rows = self.rows
+        flows = int(self.line.flows)
+        if self.is_outlier:
+            columns = self.table.detector.columns
+            details = self.table.details[rows]
+            why = reasons(details, means, columns, network.names)
+            what = f"{flows:,} unusual flow{'s' * (flows > 1)}"
+            if network.schema.hosts:
+                what = f"made {what} to {self._targets()}"
+            return [what + (span_text(network, rows) if flows > 1 else ""), *why]
+        name = NAMES[self.line.behaviour]
+        if self.line.folded:
+            what = f"added {flows:,} flows of background noise ({name}) against {self._targets()}"
+            return [what + span_text(network, rows)]
+        shown = np.bitwise_or.reduce(self.table.explanation.shown[rows])
+        others = [one for at, one in enumerate(NAMES) if shown >> at & 1 and one != name]
+        words = [BEHAVIOURS[self.line.behaviour].describe(network, rows)]
+        return words + [f"also shows {' and '.join(others)}"] * bool(others)
+
+    def _targets(self) -> str:
+        if len(self.rows) == 1:
+            return self.network.target_name(self.rows[0])
+        hosts = distinct(self.column("destination"))
+        return f"{hosts:,} hosts" if hosts > 1 else self._named("destination")
+
+    def _times(self) -> int:
+        """Its conversations' spans with long pauses between, or more if one paused more often."""
+        order = np.argsort(self.column("first"))
+        starts = self.column("first")[order]
+        ends = np.maximum.accumulate(self.column("end")[order])
+        is_pause = (starts[1:] > ends[:-1] + self.table.detector.settings.gap) & (
+            starts[1:] < np.inf
+        )
+        return max(1 + int(is_pause.sum()), int(self.column("episodes").max()))
+
+    def _lasted(self, seconds: float) -> str:
+        if self.network.schema.times:
+            return time_in_words(seconds) if seconds >= 1 else "under 1 s"
+        return f"{round(seconds / SECONDS_A_FLOW) + 1:,} rows"
+
+    def _mute(self, name: str) -> Mute:
+        conversations: Table = self.network.table[["protocol", "service"]][self.rows]
+        fields = self.column("source"), self.column("destination"), services_of(conversations)
+        who = tuple(int(keys[0]) if (keys == keys[0]).all() else None for keys in fields)
+        loudness = Loudness.RARE if self.is_outlier else BEHAVIOURS[self.line.behaviour].loudness
+        return Mute(name, who, bool(self.line.repeated), loudness is Loudness.BURST)
