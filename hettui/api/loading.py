@@ -36,7 +36,8 @@ def sort_options(settings_class: type[S], options: dict[str, Any]) -> tuple[S, L
     """Split keyword `options` into an analysis's settings and those of loading."""
     left = dict(options)
     settings = settings_class.taken_from(left)
-    loading = LoadOptions.taken_from(left)
+    shared = {name: options[name] for name in options.keys() - left.keys()}
+    loading = LoadOptions.of(LoadOptions.taken_from(left), **shared)
     if left:
         known = ", ".join(spec.name for spec in settings.specs() + loading.specs())
         raise SettingError(f"There is no option {next(iter(left))!r}. The options are {known}.")
@@ -56,6 +57,8 @@ def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) ->
         from hettui.engine.features.portable.derive import portable
 
         flows = portable(flows, progress, options.windows)
+    if options.local:
+        flows = replace(flows, local=(*flows.local, *options.local))
     if options.where:
         from hettui.flows.filters import filtered
 

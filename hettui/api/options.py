@@ -1,5 +1,6 @@
 """The options that every analysis takes, to choose its rows and columns."""
 
+import ipaddress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,6 +23,9 @@ class LoadOptions(Windows, ReadOptions):
     where: str | None = setting(
         None, "Keep the rows that match, as in 'proto=tcp dport<1024'.", metavar="FILTER"
     )
+    local: tuple[str, ...] = setting(
+        (), "A network that is inside, besides the private ranges.", metavar="NETWORK"
+    )
     scheduler: str | None = setting(
         None, "Run map, replay and sweep on this Dask scheduler, or on `local`.", metavar="ADDRESS"
     )
@@ -30,6 +34,12 @@ class LoadOptions(Windows, ReadOptions):
         super().__post_init__()
         if self.features == "own" and (given := self.windows.arguments()):
             raise SettingError(f"{given[0]} needs --features portable.")
+        for network in self.local:
+            try:
+                ipaddress.ip_network(network.strip(), strict=False)
+            except ValueError:
+                fix = "Give one such as 192.0.2.0/24, and repeat the option for more."
+                raise SettingError(f"local must be a network, not {network!r}. {fix}") from None
 
     @property
     def windows(self) -> Windows:

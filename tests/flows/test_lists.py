@@ -127,6 +127,13 @@ def test_a_value_that_cannot_match_is_a_fault(log, text, words):
         matching(log, text)
 
 
+def test_local_networks_are_inside():
+    flows = hettui.load(LOG, local="8.8.0.0/16", where="src=internal dst=internal")
+    assert flows.input_rows().tolist() == [3]
+    with pytest.raises(hettui.SettingError, match="must be a network"):
+        hettui.load(LOG, local="8.8")
+
+
 def test_names_need_flows_that_have_some(log, tmp_path):
     (tmp_path / "names").write_text("evil.example")
     nameless = hettui.load(LOG.drop(columns="domain"))
