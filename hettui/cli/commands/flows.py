@@ -8,13 +8,18 @@ from hettui.engine.listing.settings import GLANCE, ListSettings
 
 
 def command(paths: Paths, settings: ListSettings, options: LoadOptions, output: Output) -> None:
-    """List flows, filtered by --where and sorted. A file gets them all, however many."""
+    """List flows or their groups, filtered and sorted. A file gets them all, however many."""
     from hettui.engine.listing.analysis import list_flows
+    from hettui.engine.listing.groups import group_flows
+    from hettui.views.results.groups import groups_view
     from hettui.views.results.listing import listing_view
 
     if settings.limit is None and output.kind.format == "table" and not output.file:
         settings = replace(settings, limit=GLANCE)
     flows = load(paths, options, [output.file])
     with terminal_progress() as progress:
-        listing = list_flows(flows, settings, progress)
-    output.show(listing_view(listing), flows.origin.paths)
+        if settings.group_by:
+            view = groups_view(group_flows(flows, settings, progress))
+        else:
+            view = listing_view(list_flows(flows, settings, progress))
+    output.show(view, flows.origin.paths)

@@ -44,6 +44,10 @@ class Listing:
     order: Ints | None
     """The position in `flows` of each line, if the lines are sorted."""
     settings: ListSettings
+    known: Mapping[str, Field]
+    """Every field that could be listed."""
+    naming: tuple[str, ...]
+    """Those that say what a line is: a flow's row and class, or a group's keys."""
 
     def __len__(self) -> int:
         return min(self.settings.limit or len(self.flows), len(self.flows))
@@ -64,7 +68,7 @@ class Listing:
 
         def batch(lines: slice) -> pa.RecordBatch:
             rows = self.positions(lines)
-            return pa.record_batch({name: _array(f, rows) for name, f in self.fields.items()})
+            return pa.record_batch({name: field_array(f, rows) for name, f in self.fields.items()})
 
         blocks = LOCAL.blocks(len(self), len(self.fields))
         return pa.RecordBatchReader.from_batches(batch(slice(0)).schema, map(batch, blocks))
@@ -72,21 +76,29 @@ class Listing:
     @property
     def leading(self) -> list[str]:
         """The listed columns that say which flow a line is, and those that are pinned."""
-        added = _added_fields(self.flows)
-        return [name for name in self.fields if name in added or name in self.settings.pin]
+        return [name for name in self.fields if name in (*self.naming, *self.settings.pin)]
 
     def with_columns(self, hide: tuple[str, ...], pin: tuple[str, ...]) -> "Listing":
         """The same lines, with other columns hidden and pinned."""
         settings = replace(self.settings, hide=hide, pin=pin)
-        return replace(self, fields=_listed_fields(self.flows, settings), settings=settings)
+        fields = _listed_fields(self.flows, settings, self.known, self.naming)
+        return replace(self, fields=fields, settings=settings)
 
 
-def list_flows(flows: Flows, settings: ListSettings, progress: Progress = silent) -> Listing:
+def list_flows(
+    flows: Flows,
+    settings: ListSettings,
+    progress: Progress = silent,
+    known: Mapping[str, Field] | None = None,
+    naming: tuple[str, ...] = (),
+) -> Listing:
     """Choose the fields and sort the rows. No other cell is read yet."""
-    fields = _listed_fields(flows, settings)
+    known = known or all_fields(flows)
+    naming = naming or tuple(_added_fields(flows))
+    fields = _listed_fields(flows, settings, known, naming)
     order = None
     if settings.sort is not None:
-        key, *_ = _named_fields(flows, [settings.sort]).values()
+        key, *_ = named_fields(flows, [settings.sort], known).values()
         limit = settings.limit or len(flows)
         if isinstance(key, Numbers) and not key.is_wide and 100 * limit < len(flows):
             order = first_in_order(flows, key, settings.descending, limit, progress)
@@ -95,7 +107,7 @@ def list_flows(flows: Flows, settings: ListSettings, progress: Progress = silent
         order = order.astype(position_type(len(flows)))
     elif settings.descending:
         raise SettingError("descending needs a column. Name one with --sort.")
-    return Listing(flows, fields, order, settings)
+    return Listing(flows, fields, order, settings, known, naming)
 
 
 def all_fields(flows: Flows) -> dict[str, Field]:
@@ -131,21 +143,24 @@ def _added_fields(flows: Flows) -> dict[str, Field]:
     return added
 
 
-def _listed_fields(flows: Flows, settings: ListSettings) -> dict[str, Field]:
-    first = _named_fields(flows, settings.pin)
+def _listed_fields(
+    flows: Flows, settings: ListSettings, known: Mapping[str, Field], naming: tuple[str, ...]
+) -> dict[str, Field]:
+    first = named_fields(flows, settings.pin, known)
     if settings.column:
-        fields = first | _named_fields(flows, settings.column)
+        fields = first | named_fields(flows, settings.column, known)
     else:
-        fields = _added_fields(flows) | first | all_fields(flows)
-    hidden = _named_fields(flows, settings.hide)
+        fields = {name: known[name] for name in naming} | first | dict(known)
+    hidden = named_fields(flows, settings.hide, known)
     if fields.keys() <= hidden.keys():
         raise SettingError("Every column is hidden. Leave at least one.")
     return {name: field for name, field in fields.items() if name not in hidden}
 
 
-def _named_fields(flows: Flows, names: Sequence[str]) -> dict[str, Field]:
+def named_fields(
+    flows: Flows, names: Sequence[str], known: Mapping[str, Field]
+) -> dict[str, Field]:
     """A role such as `host` gives each of its columns, under the column's own name."""
-    known = all_fields(flows)
     named = {}
     for name in names:
         try:
@@ -165,7 +180,8 @@ def _cells(field: Field, rows: Rows) -> Any:
     return pd.arrays.ArrowExtensionArray(field.read(rows))
 
 
-def _array(field: Field, rows: Rows) -> pa.Array:
+def field_array(field: Field, rows: Rows) -> pa.Array:
+    """A field's cells, typed as in the flows' Arrow stream."""
     if not isinstance(field, Numbers):
         return blanks_as_nulls(field.read(rows))
     if field.flows is None:

@@ -166,7 +166,10 @@ def _with_roles(flows: Flows, roles: list[Role]) -> list[Column]:
 def _total(flows: Flows, rows: Rows, names: list[str]) -> Floats:
     """The sum of the halves that are there, and missing where none is."""
     halves = flows.read(rows, names, raw=True)
-    return np.where(np.isnan(halves).all(axis=0), np.nan, np.nansum(halves, axis=0))
+    total: Floats = halves.sum(axis=0)
+    gaps = np.flatnonzero(np.isnan(total))
+    total[gaps] = np.fmax.reduce(halves[:, gaps])
+    return total
 
 
 def _column_named(name: str, flows: Flows) -> Column | None:

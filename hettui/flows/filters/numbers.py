@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hettui.core.arrays import EXACT_FLOATS, Bools
-from hettui.flows.columns import Kind, Role
+from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.filters.blocks import any_of
 from hettui.flows.filters.fields import Numbers, suggestion
 from hettui.flows.filters.syntax import FilterError, Predicate, Range, Word
@@ -183,6 +183,13 @@ def number_of(text: str, field: Numbers) -> Decimal | None:
         return Decimal(digits) * Decimal(_MULTIPLES[unit])
     except (KeyError, DecimalException):
         return None
+
+
+def seconds_of(text: str) -> float | None:
+    """A length of time such as `90`, `5min` or `1h`, in seconds."""
+    duration = Numbers(Column("", Kind.NUMBER, Role.DURATION), lambda rows: np.empty(0), True)
+    seconds = number_of(text, duration)
+    return None if seconds is None else float(seconds)
 
 
 def _moment(text: str) -> Interval | None:

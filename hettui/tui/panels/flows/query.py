@@ -30,11 +30,18 @@ class FlowQuery:
 
     def listing(self, flows: Flows, progress: Progress) -> Listing:
         """Filter and sort the flows."""
-        if self.rows is not None:
-            flows = flows.select(self.rows, self.title)
+        return list_flows(self.narrowed(flows, progress)[0], self.settings, progress)
+
+    def narrowed(self, flows: Flows, progress: Progress) -> tuple[Flows, Ints | None]:
+        """The chosen flows, and their positions in `flows` unless they are all."""
+        rows = self.rows
+        if rows is not None:
+            flows = flows.select(rows, self.title)
         if self.where:
-            flows = flows.select(matching(flows, self.where, progress), f"filtered by {self.where}")
-        return list_flows(flows, self.settings, progress)
+            kept = matching(flows, self.where, progress)
+            flows = flows.select(kept, f"filtered by {self.where}")
+            rows = kept if rows is None else rows[kept]
+        return flows, rows
 
     def changed(self, **settings: object) -> "FlowQuery":
         """The same query with other listing settings."""

@@ -1,0 +1,44 @@
+"""Groups of flows as a table."""
+
+import math
+from dataclasses import replace
+
+from hettui.engine.listing.analysis import Listing
+from hettui.engine.listing.groups import Groups
+from hettui.engine.scope import Scope
+from hettui.views.document import Blocks, View
+from hettui.views.results.listing import listing_view
+from hettui.views.text import counted, time_text
+
+
+def groups_view(groups: Groups) -> View:
+    """The listed groups. There may be any number, as only their start is read here."""
+    every = groups.every
+    listing = groups.listing
+    settings = groups.settings
+    scope = Scope.of(every.grouping.flows)
+    facts = {"Data": str(scope), "Groups": f"{len(every.table):,} by {', '.join(every.keys)}"}
+    if settings.having:
+        facts["Groups"] += f"; {len(listing.flows):,} with {settings.having}"
+    if every.measures["timeline"] in listing.fields and every.timelines is not None:
+        facts["Timeline"] = " to ".join(map(time_text, every.span))
+    if len(listing) < len(listing.flows):
+        facts["Listed"] = f"the first {counted(len(listing), 'group')}; --limit 0 lists all"
+    exact = _without(listing, [every.measures["timeline"]])
+    records = Blocks(exact.frame, len(exact), len(exact.fields), exact.batches)
+    data = {"settings": settings, "scope": scope, "groups": records}
+    return View("Groups", facts, listing_view(for_people(groups)).tables, data, records=records)
+
+
+def for_people(groups: Groups) -> Listing:
+    """The listing without the measures that these flows cannot give, which programs get as null."""
+    every = groups.every
+    lacking = ["first", "last"] if math.isnan(every.span[0]) else []
+    lacking += [] if every.has_bytes else ["bytes"]
+    return _without(groups.listing, [every.measures[name] for name in lacking])
+
+
+def _without(listing: Listing, names: list[str]) -> Listing:
+    known = {name: field for name, field in listing.known.items() if name not in names}
+    fields = {name: field for name, field in listing.fields.items() if name in known}
+    return replace(listing, known=known, fields=fields) if fields else listing
