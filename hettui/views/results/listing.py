@@ -20,6 +20,7 @@ from hettui.views.text import (
     exact_text,
     number_text,
     printable,
+    share_text,
     short_time_text,
     time_text,
 )
@@ -76,6 +77,8 @@ def brief_text(number: object, column: Column) -> str:
         return short_time_text(number) if 0 <= number < _LATEST_TIME else exact_text(number)
     if column.role is Role.DURATION:
         return duration_text(number * column.seconds)
+    if column.name.endswith("_share") and 0 <= number <= 1:
+        return share_text(number)
     if column.role in _SIZES or column.name.endswith("_bytes"):
         return size_text(number)
     return exact_text(number) if number % 1 == 0 or column.is_category else number_text(number)

@@ -12,7 +12,7 @@ from hettui.tui.panels.flows.listing import ListingPanel
 from hettui.tui.panels.flows.query import FlowQuery, QueryResult, run_query
 from hettui.views.document import View
 from hettui.views.results.groups import for_people, groups_view
-from hettui.views.results.listing import cell_texts
+from hettui.views.results.listing import brief_texts
 from hettui.views.text import counted, short_time_text
 
 
@@ -87,7 +87,7 @@ class GroupsPanel(ListingPanel):
         line = self.table.cursor
         listing = self.listing
         place = listing.positions(slice(line, line + 1))
-        keys = [cell_texts(listing.known[name], place)[0] or "none" for name in query.every.keys]
+        keys = [brief_texts(listing.known[name], place)[0] or "none" for name in query.every.keys]
         rows = Groups(query.every, listing, query.settings).rows_of(line)
         self.show_flows(rows if query.grouped is None else query.grouped[rows], " ".join(keys))
 

@@ -37,6 +37,7 @@ _BINDINGS: list[BindingType] = [
     key("flows.sort-down", ">", "sort(True)", "sort", "Sort by this column, greatest first", True),
     key("flows.sort-up", "<", "sort(False)", "sort up", "Sort by this column, least first"),
     key("table.invert", "I", "invert", "invert", "Invert the sort"),
+    key("flows.group", "b", "group", "group", "Group by this column", True),
     key("flows.group-several", "B", "group_several", "group by", "Group by several columns"),
     key("flows.next", "n", "match(1)", "next", "Go to the next match", True),
     key("flows.previous", "N", "match(-1)", "previous", "Go to the match before"),
@@ -139,6 +140,9 @@ class ListingPanel(Panel):
     def action_filter(self, text: str | None = None) -> None:
         text = self._latest.where if text is None else text
         self._prompt.ask("Filter", text, self.EXAMPLE, self._filter, _names(self.listing.flows))
+
+    def action_group(self) -> None:
+        self.action_group_several()
 
     def action_group_several(self) -> None:
         def group(text: str) -> None:

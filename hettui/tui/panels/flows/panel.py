@@ -6,7 +6,6 @@ from hettui.core.arrays import Ints
 from hettui.flows.columns import Kind
 from hettui.flows.filters.fields import ROW
 from hettui.tui.dialogs.questions import Choose
-from hettui.tui.keys import key
 from hettui.tui.panels.flows.detail import FlowDetailPanel
 from hettui.tui.panels.flows.groups import GroupsPanel
 from hettui.tui.panels.flows.listing import ListingPanel
@@ -34,9 +33,6 @@ class FlowsPanel(ListingPanel):
     """The Flows tab, and the view that other panels drill down to."""
 
     HELP = _HELP
-    BINDINGS = [  # noqa: RUF012
-        key("flows.group", "b", "group", "group", "Group by this column", True)
-    ]
     EXAMPLE = "proto=tcp dport<1024 src=10.0.0.0/8 label!=normal"
     NOUN = "flow"
 
