@@ -13,6 +13,7 @@ COMMANDS = [
     ["replay", "--window=100"],
     ["train", "--rounds=5"],
     ["compare", "--model=boosted", "--rounds=5"],
+    ["transfer", "--periods=2", "--rounds=5"],
     ["evaluate", "--detector=pca"],
 ]
 

@@ -90,20 +90,25 @@ def compare(
 
 
 def transfer(
-    paths: Paths, settings: TransferSettings, options: LoadOptions, output: Output
+    paths: Paths,
+    settings: TransferSettings,
+    shortcuts: ShortcutOptions,
+    options: LoadOptions,
+    output: Output,
 ) -> None:
     """Train on each network, or each attack, and test on each.
 
     Each PATH is one network, and remedies are tried from the first to each other. With --periods
     or --across attacks, the paths are read as one dataset.
     """
+    from hettui.api.experiments import transferring
     from hettui.api.loading import networks
-    from hettui.engine.transfer.analysis import run_transfer
-    from hettui.views.results.transfer import transfer_view
 
     named = networks(paths, settings)
     settings.check_count(len(named))
     loaded = {name: load(one, options, [output.file], paths) for name, one in named.items()}
+    experiment = transferring(loaded, settings)
     with terminal_progress() as progress:
-        result = run_transfer(loaded, settings, progress)
-    output.show(transfer_view(result))
+        result = experiment.start(progress)
+        view = experiment.shown(result, progress, rerun=shortcuts.without_shortcuts)
+    output.show(view)

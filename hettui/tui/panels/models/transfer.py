@@ -15,9 +15,11 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 from textual_plot import NumericAxisFormatter
 
+from hettui.api.experiments import transferring
 from hettui.api.loading import networks
+from hettui.api.shortcuts import Experiment
 from hettui.core.progress import Progress
-from hettui.engine.transfer.analysis import TransferResult, run_transfer
+from hettui.engine.transfer.analysis import TransferResult
 from hettui.engine.transfer.attacks import AttackTransfer
 from hettui.engine.transfer.networks import period_rows
 from hettui.engine.transfer.remedies import RETRAINING
@@ -26,7 +28,7 @@ from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.filters import quoted
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath
-from hettui.tui.panels.base import Panel
+from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.panels.models.charts import Plot
 from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.panels.settings_bar import SettingsBar
@@ -94,6 +96,7 @@ class TransferPanel(Panel):
         Binding("d", "drop", "drop the last network added", show=False, id="transfer.drop"),
     ]
     result: TransferResult | None = None
+    _experiment: Experiment[TransferResult]
     measure: Measure = "mse"
     added: tuple[Path, ...] = ()
 
@@ -122,11 +125,14 @@ class TransferPanel(Panel):
         if not settings.takes_one_dataset and len(self.source.paths) < 2:
             self.show_empty(_INVITATION)
         else:
-            self.run(partial(self._transfer, self.source.paths, settings), self.draw)
+            self.run(
+                partial(self._transfer, self.source.paths, settings), lambda done: self.draw(*done)
+            )
 
-    def draw(self, result: TransferResult) -> None:
+    def draw(self, experiment: Experiment[TransferResult], result: TransferResult) -> None:
         """Show the heat map, and the details that suit the kind of test."""
         self.result = result
+        self._experiment = experiment
         by_attack = isinstance(result, AttackTransfer)
         # Between attacks, MSE mostly reflects how common each one is.
         self.measure = "auc" if by_attack else "mse"
@@ -155,6 +161,9 @@ class TransferPanel(Panel):
 
     def command(self) -> list[str] | None:
         return self.source.command("transfer", self.result.settings) if self.result else None
+
+    def repeatable(self) -> Repeatable | None:
+        return Repeatable(self._experiment, self.result, self.command()) if self.result else None
 
     def on_heat_map_highlighted(self, cell: HeatMap.Highlighted) -> None:
         if not self.result:
@@ -211,13 +220,14 @@ class TransferPanel(Panel):
 
     def _transfer(
         self, paths: tuple[Path, ...], settings: TransferSettings, progress: Progress
-    ) -> TransferResult:
+    ) -> tuple[Experiment[TransferResult], TransferResult]:
         own = self.dataset.source.paths
         datasets = {
             name: self.flows if own in (data, (data,)) else self.open_other(data, progress)
             for name, data in networks(paths, settings).items()
         }
-        return run_transfer(datasets, settings, progress)
+        experiment = transferring(datasets, settings)
+        return experiment, experiment.start(progress)
 
 
 def _bar(name: str, most: float, colour: str = look.ACCENT) -> Col:
