@@ -1,6 +1,6 @@
 """Suspect labels against cleanlab, on real rows with planted label noise.
 
-cleanlab gets the pipeline of its tabular tutorial: one-hot text, five-fold `cross_val_predict` of
+cleanlab gets a cross-validated pipeline: one-hot text, five-fold `cross_val_predict` of
 scikit-learn's histogram boosting, and every row ranked by self-confidence. Precision is the share
 of planted rows among as many top suspects. Both start from the same DataFrame.
 """
