@@ -21,6 +21,7 @@ ALIKE = 0.1
 _SAME_CALL = 0.5  # seconds
 _STEADY = 0.28  # the contrast of two gaps, one 1.78 times the other
 _TCP = int(Mark.TCP)
+_WHOLE = int(Mark.WHOLE)
 _FAILED = int(Mark.FAILED)
 _LOGIN_FAILED = int(Mark.LOGIN_FAILED)
 _CONTINUED = int(Mark.CONTINUED)
@@ -239,7 +240,9 @@ def _count_time(one: Any, fact: Any, gap: float) -> None:
         one["peak"] = one["this_minute"]
         one["peak_minute"] = minute % 2**20
     # A sensor splits an idle TCP connection at each keep-alive, and its port gives that away.
-    is_kept_alive = fact["marks"] & _TCP and 0 < fact["source_port"] == one["source_port"]
+    is_kept_alive = (
+        fact["marks"] & (_TCP | _WHOLE) == _TCP and 0 < fact["source_port"] == one["source_port"]
+    )
     if one["calls"] == 0:
         one["calls"] = 1
         one["last_call"] = time

@@ -36,6 +36,7 @@ Components = NDArray[np.float32]
 """A line for each of `COMPONENTS`, and an entry for each connection. Their sum is its score."""
 
 _FACT_COLUMNS = 16
+_SCORE_COLUMNS = 10  # the working arrays of a block; a bin takes little beside one
 _COMPONENT_OF = np.array([COMPONENTS.index(behaviour.type.value) for behaviour in BEHAVIOURS])
 
 
@@ -181,7 +182,7 @@ class Detector:
     def _blocks(self, counted: Counted) -> list[slice]:
         """They end where stretches do, so their size changes no score."""
         rows = len(counted.flows)
-        size = counted.flows.runner.rows_per_block(len(self.columns) // 2 + _FACT_COLUMNS)
+        size = counted.flows.runner.rows_per_block(len(self.columns) // 8 + _SCORE_COLUMNS)
         size = max(size // STRETCH, 1) * STRETCH
         starts = range(-(counted.facts.first % STRETCH), rows, size)
         return [slice(max(start, 0), min(start + size, rows)) for start in starts]

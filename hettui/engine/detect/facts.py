@@ -43,6 +43,7 @@ class Mark(IntFlag):
     NO_HOST = auto()  # an address is missing
     FAILED = auto()  # unanswered or refused
     KNOCK = auto()  # failed, and not just a stray packet from the middle of a TCP connection
+    WHOLE = auto()  # its start or its end was seen, so it is no keep-alive of an older one
     LOGIN_FAILED = auto()
     LOGGED_IN = auto()
     CONTINUED = auto()  # counted before in a live log, and now with its totals so far
@@ -70,9 +71,9 @@ FACT = np.dtype(
 )
 """One connection. Its texts are hashes, which `Names` turns back."""
 
-_ECHO_REQUESTS = (8, 128)
-_ECHO_PORT = 8 << 8  # NetFlow keeps ICMP's type and code in the destination port
 _EMPTY_PACKETS = 3
+_WHOLE_PACKETS = 4
+_WHOLE_STATES = "S|FIN|CLO|RE[JQ]|closed"  # S is the SYN flag, and is in Zeek's states but OTH
 _MULTICAST = [(one[0], one[-1]) for one in map(ipaddress.ip_network, ("224.0.0.0/4", "ff00::/8"))]
 _BROADCAST = r"\.255$|^[0-9a-f][13579bdf]([:-][0-9a-f]{2}){5}$"  # or an Ethernet group
 _OPENING = outcomes.SYN_ERROR | outcomes.REJECTED
@@ -112,7 +113,8 @@ class FactReader:
             if column and column.is_coded:
                 texts = flows.values(column.name)
                 self._hashes[role] = names.add(texts)
-                self._marks[role] = marking(texts).astype(np.uint32)
+                if marking:
+                    self._marks[role] = marking(texts).astype(np.uint32)
 
     def sent(self, rows: Rows) -> Floats:
         """Only what these connections sent."""
@@ -142,7 +144,7 @@ class FactReader:
         facts["marks"] = marks
         facts["protocol"] = protocol
         facts["service"] = block.hashes(Role.DESTINATION_PORT) if has_port else name
-        facts["kind"] = joined(ending + name, _PORT_BANDS[port]) >> 32
+        facts["kind"] = joined(ending + name, _PORT_BANDS.take(port)) >> 32
         if has_hosts(self.roles):
             facts["source"] = block.hashes(Role.SOURCE)
             facts["destination"] = block.hashes(Role.DESTINATION)
@@ -162,18 +164,20 @@ class _Block:
         count = len(reader.flows)
         self.positions = np.arange(*rows.indices(count)) if isinstance(rows, slice) else rows
         self.count = len(self.positions)
+        self._location = reader.flows.locate(rows)
         self._read: dict[Role, NDArray[Any]] = {}
 
     def cells(self, role: Role) -> NDArray[Any]:
         column = self.roles.get(role)
-        flows = self.reader.flows
+        store = self.reader.flows.store
         if role not in self._read:
             if not column:
                 self._read[role] = np.zeros(self.count)
             elif column.is_coded:
-                self._read[role] = flows.codes(self.rows, column.name)
+                self._read[role] = np.empty(self.count, np.intp)
+                store.fill(self._read[role], self._location, column.name)
             else:
-                self._read[role] = flows.read(self.rows, [column.name])[0]
+                self._read[role] = store.read(self._location, [column.name], finite=True)[0]
         return self._read[role]
 
     def numbers(self, role: Role) -> Floats:
@@ -182,7 +186,9 @@ class _Block:
 
     def hashes(self, role: Role) -> Hashes:
         table = self.reader._hashes.get(role)
-        return hashing.of_numbers(self.cells(role)) if table is None else table[self.cells(role)]
+        return (
+            hashing.of_numbers(self.cells(role)) if table is None else table.take(self.cells(role))
+        )
 
     def port(self, role: Role) -> NDArray[np.uint16]:
         numbers = self.numbers(role)
@@ -191,7 +197,8 @@ class _Block:
     def times(self) -> Floats:
         if Role.TIME not in self.roles:
             return np.asarray((self.positions.astype(float) + self.reader.first) * SECONDS_A_FLOW)
-        times: Floats = self.reader.flows.read(self.rows, [self.roles[Role.TIME].name], raw=True)[0]
+        store = self.reader.flows.store
+        times: Floats = store.read(self._location, [self.roles[Role.TIME].name], finite=False)[0]
         return np.where(np.abs(times) < 1e15, times, np.nan)
 
     def seconds(self) -> Floats:
@@ -210,7 +217,7 @@ class _Block:
     def marks(self, port: Any, source_port: Any, outcome: Any) -> NDArray[np.uint32]:
         marks = np.zeros(self.count, np.uint32)
         for role, table in self.reader._marks.items():
-            marks |= table[self.cells(role)]
+            marks |= table.take(self.cells(role))
         for end, mark in (Role.SOURCE, Mark.FROM_INSIDE), (Role.DESTINATION, Mark.TO_INSIDE):
             marks |= flagged_local(self.reader.flows, end, self.rows) * np.uint32(mark)
         if Role.PROTOCOL not in self.roles:
@@ -219,24 +226,31 @@ class _Block:
             marks |= _PROTOCOL_MARKS[self.port(Role.PROTOCOL)]
         is_tcp = has(marks, Mark.TCP)
         is_udp = has(marks, Mark.UDP)
-        is_echo = np.isin(source_port, _ECHO_REQUESTS) | np.isin(
-            port, (*_ECHO_REQUESTS, _ECHO_PORT)
-        )
+        is_echo = _IS_ECHO.take(source_port) | _IS_ECHO.take(port)
         is_opening = ((outcome & _OPENING) != 0) & self.reader.has_states
         is_failed = self._failed(outcome, is_tcp)
         is_stray = is_tcp & ((outcome & _MAYBE_OPENING) == 0) & self.reader.has_states
         # A server's reply that the sensor could not pair looks like a call to a high port.
-        is_reply = _SERVES[source_port] & ~_SERVES[port] & (is_udp | (is_tcp & ~is_opening))
+        is_reply = (
+            _SERVES.take(source_port) & ~_SERVES.take(port) & (is_udp | (is_tcp & ~is_opening))
+        )
         found = {
             Mark.PING: has(marks, Mark.ICMP) & is_echo,
-            Mark.LOGIN: is_tcp & _IS_LOGIN[port],
-            Mark.ROUTINE: is_reply | (is_udp & _IS_ROUTINE[port]),
+            Mark.LOGIN: is_tcp & _IS_LOGIN.take(port),
+            Mark.ROUTINE: is_reply | (is_udp & _IS_ROUTINE.take(port)),
             Mark.FAILED: is_failed,
+            Mark.WHOLE: is_opening if self.reader.has_states else self._packets() >= _WHOLE_PACKETS,
             Mark.KNOCK: is_failed & ~is_stray & ~is_reply,
         }
         for mark, holds in found.items():
             marks |= holds * np.uint32(mark)
         return marks
+
+    def _packets(self) -> Floats:
+        """The source's, or else all."""
+        return self.numbers(
+            Role.SOURCE_PACKETS if Role.SOURCE_PACKETS in self.roles else Role.PACKETS
+        )
 
     def _failed(self, outcome: Any, is_tcp: Bools) -> Bools:
         """Where the sensor cannot say, a TCP flow too short for a handshake carried nothing."""
@@ -244,7 +258,7 @@ class _Block:
         failed |= is_tcp & ((outcome & outcomes.SYN_ERROR) != 0)
         is_unknown = (outcome & outcomes.UNKNOWN) != 0
         if is_unknown.any():
-            packets = np.maximum(self.numbers(Role.PACKETS), self.numbers(Role.SOURCE_PACKETS))
+            packets = self._packets()
             is_begun = (outcome & outcomes.ACKNOWLEDGED) != 0
             failed |= is_unknown & is_tcp & ~is_begun & (packets > 0) & (packets < _EMPTY_PACKETS)
         return failed
@@ -255,8 +269,8 @@ def _is_group(texts: pa.Array) -> Bools:
     return within(texts, _MULTICAST) | is_broadcast
 
 
-def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[Any]]]:
-    """For each role that may hold text, the marks that its values give."""
+def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[Any]] | None]:
+    """For each role that may hold text, the marks that its values give, if any."""
 
     def of_source(texts: pa.Array) -> NDArray[Any]:
         inside = is_inside(texts, local) * int(Mark.FROM_INSIDE)
@@ -266,6 +280,9 @@ def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[A
         group = _is_group(texts) * int(Mark.ROUTINE | Mark.TO_INSIDE)
         inside = is_inside(texts, local) * int(Mark.TO_INSIDE)
         return group | inside | ~has_address(texts) * int(Mark.NO_HOST)
+
+    def of_state(texts: pa.Array) -> NDArray[Any]:
+        return np.asarray(pc.match_substring_regex(texts, _WHOLE_STATES)) * int(Mark.WHOLE)
 
     def by_words(**words: Sequence[str]) -> Callable[[pa.Array], NDArray[Any]]:
         def marking(texts: pa.Array) -> NDArray[Any]:
@@ -285,16 +302,16 @@ def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[A
         Role.PROTOCOL: by_words(TCP=("tcp", "6"), UDP=("udp", "17"), ICMP=icmp),
         Role.SERVICE: by_words(LOGIN=services.LOGIN_NAMES, ROUTINE=services.ROUTINE_NAMES),
         Role.LOGIN: by_words(LOGIN_FAILED=("failure",), LOGGED_IN=("success",)),
-        Role.DESTINATION_PORT: by_words(),
-        Role.SOURCE_PORT: by_words(),
-        Role.STATE: by_words(),
-        Role.DOMAIN: by_words(),
+        Role.DESTINATION_PORT: None,
+        Role.STATE: of_state,
+        Role.DOMAIN: None,
     }
 
 
 _PORTS = np.arange(65_536)
 _IS_LOGIN = np.isin(_PORTS, services.LOGIN_PORTS)
 _IS_ROUTINE = np.isin(_PORTS, [*services.ROUTINE_PORTS, *services.TRACEROUTE_PORTS])
+_IS_ECHO = np.isin(_PORTS, (8, 128, 8 << 8))  # NetFlow keeps ICMP's type and code in one port
 _IS_ASSIGNED = _PORTS < services.FIRST_UNASSIGNED_PORT
 _SERVES = (_PORTS > 0) & (_IS_ASSIGNED | np.isin(_PORTS, services.ROUTINE_PORTS))
 _PORT_BANDS = np.where(_IS_ASSIGNED, _PORTS, -np.log2(_PORTS + 1).astype(np.int64))

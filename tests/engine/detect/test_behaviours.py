@@ -126,7 +126,7 @@ def peers():
 LOOK_ALIKES = {
     "NTP": t.flows_of(1300, 0, DAY, dst_ip=FAR, dst_port=123, proto="udp", dst_packets=1),
     "a dead NTP pool": t.flows_of(60, 0, DAY, dst_ip=hosts(60), dst_port=123, proto="udp"),
-    "keep-alives": t.beacon(60, 0, 1000).assign(src_port=50_000),
+    "keep-alives": t.beacon(60, 0, 1000).assign(src_port=50_000, state="OTH"),
     "polling": t.flows_of(16_000, 0, 4000, dst_port=502, **SESSION),
     "monitoring by SSH": t.flows_of(60, 0, 3600, dst_port=22, **SESSION),
     "SSDP replies": t.flows_of(80, 0, 900, proto="udp", src_port=1900, dst_port=range(2000, 2080)),
@@ -156,6 +156,16 @@ def test_regularity_alone_is_a_lead_and_flags_nothing():
     assert on_the_web.scores["collective"].max() == 1
     assert (elsewhere.shown[0].behaviour, elsewhere.shown[0].severity) == ("beacon", "medium")
     assert elsewhere.flagged[elsewhere.rows_of(elsewhere.shown[0].id)].all()
+
+
+def test_whole_connections_from_one_port_are_no_keep_alives():
+    calls = t.beacon(60, 0, 100).assign(src_port=50_000, state="SF")
+    assert behaviours(calls)["behaviour"].tolist() == ["beacon"]
+
+
+def test_a_sweep_may_be_answered():
+    greetings = ATTACKS["sweep"].assign(src_packets=4, dst_packets=3, src_bytes=250, dst_bytes=160)
+    assert behaviours(greetings)["behaviour"].tolist() == ["sweep"]
 
 
 def test_a_beacon_may_miss_calls_and_sleep():

@@ -33,8 +33,7 @@ def find(network: Network) -> Findings:
     is_mostly_failed = 2 * network["failed"] >= network["flows"]
     rows = np.flatnonzero(can_fail & is_mostly_failed & (network["failed"] >= LEAST_CALLS))
     rows = rows[~network.peer_to_peer[rows]]
-    # Retries of one SYN keep their port, so they are not calls.
-    calls = np.minimum(network["failed"][rows], 2 * network["calls"][rows])
+    calls = np.minimum(network["failed"][rows], network["calls"][rows])
     lasts = network["last"][rows] - network["first"][rows] >= _LEAST_SECONDS
     is_remote = network.direction[rows] != Direction.INTERNAL
     severity = np.where(is_remote & (calls >= PERSISTENT_CALLS), Severity.MEDIUM, Severity.LOW)

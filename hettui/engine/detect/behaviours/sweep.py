@@ -1,9 +1,9 @@
 """A sweep: one source tries one service on many hosts, mostly in vain, at any speed.
 
 The statistic is the number of hosts on which every try of that service failed, or that were only
-pinged. It must reach `LEAST_HOSTS`, and be at least half of the hosts that the source called on
-that service. So a browser or a resolver, which is mostly answered, is no sweep. Nor is NTP, whose
-pools have many dead servers, or a peer-to-peer program.
+pinged, or only greeted by a login service. It must reach `LEAST_HOSTS`, and be at least half of the
+hosts that the source called on that service. So a browser or a resolver, which is mostly answered,
+is no sweep. Nor is NTP, whose pools have many dead servers, or a peer-to-peer program.
 """
 
 import numpy as np
@@ -27,6 +27,7 @@ LEAST_HOSTS = 15
 HEAVY_HOSTS = 200
 _LEAST_ROUTINE_HOSTS = 200  # DNS, SNMP and the like are swept too, but also used widely
 _PINGS_OF_A_TRY = 30
+_GREETING_BYTES = 1500
 _WEB_SHARE = 0.8  # a browser opens spare connections and drops them
 
 
@@ -37,7 +38,9 @@ def find(network: Network) -> Findings:
     source = network["source"][rows]
     services = Groups(joined(source, network.services(rows)))
     is_pinged = network.marked(Mark.PING)[rows] & (network["flows"][rows] <= _PINGS_OF_A_TRY)
-    is_try = network.knocking[rows] | (is_pinged & ~_has_session(network, rows, is_pinged))
+    is_try = (network.knocking | _are_touched(network))[rows] | (
+        is_pinged & ~_has_session(network, rows, is_pinged)
+    )
     # ICMP's identifiers may split one host's pings into several conversations.
     is_first = Groups(joined(services.numbers, network["destination"][rows])).is_first()
     tried = services.total(is_try & is_first)
@@ -46,6 +49,12 @@ def find(network: Network) -> Findings:
     is_sweep = (tried >= least) & (tried >= share * services.total(is_first))
     severity = by_side(network, rows, tried >= HEAVY_HOSTS)
     return Findings(rows, source, doublings(tried, LEAST_HOSTS), severity).where(is_sweep)
+
+
+def _are_touched(network: Network) -> Bools:
+    """Which conversations with a login service took no more than its greeting."""
+    size = network["sent"] + network["received"]
+    return network.marked(Mark.LOGIN) & (size > 0) & (size <= _GREETING_BYTES)  # type: ignore[no-any-return]
 
 
 def _has_session(network: Network, rows: Ints, is_pinged: Bools) -> Bools:

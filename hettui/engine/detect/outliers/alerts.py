@@ -55,10 +55,11 @@ class Flagged(NamedTuple):
         peaks = _highest(details["peak"], keys_of(facts))
         bins = bins[:, peaks]
         counts = np.take_along_axis(frequencies.counts, bins, axis=1)
-        rarest = np.argsort(counts, axis=0, kind="stable")
+        each = np.arange(len(peaks))
+        left = counts.copy()
         for place in range(_NAMED_CELLS):
-            columns = rarest[min(place, len(rarest) - 1)]
-            each = np.arange(len(peaks))
+            columns = left.argmin(axis=0)
+            left[columns, each] = np.inf
             details["columns"][peaks, place] = columns
             details["bins"][peaks, place] = bins[columns, each]
             details["texts"][peaks, place] = reader.texts(rows[peaks], columns)
@@ -85,7 +86,8 @@ class Alerts:
             more = np.zeros(len(self.conversations), DETAIL)
             more["peak"] = -np.inf
             self._details = np.concatenate([self._details, more])
-        np.add.at(self._details["sums"], places, flagged.components.T)
+        for sums, scores in zip(self._details["sums"].T, flagged.components, strict=True):
+            np.add.at(sums, places, scores)
         peaks = _highest(flagged.details["peak"], places)
         peaks = peaks[flagged.details["peak"][peaks] > self._details["peak"][places[peaks]]]
         higher = flagged.details[peaks]
@@ -99,7 +101,14 @@ class Alerts:
 
 
 def _highest(scores: Floats, groups: Ints) -> Ints:
-    return pd.Series(scores).groupby(groups, sort=False).idxmax().to_numpy()
+    """The place of each group's highest score."""
+    numbers, distinct = pd.factorize(groups)
+    highest = np.full(len(distinct), -np.inf)
+    np.maximum.at(highest, numbers, scores)
+    reach = np.flatnonzero(scores == highest[numbers])[::-1]
+    places = np.empty(len(distinct), int)
+    places[numbers[reach]] = reach
+    return places
 
 
 def reasons(details: Table, means: Floats, columns: tuple[str, ...], names: Names) -> list[str]:
