@@ -265,6 +265,12 @@ def test_the_python_call_yields_the_same_incidents(log, expected):
     assert min(changes, key=lambda change: change["rank"])["reasons"] == expected.shown[0].reasons
 
 
+def test_watch_takes_local_networks(log):
+    TABLE.replace("10.0.0.66", "198.51.100.7").to_csv(log, index=False)
+    for local, direction in ((), "inbound"), ("198.51.100.0/24", "internal"):
+        assert next(hettui.watch(log, once=True, local=local))["direction"] == direction
+
+
 def test_watch_refuses_what_it_cannot_do(cli, log, tmp_path):
     assert cli("watch", tmp_path / "none.log").code == 1
     assert cli("watch", log, "--order", "time").code == 2

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from hettui.api.options import LoadOptions
 from hettui.core.errors import SettingError
-from hettui.flows.filters import matching
-from hettui.flows.filters.syntax import parse
+from hettui.flows.filters import check_filter, matching
 from hettui.flows.table import Flows
 from hettui.readers.io.files import STDIN, naming_os_errors
 from hettui.readers.io.following import CHUNK_BYTES, Checkpoint, FileFollower, StreamFollower
@@ -54,7 +54,7 @@ class LogReader:
     ) -> None:
         if options.order == "time" or options.features != "own":
             raise SettingError("watch takes flows as they arrive, with their own columns.")
-        parse(options.where or "")  # a fault in its syntax need not wait for a flow
+        check_filter(options.where or "")  # a fault in it need not wait for a flow
         reading = ReadOptions.of(options)
         with naming_os_errors():
             self.path = find_log(path, reading) if path != STDIN and path.is_dir() else path
@@ -129,6 +129,7 @@ class LogReader:
 
     def _narrowed(self, flows: Flows) -> Flows:
         is_first = not self.parser.state.rows
+        flows = replace(flows, local=self._options.local)
         if self._options.where and self._options.where.strip():
             flows = flows.select(matching(flows, self._options.where, any_class=True), "filtered")
         present = {column.name.strip().casefold() for column in flows.columns}

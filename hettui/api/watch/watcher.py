@@ -78,6 +78,7 @@ class Watcher:
         """Those not yet delivered. Whoever delivers one removes it."""
         self._note = note
         self._profile = options.profile
+        self._local = options.local
         alerts = AlertSettings.of(settings)
         self._terms = [*alerts.arguments(), *options.arguments(), baseline.digest]
         """What a saved state must have in common with this watch."""
@@ -235,7 +236,7 @@ class Watcher:
 
     def _score(self, batch: LogBatch | None) -> Arrival:
         if self.monitor and not batch:
-            return Arrival(None, self.rows, *self.monitor.flush())
+            return Arrival(None, self.rows, *self.monitor.flush(self._local))
         if self.monitor and batch and batch.history:
             self.monitor = self.monitor.relearned_from(batch.history)
         if not (batch and batch.flows):

@@ -100,7 +100,7 @@ class Detector:
     def count(self, flows: Flows, progress: Progress, is_new: Bools | None = None) -> Counted:
         """Add these connections to their conversations. Those that are not new only continue."""
         self.schema = Schema._make(map(max, self.schema, Schema.of(flows)))
-        reader = FactReader(flows, self.names, self.settings.local, self.connections)
+        reader = FactReader(flows, self.names, self.connections)
         places = np.empty(len(flows), np.int32)
         kinds = np.empty(len(flows), np.int32)
 

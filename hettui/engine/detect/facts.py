@@ -100,7 +100,7 @@ def has(marks: NDArray[Any], mark: Mark) -> Bools:
 class FactReader:
     """Reads connections as `FACT`s. `first` is how many connections came before these."""
 
-    def __init__(self, flows: Flows, names: Names, local: Sequence[str], first: int = 0) -> None:
+    def __init__(self, flows: Flows, names: Names, first: int = 0) -> None:
         self.flows = flows
         self.roles = roles_of(flows)
         self.first = first
@@ -108,7 +108,7 @@ class FactReader:
         self._outcomes = outcomes_of(flows)
         self._hashes: dict[Role, Hashes] = {}
         self._marks: dict[Role, NDArray[np.uint32]] = {}
-        for role, marking in _markings(local).items():
+        for role, marking in _markings(flows.local).items():
             column = self.roles.get(role)
             if column and column.is_coded:
                 texts = flows.values(column.name)
@@ -282,7 +282,7 @@ def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[A
         return group | inside | ~has_address(texts) * int(Mark.NO_HOST)
 
     def of_state(texts: pa.Array) -> NDArray[Any]:
-        return np.asarray(pc.match_substring_regex(texts, _WHOLE_STATES)) * int(Mark.WHOLE)
+        return np.where(pc.match_substring_regex(texts, _WHOLE_STATES), int(Mark.WHOLE), 0)
 
     def by_words(**words: Sequence[str]) -> Callable[[pa.Array], NDArray[Any]]:
         def marking(texts: pa.Array) -> NDArray[Any]:

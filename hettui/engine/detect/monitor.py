@@ -1,5 +1,6 @@
 """`Monitor`: the detector over connections that never end, in bounded memory."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -66,11 +67,11 @@ class Monitor:
 
     def feed(self, flows: Flows, rows_before: int) -> tuple[list[Scored], list[Change]]:
         """Take the next rows. Those that may be part of a connection wait for the rest of it."""
-        return self._take(self.joiner.push(flows, rows_before))
+        return self._take(self.joiner.push(flows, rows_before), flows.local)
 
-    def flush(self) -> tuple[list[Scored], list[Change]]:
-        """Score the rows that are waiting."""
-        return self._take(self.joiner.flush())
+    def flush(self, local: tuple[str, ...]) -> tuple[list[Scored], list[Change]]:
+        """Score the rows that are waiting. `local` is as in `Flows`."""
+        return self._take(self.joiner.flush(), local)
 
     def relearned_from(self, history: Flows) -> "Monitor":
         """A monitor of all earlier flows, which now read otherwise. What was told stays told."""
@@ -91,11 +92,13 @@ class Monitor:
             self._begin_drift()
         self.table = IncidentTable(detector, detector.explain(), self.changes.earlier)
 
-    def _take(self, released: list[Released]) -> tuple[list[Scored], list[Change]]:
+    def _take(
+        self, released: list[Released], local: tuple[str, ...]
+    ) -> tuple[list[Scored], list[Change]]:
         scored = []
         for one in filter(lambda one: len(one.flows), released):
             self._make_room()
-            explanation, found = self._score(one)
+            explanation, found = self._score(one._replace(flows=replace(one.flows, local=local)))
             scored.append(found)
             self.table = IncidentTable(self.detector, explanation, self.changes.earlier)
         return scored, self.changes.since_last(

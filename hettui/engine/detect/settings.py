@@ -1,6 +1,5 @@
 """The settings of `detect` and `watch`."""
 
-import ipaddress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -26,20 +25,11 @@ class AlertSettings(Settings):
     gap: float = setting(
         600.0, "After a pause this long, an incident has recurred.", above=0, metavar="SECONDS"
     )
-    local: tuple[str, ...] = setting(
-        (), "A network that is inside, besides RFC 1918 and the like.", metavar="NETWORK"
-    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.threshold is not None and self.false_alarms is not None:
             raise SettingError("threshold and false-alarms both set the threshold. Give one.")
-        for network in self.local:
-            try:
-                ipaddress.ip_network(network.strip(), strict=False)
-            except ValueError:
-                fix = "Give one such as 192.0.2.0/24, and repeat the option for more."
-                raise SettingError(f"local must be a network, not {network!r}. {fix}") from None
 
 
 @dataclass(frozen=True)
