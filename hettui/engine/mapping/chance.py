@@ -17,9 +17,7 @@ from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.mapping.rule import scores_of
 from hettui.engine.mapping.settings import MapSettings
 
-_FEWEST_SAMPLED = 4_096
-_MOST_SAMPLED = 8_192
-_SAMPLED_PER_ATTACK_ROW = 8
+_SAMPLED = 4_096
 _DRAWS_PER_SAMPLE = 4  # larger draws would be too much alike
 _GOLDEN = (5**0.5 - 1) / 2
 _STRETCHES = 8
@@ -63,11 +61,10 @@ class StandIns:
         return np.asarray(sum(sums) / rows)
 
 
-def sample_ranks(normal_rows: int, largest_attack: int, seed: int) -> Ints:
+def sample_ranks(normal_rows: int, seed: int) -> Ints:
     """Which of the normal rows stand in, in random order."""
-    wanted = np.clip(_SAMPLED_PER_ATTACK_ROW * largest_attack, _FEWEST_SAMPLED, _MOST_SAMPLED)
     random = np.random.default_rng([seed, 1])
-    return random.choice(normal_rows, min(wanted, normal_rows), replace=False)
+    return random.choice(normal_rows, min(_SAMPLED, normal_rows), replace=False)
 
 
 def largest_draw(sampled: int, normal_rows: int) -> int:

@@ -117,7 +117,7 @@ def measure(
     normal = sum(normals[1:], normals[0])
     ranges = resampled_ranges(normals, bootstrap.weights, settings)
 
-    ranks = sample_ranks(normal.count, int(totals.rows.max(initial=0)), resampling.seed)
+    ranks = sample_ranks(normal.count, resampling.seed)
     most_drawn = largest_draw(len(ranks), normal.count)
     # Where every normal row stands in, more rows could turn up nothing rarer.
     compared = np.where(len(ranks) < normal.count, most_drawn / np.maximum(counts, 1), 1)

@@ -27,7 +27,7 @@ def test_a_stand_in_deviates_as_it_would_if_it_alone_were_an_attack(frame, block
     stand_ins = map_attacks(in_blocks(hettui.load(frame), block_rows), settings).measures.stand_ins
     whole = Naive(frame, settings)
     normal = whole.of("normal")
-    for place, rank in enumerate(sample_ranks(len(normal), 1, 0)[:6]):
+    for place, rank in enumerate(sample_ranks(len(normal), 0)[:6]):
         labels = frame["label"].mask(frame.index == normal[rank], "alone")
         naive = Naive(frame.assign(label=labels), settings)
         z = np.transpose([naive.mean_z("alone", name) for name in naive.columns])
@@ -65,8 +65,7 @@ def test_real_placebos_score_their_chance_level_and_real_attacks_beat_it(shared)
 
 
 def test_a_placebo_far_larger_than_the_sample_does_not_beat_chance_by_its_size(monkeypatch):
-    monkeypatch.setattr(chance, "_FEWEST_SAMPLED", 400)
-    monkeypatch.setattr(chance, "_MOST_SAMPLED", 400)
+    monkeypatch.setattr(chance, "_SAMPLED", 400)
     random = np.random.default_rng(0)
     rare_spikes = 1e5 * (random.random((12, 20_000)) < 0.0005)
     columns = {f"f{n}": line + random.random(20_000) for n, line in enumerate(rare_spikes)}
