@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from hettui.api.analysis import Analysis, ExtraFile, Steps
 from hettui.engine.audit.settings import AuditSettings
+from hettui.engine.host.settings import HostSettings
 from hettui.engine.mapping.settings import ExplainSettings, FirmnessSettings, MapSettings
 from hettui.engine.models.settings import TrainSettings
 from hettui.engine.overlap.settings import OverlapSettings
@@ -15,6 +16,7 @@ from hettui.engine.replay.settings import ReplaySettings, SweepSettings
 
 if TYPE_CHECKING:
     from hettui.engine.audit.analysis import AuditResult
+    from hettui.engine.host.analysis import HostResult
     from hettui.engine.mapping.analysis import MapResult
     from hettui.engine.mapping.evidence import Evidence
     from hettui.engine.mapping.firmness import Firmness
@@ -141,6 +143,22 @@ OVERLAP = Analysis(
         "export",
         "Write the multi-label dataset, a line per distinct record, as CSV or as its ending says.",
     ),
+)
+
+
+def _host() -> Steps[HostSettings, HostResult]:
+    from hettui.engine.host.analysis import describe_host
+    from hettui.views.results.host import host_view
+
+    return Steps(describe_host, host_view)
+
+
+HOST = Analysis(
+    "host",
+    "Describe one host: what it serves and uses, its peers, names, traffic and incidents.",
+    HostSettings,
+    _host,
+    uses_kernels=True,
 )
 
 

@@ -26,6 +26,7 @@ from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
 from hettui.core.settings import Settings
 from hettui.engine.grid.settings import EvaluateSettings
+from hettui.engine.listing.settings import ListSettings
 from hettui.engine.mapping.settings import MapSettings
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.transfer.settings import TransferSettings
@@ -37,6 +38,8 @@ from hettui.views.results.listing import flows_view
 if TYPE_CHECKING:
     from hettui.engine.audit.analysis import AuditResult
     from hettui.engine.grid.result import EvaluateResult
+    from hettui.engine.host.analysis import HostResult
+    from hettui.engine.listing.groups import Groups
     from hettui.engine.mapping.analysis import MapResult
     from hettui.engine.mapping.comparison import Comparison
     from hettui.engine.mapping.evidence import Evidence
@@ -82,6 +85,24 @@ def load(data: Data, *, progress: Progress = silent, **options: Any) -> Flows:
 def info(data: Data, *, progress: Progress = silent, **options: Any) -> AuditResult:
     """Describe a dataset: its classes, shortcuts, duplicates, repairs and suspect labels."""
     return analyses.INFO.call(data, options, progress)
+
+
+@_with_options(ListSettings)
+def group(
+    data: Data, group_by: str | Sequence[str], *, progress: Progress = silent, **options: Any
+) -> Groups:
+    """Group flows by columns, roles or time buckets, as in `group(data, ["src", "time:1h"])`."""
+    from hettui.engine.listing.groups import group_flows
+    from hettui.views.results.groups import groups_view
+
+    flows, settings = prepare(data, ListSettings, options | {"group_by": group_by}, progress)
+    return displayed(group_flows(flows, settings, progress), groups_view)
+
+
+@_with_options(analyses.HOST.settings)
+def host(data: Data, address: str, *, progress: Progress = silent, **options: Any) -> HostResult:
+    """Describe one host: what it serves and uses, its peers, names, traffic and incidents."""
+    return analyses.HOST.call(data, options | {"address": address}, progress)
 
 
 @_with_options(analyses.MAP.settings)

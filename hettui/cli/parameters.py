@@ -21,22 +21,24 @@ _SHORT_NAMES = {"output": ["-o"]}
 
 
 def with_settings_as_options(command: Callable[..., None]) -> Callable[..., None]:
-    """`command`, with each parameter whose type is a `Settings` class spread out as options."""
+    """`command`, with each parameter whose type is a `Settings` class spread out as options.
+
+    Where two classes have a setting of one name, the option is the first's.
+    """
     groups: dict[str, type[Settings]] = {}
     parameters: list[inspect.Parameter] = []
     for parameter in inspect.signature(command, eval_str=True).parameters.values():
         if inspect.isclass(parameter.annotation) and issubclass(parameter.annotation, Settings):
             groups[parameter.name] = parameter.annotation
-            known = {one.name for one in parameters}  # two groups may share an option
-            parameters += [_option(s) for s in parameter.annotation.specs() if s.name not in known]
+            taken = {one.name for one in parameters}  # `transfer` has a --local of its own
+            parameters += [_option(s) for s in parameter.annotation.specs() if s.name not in taken]
         else:
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
     @functools.wraps(command)
     def spread(**values: Any) -> None:
         gathered = {name: _gather(group, values) for name, group in groups.items()}
-        spread_out = {spec.name for group in groups.values() for spec in group.specs()}
-        command(**{name: values[name] for name in values.keys() - spread_out}, **gathered)
+        command(**values, **gathered)
 
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -44,7 +46,7 @@ def with_settings_as_options(command: Callable[..., None]) -> Callable[..., None
 
 
 def _gather(group: type[Settings], values: dict[str, Any]) -> Settings:
-    given = {spec.name: values[spec.name] for spec in group.specs()}
+    given = {spec.name: values.pop(spec.name, None) for spec in group.specs()}
     return group(**{name: value for name, value in given.items() if value is not None})
 
 

@@ -33,6 +33,7 @@ COMMANDS = {
         "Describe a dataset and say what is wrong with it.", command_for(analyses.INFO)
     ),
     "flows": Command("List the flows that match a filter.", flows.command),
+    "host": Command("Describe one host and its peers.", command_for(analyses.HOST)),
     "map": Command("Map each attack to its anomaly type.", command_for(analyses.MAP)),
     "explain": Command(
         "Show the evidence behind one attack's type.", command_for(analyses.EXPLAIN)

@@ -70,7 +70,7 @@ def test_a_timeline_shows_when_a_group_was_busy():
     times = [0] * 8 + [160] + [75] * 2 + [np.nan]
     log = pd.DataFrame({"ts": 1.7e9 + np.array(times), "service": list("aaaaaaaaabbc")})
     listing = group_flows(hettui.load(log), ListSettings(group_by="service")).listing
-    assert listing.frame()["timeline"].tolist() == [f"█{'':14}▁", f"{'':7}█{'':8}", " " * 16]
+    assert listing.frame()["timeline"].tolist() == [f"▇{'':14}▁", f"{'':7}▇{'':8}", " " * 16]
 
 
 def test_the_command_filters_sorts_and_keeps_its_keys(cli):

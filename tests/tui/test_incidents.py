@@ -30,7 +30,7 @@ async def test_keys_open_the_flows_the_host_and_the_evaluation(log):
         await user.press("enter")
         assert len(user.panel.flow_query.rows) == flows
         await user.press("escape", "h")
-        assert len(user.panel.flow_query.rows) == 1060
+        assert "1,060 connections" in user.text
         await user.press("escape", "a")
         assert "flag everything" in user.text
 

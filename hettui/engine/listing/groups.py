@@ -33,7 +33,7 @@ from hettui.flows.table import Flows
 
 STEPS = 16
 """The equal stretches of time in a timeline. Each takes four bits of a 64-bit number."""
-_LEVELS = np.array(list(" ▁▂▃▄▅▆▇█"))
+_LEVELS = np.array(list(" ▁▂▃▄▅▆▇"))  # a full block would run into the line above
 _ENDS = {"sources": ("src", Role.SOURCE), "destinations": ("dst", Role.DESTINATION)}
 _MISLEADING = (Role.BYTES, Role.LABEL, *IDENTIFIERS)  # in a table of groups
 

@@ -33,6 +33,7 @@ In CSS, a panel has the class `-wide` from 110 columns, `-huge` from 160 and `-t
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -170,6 +171,17 @@ class Panel(Widget):
         if shown and shown.result and shown.command == self.command():
             return shown.experiment.shown(shown.result, progress)
         return self.view()
+
+    def addresses(self) -> list[str]:
+        """The hosts under the cursor. By default, the addresses in the focused table's row."""
+        from hettui.flows.addresses import address_of
+        from hettui.tui.widgets.table import FrameTable
+
+        table = self.screen.focused
+        row = table.row if isinstance(table, FrameTable) else None
+        cells = [cell for cell in (row or {}).values() if isinstance(cell, str)]
+        words = (word for cell in cells for word in re.findall(r"[\w.:]*\w", cell))
+        return list(filter(address_of, words))
 
     def entered(self) -> None:
         """Called each time the panel comes on screen."""

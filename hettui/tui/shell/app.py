@@ -205,7 +205,7 @@ class Workbench(App[None], inherit_bindings=False):
             return self.dataset is not None and not panel.covered
         if action == "shortcuts":
             return bool(panel.shortcuts) and not panel.covered
-        if action == "report":
+        if action in ("report", "host"):
             return self.dataset is not None and not isinstance(panel, Importing | Opening)
         return True
 
@@ -227,7 +227,7 @@ class Workbench(App[None], inherit_bindings=False):
 
     def action_do(self, name: str) -> None:
         """Open one of the global dialogs, which are imported late for a quick start."""
-        from hettui.tui.shell import actions, reporting, sharing
+        from hettui.tui.shell import actions, hosts, reporting, sharing
 
         dialogs: dict[str, Callable[[Panel], None]] = {
             "settings": actions.edit_settings,
@@ -239,6 +239,7 @@ class Workbench(App[None], inherit_bindings=False):
             "copy": sharing.copy,
             "command": sharing.show_command,
             "shortcuts": actions.rerun_without_shortcuts,
+            "host": hosts.open_host,
             "report": reporting.write_report,
         }
         dialogs[name](self.navigator.panel)

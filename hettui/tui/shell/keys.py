@@ -28,6 +28,7 @@ GLOBAL_KEYS: list[BindingType] = [
         "Show the headless command for this screen",
         True,
     ),
+    key("app.host", "at", "do('host')", "host", "Open the page of the address under the cursor"),
     key("app.report", "w", "do('report')", "report", "Write a report"),
     key(
         "app.shortcuts",

@@ -8,16 +8,15 @@ import numpy as np
 from textual.binding import Binding
 
 from hettui.api.detect import is_saved_baseline, open_baseline
-from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import DetectResult, detect, relearn
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.evaluation import Evaluation
 from hettui.engine.detect.incidents.incident import Incident
 from hettui.engine.detect.learning import learn
-from hettui.flows.filters import matching, quoted
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.base import WRITING
+from hettui.tui.panels.host import HostPanel
 from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.live import LivePanel
 from hettui.tui.panels.incidents.tables import StretchPanel, TablesPanel
@@ -75,14 +74,8 @@ class IncidentsPanel(IncidentList):
             self.show_flows(self.result.rows_of(incident.id), incident.name)
 
     def open_host(self, incident: Incident, host: str) -> None:
-        """Drill down to all that the host did."""
-        flows = self.flows
-        result = self.result
-
-        def show(rows: Ints) -> None:
-            self.show_flows(rows, f"Host {host}", result.rows_of(incident.id) if result else None)
-
-        self.run(lambda _: matching(flows, f"host={quoted(host)}"), show, slot="open")
+        """Drill down to the host's page."""
+        self.push(HostPanel(host, self.result))
 
     def relearned_baseline(self, progress: Progress) -> Baseline:
         """A baseline from the flows so far, without their alerts."""

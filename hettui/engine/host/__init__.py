@@ -1,0 +1,1 @@
+"""One host: its peers, services, names, traffic and incidents."""
