@@ -141,6 +141,7 @@ class _Command(TyperCommand):
 def _program(chosen: str) -> typer.Typer:
     """The typer app. Only the chosen command gets its options; the rest are just listed."""
     from hettui.cli.registry import COMMANDS
+    from hettui.cli.study.recording import recording
 
     # Plain help: Rich's costs three times the whole start-up.
     program = typer.Typer(
@@ -152,7 +153,7 @@ def _program(chosen: str) -> typer.Typer:
     program.callback()(_root)
     for name, (summary, function) in COMMANDS.items():
         wanted = name == chosen or _COMPLETING in os.environ
-        command = with_settings_as_options(function) if wanted else lambda: None
+        command = with_settings_as_options(recording(name, function)) if wanted else lambda: None
         program.command(name, cls=_Command, short_help=summary)(command)
     return program
 

@@ -122,7 +122,8 @@ class User:
         assert finished.code == 0, finished.err
 
         def parsed(text):
-            return json.loads(text, object_hook=lambda d: d | dict.fromkeys(ignoring))
+            document = json.loads(text, object_hook=lambda d: d | dict.fromkeys(ignoring))
+            return document | {"inputs": None}  # an export adds them
 
         assert parsed(finished.out) == parsed(render(self.panel.full_view(), "json"))
 

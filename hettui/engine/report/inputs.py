@@ -57,13 +57,14 @@ def checksums(stamps: Stamps, progress: Progress, given: Iterable[str] = ()) -> 
     given_as = {os.path.realpath(name): name for name in given}
     names = short_names(given_as.get(path, path) for path in stamps).values()
     rows = [
-        (name, stamp[0], _summed(Path(path), stamp, progress))
+        (name, stamp[0], sha256_of(Path(path), stamp, progress))
         for name, (path, stamp) in zip(names, stamps.items(), strict=True)
     ]
     return pd.DataFrame(rows, columns=["file", "bytes", "sha256"])
 
 
-def _summed(path: Path, stamp: tuple[int, int], progress: Progress) -> str:
+def sha256_of(path: Path, stamp: tuple[int, int], progress: Progress) -> str:
+    """The checksum of a file that must still have this size and time of change."""
     digest = hashlib.sha256()
     try:
         with path.open("rb") as file:

@@ -2,6 +2,7 @@
 
 import numbers
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -92,9 +93,24 @@ def parse(text: str) -> Node:
 
 def list_files(node: Node) -> list[Path]:
     """The files that a filter names with `@`."""
+    return [Path(word.text) for word in _file_words(node)]
+
+
+def with_list_files(text: str, rename: Callable[[str], Sequence[str]]) -> str:
+    """The same filter, with the files that `rename` gives for each one that it names with `@`."""
+    for word in reversed(_file_words(parse(text))):
+        parser = _Parser(text)
+        parser.at = word.position
+        parser._value()
+        files = ",".join(f"@{quoted(name)}" for name in rename(word.text))
+        text = text[: word.position] + files + text[parser.at :]
+    return text
+
+
+def _file_words(node: Node) -> list[Word]:
     if isinstance(node, Logic):
-        return [path for part in node.parts for path in list_files(part)]
-    return [Path(one.text) for one in node.values if isinstance(one, Word) and one.is_file]
+        return [word for part in node.parts for word in _file_words(part)]
+    return [one for one in node.values if isinstance(one, Word) and one.is_file]
 
 
 def quoted(value: object) -> str:

@@ -36,9 +36,10 @@ def launch(paths: Sequence[Path], options: LoadOptions, theme: str | None) -> No
     for path in paths:
         if path != STDIN and not os.path.lexists(path):
             raise InputError("does not exist", "Check the path", str(path))
-    workbench = Workbench(
-        DataSource(tuple(paths), options) if paths else None, read_config(), theme
-    )
+    source = DataSource(tuple(paths), options) if paths else None
+    if source and source.is_study and options.arguments():
+        raise SettingError("A study has its own loading options. Open it without any.")
+    workbench = Workbench(source, read_config(), theme)
     if not sys.stderr.isatty():
         raise SettingError("The workbench needs a terminal. `hettui --help` lists the rest.")
     if STDIN in paths:

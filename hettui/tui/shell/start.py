@@ -88,6 +88,10 @@ class Opening(Panel):
         from hettui.api.loading import open_flows
         from hettui.engine.report.inputs import with_short_names
 
+        if self.source.is_study:
+            from hettui.tui.shell.studying import open_study
+
+            return open_study(self.source.paths[0], progress)
         if STDIN in self.source.paths:
             sys.stdin.seek(0)
         flows = open_flows(self.source.paths, self.source.options, progress)

@@ -16,8 +16,10 @@ from hettui.core.settings import Settings
 from hettui.readers.io.files import STDIN
 
 if TYPE_CHECKING:
+    from hettui.api.study.place import Place
     from hettui.flows.table import Flows
     from hettui.tui.state.active_baseline import ActiveBaseline
+    from hettui.tui.state.comparison import Comparison
 
 S = TypeVar("S", bound=Hashable)
 R = TypeVar("R")
@@ -40,6 +42,11 @@ class DataSource:
         others = len(self.paths) - 1
         return f"{first} and {others} more" if others else first
 
+    @property
+    def is_study(self) -> bool:
+        """Whether it is a study, which names its own data and options."""
+        return len(self.paths) == 1 and self.paths[0].suffix.lower() in (".toml", ".study")
+
     def command(self, name: str, *parts: Settings | str) -> list[str]:
         """The words after `hettui` that run a headless command on this source."""
         # A relative name that begins with a dash would be read as an option.
@@ -59,6 +66,10 @@ class Dataset:
         """The files and folders that any panel has read, which no panel may write over."""
         self.inputs += [path for path in source.paths if path != STDIN]
         self.inputs += filter(None, [source.options.profile])
+        self.study: Path | None = None
+        """The study that steps are added to, and that keeps the workbench's place."""
+        self.place: Place | None = None
+        """Where that study was left, if the dataset was opened from it."""
         self._results: dict[object, dict[Hashable, Any]] = {}
         self._turns: dict[object, threading.Lock] = {}
 
@@ -68,6 +79,13 @@ class Dataset:
         from hettui.tui.state.active_baseline import ActiveBaseline
 
         return ActiveBaseline()
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        """The test file and the trained models."""
+        from hettui.tui.state.comparison import Comparison
+
+        return Comparison()
 
     def result(
         self, analysis: Callable[[Flows, S, Progress], R], settings: S, progress: Progress

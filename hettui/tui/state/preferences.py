@@ -1,13 +1,14 @@
 """What the workbench remembers between sessions: recent files, settings and the theme."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from hettui.api.options import LoadOptions
+from hettui.api.study.step import Step
 from hettui.core.errors import HettuiError, SettingError
 from hettui.core.paths import state_dir
 from hettui.core.saving import save_text
@@ -33,6 +34,7 @@ class Preferences:
         self._state = self._read()
         self._settings: dict[type[Settings], Settings] = {}
         self._dataset: str | None = None
+        self._of_study: Mapping[str, Step] | None = None
 
     def turn_to(self, source: DataSource) -> None:
         """Use the settings last used on this source. An eps that suits one misleads on another."""
@@ -40,6 +42,17 @@ class Preferences:
         if dataset != self._dataset:
             self._dataset = dataset
             self._settings = {}
+            self._of_study = None
+
+    def start_from(self, sections: Mapping[str, Step]) -> None:
+        """Use a study's settings, over the built-in ones, so that everyone sees the same."""
+        self._settings = {}
+        self._of_study = sections
+
+    def in_force(self) -> dict[str, Step]:
+        """By section, the settings that were used on the open dataset, as a study keeps them."""
+        used = {k.SECTION: Step.of_words(["", *s.arguments()]) for k, s in self._settings.items()}
+        return {**(self._of_study or {}), **used}
 
     def defaults(self, kind: type[S]) -> S:
         """The built-in settings, with the config's in their place."""
@@ -51,6 +64,13 @@ class Preferences:
 
     def settings(self, kind: type[S]) -> S:
         """The settings last used on the open dataset, over `defaults`."""
+        if kind not in self._settings and self._of_study is not None:
+            self._settings[kind] = kind()
+            try:
+                if step := self._of_study.get(kind.SECTION):
+                    self._settings[kind] = step.settings(kind)
+            except SettingError as error:
+                self._warn(f"The study's settings of {kind.SECTION} are ignored. {error}")
         if kind not in self._settings:
             self._settings[kind] = self.defaults(kind)
             with suppress(SettingError, AttributeError, LookupError, TypeError):

@@ -27,6 +27,7 @@ from hettui.tui.panels.models.datasets import DATASET_NOTE, DatasetsPanel
 from hettui.tui.panels.models.details import ModelDetails
 from hettui.tui.panels.models.transfer import TransferPanel
 from hettui.tui.panels.saving import ask_where_to_save
+from hettui.tui.state.comparison import Comparison, untrained, with_saved_seconds
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, facts, titled
@@ -83,9 +84,13 @@ class ModelsPanel(Panel):
     asked = False
     """Whether the user has started the training, which can take minutes."""
     result: CompareResult | None = None
-    test_path: Path | None = None
     test: Flows | None = None
     """What `result` was measured on, if not on held-out rows."""
+
+    @property
+    def test_path(self) -> Path | None:
+        """The file to measure on, in place of held-out rows."""
+        return self.dataset.comparison.test_path
 
     def compose(self) -> ComposeResult:
         yield Static(id="facts")
@@ -97,6 +102,8 @@ class ModelsPanel(Panel):
         settings = self.settings(CompareSettings)
         flows = self.flows
         flows.require_labels("training")
+        saved = self.dataset.comparison.saved(settings)
+        self.asked |= bool(saved)
         if not self.asked:
             self.show_empty(self._invitation(settings))
             return
@@ -107,10 +114,17 @@ class ModelsPanel(Panel):
         def work(progress: Progress) -> tuple[CompareResult, Flows | None]:
             test = self.open_other(path, progress) if path and opened is None else opened
             reporter = LossReporter(self, progress)
+            specs = untrained(settings, saved)
             result = compare(
-                flows, settings, reporter, test, watcher=reporter.watch, earlier=earlier
+                flows,
+                settings,
+                reporter,
+                test,
+                models=specs,
+                watcher=reporter.watch,
+                earlier=earlier,
             )
-            return result, test
+            return with_saved_seconds(result, saved), test
 
         self.run(work, lambda done: self.draw(*done))
 
@@ -119,6 +133,7 @@ class ModelsPanel(Panel):
         added = [name for name in result.runs if self.result and name not in self.result.runs]
         self.result = result
         self.test = test
+        self.dataset.comparison.keep(result)
         table = self.query_one("#models", FrameTable)
         said = {"Rows": split_facts(result.split)["Rows"]}
         if self.test_path and test is not None:
@@ -190,7 +205,7 @@ class ModelsPanel(Panel):
 
     def action_test(self) -> None:
         def test_on(path: Path | None) -> None:
-            self.test_path = path
+            self.dataset.comparison = Comparison(path)
             self.test = None
             self.result = None
             self.show_empty("")

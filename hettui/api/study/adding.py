@@ -1,0 +1,113 @@
+"""Adding a step to a study, from a command or from the workbench."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import tomlkit
+
+from hettui.api.study.file import Checksum, Document, Study, editing, inline, table_of
+from hettui.api.study.inputs import Inputs
+from hettui.api.study.step import OF_STEP, Step
+from hettui.core.errors import InputError
+from hettui.core.progress import Progress
+from hettui.core.saving import check_target, is_stream
+
+
+class NewStep:
+    """A step on its way into a study. Making one refuses what could not be added, before any work.
+
+    `written` holds the command's extra files, by option.
+    """
+
+    def __init__(
+        self, path: Path, words: Sequence[str], written: Mapping[str, Path], progress: Progress
+    ) -> None:
+        typed = Step.of_words(words)
+        check_target(path, typed.files)
+        self._inputs = inputs_of(path, typed.files)
+        self._read = typed.files
+        self._written = {name: one for name, one in written.items() if not is_stream(one)}
+        options = {name: one for name, one in typed.options.items() if name not in written}
+        options |= {name: (one.name,) for name, one in self._written.items()}
+        step = replace(typed, options=options)
+        self._step = step.with_files(lambda given: [self._name_of(given, progress)])
+        self._names = [name for name in self._step.files if not name.startswith(OF_STEP)]
+        self._inputs.check(self._names, progress)
+        require_text(self._step.words)
+
+    def add(self, note: str, progress: Progress) -> str:
+        """Save it, unless the study has it already, and say what was done."""
+        inputs = self._inputs
+        require_text([note])
+        inputs.check_unchanged(self._names)
+        checksums = inputs.summed(self._names, progress)
+        wrote = {
+            path.name: _sha256(inputs, str(path.absolute()), progress)
+            for path in self._written.values()
+        }
+        with editing(inputs.study.path, self._read) as (study, document):
+            record_inputs(document, checksums)
+            is_new = self._step not in study.steps
+            if is_new:
+                _append(document, replace(self._step, name=_free_name(study, self._step.command)))
+            place = (*study.steps, self._step).index(self._step)
+            table = document["steps"][place]
+            if note not in (noted := table.get("note", "")):
+                table["note"] = f"{noted} {note}".strip()
+            if wrote and wrote != table.get("wrote"):
+                table["wrote"] = inline(wrote)
+        said = "is now" if is_new else "was already"
+        return f"{self._step.command} {said} step {place + 1} of {study.path}"
+
+    def _name_of(self, given: str, progress: Progress) -> str:
+        """A file that an earlier step wrote is named for that step, so it need not be handed on."""
+        name = self._inputs.name_of(given)
+        file = Path(name).name
+        for step in self._inputs.study.steps:
+            if file in step.wrote and step.wrote[file] == _sha256(self._inputs, name, progress):
+                return f"{OF_STEP}{step.name}/{file}"
+        return name
+
+
+def inputs_of(path: Path, read: Iterable[str | Path]) -> Inputs:
+    """The inputs of the study at `path`, new if need be, which must not lie among them."""
+    study = Study.read(path, or_new=True)
+    for one in read:
+        if study.folder.is_relative_to(os.path.realpath(one)):
+            cause = f"would lie in {one}, which is read as data"
+            raise InputError(cause, "Keep the study beside that folder", str(path))
+    return Inputs(study, study.folder)
+
+
+def record_inputs(document: Document, checksums: Mapping[str, Checksum]) -> None:
+    """Add the checksums that a study lacks."""
+    require_text(checksums)
+    for name, held in checksums.items():
+        table = document.setdefault("inputs", tomlkit.table())
+        if name not in table:
+            table[name] = inline(held._asdict())
+
+
+def require_text(words: Iterable[str]) -> None:
+    """TOML has no way to write a byte that is no character, as a file's name may hold."""
+    for word in words:
+        if any("\ud800" <= character <= "\udfff" for character in word):
+            raise InputError("is not UTF-8, so a study cannot hold it", "Rename it", word)
+
+
+def _sha256(inputs: Inputs, name: str, progress: Progress) -> str:
+    return next(iter(inputs.summed([name], progress).values())).sha256
+
+
+def _free_name(study: Study, command: str) -> str:
+    names = (f"{command}-{number}" if number > 1 else command for number in count(1))
+    return next(name for name in names if all(name != step.name for step in study.steps))
+
+
+def _append(document: Document, step: Step) -> None:
+    table = {"name": step.name, "command": step.command}
+    document.setdefault("steps", tomlkit.aot())
+    document["steps"].append(table | table_of({"data": step.data, **step.options}))

@@ -1,0 +1,1 @@
+"""`--study` and `hettui run`. A step is a command, so both work on any command alike."""
