@@ -29,6 +29,8 @@ __all__ = [
     "detect",
     "evaluate",
     "explain",
+    "figure",
+    "figures",
     "firmness",
     "info",
     "load",
@@ -40,6 +42,7 @@ __all__ = [
     "replay",
     "report",
     "sample_file",
+    "save",
     "sweep",
     "train",
     "transfer",
@@ -68,6 +71,10 @@ def _public(name: str) -> object:
         from hettui.api.shortcuts import without_shortcuts
 
         return without_shortcuts
+    if name in ("figure", "figures", "save"):
+        from hettui.api import results
+
+        return getattr(results, name)
     from hettui.api import calls
 
     return getattr(calls, name)
@@ -98,6 +105,7 @@ if TYPE_CHECKING:
     )
     from hettui.api.detect import detect, watch
     from hettui.api.report import report
+    from hettui.api.results import figure, figures, save
     from hettui.api.shortcuts import without_shortcuts
     from hettui.flows.table import Flows
     from hettui.readers.context.related import related_records

@@ -22,6 +22,8 @@ S = TypeVar("S", bound=Settings)
 PathName = str | os.PathLike[str]
 Data = PathName | Sequence[PathName] | pd.DataFrame | Flows
 """What a Python call can analyse."""
+FILES_READ: set[Path] = set()
+"""Every file that this process has read flows from. `hettui.save` overwrites none of them."""
 
 
 def prepare(
@@ -53,6 +55,7 @@ def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) ->
         flows = _read_for_cluster(data, reading, options, progress)
     else:
         flows = _read(data, reading, progress)
+    FILES_READ.update(Path(path).absolute() for path in flows.origin.paths)
     if options.features == "portable":
         from hettui.engine.features.portable.derive import portable
 

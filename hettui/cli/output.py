@@ -13,15 +13,26 @@ from typing import TYPE_CHECKING
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent, stage_now
 from hettui.core.settings import Settings, setting
-from hettui.views.formats.registry import FORMATS, ROWS_ONLY, FileType, Format, file_type
+from hettui.views.formats.choice import Choice, named_charts
+from hettui.views.formats.registry import (
+    COLUMN_WIDTH,
+    FIGURE_FORMATS,
+    FORMATS,
+    ROWS_ONLY,
+    TABLE_FORMATS,
+    TEXT_FORMATS,
+    FileType,
+    Format,
+    file_type,
+)
 
 if TYPE_CHECKING:
     from hettui.views.document import View
 
 
 @dataclass(frozen=True)
-class Output(Settings):
-    """`--format` and `-o`. An ending that cannot be honoured is refused before any work."""
+class PlainOutput(Settings):
+    """`--format` and `-o`, where there is no chart. A wrong ending is refused before any work."""
 
     format: Format | None = setting(
         None,
@@ -32,8 +43,9 @@ class Output(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.kind.format == "parquet" and not self.file and sys.stdout.isatty():
-            raise SettingError("Parquet is not for a terminal. Give -o FILE.parquet.")
+        format = self.kind.format
+        if format not in TEXT_FORMATS and not self.file and sys.stdout.isatty():
+            raise SettingError(f"{format} is not for a terminal. Give -o FILE.{format}.")
 
     @property
     def file(self) -> Path | None:
@@ -43,26 +55,56 @@ class Output(Settings):
     @property
     def kind(self) -> FileType:
         """What is to be written."""
-        return file_type(self.file, self.format)
+        return file_type(self.file, self.format, among=TABLE_FORMATS)
 
     def show(self, view: View, inputs: Iterable[str | Path] = ()) -> None:
         """Print a view or save it, but never over one of `inputs`."""
+        self._write(view, inputs)
+
+    def _write(self, view: View, inputs: Iterable[str | Path], width: float = COLUMN_WIDTH) -> None:
         from hettui.views.formats.saving import file_pieces, save_pieces, text_pieces
 
         format = self.kind.format
         is_short = not any(table.long for table in view.tables)
         if self.file:
             with terminal_progress() as progress:
-                save_pieces(self.file, file_pieces(view, self.kind, progress), inputs)
+                save_pieces(self.file, file_pieces(view, self.kind, progress, width), inputs)
         elif format == "table" and is_short and sys.stdout.isatty():
             _print_in_colour(view)
+        elif format in TEXT_FORMATS:
+            for text in text_pieces(view, format):
+                write_out(text)
         else:
-            is_text = format != "parquet"
-            for piece in text_pieces(view, format) if is_text else file_pieces(view, self.kind):
+            for piece in file_pieces(view, self.kind, width=width):
                 write_out(piece)
-        if format in ROWS_ONLY:
+        if format in (*ROWS_ONLY, *FIGURE_FORMATS) or (format == "latex" and view.label):
             for caution in view.cautions:
                 note(caution)
+
+
+@dataclass(frozen=True)
+class Output(Choice, PlainOutput):
+    """Those, and the choice of one table or one figure."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check(self.kind.format)
+
+    @property
+    def kind(self) -> FileType:
+        """What is to be written."""
+        return file_type(self.file, self.format)
+
+    def show(self, view: View, inputs: Iterable[str | Path] = ()) -> None:
+        """Print or save the chosen part of a view, and name any other figures."""
+        format = self.kind.format
+        part = self.part_of(view, format, self.file)
+        self._write(part, inputs, self.figure_width)
+        if format in FIGURE_FORMATS and len(names := list(named_charts(part))) > 1:
+            if format == "pdf":
+                note(f"wrote a page for each of {', '.join(names)}. --figure NAME writes one.")
+            else:
+                note(f"wrote the figure {names[0]}. --figure also takes {', '.join(names[1:])}.")
 
 
 def write_out(data: str | bytes) -> None:

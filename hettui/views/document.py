@@ -1,7 +1,7 @@
 """A result laid out once, for every output format to draw from."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from hettui.core.progress import Progress
 from hettui.core.runners import LOCAL
+from hettui.views.chart import Chart
 from hettui.views.text import cell_text, column_decimals, exact_text, printable
 
 T = TypeVar("T")
@@ -103,7 +104,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A result's facts, tables and cautions for people, and its data for programs."""
+    """A result's facts, tables, charts and cautions for people, and its data for programs."""
 
     title: str
     facts: Mapping[str, str]
@@ -115,6 +116,12 @@ class View:
     """Reasons not to take the result at face value. Every format shows them."""
     records: pd.DataFrame | Blocks | None = None
     """The main table, which CSV and Parquet hold, where that is not the first of `tables`."""
+    charts: Callable[[], Iterable[Chart]] = tuple
+    """Describes them only when a figure or a report needs them."""
+    paper_tables: Mapping[str, Table] = field(default_factory=dict)
+    """By name, tables that repeat the others in a paper's layout. LaTeX has them."""
+    label: str = ""
+    """Where this is one table chosen from a result, the name that a paper refers to it by."""
 
     @property
     def flat(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from hettui.core.errors import SettingError
 from hettui.views.document import START_ROWS, Table, View
 from hettui.views.formats.html import as_fragment
 from hettui.views.text import printable
@@ -14,6 +15,7 @@ R = TypeVar("R")
 _MOST_COLUMNS = 50
 _FACTS_IN_REPR = 2
 _REPR_WIDTH = 160
+_VIEWS: dict[type, Callable[[Any], View]] = {}
 
 
 def displayed(result: R, view: Callable[[R], View]) -> R:
@@ -24,9 +26,18 @@ def displayed(result: R, view: Callable[[R], View]) -> R:
     """
     kind: Any = type(result)
     if dataclasses.is_dataclass(result):
+        _VIEWS[kind] = view
         kind._repr_html_ = lambda self: as_fragment(_shortened(view(self)))
         kind.__repr__ = lambda self: f"<{kind.__name__} | {_one_line(view(self))}>"
     return result
+
+
+def view_of(result: object) -> View:
+    """The view that `displayed` gave a result."""
+    if type(result) not in _VIEWS:
+        kind = type(result).__name__
+        raise SettingError(f"Give the result of a call such as hettui.map, not a {kind}.")
+    return _VIEWS[type(result)](result)
 
 
 def _one_line(view: View) -> str:

@@ -13,7 +13,7 @@ import pytest
 import hettui
 from hettui.core.runners import Runner
 from hettui.views.document import Table, View
-from hettui.views.formats.registry import FORMATS, FileType, file_type, table_type
+from hettui.views.formats.registry import TABLE_FORMATS, FileType, file_type, table_type
 from hettui.views.formats.saving import appended, file_pieces
 
 ROWS = 250
@@ -64,11 +64,22 @@ def test_a_page_holds_every_flow_unless_a_limit_is_given(cli, name):
         assert listed == [str(70_000 + n) for n in range(count)]
 
 
-@pytest.mark.parametrize("name", ["o.xlsx", "o.PDF", "o.png", "o.csv.zst", "o.tar.gz", "o.pq.gz"])
+@pytest.mark.parametrize(
+    "name", ["o.xlsx", "o.EPS", "o.png.gz", "o.csv.zst", "o.tar.gz", "o.pq.gz"]
+)
 @pytest.mark.parametrize("command", ["flows", "map", "report", "detect", "sample"])
 def test_a_format_that_is_not_written_is_refused_before_reading(cli, command, name):
     ran = cli(command, *([] if command == "sample" else ["absent.csv"]), "-o", name)
     assert (ran.code, name in ran.err, Path(name).exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("name", ["o.PDF", "o.png", "o.svg"])
+@pytest.mark.parametrize(
+    "words", ["flows absent.csv -o", "sample -o", "cache -o", "detect absent.csv --scores"]
+)
+def test_what_never_has_a_chart_is_no_figure(cli, words, name):
+    ran = cli(*words.split(), name)
+    assert (ran.code, "chart" in ran.err, Path(name).exists()) == (2, True, False)
 
 
 def test_an_ending_may_not_contradict_the_named_format(cli):
@@ -126,7 +137,7 @@ WIDE = {
 }
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TABLE_FORMATS)
 @pytest.mark.parametrize("repeats", [1, 60], ids=["short", "long"])
 def test_every_64_bit_integer_is_written_exactly(cli, format, repeats):
     frame = pd.DataFrame({name: cells * repeats for name, cells in WIDE.items()}, dtype=object)

@@ -14,13 +14,14 @@ import pytest
 import hettui
 from hettui.engine.report.analysis import LeftOut
 from hettui.engine.report.inputs import short_names
+from hettui.views.chart import Bars, BarSeries, Strips
 from hettui.views.report import report_text
-from hettui.views.report.charts import Bars, BarSeries, Strips, chart_lines
-from hettui.views.report.svg import html_chart
+from hettui.views.report.text_charts import chart_lines
 from tests.views.test_formats import STRUCTURE, Page, from_markdown
 
 ODD = "<i>x</i>`|[a](b)"
-DRAWING = {"section", "nav", "a", "h3", "figure", "figcaption", "svg", "rect", "text", "path"}
+DRAWING = {"section", "nav", "a", "h3", "figure", "figcaption", "svg", "text", "path"}
+DRAWING |= {"g", "defs", "use"}
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def test_the_page_stands_alone_and_holds_data_only_as_text(cli, file, tmp_path):
     written = (tmp_path / "out.html").read_text("utf-8")
     page = Page(written.partition("<main>")[2])
     assert page.tags <= STRUCTURE | DRAWING | {"footer"}
-    assert written.count("<svg") == 4
+    assert written.count("<svg") == 5
     assert not re.search(r'src=|url\(|@import|href="[^#]', written)
     assert {ODD, hashlib.sha256(file.read_bytes()).hexdigest()} <= set(page.texts)
 
@@ -179,12 +180,12 @@ def test_files_of_one_name_are_told_apart_by_as_little_as_it_takes():
 
 
 def test_charts_are_drawn_to_scale():
-    bars = Bars("", ["a", "b"], [BarSeries("x", [10, 40], 20, [False, True])])
+    bars = Bars(
+        "", "", ["a", "b"], [BarSeries("x", [10, 40], ["10", "40"], [20, 20], [False, True])]
+    )
     assert chart_lines(bars)[1:] == [f"a {'░' * 10} 10", f"b {'█' * 40} 40"]
-    widths = re.findall(r'class="(?:quiet|first)"[^>]* width="([\d.]+)"', html_chart(bars))
-    assert 4 * float(widths[0]) == float(widths[1])
-    strips = Strips("", ["a"], np.array([[0, 1, 50, 100.0]]), ("", ""))
-    assert chart_lines(strips)[0] == "a | ▁▄█|"
+    strips = Strips("", "", ["a"], np.array([[0, 1, 50, 100.0]]), ["100"], (0, 4), "flow")
+    assert chart_lines(strips)[0] == "a | ▁▄█| 100"
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")

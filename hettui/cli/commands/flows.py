@@ -1,13 +1,15 @@
 from dataclasses import replace
 
 from hettui.api.options import LoadOptions
-from hettui.cli.output import Output, terminal_progress
+from hettui.cli.output import PlainOutput, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.engine.listing.settings import GLANCE, ListSettings
 
 
-def command(paths: Paths, settings: ListSettings, options: LoadOptions, output: Output) -> None:
+def command(
+    paths: Paths, settings: ListSettings, options: LoadOptions, output: PlainOutput
+) -> None:
     """List flows or their groups, filtered and sorted. A file gets them all, however many."""
     from hettui.engine.listing.analysis import list_flows
     from hettui.engine.listing.groups import group_flows

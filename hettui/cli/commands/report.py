@@ -1,13 +1,13 @@
 from hettui.api.options import LoadOptions
 from hettui.cli.commands.detect import BaselineFiles
-from hettui.cli.output import Output, terminal_progress, write_out
+from hettui.cli.output import PlainOutput, terminal_progress, write_out
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.engine.report.settings import ReportSettings
 from hettui.views.formats.registry import FileType, report_type
 
 
-class ReportOutput(Output):
+class ReportOutput(PlainOutput):
     """`--format` and `-o`, for the formats that a report has."""
 
     @property

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from hettui.api.options import LoadOptions
-from hettui.cli.output import Output, note, terminal_progress
+from hettui.cli.output import PlainOutput, note, terminal_progress
 from hettui.cli.parameters import Paths
 from hettui.cli.running import load
 from hettui.core.errors import SettingError
@@ -37,7 +37,7 @@ def convert(paths: Paths, folder: _Folder, settings: ConvertSettings, options: L
     note(f"wrote {counted(len(flows), 'row')} to {counted(len(files), 'file')} in {folder}")
 
 
-def cache(output: Output, action: _Action = "show", clear: _Clear = False) -> None:
+def cache(output: PlainOutput, action: _Action = "show", clear: _Clear = False) -> None:
     """Show or clear the cache. HETTUI_CACHE_DIR moves it, and HETTUI_CACHE_GB caps it."""
     from hettui.readers.cache.space import capacity, entries, entries_folder, tidy
     from hettui.views.results.cache import cache_view

@@ -5,12 +5,13 @@ of score, and are shifted to agree with it. With few distinct scores they are ex
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from hettui.core.arrays import Bools, Floats, Ints
+from hettui.engine.evaluation.bands import Band, bands_of
 from hettui.engine.evaluation.bootstrap import Bootstrap, Estimate, Stratum, ratio
 from hettui.engine.evaluation.confusion import mcc_of
 from hettui.engine.evaluation.roc import Scores
@@ -34,13 +35,15 @@ class Judgement:
     """Every score above this is flagged at the false-alarm rate that was asked for."""
     curve: pd.DataFrame
     """Points of both curves, highest score first: `false_alarms`, `recall` and `precision`."""
+    bands: tuple[Band, Band]
+    """Around the ROC curve, and around the precision-recall curve."""
 
     @classmethod
     def pooled(cls, seeds: Sequence["Judgement"]) -> "Judgement":
-        """Runs with different seeds as one. The threshold and the curve are the first run's."""
+        """Runs with different seeds as one. The threshold and the curves are the first run's."""
         first = seeds[0]
         attacks = {k: _pooled([seed.attacks[k] for seed in seeds]) for k in first.attacks}
-        return cls(_pooled([seed.overall for seed in seeds]), attacks, first.threshold, first.curve)
+        return replace(first, overall=_pooled([seed.overall for seed in seeds]), attacks=attacks)
 
 
 def judge(
@@ -105,7 +108,8 @@ def judge(
         "precision": precision[0, used],
     }
     allowed = int(_allowed(len(normal), false_alarms))
-    return Judgement(overall, attacks, float(normal[-allowed - 1]), pd.DataFrame(curve))
+    bands = bands_of(normal_reaching, attack_reaching, overall["auc"])
+    return Judgement(overall, attacks, float(normal[-allowed - 1]), pd.DataFrame(curve), bands)
 
 
 def judge_flags(flagged: Bools, bootstrap: Bootstrap) -> tuple[Figures, dict[int, Estimate]]:

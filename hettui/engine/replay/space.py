@@ -34,6 +34,10 @@ class FeatureSpace:
         """A row per flow and a column per kept feature."""
         return _z_scores(flows, rows, self.features, self.moments)
 
+    def projected(self, points: Floats) -> Floats:
+        """Points on the two axes. On a linear scale a few huge flows would squeeze the rest."""
+        return np.arcsinh(points @ self.axes)
+
 
 def fit_space(flows: Flows, min_loading: float, progress: Progress) -> FeatureSpace:
     """Z-score the features, and keep those that load on the first principal component."""

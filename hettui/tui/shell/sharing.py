@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hettui.core.errors import Cancelled
 from hettui.core.paths import sample_file
@@ -17,7 +17,16 @@ from hettui.tui.dialogs.questions import Choose
 from hettui.tui.dialogs.reading import ShowCommand
 from hettui.tui.panels.base import VIEWING, WRITING, Panel
 from hettui.tui.panels.saving import ask_where_to_save
-from hettui.views.formats.registry import TEXT_FORMATS, Format, endings, file_type
+from hettui.views.formats.choice import named_charts, named_tables, only_table, slug
+from hettui.views.formats.registry import (
+    FIGURE_FORMATS,
+    FORMATS,
+    TABLE_FORMATS,
+    TEXT_FORMATS,
+    Format,
+    endings,
+    file_type,
+)
 from hettui.views.text import counted
 
 if TYPE_CHECKING:
@@ -25,6 +34,15 @@ if TYPE_CHECKING:
 
 _MOST_COPIED = 74_000
 """Bytes. Base64 makes this just under 100,000, past which some terminals drop OSC 52 silently."""
+
+
+class _Part(NamedTuple):
+    """Something of a result that can leave: all of it, a table, or a chart."""
+
+    title: str
+    view: View
+    formats: tuple[Format, ...]
+    name: str = ""
 
 
 def write(panel: Panel, path: Path, pieces: Callable[[Progress], Iterable[bytes]]) -> None:
@@ -50,35 +68,40 @@ def write(panel: Panel, path: Path, pieces: Callable[[Progress], Iterable[bytes]
 
 
 def export(panel: Panel) -> None:
-    """Save the panel's result, or one of its tables, in the format that the name ends in."""
+    """Save the panel's result, a table or a chart, in the format that the name ends in."""
 
-    def ask(view: View) -> None:
+    def ask(part: _Part) -> None:
         from hettui.views.formats.saving import file_pieces
+
+        is_chart = part.formats == FIGURE_FORMATS
+        usual: Format = "pdf" if is_chart else "csv"
 
         def save(path: Path) -> None:
             # As with -o, a .txt file is for reading.
             is_text = ".txt" in [suffix.lower() for suffix in path.suffixes[-2:]]
-            kind = file_type(path, default="table" if is_text else "csv")
+            kind = file_type(path, default="table" if is_text and not is_chart else usual)
+            view = replace(part.view, label=part.view.label and (slug(path.stem) or part.name))
             write(panel, path, partial(file_pieces, view, kind))
 
-        name = f"hettui-{panel.workbench.navigator.tab_title.lower()}.csv"
-        note = f"The ending sets the format: {endings()}."
-        ask_where_to_save(panel, "Export", name, save, note, file_type)
+        tab = panel.workbench.navigator.tab_title.lower()
+        name = f"hettui-{tab}-{part.name}.pdf" if is_chart else f"hettui-{tab}.csv"
+        note = f"The ending sets the format: {endings(part.formats)}."
+        ask_where_to_save(panel, "Export", name, save, note, partial(file_type, among=part.formats))
 
-    _choose_table(panel, "Export", ask)
+    _choose_part(panel, "Export", ask, with_charts=True)
 
 
 def copy(panel: Panel) -> None:
     """Send the panel's result, or one of its tables, to the clipboard."""
 
-    def ask(view: View) -> None:
+    def ask(part: _Part) -> None:
         def chosen(place: int) -> None:
-            work = partial(_clipboard_text, view, TEXT_FORMATS[place])
+            work = partial(_clipboard_text, part.view, TEXT_FORMATS[place])
             panel.run(work, partial(_copy, panel), slot="copy")
 
         Choose("Copy as", list(TEXT_FORMATS)).ask(chosen)
 
-    _choose_table(panel, "Copy", ask)
+    _choose_part(panel, "Copy", ask, with_charts=False)
 
 
 def show_command(panel: Panel) -> None:
@@ -146,26 +169,35 @@ def _copy(panel: Panel, text: str) -> None:
         panel.notify(f"Sent {lines} to the clipboard. If nothing pastes, {key} saves a file.")
 
 
-def _choose_table(panel: Panel, title: str, then: Callable[[View], object]) -> None:
-    """Get the panel's view and, if it has several tables, ask for one of them or the whole."""
+def _choose_part(
+    panel: Panel, title: str, then: Callable[[_Part], object], *, with_charts: bool
+) -> None:
+    """Get the panel's view and, if it has several parts, ask for one of them or the whole."""
 
-    def offer(view: View | None) -> None:
-        if view is None:
+    def find(progress: Progress) -> list[_Part]:
+        view = panel.full_view(progress)
+        return _parts(view, with_charts) if view else []
+
+    def offer(parts: list[_Part]) -> None:
+        if not parts:
             panel.notify("There is no table here yet.", severity="warning")
-        elif len(view.tables) < 2:
-            then(view)
+        elif len(parts) == 1:
+            then(parts[0])
         else:
-            views = [view, *(_only(view, place) for place in range(len(view.tables)))]
-            names = [
-                "The whole result (as CSV, its main table)",
-                *(t.title or view.title for t in view.tables),
-            ]
-            Choose(title, names).ask(lambda place: then(views[place]))
+            Choose(title, [part.title for part in parts]).ask(lambda place: then(parts[place]))
 
-    panel.run(panel.full_view, offer, slot=VIEWING)
+    panel.run(find, offer, slot=VIEWING)
 
 
-def _only(view: View, place: int) -> View:
-    table = view.tables[place]
-    data = {"title": table.title or view.title, "rows": table.frame}
-    return replace(view, tables=(table,), data=data, records=None)
+def _parts(view: View, with_charts: bool) -> list[_Part]:
+    tables = [
+        _Part(table.title or view.title, only_table(view, table, name), TABLE_FORMATS, name)
+        for name, table in named_tables(view).items()
+    ]
+    charts = [
+        _Part(f"Figure: {one.title}", replace(view, charts=[one].copy), FIGURE_FORMATS, name)
+        for name, one in (named_charts(view) if with_charts else {}).items()
+    ]
+    formats = FORMATS if charts else TABLE_FORMATS
+    whole = _Part("The whole result (as CSV, its main table)", view, formats)
+    return [whole, *(tables if len(tables) > 1 else []), *charts]

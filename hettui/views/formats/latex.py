@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from hettui.core.progress import Progress
 from hettui.views.document import Table, View
+from hettui.views.formats.choice import named_tables, slug
 from hettui.views.text import printable
 
 _ESCAPES = str.maketrans(
@@ -26,6 +27,8 @@ _ESCAPES = str.maketrans(
         "≤": r"$\leq$",
         "≥": r"$\geq$",
         "≈": r"$\approx$",
+        "×": r"$\times$",
+        "†": r"\dag{}",
         "✓": r"$\surd$",
     }
 )
@@ -34,13 +37,20 @@ _UNKNOWN = re.compile("[^ -~À-ÏÑ-Ýßà-ïñ-ýÿ°±µ·–—’“”…�
 
 
 def as_latex(view: View, progress: Progress) -> Iterator[str]:
-    """The title and facts, a `table` float for each table, and the cautions."""
-    title = rf"\noindent\textbf{{{_escaped(view.title)}}}"
+    """The title and facts, a `table` float for each table, and the cautions.
+
+    A table that was chosen comes alone, and the rest is left as comments for the author.
+    """
     facts = [f"{_escaped(name)}: {_escaped(value)}" for name, value in view.facts.items()]
+    if view.label:
+        cautions = (f"Caution: {_escaped(caution)}" for caution in view.cautions)
+        yield "".join(f"% {line}\n" for line in (*facts, *cautions))
+        yield from _float(view.tables[0], view.title, view.label, progress)
+        return
+    title = rf"\noindent\textbf{{{_escaped(view.title)}}}"
     yield " \\\\\n".join([title, *facts]) + "\n"
-    for table in view.tables:
-        if table.headings:
-            yield from _float(table, progress)
+    for name, table in named_tables(view).items():
+        yield from _float(table, view.title, name, progress)
     for caution in view.cautions:
         yield f"\n\\noindent\\textbf{{Caution:}} {_escaped(caution)}\n"
 
@@ -50,11 +60,14 @@ def _escaped(text: str) -> str:
     return _UNKNOWN.sub(lambda found: f"{{[}}U+{ord(found[0]):04X}{{]}}", plain)
 
 
-def _float(table: Table, progress: Progress) -> Iterator[str]:
-    alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
+def _float(table: Table, untitled: str, label: str, progress: Progress) -> Iterator[str]:
+    if not table.headings:
+        return
+    alignment = "".join(
+        map(_alignment, table.numeric, zip(table.headings, *table.rows, strict=True))
+    )
     yield "\n\\begin{table}[htbp]\n\\centering\n"
-    if table.title:
-        yield f"\\caption{{{_escaped(table.title)}}}\n"
+    yield f"\\caption{{{_escaped(table.title or untitled)}}}\n\\label{{tab:{slug(label)}}}\n"
     yield f"\\begin{{tabular}}{{{alignment}}}\n"
     yield f"\\hline\n{_line(table.headings)}\\hline\n"
     for rows in table.pages(progress):
@@ -63,6 +76,11 @@ def _float(table: Table, progress: Progress) -> Iterator[str]:
     if table.note:
         yield f"\\par\\smallskip{{\\footnotesize {_escaped(table.note)}}}\n"
     yield "\\end{table}\n"
+
+
+def _alignment(is_numeric: bool, column: tuple[str, ...]) -> str:
+    cells = set(column[1:])
+    return "r" if is_numeric else "c" if cells and cells <= {"✓", "×"} else "l"
 
 
 def _line(cells: list[str]) -> str:

@@ -11,7 +11,8 @@ from hettui.core.saving import saving
 from hettui.flows.table import Flows
 from hettui.views.document import Blocks, View, table_view
 from hettui.views.formats import csv, html, json, latex, markdown, parquet, terminal
-from hettui.views.formats.registry import FileType, Format, table_type
+from hettui.views.formats.choice import named_charts
+from hettui.views.formats.registry import COLUMN_WIDTH, FIGURE_FORMATS, FileType, Format, table_type
 
 _TEXT_WRITERS: dict[Format, Callable[[View, Progress], Iterable[str]]] = {
     "table": terminal.as_plain_text,
@@ -36,11 +37,25 @@ def render(view: View, format: Format) -> str:
     return "".join(text_pieces(view, format))
 
 
-def file_pieces(view: View, kind: FileType, progress: Progress = silent) -> Iterator[bytes]:
-    """The bytes of a file that holds a view."""
+def file_pieces(
+    view: View, kind: FileType, progress: Progress = silent, width: float = COLUMN_WIDTH
+) -> Iterator[bytes]:
+    """The bytes of a file that holds a view. A figure is `width` inches wide."""
+    if kind.format in FIGURE_FORMATS:
+        from hettui.views.figures import figure_bytes
+
+        return iter([figure_bytes(list(view.charts()), kind.format, width, progress)])
     if kind.format == "parquet":
         return parquet.as_parquet(view, progress)
     return encoded(text_pieces(view, kind.format, progress), kind.gzip)
+
+
+def figure_files(view: View, format: Format, width: float = COLUMN_WIDTH) -> dict[str, bytes]:
+    """A file for each chart of a view, by a name such as `scores.pdf`."""
+    from hettui.views.figures import figure_bytes
+
+    charts = named_charts(view).items()
+    return {f"{name}.{format}": figure_bytes([chart], format, width) for name, chart in charts}
 
 
 def encoded(texts: Iterable[str], gzip: bool = False) -> Iterator[bytes]:

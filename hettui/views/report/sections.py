@@ -1,8 +1,7 @@
 """What a report says, in order, for either kind of page."""
 
 import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,8 +12,7 @@ from hettui.engine.report.analysis import LeftOut, Report, ReportPlan
 from hettui.engine.report.inputs import short_names
 from hettui.flows.labels import NORMAL_NAME
 from hettui.views.document import Table, View
-from hettui.views.report.charts import Chart
-from hettui.views.report.figures import audit_charts, mapping_charts, replay_charts
+from hettui.views.report.page import Section
 from hettui.views.results.audit import audit_view, support_facts
 from hettui.views.results.caveats import with_shortcut_caution
 from hettui.views.results.detect import detect_view
@@ -25,16 +23,6 @@ from hettui.views.text import cell_text, counted
 R = TypeVar("R")
 
 _TYPES_NAMED = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Section:
-    """One part of a report. `key` names it in links and in JSON, and `lead` opens it."""
-
-    key: str
-    lead: str
-    view: View
-    charts: Sequence[Chart] = ()
 
 
 def summary_of(report: Report) -> View:
@@ -68,13 +56,9 @@ def sections_of(report: Report) -> list[Section]:
         return lambda result: with_shortcut_caution(view(result), marked)
 
     return [
-        _section("audit", "The dataset", report.audit, audit_view, audit_charts),
-        _section(
-            "mapping", "Anomaly types", report.mapping, cautioned(mapping_view), mapping_charts
-        ),
-        _section(
-            "replay", "Sliding-window DBSCAN", report.replay, cautioned(replay_view), replay_charts
-        ),
+        _section("audit", "The dataset", report.audit, audit_view),
+        _section("mapping", "Anomaly types", report.mapping, cautioned(mapping_view)),
+        _section("replay", "Sliding-window DBSCAN", report.replay, cautioned(replay_view)),
         _section("detect", "Incidents", report.detect, detect_view),
         _section("settings", "Settings", report.plan, _settings_view),
         _section("inputs", "Inputs", report.inputs, _inputs_view),
@@ -94,18 +78,11 @@ _LEADS = {
 }
 
 
-def _section(
-    key: str,
-    title: str,
-    result: R | LeftOut,
-    view: Callable[[R], View],
-    charts: Callable[[R], Sequence[Chart]] = lambda _: (),
-) -> Section:
+def _section(key: str, title: str, result: R | LeftOut, view: Callable[[R], View]) -> Section:
     if isinstance(result, LeftOut):
         empty = View(title, {}, (), {"left_out": result.reason})
         return Section(key, f"Left out: {result.reason}", empty)
-    shown = replace(view(result).without_hints(), title=title)
-    return Section(key, _LEADS[key], shown, charts(result))
+    return Section.of(key, view(result), title, _LEADS[key])
 
 
 def _settings_view(plan: ReportPlan) -> View:

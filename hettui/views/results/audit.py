@@ -15,6 +15,7 @@ from hettui.flows.labels import NORMAL_NAME
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
 from hettui.views.results.caveats import order_cautions, order_text
+from hettui.views.results.charts.audit import audit_charts
 from hettui.views.text import counted, share_text
 
 _LEAKS_SHOWN = 5
@@ -40,6 +41,7 @@ def audit_view(result: AuditResult) -> View:
     labels = dict(zip(result.classes["label"], result.classes["rows"], strict=True))
     return View(
         title="The dataset",
+        charts=lambda: audit_charts(result),
         facts=support_facts(result) | audit_facts(result),
         tables=tuple(table for table in tables if len(table.frame)),
         data={

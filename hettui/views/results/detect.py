@@ -18,6 +18,7 @@ from hettui.engine.detect.incidents.table import SEVERITIES, IncidentTable
 from hettui.engine.detect.outliers.rarity import LEAST_FLOWS
 from hettui.flows.columns import Role
 from hettui.views.document import Table, View
+from hettui.views.results.charts.detect import incident_charts
 from hettui.views.results.intervals import INTERVALS_NOTE, interval_text
 from hettui.views.text import counted, time_text
 
@@ -60,6 +61,7 @@ def detect_view(result: DetectResult) -> View:
         },
         cautions=tuple(detector_cautions(table, drift)),
         records=result.incidents,
+        charts=lambda: incident_charts(result),
     )
 
 

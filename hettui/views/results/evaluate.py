@@ -18,6 +18,7 @@ from hettui.engine.scope import Scope
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
 from hettui.views.results.caveats import excluded_fact, order_cautions
+from hettui.views.results.charts.evaluate import evaluate_charts
 from hettui.views.results.intervals import (
     INTERVALS_NOTE,
     difference_word,
@@ -57,6 +58,7 @@ def evaluate_view(result: EvaluateResult) -> View:
         data=_document(result),
         cautions=tuple(cautions(result)),
         records=result.results.assign(notes=result.results["notes"].map("; ".join)),
+        charts=lambda: evaluate_charts(result, detector_text),
     )
 
 

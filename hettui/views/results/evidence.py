@@ -9,6 +9,7 @@ from hettui.engine.mapping.evidence import Evidence
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.flows.columns import Kind
 from hettui.views.document import Table, View
+from hettui.views.results.charts.mapping import evidence_charts
 from hettui.views.results.mapping import (
     block_cautions,
     mapping_cautions,
@@ -52,6 +53,7 @@ def evidence_view(evidence: Evidence) -> View:
         },
         cautions=(*evidence_cautions(evidence), *block_cautions(mapping, evidence.attack)),
         records=evidence.features,
+        charts=lambda: evidence_charts(evidence, bin_shares(evidence), bin_text),
     )
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 from hettui.engine.mapping.firmness import INTERVAL, Firmness
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Numeral, Table, View
+from hettui.views.results.charts.mapping import firmness_charts
 from hettui.views.results.mapping import (
     block_cautions,
     flat_records,
@@ -36,6 +37,7 @@ def firmness_view(result: Firmness) -> View:
         },
         cautions=(*firmness_cautions(result), *type_cautions(mapping)),
         records=flat_records(result.attacks),
+        charts=lambda: firmness_charts(result),
     )
 
 

@@ -9,6 +9,7 @@ from hettui.engine.mapping.analysis import FIRM, MapResult
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.caveats import order_cautions, order_text
+from hettui.views.results.charts.mapping import mapping_charts
 from hettui.views.results.mapping_words import (
     attack_rows,
     doubts,
@@ -45,6 +46,8 @@ def mapping_view(result: MapResult) -> View:
         data={"settings": result.settings, **mapping_data(result)},
         cautions=(*mapping_cautions(result), *type_cautions(result), *block_cautions(result)),
         records=flat_records(result.attacks),
+        charts=lambda: mapping_charts(result),
+        paper_tables={} if result.attacks.empty else {"ticks": _ticks_table(result)},
     )
 
 
@@ -160,6 +163,20 @@ def _margins_table(result: MapResult) -> Table:
     return Table(
         "Margins over the thresholds", pd.DataFrame({"attack": attacks["attack"], **columns})
     )
+
+
+def _ticks_table(result: MapResult) -> Table:
+    """As the paper that defines the types lays it out."""
+    attacks = result.attacks
+    ticks = {
+        score.title(): ["✓" if passes else "×" for passes in attacks[f"is_{score}"]]
+        for score in SCORE_NAMES
+    }
+    types = [row["type"].capitalize() + "†" * row["fragile"] for row in attack_rows(result)]
+    frame = pd.DataFrame({"Attack": attacks["attack"], **ticks, "Mapping": types})
+    note = f"A tick passes its threshold: {thresholds_text(result)}."
+    note += " † The type is fragile." * bool(attacks["fragile"].any())
+    return Table("Association and mapping of each attack", frame, note)
 
 
 def _types_table(result: MapResult) -> Table:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from hettui.engine.mapping.comparison import Comparison
 from hettui.views.document import Table, View
+from hettui.views.results.charts.mapping import comparison_charts
 from hettui.views.results.mapping import (
     CHANCE_NOTE,
     KEPT_NOTE,
@@ -43,6 +44,7 @@ def comparison_view(result: Comparison) -> View:
             *(f"{name}: {line}" for name, m in mappings.items() for line in type_cautions(m)),
         ),
         records=flat_records(result.attacks),
+        charts=lambda: comparison_charts(mappings),
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hettui.engine.evaluation.bootstrap import as_columns
 from hettui.views.document import Table, View
+from hettui.views.results.charts.models import compare_charts, datasets_charts, model_charts
 from hettui.views.results.intervals import (
     INTERVALS_NOTE,
     Interval,
@@ -74,6 +75,7 @@ def train_view(result: TrainResult) -> View:
         {"settings": result.settings, **_split_data(result.split), **_run_data(result)},
         run_cautions(result),
         records=_record(result),
+        charts=lambda: model_charts(result),
     )
 
 
@@ -99,7 +101,15 @@ def compare_view(result: CompareResult) -> View:
     facts = split_facts(result.split) | seeds_fact(result.settings.repeats)
     data = {"settings": result.settings, **_comparison_data(result)}
     cautions = (*failure_cautions(result), *_shared_cautions(runs))
-    return View("Comparing models", facts, tables, data, cautions, records=result.models)
+    return View(
+        "Comparing models",
+        facts,
+        tables,
+        data,
+        cautions,
+        result.models,
+        lambda: compare_charts(result),
+    )
 
 
 def datasets_view(result: DatasetsResult) -> View:
@@ -130,7 +140,9 @@ def datasets_view(result: DatasetsResult) -> View:
     }
     facts = {"Datasets": ", ".join(result.datasets)} | seeds_fact(result.settings.repeats)
     title = "Comparing models on each dataset"
-    return View(title, facts, tables, data, tuple(cautions), records=result.models)
+    return View(
+        title, facts, tables, data, tuple(cautions), result.models, lambda: datasets_charts(result)
+    )
 
 
 def predict_view(result: PredictResult) -> View:
@@ -151,7 +163,9 @@ def predict_view(result: PredictResult) -> View:
     if result.seen_rows:
         facts["Seen"] = f"{result.seen_share:.1%} of these rows, or near-duplicates, in training"
     records = _record(result) if result.metrics else counts
-    return View("Predictions", facts, tables, data, result.cautions, records)
+    return View(
+        "Predictions", facts, tables, data, result.cautions, records, lambda: model_charts(result)
+    )
 
 
 def split_facts(split: TrainTestSplit) -> dict[str, str]:

@@ -10,6 +10,7 @@ from hettui.core.progress import Progress
 from hettui.engine.overlap.analysis import OverlapFigures, OverlapResult
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
+from hettui.views.results.charts.categories import overlap_charts
 from hettui.views.text import counted
 
 _MOST_IN_MATRIX = 30
@@ -45,6 +46,7 @@ def overlap_view(result: OverlapResult) -> View:
             "mixed": result.mixed,
         },
         cautions=overlap_cautions(result),
+        charts=lambda: overlap_charts(result.classes),
     )
 
 

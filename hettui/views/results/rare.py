@@ -11,6 +11,7 @@ from hettui.core.wording import first_few
 from hettui.engine.rare.analysis import RareResult
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
+from hettui.views.results.charts.categories import rare_charts
 from hettui.views.text import counted, exact_text
 
 _NUMBERS_IN_JSON = 5
@@ -40,6 +41,7 @@ def rare_view(result: RareResult) -> View:
         },
         cautions=rare_cautions(result),
         records=_flat_records(result, numbers),
+        charts=lambda: rare_charts(chosen_classes(result)),
     )
 
 

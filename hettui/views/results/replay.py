@@ -11,6 +11,7 @@ from hettui.engine.replay.sweep import SweepResult
 from hettui.engine.replay.window import WhyNoise, Window, why_noise
 from hettui.views.document import Table, View
 from hettui.views.results.caveats import order_cautions, order_text
+from hettui.views.results.charts.replay import replay_charts, sweep_charts, window_charts
 from hettui.views.text import counted
 
 _ORDER_EFFECT = "a window is not a stretch of real traffic"
@@ -49,6 +50,7 @@ def replay_view(run: ReplayResult) -> View:
         },
         cautions=replay_cautions(run),
         records=pd.DataFrame([run.summary]),
+        charts=lambda: replay_charts(run),
     )
 
 
@@ -73,6 +75,7 @@ def sweep_view(result: SweepResult) -> View:
         },
         cautions=replay_cautions(first),
         records=result.table,
+        charts=lambda: sweep_charts(result),
     )
 
 
@@ -103,6 +106,7 @@ def window_view(window: Window) -> View:
         data={**_data(run), "scope": run.scope, "window": counts, "flagged": flagged},
         cautions=replay_cautions(run),
         records=flagged,
+        charts=lambda: window_charts(window),
     )
 
 
@@ -124,6 +128,7 @@ def why_view(window: Window, why: WhyNoise) -> View:
             "neighbours": neighbours,
         },
         cautions=replay_cautions(run),
+        charts=lambda: window_charts(window),
     )
 
 

@@ -1,11 +1,12 @@
 """Any result beside the same without its shortcuts: each figure that differs, with and without."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from hettui.core.wording import first_few
+from hettui.views.chart import Chart
 from hettui.views.document import Table, View
 
 _NAMES_SHOWN = 12
@@ -32,7 +33,14 @@ def side_by_side_view(kept: View, without: View, columns: Sequence[str]) -> View
         facts["Effect"] = "none"
     new = (f"Without shortcuts: {line}" for line in without.cautions if line not in kept.cautions)
     title = f"{kept.title}, with and without shortcuts"
-    return View(title, facts, tuple(tables), data, (*kept.cautions, *new), records)
+
+    def charts() -> Iterator[Chart]:
+        yield from kept.charts()
+        for one in without.charts():
+            note = f"Without {facts['Left out']}. {one.note}".strip()
+            yield replace(one, name=f"without shortcuts {one.name}", note=note)
+
+    return View(title, facts, tuple(tables), data, (*kept.cautions, *new), records, charts)
 
 
 def _facts_table(view: View) -> Table:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import pandas as pd
@@ -12,6 +13,7 @@ from hettui.engine.transfer.permutation import SIGNIFICANCE
 from hettui.engine.transfer.scenarios import NetworkTransfer
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.caveats import excluded_fact, order_cautions
+from hettui.views.results.charts.transfer import transfer_charts
 from hettui.views.results.intervals import (
     INTERVALS_NOTE,
     Interval,
@@ -52,7 +54,10 @@ _ORDER_EFFECT = "the anomaly types partly describe the file, not the attack"
 
 def transfer_view(result: TransferResult) -> View:
     """Heat maps of training against test data, and what explains them."""
-    return _attacks_view(result) if isinstance(result, AttackTransfer) else _networks_view(result)
+    view = _attacks_view(result) if isinstance(result, AttackTransfer) else _networks_view(result)
+    return replace(
+        view, charts=lambda: transfer_charts(matrix(result, "auc"), matrix(result, "mse"))
+    )
 
 
 def matrix(result: TransferResult, measure: Measure) -> pd.DataFrame:

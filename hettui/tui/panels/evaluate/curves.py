@@ -1,7 +1,6 @@
 """The ROC and precision-recall curves of a detector and of its rival."""
 
 import numpy as np
-import pandas as pd
 from rich.console import Group as Lines
 from rich.table import Table
 from rich.text import Text
@@ -17,6 +16,7 @@ from hettui.tui.panels.evaluate import words
 from hettui.tui.panels.evaluate.pages import Page
 from hettui.tui.panels.models.charts import Plot
 from hettui.tui.widgets.layout import titled
+from hettui.views.results.charts.evaluate import curve_points
 from hettui.views.results.evaluate import HEADINGS
 from hettui.views.text import literal
 
@@ -89,13 +89,6 @@ class Curves(Page):
             state = "failed" if selection.error(detector) else "not finished"
             grid.add_row(label, *(cells if figures else [Text(state, look.MUTED)]))
         return grid
-
-
-def curve_points(curve: pd.DataFrame) -> list[tuple[Floats, Floats]]:
-    """Both curves. Precision goes in steps, since a line between tied scores would flatter it."""
-    recall = np.append(0, curve["recall"])
-    steps = recall.repeat(2)[1:-1], curve["precision"].to_numpy().repeat(2)
-    return [(np.append(0, curve["false_alarms"]), recall), steps]
 
 
 def _spaced(x: Floats, y: Floats) -> tuple[Floats, Floats]:

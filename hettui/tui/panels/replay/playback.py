@@ -44,7 +44,7 @@ class Playback:
         self.run = run
         self._whole = whole
         spread = np.arange(0, len(run.flows), len(run.flows) // _ROWS_FOR_SCALE + 1)
-        projected = self._projected(run.space.points(run.flows, spread))
+        projected = run.space.projected(run.space.points(run.flows, spread))
         self._low, high = np.quantile(projected, [0.001, 0.999], axis=0)
         self._span = np.where(high > self._low, high - self._low, 1)
         self._arrivals = _attack_arrivals(run)
@@ -56,7 +56,7 @@ class Playback:
         labels = run.flows.labels(window.rows)
         return WindowFrame(
             window=window,
-            plot=((self._projected(window.points) - self._low) / self._span).clip(0, 1),
+            plot=((run.space.projected(window.points) - self._low) / self._span).clip(0, 1),
             clusters=window.clusters(),
             attack=(labels != NORMAL) & run.scored,
             counts=run.confusion(index, index + 1) if run.scored else None,
@@ -76,10 +76,6 @@ class Playback:
         if sampled is None or sampled is whole:
             return rows
         return sampled[rows] if whole is None else np.searchsorted(whole, sampled[rows])
-
-    def _projected(self, points: Floats) -> Floats:
-        # On a linear scale a few huge flows would squeeze all others into one cell.
-        return np.arcsinh(points @ self.run.space.axes)
 
 
 def _attack_arrivals(run: ReplayResult) -> Ints:
