@@ -94,7 +94,7 @@ def list_flows(
 ) -> Listing:
     """Choose the fields and sort the rows. No other cell is read yet."""
     known = known or all_fields(flows)
-    naming = naming or tuple(_added_fields(flows))
+    naming = naming or tuple(added_fields(flows))
     fields = _listed_fields(flows, settings, known, naming)
     order = None
     if settings.sort is not None:
@@ -113,7 +113,7 @@ def list_flows(
 def all_fields(flows: Flows) -> dict[str, Field]:
     """The input row and the class, then who talked to whom, then the rest as in the file."""
     columns = [*filter(None, map(flows.with_role, _FIRST)), *flows.columns]
-    return _added_fields(flows) | {column.name: field_of(column, flows) for column in columns}
+    return added_fields(flows) | {column.name: field_of(column, flows) for column in columns}
 
 
 def lines_holding(listing: Listing, text: str, progress: Progress = silent) -> Ints:
@@ -132,7 +132,8 @@ def lines_holding(listing: Listing, text: str, progress: Progress = silent) -> I
     return np.flatnonzero(found[listing.positions(slice(None))])
 
 
-def _added_fields(flows: Flows) -> dict[str, Field]:
+def added_fields(flows: Flows) -> dict[str, Field]:
+    """`row` and `class`, under names that no column has."""
     taken = {column.name for column in flows.columns}
     added = {}
     for name, alias in [("row", "row"), ("class", "label")]:

@@ -17,7 +17,7 @@ from hettui.core.errors import SettingError
 from hettui.core.progress import Progress, silent
 from hettui.engine.listing.analysis import (
     Listing,
-    all_fields,
+    added_fields,
     field_array,
     list_flows,
     named_fields,
@@ -153,7 +153,8 @@ def group_table(flows: Flows, by: Sequence[str], progress: Progress = silent) ->
 def key_field(flows: Flows, name: str) -> Field:
     """A column, a role, or a time bucket such as `time:1h`, whose value is its start."""
     base, colon, length = name.rpartition(":")
-    known = all_fields(flows)
+    own = {c.name: field_of(c, flows) for c in flows.columns if c.name in (name, base)}
+    known = added_fields(flows) | own
     is_bucket = bool(colon) and name not in known
     field, *others = named_fields(flows, [base if is_bucket else name], known).values()
     if others:
