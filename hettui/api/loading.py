@@ -38,8 +38,7 @@ def sort_options(settings_class: type[S], options: dict[str, Any]) -> tuple[S, L
     """Split keyword `options` into an analysis's settings and those of loading."""
     left = dict(options)
     settings = settings_class.taken_from(left)
-    shared = {name: options[name] for name in options.keys() - left.keys()}
-    loading = LoadOptions.of(LoadOptions.taken_from(left), **shared)
+    loading = LoadOptions.taken_from(left)
     if left:
         known = ", ".join(spec.name for spec in settings.specs() + loading.specs())
         raise SettingError(f"There is no option {next(iter(left))!r}. The options are {known}.")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -16,7 +17,7 @@ from hettui.flows.filters.fields import Coded, Field, Numbers
 from hettui.flows.table import ALL, Flows
 
 SMALL_TABLE = 1 << 22
-"""Up to this many possible keys are counted in a table. More are sorted."""
+"""Up to this many keys go in a table, direct or hashed. More are sorted, in less memory."""
 _MOST_KEYS = 1 << 62
 
 
@@ -143,9 +144,11 @@ def _number_codes(numbers: Floats, blocks: list[slice]) -> Codes:
     is_narrow = -EXACT_FLOATS / 2 < low <= high < EXACT_FLOATS / 2
     if is_narrow and not any((np.floor(numbers[rows]) < numbers[rows]).any() for rows in blocks):
         missing = high - low + 1
-        return Codes(
-            lambda rows: np.fmin(numbers[rows] - low, missing).astype(np.int64), int(missing) + 1
+        size = int(missing) + 1
+        codes = _filled(
+            lambda rows: np.fmin(numbers[rows] - low, missing), blocks, position_type(size)
         )
+        return Codes(codes.__getitem__, size)
     numbers += 0.0  # -0.0 becomes 0.0
     numbers[np.isnan(numbers)] = np.nan
     return _ranked(numbers.view(np.int64), blocks)
@@ -168,7 +171,7 @@ def _compact(codes: Codes, blocks: list[slice]) -> Codes:
     """Codes that are all in use. Where there is room, a key carries its row, which sorts faster."""
     keys = _filled(codes.read, blocks, np.int64)
     bits = len(keys).bit_length()
-    if codes.size << bits > _MOST_KEYS:
+    if len(keys) <= SMALL_TABLE or codes.size << bits > _MOST_KEYS:
         return _ranked(keys, blocks)
     for rows in blocks:
         keys[rows] = keys[rows] << bits | np.arange(rows.start, rows.stop)
@@ -178,6 +181,9 @@ def _compact(codes: Codes, blocks: list[slice]) -> Codes:
 
 
 def _ranked(keys: NDArray[Any], blocks: list[slice]) -> Codes:
+    if len(keys) <= SMALL_TABLE:
+        codes, distinct = pd.factorize(keys, size_hint=1)
+        return Codes(codes.__getitem__, len(distinct))
     order = np.argsort(keys)
     return _runs(((keys[order[rows]], order[rows]) for rows in blocks), len(keys))
 
