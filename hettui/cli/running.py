@@ -8,7 +8,7 @@ from hettui.api.analysis import Analysis
 from hettui.api.options import LoadOptions, ShortcutOptions
 from hettui.cli.output import Output, note, terminal_progress
 from hettui.cli.parameters import Paths
-from hettui.core.saving import check_targets
+from hettui.core.saving import check_stdout, check_targets
 from hettui.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ def load(
     check_targets(targets, [*given, *other_inputs, options.profile])
     with terminal_progress() as progress:
         flows = open_flows(paths, options, progress)
+    check_stdout([*given, *flows.origin.files, *other_inputs, options.profile, "/dev/stdin"])
     for line in (*repair_notes(flows.origin.repairs), *flows.notes):
         note(line)
     return flows

@@ -104,6 +104,14 @@ def check_target(path: Path, inputs: Inputs = ()) -> None:
         check_writable(path)
 
 
+def check_stdout(files: Inputs) -> None:
+    """Refuse a standard output that the shell has opened on one of these files, as `>>` does."""
+    for file in filter(None, files):
+        if Path(file).is_file() and _inode(file) == _inode(1):
+            cause = "is an input, and the output would be added to it"
+            raise InputError(cause, "Choose a new name", str(file))
+
+
 def check_writable(path: Path) -> None:
     """Refuse a read-only file or folder, even to root, whom the system lets write anything."""
     if not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):

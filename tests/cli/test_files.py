@@ -103,6 +103,18 @@ def test_a_file_on_standard_input_is_an_input():
     assert "is an input" in done.stderr
 
 
+@pytest.mark.parametrize("given", ["flows.csv", "- < flows.csv"])
+def test_no_output_is_added_to_an_input(given):
+    done = shell(f"hettui flows {given} >> flows.csv")
+    assert (done.returncode, Path("flows.csv").read_text()) == (1, CSV)
+    assert "is an input" in done.stderr
+
+
+def test_the_shell_may_make_a_new_output_in_a_folder_of_data():
+    put("good/a.csv")
+    assert shell("hettui flows good --format csv > good/b.csv").returncode == 0
+
+
 @pytest.mark.parametrize("words", ["/dev/stdout >>", "/dev/stderr 2>>", "/dev/fd/5 5>>", "log >>"])
 def test_a_descriptor_is_written_as_the_shell_opened_it(words):
     log = put("log", "earlier\n")
