@@ -10,7 +10,10 @@ SUFFIX = ".arrow"
 
 
 class ArrowDirectory(Mapping[str, pa.RecordBatch]):
-    """Maps every file at once, so that it outlives the folder. It pickles as its path."""
+    """Maps every file at once, so that it outlives the folder.
+
+    It pickles as its path, or as its batches once the folder is gone.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -29,7 +32,7 @@ class ArrowDirectory(Mapping[str, pa.RecordBatch]):
         return len(self.buffers)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ArrowDirectory, (self.folder,)
+        return (ArrowDirectory, (self.folder,)) if self.folder.exists() else (dict, (dict(self),))
 
 
 def _mapped(path: Path) -> pa.Buffer:

@@ -126,10 +126,17 @@ def test_the_workbench_uses_the_cluster(cluster, flooded, tmp_path):
     asyncio.run(visit_panels())
 
 
-def test_flows_that_workers_cannot_see_are_refused(cli, cluster, flooded):
+def test_flows_that_are_in_no_cache_are_sent_to_the_workers(cli, cluster, flooded):
     done = cli("map", flooded, "--no-cache", "--scheduler", cluster.scheduler_address)
-    assert done.code == 1
-    assert "hettui convert" in done.err
+    assert (done.code, done.out) == (0, cli("map", flooded).out)
+
+
+def test_flows_that_workers_cannot_see_are_refused(cluster, flooded, tmp_path):
+    hettui.convert(flooded, tmp_path / "parts")
+    flows = hettui.load(tmp_path / "parts", scheduler=cluster.scheduler_address)
+    (tmp_path / "parts").rename(tmp_path / "elsewhere")
+    with pytest.raises(hettui.InputError, match="hettui convert"):
+        hettui.map(flows)
 
 
 def test_a_worker_killed_mid_run(cluster, flooded, tmp_path):
