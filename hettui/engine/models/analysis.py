@@ -110,9 +110,13 @@ def predict(flows: Flows, trained: Trained, progress: Progress = silent) -> Pred
     """Label every row, and measure the labels if the rows have their own."""
     require_rows(flows)
     scope = Scope.of(flows)
+    barred = trained.barred(flows)
     flows = trained.inputs(flows, progress)
     columns = columns_in(flows, [feature.name for feature in trained.encoder.features])
     cautions = trained.encoder.cautions(flows)
+    if barred:
+        names = ", ".join(column.name for column in barred)
+        cautions.append(f"The model reads a label or an identifier ({names}). Train it again.")
     evaluation = None
     baseline = None
     if flows.labelled:

@@ -16,6 +16,7 @@ from hettui.engine.models.fingerprints import Fingerprints
 from hettui.engine.models.sampling import sample
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets
+from hettui.flows.columns import IDENTIFIERS, Column
 from hettui.flows.table import Flows
 
 MOST_CLASSES = 250
@@ -41,8 +42,14 @@ class Trained:
         return f"<{self.name} model: {len(self.classes)} classes, trained on {self.rows:,} rows>"
 
     def inputs(self, flows: Flows, progress: Progress = silent) -> Flows:
-        """`flows`, with portable features if the model reads those."""
+        """`flows`, with portable features and `barred` columns if the model reads those."""
+        flows = _as_features(flows, self.barred(flows))
         return supplying(flows, [feature.name for feature in self.encoder.features], progress)
+
+    def barred(self, flows: Flows) -> list[Column]:
+        """The columns that it was trained on, and that are labels or identifiers in `flows`."""
+        read = {feature.name.casefold() for feature in self.encoder.features}
+        return [one for one in flows.columns if not one.is_feature and one.name.casefold() in read]
 
     def predictions(
         self, flows: Flows, rows: Ints | None = None, progress: Progress = silent
@@ -57,6 +64,16 @@ class Trained:
             return block, self.model.predict(read(block if rows is None else rows[block]))
 
         return runner.run(predict, [(block,) for block in blocks], "Predicting", progress)
+
+
+def _as_features(flows: Flows, barred: Sequence[Column]) -> Flows:
+    """Identifiers are stored without codes, so they are added anew."""
+    if not barred:
+        return flows
+    cells = flows.frame(columns=[one.name for one in barred if one.role in IDENTIFIERS])
+    kept = (one for one in flows.columns if one.name not in cells)
+    columns = tuple(replace(one, role=None) if one in barred else one for one in kept)
+    return replace(flows, columns=columns).with_columns({str(n): cells[n] for n in cells})
 
 
 def fit_model(

@@ -125,6 +125,16 @@ def test_missing_columns_are_named():
         hettui.predict(table().drop(columns=["kind", "noise"]), train(table()).model)
 
 
+@pytest.mark.parametrize("role", ["label", "identifier"])
+def test_a_model_still_reads_a_column_that_is_no_feature_now(role, tmp_path):
+    model = train(table()).model
+    profile = tmp_path / "profile.toml"
+    profile.write_text(f'label = "label"\nroles = {{ {role} = ["kind", "noise"] }}')
+    result = hettui.predict(table(), model, profile=profile)
+    assert result.predicted.names().equals(hettui.predict(table(), model).predicted.names())
+    assert "a label or an identifier (kind, noise)" in " ".join(result.cautions)
+
+
 def test_a_column_that_a_small_file_types_otherwise_keeps_its_meaning():
     frame = table().assign(kind=lambda f: f["kind"].map({"icmp": "1", "tcp": "x", "udp": "y"}))
     encoder = train(frame).model.encoder
