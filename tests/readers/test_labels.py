@@ -106,6 +106,7 @@ def rows(head, *kinds, times=4):
         rows("label,y,binary", "normal,0,0", "dos,1,1"),
         rows("Label,Cat", "Normal,Normal", "Anomaly,dos"),
         rows("label,attack", "1,normal", "-1,dos"),
+        rows("label,gt,result", "normal,1,0", "dos,0,1"),
         rows("type", "background", "dos"),
         rows("Etiqueta", "normal", "dos"),
         rows("attack_type", "none", "dos"),
@@ -185,3 +186,27 @@ def test_a_name_alone_makes_no_label(load, text):
 def test_two_labels_never_make_an_attack_normal(load, head, row, expected):
     usual = "0,normal" if row[0].isdigit() else "normal,-"
     assert labels(load(f"n,{head}\n1,{usual}\n2,{usual}\n3,{row}\n")) == ["normal"] * 2 + [expected]
+
+
+@pytest.mark.parametrize("name", ["result", "flag", "column_7", "infected"])
+@pytest.mark.parametrize("pair", [(0, 1), (1, 0), ("no", "yes"), (0.0, 1.0), ("good", "bad")])
+def test_a_yes_or_no_copy_of_the_label_is_no_feature(load, name, pair):
+    flows = load(rows(f"label,{name}", f"normal,{pair[0]}", f"dos,{pair[1]}", f"scan,{pair[1]}"))
+    assert (flows.features, set(labels(flows))) == (("n",), {"normal", "dos", "scan"})
+
+
+@pytest.mark.parametrize("mixed", [True, False])
+@pytest.mark.parametrize("exception", ["", "1,dos,0\n", "1,normal,1\n"])
+def test_one_row_anywhere_shows_a_flag_to_be_no_copy(load, mixed, exception):
+    pair = ["1,normal,0\n", "1,dos,1\n"]
+    lines = pair * 2_100 if mixed else sorted(pair * 2_100)
+    lines.insert(3_333, exception)
+    flows = load("n,label,x\n" + "".join(lines))
+    assert flows.features == (("n", "x") if exception else ("n",))
+
+
+def test_a_class_of_applications_is_no_label_unless_attacks_are_among_them(load):
+    applications = ("TLS/Google", "DNS", "Unknown/Unknown", "HTTP")
+    assert not load(rows("CLASS", *applications)).labelled
+    assert load(rows("CLASS", *applications, "BENIGN")).labelled
+    assert load(rows("CLASS", "HTTP_Flood", "DNS")).labelled

@@ -1,6 +1,6 @@
 """The label columns judged again, since the first rows of a dataset are often of one class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from hettui.readers.schema.labelling import Labelling, find_labelling
 from hettui.readers.schema.plan import Plan
 from hettui.readers.schema.roles import stated_roles
 from hettui.readers.schema.summary import Summary
-from hettui.readers.values.cells import first_places
+from hettui.readers.values.cells import encode, first_places
 
 _ROWS = 400
 _PARTS = 16
@@ -37,16 +37,32 @@ def wider_labelling(
     }
     if not kinds:
         return plan.labelling
-    chosen = [part.select(list(kinds)).take(rows) for part, rows in _rows(parts) if len(rows)]
-    sample = {
-        name: pa.concat_arrays([some[name].cast(type_, safe=False) for some in chosen])
-        for name, type_ in kinds.items()
-    }
     roles = stated_roles(plan.roles, plan.profile)
     for name, role in plan.roles.items():
         if role not in (Role.LABEL, None):
             roles.give(name, role, plan.reasons[name])
-    return find_labelling(roles, sample, plan.profile, options)
+
+    def judged(chosen: Sequence[tuple[pa.RecordBatch, Ints]]) -> Labelling:
+        taken = [part.select(list(kinds)).take(rows) for part, rows in chosen if len(rows)]
+        sample = {
+            name: pa.concat_arrays([some[name].cast(type_, safe=False) for some in taken])
+            for name, type_ in kinds.items()
+        }
+        return find_labelling(roles, sample, plan.profile, options)
+
+    chosen = _rows(parts)
+    labelling = judged(chosen)
+    if labelling.copies and RAW_LABEL in parts[0].schema.names:
+        return judged([*chosen, *((part, _pairings(part, labelling.copies)) for part in parts)])
+    return labelling
+
+
+def _pairings(part: pa.RecordBatch, names: Iterable[str]) -> Ints:
+    """A row for each value that these columns take in each class, so that no exception is lost."""
+    labels = part[RAW_LABEL].indices.to_numpy().astype(np.int64)
+    pairs = (labels << 32 | encode(part[name]).indices.to_numpy() for name in names)
+    firsts = [first_places(pa.array(one).dictionary_encode().indices.to_numpy()) for one in pairs]
+    return np.concatenate(firsts)
 
 
 def _may_number_classes(cells: pa.Array) -> bool:

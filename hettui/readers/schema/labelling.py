@@ -36,6 +36,17 @@ _ATTACK = (
 _ANY_ATTACK = ("attack", "malicious", "anomaly", "anomalous")
 _ENOUGH_ROWS = 20
 _RESULTS = r"succe\w+|fail\w*|allow\w*|den(y|ied)|accept\w*|reject\w*|drop\w*|block\w*"
+_APPLICATIONS = (
+    r"(unknown|https?|tls|ssl|quic|m?dns|ssh|ntp|smtp|imap|pop3|ftp|dhcp|snmp|ssdp|smb|rdp|stun|"
+    r"netbios|icmp|bittorrent|google|youtube)(s|v\d)?([\W_].*)?"
+)
+_OBSERVED = re.compile(
+    r"ftp|ssh|smtp|irc|telnet|dhcp|arp|fin|rst|psh|urg(ent)?|ece|cwr|land|log(in|ged)|checksum|"
+    r"frag\w*|\w*crypt\w*|\w*error|shell|root|reset|reject\w*|established|vpn|tor|\w+cast"
+)
+"""What a sensor sees and writes as 0 or 1, besides the words of roles."""
+_HARMLESS = ("good", "clean", "safe", "harmless")
+_ROWS_OF_COPY = 4
 _CLEAR_WORDS = {"label", "class", "attack"}
 _LABEL_WORDS = {*_CLEAR_WORDS, "threat", "category", "type"}
 _QUALIFIERS = {"sub", "detailed", "binary", "name", "description", "id", "count", "of"}
@@ -52,7 +63,9 @@ class Labelling:
     reasons: Mapping[str, str]
     """Every column that tells the class, and so is no feature, with why."""
     is_sure: bool = field(default=False, compare=False)
-    """Whether it was judged on both normal rows and attacks."""
+    """Whether it was judged on both normal rows and attacks, and has no `copies`."""
+    copies: frozenset[str] = field(default=frozenset(), compare=False)
+    """The flags that count as labels only for as long as no row disagrees."""
 
     def is_like(self, other: "Labelling") -> bool:
         """Whether the two read a dataset in the same way."""
@@ -121,12 +134,16 @@ def find_labelling(
         found = [name for name in free if judge.speaks(name)]
         found.sort(key=lambda name: (judge.is_flag(name), "sub" in words(name)))
         reasons |= dict.fromkeys(found, "it names normal traffic or attacks")
+    copies: frozenset[str] = frozenset()
     if first := next(iter([*stated, *found]), None):
         flags = [name for name in [*present(*profile.verdict), *found] if judge.is_flag(name)]
+        flags = [name for name in flags if judge.can_judge(name, first)]
         features = keys(profile.columns)
         unknown = [name for name in free if name not in reasons and key(name) not in features]
         others = judge.restating(unknown, first, [*flags, first][0])
-        reasons |= dict.fromkeys(others, f"it restates {first}")
+        unknown = [name for name in unknown if name not in others]
+        copies = judge.copying(unknown, first, [*flags, first][0])
+        reasons |= dict.fromkeys([*others, *sorted(copies)], f"it restates {first}")
         if not stated and judge.is_verdict(first):
             finer = [name for name in others if judge.is_wordy(name) and not _is_aside(name)]
             found = [*sorted(finer, key=lambda name: "sub" in words(name)), *found]
@@ -136,10 +153,10 @@ def find_labelling(
         name for name in telling if label and name != label and judge.can_judge(name, label)
     ]
     verdict = next((name for name in verdicts if name != label), None)
-    is_sure = label is not None and judge.has_both(verdict or label)
+    is_sure = label is not None and judge.has_both(verdict or label) and not copies
     if options.label and (chosen := find_column(options.label, names)) != label:
-        return Labelling(chosen, None, reasons | {chosen: "--label"}, is_sure)
-    return Labelling(label, verdict, reasons, is_sure)
+        return Labelling(chosen, None, reasons | {chosen: "--label"}, is_sure, copies)
+    return Labelling(label, verdict, reasons, is_sure, copies)
 
 
 class _Judge:
@@ -171,10 +188,16 @@ class _Judge:
         return any(re.search(r"[^\W\d]{2}", value) for value in self.coded(name)[0])
 
     def belies(self, name: str) -> bool:
-        """Whether a `target` or an `outcome` is a host, or what a firewall did."""
-        if _CLEAR_WORDS & set(words(name)) or name not in self.sample:
+        """Whether a `target` is a host, an `outcome` a firewall's, or a `class` an application."""
+        if name not in self.sample:
             return False
         look = Appearance(self.sample[name])
+        if words(name) == ("class",) and look.mostly(_APPLICATIONS):
+            values = set(self.coded(name)[0])
+            has_attacks = matches(pa.array(values, pa.string()), _ATTACK).any()
+            return not (has_attacks or values & self.normal or says_nothing(list(values)))
+        if _CLEAR_WORDS & set(words(name)):
+            return False
         return look.is_address or look.mostly(_RESULTS)
 
     def speaks(self, name: str) -> bool:
@@ -204,8 +227,7 @@ class _Judge:
     def restating(self, names: Sequence[str], label: str, verdict: str) -> list[str]:
         """Those of `names` that only refine or repeat the label."""
         classes = self.coded(label)[1]
-        normal = self._rows(verdict, {*self.normal, *_NO})
-        normal |= self._rows(label, self.normal)
+        normal = self._normal_rows(label, verdict)
         firsts = np.unique(classes, return_index=True)[1]
         return [
             name
@@ -214,6 +236,26 @@ class _Judge:
             and _FEATURE_WORDS.isdisjoint(set(words(name)) - self._lenient(name))
             and self._restates(name, classes, normal, firsts)
         ]
+
+    def copying(self, names: Sequence[str], label: str, verdict: str) -> frozenset[str]:
+        """Those of `names` that say yes on just the attacks, or on just the normal rows."""
+        normal = self._normal_rows(label, verdict)
+        if min(normal.sum(), (~normal).sum()) < _ROWS_OF_COPY:
+            return frozenset()
+        firsts = [int(normal.argmax()), int(normal.argmin())]
+
+        def copies(name: str) -> bool:
+            usual, other = (str(self.sample[name][row].as_py()).strip().lower() for row in firsts)
+            is_flag = {usual, other} <= {*_YES, *_NO} or usual in _HARMLESS
+            if usual == other or not is_flag or _is_observed(name):
+                return False
+            values, codes = self.coded(name)
+            return len(values) == 2 and np.array_equal(codes == codes[firsts[0]], normal)
+
+        return frozenset(name for name in names if name in self.sample and copies(name))
+
+    def _normal_rows(self, label: str, verdict: str) -> Bools:
+        return self._rows(verdict, {*self.normal, *_NO}) | self._rows(label, self.normal)
 
     def _lenient(self, name: str) -> set[str]:
         """The words of features that a label's name may have too, as `attack_flag` does."""
@@ -283,6 +325,12 @@ def _is_clear_name(name: str) -> bool:
     said = set(words(name))
     is_counted = "count" in said and "label" not in said
     return bool(said & _CLEAR_WORDS) and said <= _LABEL_WORDS | _QUALIFIERS and not is_counted
+
+
+def _is_observed(name: str) -> bool:
+    """Whether a name says what a sensor saw, as `syn_flag` and `is_ftp_login` do."""
+    said = set(words(name)) - {"flags"}
+    return bool(said & _FEATURE_WORDS) or any(map(_OBSERVED.fullmatch, said))
 
 
 def _is_aside(name: str) -> bool:
