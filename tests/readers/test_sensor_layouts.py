@@ -105,6 +105,7 @@ def test_netfilter_among_other_messages_and_over_new_year(write):
     assert cells(flows, Role.TIME) == [1_704_067_199, 1_704_067_201]
     assert cells(flows, "LEN") == [60, 60]
     assert cells(flows, "FLAGS") == ["ACK SYN", None]
+    assert cells(flows, "ACTION") == ["BLOCK", "BLOCK"]
     assert cells(flows, "ID") == ["5", "5"]
     assert repairs(flows)[NOT_A_FLOW] == (5, 1)
 
@@ -115,6 +116,9 @@ def test_netfilter_among_other_messages_and_over_new_year(write):
         "<14>1 2024-03-14T09:00:00+01:00 gate app - - - src=192.0.2.1 dst=192.0.2.2 msg=a b n=1",
         "Mar 14 2024 08:00:00 gate CEF:0|A, B|C|1|2|x|3|src=192.0.2.1 dst=192.0.2.2 msg=a b n=1",
         "2024-03-14T08:00:00Z gate LEEF:1.0|A|B|1|x|src=192.0.2.1\tdst=192.0.2.2\tmsg=a b",
+        "2024-03-14T08:00:00Z gate LEEF:2.0|A|B|1|x|^|src=192.0.2.1^dst=192.0.2.2^msg=a b",
+        "2024-03-14T08:00:00Z gate LEEF:2.0|A|B|1|x|xa6|src=192.0.2.1¦dst=192.0.2.2¦msg=a b",
+        "2024-03-14T08:00:00Z gate LEEF:2.0|A|B|1|x|0x09|src=192.0.2.1\tdst=192.0.2.2\tmsg=a b",
         'id=fw time="2024-03-14 08:00:00 UTC" src=192.0.2.1:999:X1 dst=192.0.2.2:22 msg="a b"',
         '2024:03:14-08:00:00 gate ulogd[1]: srcip="192.0.2.1" dstip="192.0.2.2" msg="a b"',
         "time=1710403200|src=192.0.2.1|dst=192.0.2.2|msg=a b",
@@ -136,6 +140,23 @@ def test_cef_has_its_own_time_and_bytes(load):
 def test_fortigate_counts_a_session_once(load):
     line = 'logid="0000000013" type="{}" srcip=192.0.2.1 dstip=192.0.2.2\n'
     assert cells(load(line.format("utm") + line.format("traffic")), "type") == ["traffic"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"date=2024-03-14 time=10:00:00 logid=13 type=traffic eventtime={START}000000000 "
+        "srcip=192.0.2.1 dstip=192.0.2.2 sentbyte=60 rcvdbyte=40",
+        "date=2024-03-14 time=08:00:00 logid=13 type=traffic srcip=192.0.2.1 dstip=192.0.2.2 "
+        "sentbyte=60 rcvdbyte=40",
+        "Mar 14 10:00:00 gate CEF: 0|Fortinet|Fortigate|v6|13|traffic:forward close|3|"
+        f"FTNTFGTlogid=13 FTNTFGTsubtype=forward FTNTFGTeventtime={START} src=192.0.2.1 "
+        "dst=192.0.2.2 out=60 in=40",
+    ],
+)
+def test_fortigate_gives_its_time_in_utc_and_what_the_source_sent(load, line):
+    names = (Role.TIME, Role.SOURCE_BYTES, Role.DESTINATION_BYTES)
+    assert [cells(load(f"{line}\n"), name) for name in names] == [[START], [60], [40]]
 
 
 def test_pairs_in_a_cell_leave_a_table_a_table(load):

@@ -26,9 +26,17 @@ _FIRST_KEY = re.compile(rf'(?:[^=]*(?:CEF|LEEF):[^=]*?|[^,;|\t"={{]*?)(?<![\w.-]
 _LATER_KEY = re.compile(rf"([,;|]?)[ \t]*(?<=[ \t,;|]){_KEY}")
 _ADDRESS = r"^(\d+\.){3}\d+(:|$)|(?i)^[\da-f:]*::[\da-f:.]*$|^([\da-f]{1,4}:){7}[\da-f]{3,4}$"
 _WITH_PORT = r"^(?P<address>(?:\d+\.){3}\d+)(?::(?P<port>\d*)(?::.*)?)?$"
-_OWN_TIME = re.compile(r"(event|start|log|dev)?(date|time|datetime|timestamp)|ts|rt|start")
+_OWN_TIME = re.compile(
+    r"(ftntfgt)?(event|start|log|dev)?(date|time|datetime|timestamp)|ts|rt|start"
+)
 _NETFILTER = re.compile(r"IN=\S* OUT=")
 _TCP_FLAGS = r" RES=\w+ (?P<flags>[A-Z ]*) URGP="
+_ACTION = (
+    r"(?i)(?:kernel:|^\s*\[[\d. ]+\])[^=]*?"
+    r"(?P<action>(?:block|drop|den[yi]|reject|allow|accept)[a-z]*)"
+)
+"""The word in a netfilter rule's log prefix, as in `[UFW BLOCK]`."""
+_LEEF_DELIMITER = re.compile(r"LEEF:2[\d.]*(?:\|[^|]*){4}\|(?:0?x([\dA-Fa-f]{1,2})|([^\w|= ]))\|")
 _LEAST_PAIRS = 3
 _TRIAL_LINES = 1_000
 _TRIAL_CHARACTERS = 2_000
@@ -39,7 +47,9 @@ class KeyValue(TextReader):
 
     open_ended = True
 
-    def __init__(self, head: FileStart, records: Sequence[str]) -> None:
+    def __init__(self, head: FileStart, records: Sequence[str], delimiter: str) -> None:
+        self.own_delimiter = delimiter.encode()
+        """The one that a LEEF header states, which is read as a tab."""
         marks = Counter(mark for line in records for mark in _LATER_KEY.findall(line))
         self.separator = marks.most_common(1)[0][0]
         self.is_netfilter = any(map(_NETFILTER.search, records))
@@ -72,6 +82,8 @@ class KeyValue(TextReader):
     def parse_lines(self, lines: Lines, log: RepairLog) -> Cells:
         if not len(lines):
             return NO_CELLS
+        if self.own_delimiter:
+            lines = lines.rewritten(lines.data.replace(self.own_delimiter, b"\t"))
         places, keys, values = find_pairs(lines, self.separator)
         if self.is_netfilter:  # flags stand alone between its pairs
             values = pc.list_element(pc.split_pattern(values, " ", max_splits=1), 0)
@@ -97,6 +109,8 @@ class KeyValue(TextReader):
         texts = lines.strings().filter(is_flow)
         if self.is_netfilter:
             columns["FLAGS"] = pc.extract_regex(texts, _TCP_FLAGS).flatten()[0].cast(pa.string())
+            action = pc.extract_regex(texts, _ACTION).flatten()[0].cast(pa.string())
+            columns.setdefault("ACTION", action)
         if self.first_day:
             times, yearless = syslog.times(texts, self.first_day)
             log.add("time with no year, dated by its file", numbers[yearless], "timestamp")
@@ -107,12 +121,21 @@ class KeyValue(TextReader):
 def recognise(head: FileStart) -> KeyValue | None:
     """A reader if most lines are pairs, or if a system log has a firewall's among its messages."""
     lines = [line for line in head.lines[:_TRIAL_LINES] if line.strip()]
+    if delimiter := _stated_delimiter(lines):
+        lines = [line.replace(delimiter, "\t") for line in lines]
     records = [line for line in lines if "=" in line and _is_record(line[:_TRIAL_CHARACTERS])]
     if 2 * len(records) > len(lines):
-        return KeyValue(head, records)
+        return KeyValue(head, records, delimiter)
     records = [line for line in records if re.match(syslog.HEADER, line)]
-    reader = KeyValue(head, records) if records else None
+    reader = KeyValue(head, records, delimiter) if records else None
     return reader if reader and reader.endpoints else None
+
+
+def _stated_delimiter(lines: Sequence[str]) -> str:
+    """The character in the sixth field of a LEEF 2 header, unless it parts pairs in any log."""
+    stated = next(filter(None, map(_LEEF_DELIMITER.search, lines)), None)
+    delimiter = (stated[2] or chr(int(stated[1], 16))) if stated else ""
+    return "" if delimiter in tuple(" \t\n,;|") else delimiter
 
 
 def _is_record(line: str) -> bool:

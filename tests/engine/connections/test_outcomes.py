@@ -72,6 +72,11 @@ def log_of(**columns):
         ({"state": ["S0"], "dir": "->", "src_pkts": 15, "dst_pkts": 16}, ["half a handshake"]),
         ({"bytes": [60, 9000]}, ["unknown", "unknown"]),
         ({"action": ["allow", "Deny", "DROP"]}, ["unknown", "unanswered", "unanswered"]),
+        ({"verdict": ["FORWARDED", "DROPPED"]}, ["unknown", "unanswered"]),
+        (
+            {"flags": ["ACK PSH SYN FIN", "SYN,RST,ACK", "SYN"], "spkts": 2, "dpkts": [9, 2, 0]},
+            ["answered", "rejected", "unanswered"],
+        ),
     ],
 )
 def test_each_sensors_way_of_telling(columns, expected):

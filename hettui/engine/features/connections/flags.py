@@ -28,6 +28,7 @@ BOTH = 1 << 15  # it tells which side sent which flags
 _ONE_SIDE = re.compile(r"[. FSRPAUECNX78]+")  # nfdump's "...AP.SF", SiLK's "FS PA", `ra -Zs`
 _BOTH_SIDES = re.compile(r"[FSRPAUEC78]*_[FSRPAUEC78]*")  # `ra -Zb`
 _TRANSITIONS = re.compile(r"s?S?E?f?F?R?")  # `ra -z`
+_WORDS = re.compile(r"(\W*(FIN|SYN|RST|PSH|ACK|URG|ECE|CWR|AE))+\W*", re.IGNORECASE)  # netfilter
 _HEX = re.compile(r"(0x)?[0-9a-fA-F]{1,3}")
 _NAMES = ("tcpflags", "tcpcontrolbits", "flags", "flg")
 
@@ -37,6 +38,11 @@ def of_letters(text: str) -> int:
     sent, parted, received = text.partition("_")
     signs = KNOWN | _bits(sent) | _bits(received) << BACK | (BOTH if parted else 0)
     return signs | OPENS if "S" in text else signs
+
+
+def _of_words(text: str) -> int:
+    names = re.findall("FIN|SYN|RST|PSH|ACK|URG", text.upper())
+    return of_letters("".join(name[0] for name in names))
 
 
 def of_header(flags: int) -> int:
@@ -140,6 +146,10 @@ def _of_texts(name: str, flows: Flows) -> FlagColumn | None:
     written = set(texts) - {""}
     if written & ZEEK_STATES or written == {"SF"}:
         return None
+    # FIN and RST alone are Argus's states too.
+    if all(map(_WORDS.fullmatch, written)) and written - _ARGUS_STATES.keys():
+        words = np.array([_of_words(text) if text else 0 for text in texts], np.uint16)
+        return FlagColumn(name, words, False, False)
     has_transitions = any(_TRANSITIONS.fullmatch(t) and set(t) & set("sEf") for t in written)
 
     def meaning(text: str) -> int | None:

@@ -41,8 +41,10 @@ Sizes = tuple[Role, Role, Role]
 ECHO_REQUESTS = (8, 8 << 8, 128, 128 << 8)
 _ECHOES = (0, *ECHO_REQUESTS, 129, 129 << 8)
 _PROTOCOLS = {"tcp": TCP, "udp": 17, "icmp": 1, "icmp6": 58, "icmpv6": 58, "ipv6-icmp": 58}
+_PROTOCOLS |= {"t": TCP, "u": 17}  # Azure's
 _ARROW = re.compile(r"<?[-?|o]>?")
-_BLOCKED = r"(?i)^\s*(den[yi]|drop|block|reject)"
+_ACTIONS = ("action", "act", "verdict", "disposition", "flowstatus")
+_BLOCKED = r"(?i)^\s*(den[yi]|drop|block|reject|discard|d$)"
 _SAMPLE = 50_000
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -208,7 +210,8 @@ class RecordReader:
 
     def is_blocked(self, location: Location) -> Bools:
         """Which rows a firewall stopped."""
-        return self._matching(location, self.named("action"), _BLOCKED)
+        action = next(filter(None, map(self.named, _ACTIONS)), None)
+        return self._matching(location, action, _BLOCKED)
 
     def sizes(self, location: Location, sizes: Sizes) -> tuple[Floats, Floats]:
         """What each row's source sent, and what came back. A bare total counts as sent."""
