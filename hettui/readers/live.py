@@ -12,6 +12,7 @@ from hettui.core.errors import HettuiError, InputError
 from hettui.flows.table import Flows
 from hettui.readers import limits
 from hettui.readers.assembly.dataset import hint_types, join, read_piece
+from hettui.readers.assembly.days import count_days
 from hettui.readers.cache.writers import MemoryWriter
 from hettui.readers.formats.reader import HEAD_BYTES, NO_CELLS, FileStart, TextReader
 from hettui.readers.formats.registry import open_reader, text_reader
@@ -70,6 +71,8 @@ class Observations:
     keys: tuple[str, ...] = ()
     """The keys of its JSON records."""
     evidence: Mapping[str, ColumnEvidence] = field(default_factory=dict)
+    latest: float = 0.0
+    """The last row's time, in a log whose times have no date."""
 
     @property
     def days(self) -> set[Day]:
@@ -159,6 +162,7 @@ class LiveLog:
             if not passes_left or (not late and self._settled(plan) == plan):
                 break
             plan = self._new_plan()
+        self.seen = replace(self.seen, latest=count_days(plan, summary, writer, before.latest))
         flows = join([self.reader], plan, summary, writer, self.options, self._had_labels)
         self._had_labels = flows.labelled
         return flows
@@ -256,6 +260,7 @@ class ParserState:
             ],
             "opening": self.opening and self.opening.decode("latin-1"),
             "keys": self.seen.keys,
+            "latest": self.seen.latest,
             "evidence": {
                 name: [one.numbers, one.times, one.texts, [*one.open_days], one.spellings.value]
                 for name, one in self.seen.evidence.items()
@@ -277,7 +282,7 @@ class ParserState:
             for name, (numbers, times, texts, days, spellings) in saved.get("evidence", {}).items()
         }
         opening = saved["opening"].encode("latin-1") if saved.get("opening") else None
-        seen = Observations(tuple(saved.get("keys", ())), evidence)
+        seen = Observations(tuple(saved.get("keys", ())), evidence, float(saved.get("latest", 0)))
         return cls(int(saved["rows"]), place, tuple(others), opening, seen)
 
 
@@ -378,7 +383,7 @@ class LogParser:
         flows = log.read(lines)
         history = None
         if opening and self.state.rows and log.schema != schema:
-            again = LiveLog(self.name, log.head, self.options, log.seen)
+            again = LiveLog(self.name, log.head, self.options, replace(log.seen, latest=0.0))
             history = again.read(opening + lines)
         return self._commit(log, flows, lines, data, history)
 

@@ -341,3 +341,36 @@ def test_aws_records_without_data_are_left_out(load):
     flows = load(f"{flow}\n2 123456789010 eni-1 - - - - - - - 1431280876 1431280934 - NODATA\n")
     assert (flows.origin.format, len(flows)) == ("AWS VPC flow log", 1)
     assert flows.behaviour == ("dstport", "protocol", "packets", "bytes", "action")
+
+
+def nameless(cells):
+    ends = f"{START},50,6,192.0.2.1,40000,198.51.100.1,443"
+    return "".join(f"{ends},{cells(n)}\n" for n in range(ROWS))
+
+
+def test_sizes_are_found_with_no_header_unless_others_fit_as_well(load):
+    flows = load(nameless(lambda n: f"{n / 4},{n + 1},{60 + 500 * n},0"))
+    roles = [Role.PROTOCOL, Role.DURATION, Role.PACKETS, Role.BYTES]
+    assert [flows.with_role(role).name for role in roles] == [f"column_{n}" for n in (3, 8, 9, 10)]
+    flows = load(nameless(lambda n: f"{n + 1},{n + 2},{60 + 500 * n},{90 + 700 * n}"))
+    assert not flows.with_role(Role.BYTES)
+
+
+@pytest.mark.parametrize("day", ["6", "Monday"])
+def test_a_day_alone_is_no_time(load, day):
+    assert not load("ts_day,bytes\n" + f"{day},60\n" * 5).with_role(Role.TIME)
+
+
+def test_times_with_no_date_run_on_past_midnight(load, small_pieces):
+    times = [86_390.5, 86_400.5, 86_399.5, *(86_410.5 + 7_000 * n for n in range(30))]
+    lines = [f"{datetime.fromtimestamp(time, UTC):%H:%M:%S.%f},60\n" for time in times]
+    text = "StartTime,bytes\n" + "".join(lines)
+    assert list(seconds(load(text), Role.TIME)) == times
+    log = LiveLog("log", text.encode())
+    assert [seconds(log.read(line.encode()), Role.TIME)[0] for line in lines] == times
+
+
+def test_shuffled_times_with_no_date_stay_on_one_day(load):
+    hours = np.random.default_rng(0).permutation(24)
+    flows = load("time,bytes\n" + "".join(f"{hour:02}:00:00,60\n" for hour in hours))
+    assert list(seconds(flows, Role.TIME)) == list(hours * 3600)

@@ -18,6 +18,7 @@ from hettui.flows.store import RAW_LABEL, Store
 from hettui.flows.table import Flows
 from hettui.readers import limits
 from hettui.readers.assembly.coding import code_batches
+from hettui.readers.assembly.days import count_days
 from hettui.readers.assembly.labels import wider_labelling
 from hettui.readers.assembly.parts import check_labels, make_part, rounded_integers
 from hettui.readers.assembly.pieces import SmallFiles, pieces_of
@@ -86,6 +87,7 @@ def build(
     check_rows(summary, 0)
     check_not_empty(summary, readers[0].name)
     drop_superseded(readers, summary, writer)
+    count_days(plan, summary, writer)
     note_day_numbers(sample, plan, first)
     check_normal(summary.labels, plan.profile, options.normal)
     summary.repairs[:0] = [repair for reader in readers for repair in reader.log.repairs]

@@ -16,6 +16,7 @@ from hettui.readers.values.times import epoch_seconds, is_modern
 
 _CELLS = 24
 _MOST = 0.6
+_PACKET_BYTES = (20, 9_000)  # from a bare IP header to a jumbo frame
 _YEAR = 366 * 86_400
 _MAC = r"([\da-f]{2}[:-]){5}[\da-f]{2}"
 _FIVE_TUPLE = r"[^=]*\d(\.\d+){3}[^=.\d][^=]*\d(\.\d+){3}[^=]*"
@@ -116,6 +117,21 @@ class Appearance:
         """Whether these are whole numbers of 16 bits."""
         ports = (self.numbers >= 0) & (self.numbers < 2**16) & (self.numbers % 1 == 0)
         return bool(ports.sum() > _MOST * len(ports))
+
+    def counts_bytes_of(self, packets: "Appearance") -> bool:
+        """Whether each of these numbers could be the bytes of so many `packets`."""
+        if len(self.numbers) != len(packets.numbers):
+            return False
+        both = np.array([self.numbers, packets.numbers])
+        fits = (both[0] >= _PACKET_BYTES[0] * both[1]) & (both[0] <= _PACKET_BYTES[1] * both[1])
+        return bool(fits.all() and (both % 1 == 0).all() and len(set(packets.texts)) > 1)
+
+    def times_flows_of(self, packets: "Appearance") -> bool:
+        """Whether these have fractions and are 0 for each flow of one packet, as seconds are."""
+        if len(self.numbers) != len(packets.numbers) or not (self.numbers >= 0).all():
+            return False
+        lone = self.numbers[packets.numbers == 1]
+        return bool(len(lone) and not lone.any() and (self.numbers % 1 > 0).any())
 
     @property
     def is_transport(self) -> bool:

@@ -21,6 +21,7 @@ _ALTERNATIVES = {
     Role.DESTINATION_PORT: {"tcp", "udp"},
 }
 _ENDPOINT = r"^(?:(\d+(?:\.\d+){3})[:.]|\[([\da-fA-F:.]+)\]:)(\d{1,5})$"
+_CLOCK = r"\d\d?:\d\d:\d\d(\.\d+)?"
 _NO_ENDPOINT = VOCABULARY - {"source", "destination", "address", "port", "to", "from", "local"}
 
 
@@ -36,6 +37,8 @@ class Joins:
     """For an address or a port, the one of the other protocol."""
     clock_spans: tuple[str, ...]
     """The durations that are written as 0:01:30, and so lack only their days."""
+    clocks: tuple[str, ...]
+    """The times of day that have no date, the start first. They fall on 1 January 1970."""
 
     def applied(self, cells: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
         """The cells, which are keyed in lower case, with those columns completed."""
@@ -52,6 +55,8 @@ class Joins:
             days = pc.replace_substring_regex(texts(date), r"[T ]00:00:00[.0]*Z?$", "")
             days = pc.replace_substring_regex(days, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
             joined[name.casefold()] = pc.binary_join_element_wise(days, texts(name), " ")
+        for name in self.clocks:
+            joined[name.casefold()] = pc.binary_join_element_wise("1970-01-01", texts(name), " ")
         for name, other in self.fallbacks.items():
             if other.casefold() in cells:
                 joined[name.casefold()] = pc.coalesce(texts(name), texts(other))
@@ -91,10 +96,14 @@ def find_joins(roles: Roles, looks: Mapping[str, Appearance], ports: Mapping[str
     """The joins that these roles need. Each is added to the reasons."""
     dates = {}
     fallbacks = {}
+    clocks = []
     for name in filter(None, map(roles.holder, (Role.TIME, Role.END_TIME))):
         if looks[name].is_clock and (days := [one for one in looks if looks[one].is_date]):
             dates[name] = max(days, key=lambda day: len({*words(day)} & {*words(name)}))
             roles.reasons[name] += f"; joined to {dates[name]}"
+        elif looks[name].mostly(_CLOCK):
+            clocks.append(name)
+            roles.reasons[name] += "; it has no date, so days count from 1 January 1970"
     for role, variants in _ALTERNATIVES.items():
         if holder := roles.holder(role):
             ours = set(words(holder))
@@ -105,5 +114,6 @@ def find_joins(roles: Roles, looks: Mapping[str, Appearance], ports: Mapping[str
                     roles.reasons[holder] += f"; blanks filled from {other}"
                     roles.give(other, Role.TESTBED, f"it completes {holder}")
     duration = roles.holder(Role.DURATION)
-    is_clock = duration and looks[duration].mostly(r"\d\d?:\d\d:\d\d(\.\d+)?")
-    return Joins(ports, dates, fallbacks, (duration,) if duration and is_clock else ())
+    is_clock = duration and looks[duration].mostly(_CLOCK)
+    spans = (duration,) if duration and is_clock else ()
+    return Joins(ports, dates, fallbacks, spans, tuple(clocks))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import permutations
 
 from hettui.flows.columns import REPEATABLE, Role
 from hettui.readers.profiles.profile import NO_ROLE, Profile, common, key
@@ -23,6 +24,8 @@ _SIDES = {*_ENDS, "to", "from"}
 _DIRECTIONS = {*_SIDES, "sent", "received", "in", "out", "reverse"}
 _CLOCKS = {"time", "date", "seen", "at", "in", "total", *UNIT_WORDS}
 _INDEX = re.compile(r"unnamed: 0(\.\d+)*|__index_level_\d+__", re.IGNORECASE)
+_DAY_ALONE = r"\d\d?(\.0)?|(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+_MOST_NAMELESS = 20  # among more, some pair would fit by chance
 _Test = Callable[[Appearance], bool]
 
 
@@ -76,6 +79,7 @@ def infer_roles(roles: Roles, looks: Mapping[str, Appearance]) -> None:
     inference.counts("packets", PACKETS)
     inference.identifiers()
     inference.testbed()
+    inference.sizes_by_value()
 
 
 def side_of(name: Words) -> str:
@@ -104,6 +108,8 @@ class _Inference:
             self.words = {name: words(_client_and_server(name)) for name in roles.of}
         self.idle: set[str] = set()
         """Unknown words that mean nothing in this file, such as a prefix of every name."""
+        self.is_by_place = False
+        """Whether no name told the addresses, so that values must tell the rest too."""
 
     def endpoints(self) -> None:
         for side, (address, _, _) in _ENDS.items():
@@ -136,6 +142,7 @@ class _Inference:
         has_date = any(self.looks[name].is_date for name in dates)
         starts = self._with({"start"})
         plain = [name for name in self._with({"time", "date"}) if name not in starts]
+        plain = [name for name in plain if not self._is_part_of_date(name)]
         choices: list[tuple[list[str], _Test, bool]] = [
             (starts, is_precise, True),
             (plain, is_precise, True),
@@ -160,10 +167,10 @@ class _Inference:
         allowed = {"protocol", "transport", "address", "type", "id", "name", "count"}
         names = self._with({"protocol", "transport"})
         self._choose(Role.PROTOCOL, names, allowed, lambda look: look.is_transport, "IP protocols")
-        if self.roles.reasons.get(self.roles.holder(Role.SOURCE) or "", "").startswith("the first"):
-            for name in self._nameless():
-                if self.looks[name].is_transport:
-                    self.roles.give(name, Role.PROTOCOL, "it holds IP protocols")
+        if self.is_by_place:
+            names = [name for name in self._nameless() if self.looks[name].is_transport]
+            for name in sorted(names, key=lambda n: not self.looks[n].mostly("tcp|udp|6|17")):
+                self.roles.give(name, Role.PROTOCOL, "it holds IP protocols")
         self._choose(Role.SERVICE, self._with({"service"}), {"service", "name"})
         allowed = {"application", "protocol", "name"}
         self._choose(Role.SERVICE, self._with({"application"}), allowed)
@@ -222,6 +229,23 @@ class _Inference:
             elif said & {"time", "date", "start", "end"} and look.is_number and look.is_time:
                 self.roles.give(name, Role.TESTBED, "it holds other times")
 
+    def sizes_by_value(self) -> None:
+        """Packets beside their bytes, and then a duration, if no other columns fit as well."""
+        names = list(self.roles.of)
+        looks = self.looks
+        numeric = [n for n in self._nameless() if self.is_by_place and looks[n].is_number]
+        if len(numeric) > _MOST_NAMELESS:
+            return
+        pairs = [(a, b) for a, b in permutations(numeric, 2) if looks[b].counts_bytes_of(looks[a])]
+        if len(pairs) != 1 or abs(names.index(pairs[0][0]) - names.index(pairs[0][1])) > 1:
+            return
+        packets, size = pairs[0]
+        self.roles.give(packets, Role.PACKETS, f"it fits as the packets of {size}")
+        self.roles.give(size, Role.BYTES, f"it fits as the bytes of {packets}")
+        spans = [name for name in numeric if looks[name].times_flows_of(looks[packets])]
+        if len(spans) == 1:
+            self.roles.give(spans[0], Role.DURATION, "it has fractions, and is 0 for one packet")
+
     def _endpoints_by_place(self) -> None:
         """Where no name helps, the source comes first, and ports follow their addresses."""
         if self.roles.holder(Role.SOURCE) or self.roles.holder(Role.DESTINATION):
@@ -230,6 +254,7 @@ class _Inference:
         addresses = [name for name in nameless if self.looks[name].is_address]
         if len(addresses) < 2:
             return
+        self.is_by_place = True
         self.roles.give(addresses[0], Role.SOURCE, "the first column of addresses")
         self.roles.give(addresses[1], Role.DESTINATION, "the second column of addresses")
         names = list(self.roles.of)
@@ -308,6 +333,11 @@ class _Inference:
 
     def _is_blank(self, name: str) -> bool:
         return not self.looks[name].texts
+
+    def _is_part_of_date(self, name: str) -> bool:
+        """Whether a `day` is one of the month or of the week."""
+        look = self.looks[name]
+        return "date" in self.words[name] and look.mostly(_DAY_ALONE)
 
     def _is_span(self, name: str) -> bool:
         look = self.looks[name]
