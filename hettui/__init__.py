@@ -43,6 +43,7 @@ __all__ = [
     "related_records",
     "replay",
     "report",
+    "run",
     "sample_file",
     "save",
     "sweep",
@@ -65,6 +66,10 @@ def _public(name: str) -> object:
         from hettui.api.report import report
 
         return report
+    if name == "run":
+        from hettui.cli.calls import run
+
+        return run
     if name == "related_records":
         from hettui.readers.context.related import related_records
 
@@ -111,6 +116,7 @@ if TYPE_CHECKING:
     from hettui.api.report import report
     from hettui.api.results import figure, figures, save
     from hettui.api.shortcuts import without_shortcuts
+    from hettui.cli.calls import run
     from hettui.flows.table import Flows
     from hettui.readers.context.related import related_records
 else:  # hidden from type checkers, so that they catch a misspelt call

@@ -9,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from threading import Event, Thread
 
-import hettui
-from hettui.core.paths import state_dir
+from hettui.core.paths import sample_file, state_dir
 from hettui.core.progress import compiling
+from hettui.version import VERSION
 
 
 def compile_ahead() -> "subprocess.Popen[bytes] | None":
@@ -58,13 +58,16 @@ def _stamp() -> Path:
 
 
 def _install() -> str:
-    return f"{hettui.__file__} {hettui.__version__} {version('numba')} {sys.version}"
+    return f"{__file__} {VERSION} {version('numba')} {sys.version}"
 
 
 def _compile() -> None:
     os.nice(19)
-    flows = hettui.load(hettui.sample_file())
-    for analysis in (hettui.map, hettui.replay, hettui.detect, hettui.rare):
+    from hettui.api import calls
+    from hettui.api.detect import detect
+
+    flows = calls.load(sample_file())
+    for analysis in (calls.map, calls.replay, detect, calls.rare):
         analysis(flows)
     state_dir().mkdir(0o700, parents=True, exist_ok=True)
     _stamp().write_text(_install())

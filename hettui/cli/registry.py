@@ -18,6 +18,7 @@ from hettui.cli.commands import (
     watch,
 )
 from hettui.cli.running import command_for
+from hettui.cli.study.command import run_command
 
 
 class Command(NamedTuple):
@@ -64,3 +65,4 @@ COMMANDS = {
     "cache": Command("Show or clear the cache of parsed files.", storage.cache),
     "sample": Command("Write a synthetic flow log of any size.", sample.command),
 }
+COMMANDS["run"] = Command("Repeat a study, with tables and figures.", run_command(COMMANDS))

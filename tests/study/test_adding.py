@@ -28,7 +28,7 @@ def sha256(path):
 def test_a_step_holds_its_settings_and_its_inputs_by_relative_path(home, cli):
     Path("paper").mkdir()
     words = ["overlap", home / FLOWS, "--top", 3, "--exclude", "ttl", "--no-cache", "-o", "o.json"]
-    done = cli(*words, "--study", "paper/study.toml", "--note", "Few.")
+    done = cli(*words, "--study", "paper/study.toml", "--step-note", "Few.")
     assert done.code == 0
     assert "overlap is now step 1" in done.err
     study = read("paper/study.toml")
@@ -63,7 +63,7 @@ def test_comments_and_edits_stay_and_no_step_is_added_twice(home, cli, ending):
         (["data", "--study", "data/s.toml"], "read as data"),
         (["-", "--study", "s.toml"], "is a stream"),
         ([FLOWS, "--label", "absent", "--study", "s.toml"], "absent"),
-        ([FLOWS, "--note", "x"], "needs --study"),
+        ([FLOWS, "--step-note", "x"], "needs --study"),
     ],
 )
 def test_what_cannot_be_added_changes_no_file(home, cli, words, said):

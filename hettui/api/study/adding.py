@@ -108,6 +108,9 @@ def _free_name(study: Study, command: str) -> str:
 
 
 def _append(document: Document, step: Step) -> None:
-    table = {"name": step.name, "command": step.command}
+    table = tomlkit.table()
+    table.update(name=step.name, command=step.command)
+    table.update(table_of({"data": step.data, **step.options}))
     document.setdefault("steps", tomlkit.aot())
-    document["steps"].append(table | table_of({"data": step.data, **step.options}))
+    document["steps"].append(table)
+    table.trivia.indent = "\n"  # a blank line above it

@@ -24,7 +24,9 @@ REFERENCES = (SAMPLE, OF_STEP, OF_DATASET)
 
 READ = ("test", "baseline", "load", "profile", "safelist", "indicators", "verdicts")
 """The options that name a file to read. Any other path is taken for one to write, and confined."""
-_OF_THIS_MACHINE = ("scheduler", "no-cache")
+NEVER = ("verdict", "note")
+"""The options that change one of a user's files, which is no part of an analysis."""
+_NOT_RECORDED = ("scheduler", "no-cache", *NEVER)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Step:
                 data.append(word)
             elif name in READ:
                 options.setdefault(name, []).append(text if equals else next(remaining))
-            elif name not in _OF_THIS_MACHINE:
+            elif name not in _NOT_RECORDED:
                 options.setdefault(name, []).append(_typed(text) if equals else True)
         # Two groups of settings may share an option, and then each gives its words.
         once = {name: tuple({str(v): v for v in one}.values()) for name, one in options.items()}

@@ -22,12 +22,12 @@ class StudyOptions(Settings):
     study: Path | None = setting(
         None, "Add this analysis to a study, which `hettui run` repeats.", metavar="FILE"
     )
-    note: str | None = setting(None, "With --study: what to say about the step.", metavar="TEXT")
+    step_note: str | None = setting(None, "With --study: a note on the step.", metavar="TEXT")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.note and not self.study:
-            raise SettingError("--note needs --study FILE.")
+        if self.step_note and not self.study:
+            raise SettingError("--step-note needs --study FILE.")
         if self.study == Path("-"):
             raise SettingError("A study is a file. Give --study FILE.toml.")
 
@@ -77,7 +77,7 @@ def recording(name: str, command: Callable[..., None]) -> Callable[..., None]:
         command(paths=paths, output=diverted(output, show), **groups)
         if step:
             with terminal_progress() as progress:
-                said = step.add(study.note or "", progress)
+                said = step.add(study.step_note or "", progress)
             note(said)
 
     signature = inspect.signature(command, eval_str=True)

@@ -1,10 +1,12 @@
 """The workbench: tabs above, a panel between, keys below."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rich.text import Text
 from textual import events
 from textual.actions import ActionParseResult
 from textual.app import App, ComposeResult
@@ -16,6 +18,7 @@ from textual.signal import Signal
 
 from hettui.core.errors import HettuiError
 from hettui.core.paths import sample_file
+from hettui.core.progress import silent
 from hettui.tui.keys import key_name
 from hettui.tui.panels.base import VIEWING, Panel
 from hettui.tui.shell.filters import AsciiOnly, Colourless
@@ -33,6 +36,7 @@ from hettui.tui.state.preferences import Preferences
 from hettui.tui.state.themes import DEFAULT, SIXTEEN_COLOURS, ThemeFile, read_theme, theme_files
 from hettui.tui.widgets.layout import ThinScrollBar
 from hettui.tui.widgets.status import Footer
+from hettui.views.text import literal
 
 _PROGRESS_INTERVAL = 0.1
 _NEED_A_RESULT = {"export", "copy", "command"}
@@ -133,10 +137,17 @@ class Workbench(App[None], inherit_bindings=False):
 
     def adopt(self, dataset: Dataset) -> None:
         """Make a dataset that has been read the open one."""
+        if self.dataset and self.dataset.source.paths == dataset.source.paths:
+            dataset.study = dataset.study or self.dataset.study  # only the options have changed
         self.dataset = dataset
         self.preferences.turn_to(dataset.source)
         self.navigator.clear()
-        if dataset.flows.origin.stamps and dataset.source.paths != (sample_file(),):
+        if dataset.study and dataset.place:
+            from hettui.tui.shell.studying import go_back  # opening the study imported it
+
+            self.navigator.visit(go_back(self, dataset.place))
+            self.preferences.add_recent(DataSource((dataset.study,)))
+        elif dataset.flows.origin.stamps and dataset.source.paths != (sample_file(),):
             self.preferences.add_recent(dataset.source)
 
     def start(self, job: Job) -> None:
@@ -205,7 +216,7 @@ class Workbench(App[None], inherit_bindings=False):
             return self.dataset is not None and not panel.covered
         if action == "shortcuts":
             return bool(panel.shortcuts) and not panel.covered
-        if action in ("report", "host"):
+        if action in ("report", "study", "host"):
             return self.dataset is not None and not isinstance(panel, Importing | Opening)
         return True
 
@@ -217,7 +228,7 @@ class Workbench(App[None], inherit_bindings=False):
 
     async def action_quit(self) -> None:
         self.cancel_jobs()  # at once, so that work unwinds while the terminal is put back
-        self.exit()
+        self.exit(message=await self._keep_place())
 
     def action_again(self) -> None:
         self.navigator.start(self.navigator.panel)
@@ -241,8 +252,21 @@ class Workbench(App[None], inherit_bindings=False):
             "shortcuts": actions.rerun_without_shortcuts,
             "host": hosts.open_host,
             "report": reporting.write_report,
+            "study": _add_step,
         }
         dialogs[name](self.navigator.panel)
+
+    async def _keep_place(self) -> Text | None:
+        """Save in the open study where the workbench is, or say why that failed."""
+        if not (self.dataset and self.dataset.study):
+            return None
+        from hettui.tui.shell.studying import place_keeper
+
+        try:
+            await asyncio.to_thread(place_keeper(self, self.dataset, self.dataset.study), silent)
+        except HettuiError as error:
+            return literal(f"hettui: your place in the study was not kept. {error}")
+        return None
 
     def _expecting_change(self) -> bool:
         panel = self.navigator.panel
@@ -266,3 +290,10 @@ class Workbench(App[None], inherit_bindings=False):
         self.redraw_frame()
         if not self.jobs:
             self._ticker.pause()
+
+
+def _add_step(panel: Panel) -> None:
+    """Its module imports the models, which the other dialogs need not wait for."""
+    from hettui.tui.shell.studying import add_step
+
+    add_step(panel)

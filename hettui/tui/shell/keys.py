@@ -30,6 +30,7 @@ GLOBAL_KEYS: list[BindingType] = [
     ),
     key("app.host", "at", "do('host')", "host", "Open the page of the address under the cursor"),
     key("app.report", "w", "do('report')", "report", "Write a report"),
+    key("app.study", "A", "do('study')", "add to study", "Add this screen to a study as a step"),
     key(
         "app.shortcuts",
         "X",

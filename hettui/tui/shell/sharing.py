@@ -175,8 +175,13 @@ def _choose_part(
     """Get the panel's view and, if it has several parts, ask for one of them or the whole."""
 
     def find(progress: Progress) -> list[_Part]:
+        from hettui.api.provenance import named_inputs
+
         view = panel.full_view(progress)
-        return _parts(view, with_charts) if view else []
+        if view is None:
+            return []
+        inputs = named_inputs(panel.command() or panel.headless(""))
+        return _parts(replace(view, data={**view.data, "inputs": inputs}), with_charts)
 
     def offer(parts: list[_Part]) -> None:
         if not parts:

@@ -57,7 +57,7 @@ def _add(panel: Panel, path: Path, note: str) -> None:
 
     def add(_: None) -> None:
         words = panel.command()
-        keep = place_keeper(panel, dataset, path)
+        keep = place_keeper(panel.workbench, dataset, path)
 
         def work(progress: Progress) -> str:
             if words is None or words[0] == "watch":
@@ -77,9 +77,8 @@ def _add(panel: Panel, path: Path, note: str) -> None:
     panel.run(prepare, add, slot=f"{WRITING}{path}")
 
 
-def place_keeper(panel: Panel, dataset: Dataset, path: Path) -> Callable[[Progress], None]:
+def place_keeper(workbench: Host, dataset: Dataset, path: Path) -> Callable[[Progress], None]:
     """What saves the workbench as it is now in a study. Call the result on a thread."""
-    workbench = panel.workbench
     title = workbench.navigator.tab_title
     compared = dataset.comparison
     is_current = compared.settings == workbench.preferences.settings(CompareSettings)

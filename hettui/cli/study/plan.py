@@ -1,0 +1,135 @@
+"""From a study's steps to calls of their commands. All that can be refused is refused here."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from hettui.api.study.inputs import Absent, Inputs
+from hettui.api.study.step import NEVER, OF_STEP, Step
+from hettui.cli.study.recording import groups_of, written_options
+from hettui.core.errors import InputError, SettingError
+from hettui.core.settings import Settings
+from hettui.views.formats.choice import slug
+
+Commands = Mapping[str, tuple[str, Callable[..., None]]]
+"""By name, each command's summary and function."""
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """A step, ready to run on this machine."""
+
+    step: Step
+    command: Callable[..., None]
+    folder: Path
+    """Where its files go."""
+    paths: list[Path]
+    settings: dict[str, Settings]
+    written: dict[str, Path]
+    """Its extra files, by name."""
+    skipped: str = ""
+    """Why it cannot run, if its dataset is absent."""
+
+    @property
+    def reads(self) -> list[str]:
+        """The inputs that no earlier step makes."""
+        return [name for name in self.step.files if not name.startswith(OF_STEP)]
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Checks each step as a command line would be, and against what the user allows."""
+
+    commands: Commands
+    inputs: Inputs
+    output: Path
+    allowed: Collection[str]
+
+    def calls(self) -> list[Call]:
+        """Every step, in order."""
+        calls: list[Call] = []
+        for number, step in enumerate(self.inputs.study.steps, 1):
+            with self._naming(number, step):
+                calls.append(self._call(step, self.output / _folder_name(number, step), calls))
+        return calls
+
+    def _call(self, step: Step, folder: Path, earlier: list[Call]) -> Call:
+        analyses = [name for name, (_, one) in self.commands.items() if groups_of(one)]
+        if step.command not in analyses:
+            raise SettingError(f"command must be one of {', '.join(analyses)}.")
+        if not step.data:
+            raise SettingError("it names no data.")
+        command = self.commands[step.command][1]
+        groups = {name: kind for name, kind in groups_of(command).items() if name != "output"}
+        _check_names(step, groups.values())
+        absent: list[str] = []
+        here = step.with_files(lambda name: self._located(name, earlier, absent))
+        self._check_allowed(step, here)
+        names = [name for kind in groups.values() for name in written_options(kind)]
+        targets = {
+            name: tuple(str(self._target(name, str(one), folder)) for one in step.options[name])
+            for name in names
+            if name in step.options
+        }
+        here = replace(here, options={**here.options, **targets})
+        settings = {name: here.settings(kind) for name, kind in groups.items()}
+        written = {Path(one).name: Path(one) for files in targets.values() for one in files}
+        paths = list(map(Path, here.data))
+        return Call(step, command, folder, paths, settings, written, " ".join(absent))
+
+    def _located(self, name: str, earlier: list[Call], absent: list[str]) -> list[str]:
+        if not name.startswith(OF_STEP):
+            try:
+                return list(map(str, self.inputs.paths(name)))
+            except Absent as error:
+                absent.append(str(error))
+                return [str(self.inputs.root / "absent")]
+        step, _, file = name.removeprefix(OF_STEP).rpartition("/")
+        for call in reversed(earlier):
+            if call.step.name == step and file in call.written:
+                absent += filter(None, [call.skipped])
+                return [str(call.written[file])]
+        raise SettingError(f"no earlier step called {step} writes {file}.")
+
+    def _check_allowed(self, step: Step, here: Step) -> None:
+        # What counts as code depends on the files that are there, so `here` decides.
+        if here.code and "code" not in self.allowed:
+            name = here.code[0].removeprefix(f"{self.inputs.root}/")
+            raise _refusal(f"{name} is not built in, and importing it would run its code", "code")
+        if "scheduler" in step.options and "scheduler" not in self.allowed:
+            raise _refusal("it would connect to a scheduler", "scheduler")
+
+    def _target(self, option: str, name: str, folder: Path) -> Path:
+        if name == Path(name).name and name not in ("", ".."):
+            return folder / name
+        if "writes" not in self.allowed:
+            raise _refusal(f"{option} would write {name}, outside the step's folder", "writes")
+        return Path(os.path.normpath(folder / name))
+
+    @contextmanager
+    def _naming(self, number: int, step: Step) -> Iterator[None]:
+        try:
+            yield
+        except SettingError as error:
+            cause = f"step {number} ({step.name}): {str(error).rstrip('.')}"
+            raise InputError(cause, file=str(self.inputs.study.path)) from error
+
+
+def _folder_name(number: int, step: Step) -> str:
+    """The number keeps two steps apart, and nothing of a name can lead elsewhere."""
+    return slug(f"{number:02} {step.name}")
+
+
+def _check_names(step: Step, groups: Collection[type[Settings]]) -> None:
+    known = [spec.option.removeprefix("--") for kind in groups for spec in kind.specs()]
+    for name in step.options:
+        if name not in known or name in NEVER:
+            near = "".join(f" Try {one}." for one in get_close_matches(name, known, 1))
+            raise SettingError(f"{step.command} has no setting {name} in a study.{near}")
+
+
+def _refusal(cause: str, permission: str) -> SettingError:
+    return SettingError(f"{cause}. If you trust this study, add --allow {permission}.")

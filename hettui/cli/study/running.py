@@ -1,0 +1,127 @@
+"""Running a study into a folder of tables, figures and one report."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from hettui.api.study.file import Study
+from hettui.api.study.inputs import Inputs, described
+from hettui.api.study.settings import RunSettings, study_file
+from hettui.api.study.step import OF_STEP
+from hettui.cli.output import Output, terminal_progress
+from hettui.cli.study.plan import Call, Commands, Planner
+from hettui.cli.study.recording import diverted, groups_of
+from hettui.core.errors import HettuiError, InputError
+from hettui.core.paths import sample_file
+from hettui.core.saving import check_targets, naming_write_errors, save_text
+from hettui.views.document import View
+from hettui.views.formats.saving import save_pieces
+from hettui.views.study import Outcome, StudyResult, step_files, study_page, without_folders
+
+_REPORT = "report.html"
+
+
+def run_study(
+    commands: Commands,
+    path: Path,
+    folder: Path,
+    settings: RunSettings,
+    say: Callable[[str], object],
+) -> StudyResult:
+    """Check everything, and then run each step. One that fails costs only itself."""
+    study = Study.read(study_file(path))
+    if not study.steps:
+        raise InputError("has no steps", "Add one with --study on any analysis", str(path))
+    if settings.data and not settings.data.is_dir():
+        raise InputError("is not a folder", "Give --data the folder of data", str(settings.data))
+    inputs = Inputs(study, settings.data.resolve() if settings.data else study.folder)
+    output = Path(os.path.realpath(folder))
+    calls = Planner(commands, inputs, output, settings.allow).calls()
+    names = [name for call in calls if not call.skipped for name in call.reads]
+    if not names:
+        fix = "Give --data the folder that holds them, under their official names"
+        raise InputError(f"none of its datasets is there ({', '.join(study.datasets)})", fix)
+    with terminal_progress() as progress:
+        inputs.check(names, progress)
+        checksums = inputs.summed(names, progress)
+    read = [study.path, *(one for name in names for one in inputs.paths(name))]
+    _make_folders(output, [call for call in calls if not call.skipped], read)
+    outcomes: list[Outcome] = []
+    for number, call in enumerate(calls, 1):
+        say(f"step {number} of {len(calls)}: {call.step.name}")
+        outcomes.append(_outcome(call, inputs, read, outcomes))
+        if outcomes[-1].reason:
+            say(f"{outcomes[-1].state}: {outcomes[-1].reason}")
+    lines = [line | {"recorded": line["file"] in study.inputs} for line in described(checksums)]
+    result = StudyResult(
+        study.title, study.notes, study.made_with, lines, tuple(outcomes), folder / _REPORT
+    )
+    save_text(output / _REPORT, study_page(result), read)
+    return result
+
+
+def _outcome(call: Call, inputs: Inputs, read: list[Path], earlier: list[Outcome]) -> Outcome:
+    step = call.step
+    outcome = Outcome(step.name, step.words, step.note, call.folder.name)
+    if call.skipped:
+        return replace(outcome, state="skipped", reason=call.skipped)
+    folders = [call.folder.parent, inputs.root, sample_file().parent]
+    try:
+        for other in earlier:  # an older run may have left the file that it failed to write
+            if other.reason and any(f.startswith(f"{OF_STEP}{other.name}/") for f in step.files):
+                raise InputError(f"it needs a file of {other.name}, which {other.state}")
+        view, written = _called(call)
+        inputs.check_unchanged(call.reads)
+        if view:
+            with terminal_progress() as progress:
+                named = {"inputs": described(inputs.summed(call.reads, progress))}
+                view = without_folders(replace(view, data={**view.data, **named}), folders)
+                for name, pieces in step_files(step.name, view, progress):
+                    save_pieces(call.folder / name, pieces, [*read, *call.written.values()])
+                    written.append(name)
+    except HettuiError as error:
+        return replace(outcome, state="failed", reason=without_folders(str(error), folders))
+    return outcome.done(view, [*written, *call.written])
+
+
+def _called(call: Call) -> tuple[View | None, list[str]]:
+    """The command's view. `report` gives none, and writes its own page."""
+    views: list[View] = []
+    page = call.folder / _REPORT
+    output = cast(Output, cast(Any, groups_of(call.command)["output"])(output=page))
+    call.command(paths=call.paths, output=diverted(output, views.append), **call.settings)
+    return (views[0], []) if views else (None, [page.name])
+
+
+def _make_folders(output: Path, calls: list[Call], read: list[Path]) -> None:
+    folders = [call.folder for call in calls]
+    for folder in (output, *folders):
+        for path in read:
+            if folder.is_relative_to(path.resolve()):
+                raise InputError("is among the data", "Choose another folder", str(folder))
+    with naming_write_errors(output):
+        for path in (output / _REPORT, *_with_contents(folders)):
+            _refuse_link(path)
+        for folder in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+    check_targets([output / _REPORT, *(f for call in calls for f in call.written.values())], read)
+
+
+def _with_contents(folders: list[Path]) -> Iterator[Path]:
+    for folder in folders:
+        yield folder
+        if folder.is_dir():
+            yield from folder.iterdir()
+
+
+def _refuse_link(path: Path) -> None:
+    """A folder that came with a study could hold links to anywhere."""
+    if os.path.lexists(path):
+        status = path.lstat()
+        is_plain = stat.S_ISREG(status.st_mode) and status.st_nlink == 1
+        if not (is_plain or stat.S_ISDIR(status.st_mode)):
+            cause = "is a link or a device, which could lead out of the folder"
+            raise InputError(cause, "Remove it, or choose a new folder", str(path))

@@ -1,0 +1,219 @@
+"""`hettui run`: the same numbers elsewhere, and what a stranger's study cannot do."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import hettui
+from hettui.api.study.file import Study
+from hettui.api.study.inputs import Inputs
+from hettui.api.study.settings import study_file
+from hettui.cli.registry import COMMANDS
+from hettui.cli.study.plan import Planner
+from hettui.cli.study.recording import groups_of
+from hettui.views import study as study_views
+
+FLOWS = "data/flows.csv"
+FOREST = ["--model", "forest", "--trees", 3]
+STEPS = {
+    "info": [FLOWS, "--suspects", "suspects.csv"],
+    "flows": [FLOWS, "--where", "dst!=@bad.txt"],
+    "host": [FLOWS, "--address", "10.0.1.16"],
+    "map": [FLOWS, "--exclude", "ttl"],
+    "explain": [FLOWS, "--attack", "Worm"],
+    "firmness": [FLOWS, "--where", "proto=udp or label=Worm"],
+    "compare-mappings": [FLOWS, "data/other.csv"],
+    "replay": [FLOWS, "--eps", 1.5, "--slide", 200],
+    "sweep": [FLOWS, "--eps", 1, "--eps", 2, "--slide", 200],
+    "detect": [FLOWS, "--baseline", "data/other.csv", "--scores", "scores.csv"],
+    "evaluate": [FLOWS, "--detector", "scores.csv", "--detector", "pca"],
+    "overlap": [FLOWS],
+    "rare": [FLOWS, "--top", 3],
+    "train": [FLOWS, *FOREST, "--save", "forest.model"],
+    "predict": ["data/other.csv", "--load", "forest.model"],
+    "compare": [FLOWS, *FOREST, "--test", "data/other.csv"],
+    "transfer": [FLOWS, "data/other.csv", *FOREST, "--no-remedies"],
+    "report": [FLOWS],
+}
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    """Figures take most of a small study's time, and the sample's study draws them."""
+    monkeypatch.setattr(study_views, "figure_files", lambda *_: {})
+    monkeypatch.setattr("hettui.views.report.page._html_chart", lambda chart: chart.title)
+
+
+def write(*lines, command="overlap", data=FLOWS):
+    step = ["[[steps]]", f"command = '{command}'", f"data = '{data}'", *lines]
+    Path("study.toml").write_text("\n".join(["version = 1", *step]))
+
+
+def numbers(text):
+    names = dict.fromkeys(["seconds", "inputs", "detector", "settings"])
+    return json.loads(text, object_hook=lambda one: one | names)
+
+
+def test_every_analysis_is_a_step_that_gives_a_co_author_the_same(
+    home, cli, tmp_path, monkeypatch, no_drawing
+):
+    analyses = [name for name, one in COMMANDS.items() if groups_of(one.function)]
+    cli("sample", "--seed", 1, "-o", "data/other.csv")
+    Path("bad.txt").write_text("10.0.0.2\n")
+    direct = {}
+    for name in sorted(analyses, key=list(STEPS).index):
+        done = cli(name, *STEPS[name], "--study", "study.toml", "--format", "json")
+        assert done.code == 0, done.err
+        direct[name] = done.out
+    theirs = tmp_path / "co-author"
+    shutil.copytree(home, theirs, ignore=shutil.ignore_patterns("*.model", "s*.csv"))
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree(home)
+    result = hettui.run(theirs / "study.toml", "results")
+    assert result.tally == f"{len(analyses)} done"
+    page = result.report.read_text()
+    assert str(tmp_path) not in page
+    for name, folder in zip(direct, result.steps["folder"], strict=True):
+        assert f'<section id="{folder}">' in page
+        if name != "report":
+            again = Path("results", folder, "result.json").read_text()
+            assert str(tmp_path) not in again
+            assert json.loads(again)["inputs"][0]["file"].startswith("data/")
+            mine = numbers(direct[name].replace("@bad.txt", '@\\"bad.txt\\"'))
+            written = next(one for one in result.steps["folder"] if one.endswith("detect"))
+            assert numbers(again.replace(f"{written}/", "")) == mine, name
+
+
+def test_the_samples_study(tmp_path, cli):
+    done = cli("run", "sample", "-o", tmp_path)
+    assert done.code == 0, done.err
+    assert "checksum" not in done.err
+    attacks = json.loads((tmp_path / "02-map/result.json").read_text())["attacks"]
+    assert len({one["type"] for one in attacks}) == 7
+    assert {path.suffix for path in tmp_path.glob("02-map/*")} == {".json", ".csv", ".tex", ".pdf"}
+    assert (tmp_path / "05-train/forest.model").is_file()
+    assert "<svg" in (tmp_path / "report.html").read_text()
+
+
+def test_version_1_opens(tmp_path, no_drawing):
+    result = hettui.run(Path(__file__).with_name("version_1") / "study.toml", tmp_path)
+    assert result.tally == "3 done"
+    assert result.inputs["recorded"].all()
+    overlap = json.loads((tmp_path / "01-overlap/result.json").read_text())
+    assert (overlap["rows"], overlap["distinct_rows"]) == (60, 30)
+
+
+def test_changed_missing_and_new_files_are_all_named_before_any_work(home, cli):
+    for name in ("a.csv", "b.csv"):
+        shutil.copy(FLOWS, f"data/{name}")
+    cli("overlap", "data", "--study", "study.toml")
+    before = Path("data/a.csv").stat()
+    Path("data/a.csv").write_text(Path(FLOWS).read_text().replace("dns", "DNS", 1))
+    os.utime("data/a.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
+    Path("data/b.csv").rename("data/c.csv")
+    done = cli("run", "study.toml", "-o", "out")
+    assert done.code == 1
+    assert "data/a.csv has changed, data/b.csv is missing, data/c.csv is new" in done.err
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "line", "said"),
+    [
+        ("evaluate", "detector = 'theirs:Detector'", "--allow code"),
+        ("evaluate", "detector = ['pca', 'theirs.py:Detector(a=1.5)']", "--allow code"),
+        ("evaluate", "detector = 'ECOD'", "--allow code"),
+        ("compare", "model = 'theirs:Detector'", "--allow code"),
+        ("map", "scheduler = 'local'", "--allow scheduler"),
+        ("overlap", "export = '../../escaped.csv'", "--allow writes"),
+        ("detect", "save_baseline = 'HOME/escaped.csv'", "--allow writes"),
+        ("overlap", "output = 'escaped.csv'", "no setting output"),
+        ("overlap", "study = 'escaped.csv'", "no setting study"),
+        ("overlap", "tolerence = 0.1", "Try tolerance"),
+        ("overlap", "top = 'many'", "top must be a whole number"),
+        ("overlap", "top = {a = 1}", "top must be"),
+        ("overlap", "where = 'dst=@'", "step 1"),
+        ("predict", "load = 'step:train/a.model'", "no earlier step"),
+        ("convert", "", "command must be one of"),
+        ("run", "", "command must be one of"),
+        ("overlap", "[[steps", "not a study"),
+    ],
+)
+def test_a_study_is_data(home, cli, command, line, said):
+    Path("theirs.py").write_text("open('escaped.csv', 'w')")
+    write(line.replace("HOME", str(home)), command=command)
+    done = cli("run", "study.toml", "-o", "out")
+    assert done.code == 1
+    assert said in done.err
+    assert sorted(os.listdir()) == ["data", "study.toml", "theirs.py"]  # noqa: PTH208
+
+
+def test_the_user_can_allow_code_and_writes(home, cli, tmp_path, monkeypatch, no_drawing):
+    Path("ours.py").write_text("def score(x):\n    return abs(x).sum(axis=1)\n")
+    write("detector = 'ours.py:score'", "mistakes = '../../m.csv'", command="evaluate")
+    monkeypatch.chdir(tmp_path)
+    done = cli("run", "author/study.toml", "-o", "out", "--allow=code", "--allow=writes")
+    assert done.code == 0, done.err
+    assert "ours.py:score" in Path("out/report.html").read_text()
+    assert Path("m.csv").exists()
+
+
+@pytest.mark.parametrize("link", ["report.html", "01-overlap", "01-overlap/result.json"])
+@pytest.mark.parametrize("make", [Path.symlink_to, Path.hardlink_to])
+def test_no_link_leads_out_of_the_folder(home, cli, link, make):
+    write()
+    Path("mine.txt").write_text("mine")
+    Path("out", link).parent.mkdir(parents=True)
+    make(Path("out", link), home / "mine.txt")
+    assert "is a link" in cli("run", "study.toml", "-o", "out").err
+    assert Path("mine.txt").read_text() == "mine"
+
+
+def test_names_and_notes_stay_text(home, cli, no_drawing):
+    write('name = "../../<script>\\u001b[31m"', "note = '<img src=x>'")
+    done = cli("run", "study.toml", "-o", "out")
+    assert done.code == 0
+    assert "\x1b" not in done.err
+    assert "no checksum" in done.err
+    assert sorted(path.name for path in Path("out").iterdir()) == ["01-script-31m", "report.html"]
+    page = Path("out/report.html").read_text()
+    assert "<script" not in page
+    assert "&lt;img src=x&gt;" in page
+
+
+def test_a_step_that_fails_costs_only_itself(home, cli, no_drawing):
+    write("label = 'absent'", "[[steps]]", "command = 'overlap'", f"data = '{FLOWS}'")
+    done = cli("run", "study.toml", "-o", "out")
+    assert done.code == 1
+    assert "1 failed, 1 done" in done.err
+    assert "absent" in Path("out/report.html").read_text()
+
+
+def test_results_do_not_go_among_the_data(home, cli):
+    write(data="data")
+    assert "among the data" in cli("run", "study.toml", "-o", "data/out").err
+
+
+def test_every_step_of_the_papers_study_is_valid_and_finds_its_files(tmp_path):
+    names = ["UNSW-NB15_2.csv", "UNSW-NB15_1.csv", "NUSW-NB15_GT.csv", "kddcup.data_10_percent.gz"]
+    (tmp_path / "deep").mkdir()
+    for name in names:
+        (tmp_path / "deep" / name).touch()
+    study = Study.read(study_file(Path("papers")))
+    calls = Planner(COMMANDS, Inputs(study, tmp_path), tmp_path / "out", ()).calls()
+    assert {call.step.name[6] for call in calls} == set("12345")
+    assert {call.step.name[6] for call in calls if not call.skipped} == set("124")
+    assert [path.name for path in calls[0].paths] == sorted(names[:2])
+
+
+def test_absent_datasets_are_skipped_and_said_so(home, cli, no_drawing):
+    assert "none of its datasets" in cli("run", "papers", "--data", "data", "-o", "out").err
+    shutil.copy(FLOWS, "data/UNSW_NB15_testing-set.csv")
+    done = cli("run", "papers", "--data", "data", "-o", "out")
+    assert done.code == 0
+    assert "skipped: kdd was not found" in done.err
+    assert "skipped, 1 done" in done.err
+    assert "kdd was not found" in Path("out/report.html").read_text()

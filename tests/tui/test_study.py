@@ -1,0 +1,118 @@
+import json
+import shutil
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from hettui.engine.models.registry import MODELS
+from hettui.engine.models.settings import CompareSettings
+from hettui.engine.overlap.settings import OverlapSettings
+from tests.engine.models.made_up import QUICK, overlapping
+from tests.tui.driving import workbench
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    (tmp_path / "author").mkdir()
+    monkeypatch.chdir(tmp_path / "author")
+    overlapping().to_csv("flows.csv", index=False)
+    overlapping().iloc[::2].to_csv("test.csv", index=False)
+    return tmp_path / "author"
+
+
+def read():
+    return tomllib.loads(Path("study.toml").read_text())
+
+
+async def train(user):
+    user.app.preferences.change(CompareSettings(model=("forest",), **QUICK))
+    await user.press("9", "t")
+    await user.type("test.csv")
+    await user.press("enter", "enter")
+
+
+async def test_one_key_adds_the_step_that_the_command_adds(home, cli):
+    async with workbench("flows.csv", where="label!=scan") as user:
+        user.app.preferences.change(OverlapSettings(top=3))
+        await user.press("7", "A", "enter")
+        await user.type("[b]A note")
+        await user.press("enter")
+        assert "overlap is now step 1" in user.text
+        await user.press("A", "enter")
+        assert "already step 1" in user.text
+    words = ["overlap", "flows.csv", "--where=label!=scan", "--top=3", "--study=study.toml"]
+    assert "already step 1" in cli(*words).err
+    assert read()["steps"][0]["note"] == "[b]A note"
+
+
+async def test_a_study_opens_where_it_was_left_without_training(home, tmp_path, monkeypatch):
+    async with workbench("flows.csv", order="file") as user:
+        await train(user)
+        before = user.panel.result.runs["forest"]
+        await user.press("A", "enter", "enter")
+    monkeypatch.chdir(shutil.move(home, tmp_path / "co-author"))
+    monkeypatch.setitem(MODELS, "forest", replace(MODELS["forest"], fit=None))
+    async with workbench("study.toml") as user:
+        assert "test.csv" in user.text
+        assert user.app.dataset.source.options.order == "file"
+        assert user.panel.result.runs["forest"].metrics == before.metrics
+        await user.press("7")
+        await user.app.run_action("quit")
+    assert read()["workbench"]["panel"] == "Overlap"
+    assert Path(read()["workbench"]["models"]["forest"]["file"]).is_file()
+
+
+async def test_a_model_is_not_used_with_settings_that_it_was_not_trained_with(home):
+    async with workbench("flows.csv") as user:
+        await train(user)
+        await user.press("A", "enter", "enter")
+    text = Path("study.toml").read_text()
+    Path("study.toml").write_text(text.replace("compare = {", "compare = {seed = 5, "))
+    async with workbench("study.toml") as user:
+        assert "Press Enter to train" in user.text
+        await user.press("enter", "A", "enter")
+    assert len(list(Path("study-files").iterdir())) == 1
+
+
+async def test_a_baseline_that_was_made_here_is_kept(home, cli):
+    cli("sample", "-o", "log.csv")
+    async with workbench("log.csv") as user:
+        await user.press("6", "r", "A", "enter", "enter")
+        digest = user.app.dataset.active_baseline.baseline.digest
+    assert read()["steps"][0]["baseline"] == "study-files/1.baseline"
+    async with workbench("study.toml") as user:
+        assert user.app.navigator.tab_title == "Incidents"
+        assert user.app.dataset.active_baseline.baseline.digest == digest
+
+
+async def test_a_study_of_commands_opens_at_its_last_step_unless_its_data_changed(home, cli):
+    cli("overlap", "flows.csv", "--top=2", "--study=study.toml")
+    async with workbench("study.toml") as user:
+        assert user.app.navigator.tab_title == "Overlap"
+        assert user.app.preferences.settings(OverlapSettings).top == 2
+    shutil.copy("test.csv", "flows.csv")
+    async with workbench("study.toml", size=(160, 24)) as user:
+        assert "flows.csv has changed" in user.text
+        assert user.app.dataset is None
+
+
+async def test_a_strangers_study_imports_nothing_and_reaches_no_scheduler(home):
+    Path("theirs.py").write_text("open('imported', 'w')")
+    lines = ["version = 1", "[workbench]", "panel = 'Evaluate'", "data = 'flows.csv'"]
+    lines += ["scheduler = 'local'", "settings.evaluate.detector = 'theirs.py:Detector'"]
+    Path("study.toml").write_text("\n".join([*lines, "settings.compare.model = 'theirs:Model'"]))
+    async with workbench("study.toml", size=(120, 24)) as user:
+        assert "theirs.py:Detector is code" in user.text
+        assert user.app.dataset.source.options.scheduler is None
+        assert user.app.preferences.settings(CompareSettings) == CompareSettings()
+    assert not Path("imported").exists()
+
+
+async def test_an_export_names_its_inputs(home):
+    async with workbench("flows.csv") as user:
+        await user.press("7", "e", "enter")
+        await user.type("o.json")
+        await user.press("enter")
+    assert json.loads(Path("o.json").read_text())["inputs"][0]["file"] == "flows.csv"
