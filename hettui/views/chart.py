@@ -24,6 +24,16 @@ class Chart:
 
 
 @dataclass(frozen=True, eq=False)
+class NoChart(Chart):
+    """Stands where a chart cannot be drawn, to tell whoever asks for it why."""
+
+    @classmethod
+    def because(cls, cause: str) -> "NoChart":
+        """`cause` is a clause, and becomes the note."""
+        return cls("", "", note=cause)
+
+
+@dataclass(frozen=True, eq=False)
 class BarSeries:
     """One quantity of a bar chart, with a value for each label."""
 

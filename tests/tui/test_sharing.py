@@ -95,3 +95,18 @@ def test_the_command_shows_paths_in_their_shortest_spelling(log, tmp_path, monke
 def test_a_file_named_like_an_option_is_written_as_a_path():
     source = DataSource((Path("-x.csv"), Path("-")), LoadOptions(label="-y"))
     assert source.command("map") == ["map", "./-x.csv", "-", "--label=-y"]
+
+
+async def test_a_chart_and_the_tick_table_are_exported_as_the_command_gives_them(log, cli):
+    async with workbench(log) as user:
+        await user.press("3")
+        for part, name in (("figure attacks", "own.svg"), ("association and", "ticks.tex")):
+            await user.press("e")
+            await user.type(part)
+            await user.press("enter")
+            await user.type(name)
+            await user.press("enter")
+            assert f"Wrote {name}" in user.text
+    cli("map", log, "--figure=types", "-o", "command.svg")
+    assert Path("own.svg").read_bytes() == Path("command.svg").read_bytes()
+    assert Path("ticks.tex").read_text() == cli("map", log, "--table=ticks", "--format=latex").out

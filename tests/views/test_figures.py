@@ -115,7 +115,7 @@ def test_a_picture_has_the_width_that_is_asked_for(cli):
         ("--figure=types -o m.csv", ".pdf, .svg or .png"),
         ("--table=ticks -o m.pdf", ".tex"),
         ("--table=99 -o m.tex", "ticks"),
-        ("--min-rows=500 -o m.pdf", "no chart to write as pdf, only tables. No attack class"),
+        ("--min-rows=500 -o m.pdf", "no chart to write as pdf: no attack class has enough rows"),
     ],
 )
 def test_a_refusal_names_its_cause(cli, words, cause):

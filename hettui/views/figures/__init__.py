@@ -33,7 +33,16 @@ _DRAWERS: dict[type[Chart], Callable[[Any, Sheet], None]] = {
     Venn: draw_venn,
 }
 _STYLING = threading.Lock()  # matplotlib's settings belong to the whole process
+_SCREEN_DPI = 160
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+
+
+class _ShownFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot is loaded."""
+        file = io.BytesIO()
+        self.savefig(file, format="png", dpi=_SCREEN_DPI)
+        return file.getvalue()
 
 
 def figure_of(chart: Chart, width: float) -> Figure:
@@ -90,14 +99,15 @@ def _styled() -> Iterator[None]:
 
 
 def _drawn(chart: Chart, width: float, titled: bool = False, embeds_font: bool = True) -> Figure:
-    figure = Figure((width, MARGIN))
+    figure = _ShownFigure((width, MARGIN))
     FigureCanvasAgg(figure)
     layout = ConstrainedLayoutEngine(w_pad=0.03, h_pad=0.03, wspace=0.04, hspace=0)
     figure.set_layout_engine(layout)
     sheet = Sheet(figure, embeds_font)
     _DRAWERS[type(chart)](chart, sheet)
-    notes = filter(None, [*sheet.footnotes, chart.note])
-    foot = "\n".join(sheet.wrapped(note, sheet.width, SMALL) for note in notes)
+    foot = "\n".join(
+        filter(None, [*sheet.footnotes, sheet.wrapped(chart.note, sheet.width, SMALL)])
+    )
     head = sheet.wrapped(chart.title, sheet.width, most=3) if titled else ""
     below = height_of(foot) * 0.87 + MARGIN * bool(foot)
     heading = height_of(head) + MARGIN * bool(head)

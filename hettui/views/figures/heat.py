@@ -48,7 +48,7 @@ def draw_heat(chart: Heat, sheet: Sheet) -> None:
     size = min(SMALL, (wide - 0.02) / (widest or 1))
     if size >= _SMALLEST_TEXT:
         for (row, column), value in np.ndenumerate(values):
-            colour = "white" if (value - lightest) / (darkest - lightest) > 0.6 else INK
+            colour = "white" if (value - lightest) / (darkest - lightest) > 0.55 else INK
             text = chart.texts[row][column]
             axes.text(column + 0.5, row + 0.5, text, c=colour, size=size, ha="center", va="center")
     beyond = (values < low).any(), (values > high).any()

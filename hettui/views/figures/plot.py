@@ -9,7 +9,7 @@ from hettui.views.chart import Plot
 from hettui.views.figures.sheet import COLOURS, FAINT, INK, Sheet
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2, 2)))
-_LINE_MARKS = "os^Dv"
+_LINE_MARKS = "os^DvP"
 _POINT_MARKS: dict[str, dict[str, Any]] = {
     "dot": {"marker": "o", "ms": 2, "color": "#9a9a9a", "mew": 0},
     "ring": {"marker": "o", "ms": 4, "color": COLOURS[0], "mfc": "none", "mew": 0.7},

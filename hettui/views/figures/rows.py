@@ -137,7 +137,8 @@ def draw_strips(chart: Strips, sheet: Sheet) -> None:
         axes.xaxis.set_major_locator(dates)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(dates, UTC))  # type: ignore[no-untyped-call]
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=True))
+        whole = MaxNLocator(most, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+        axes.xaxis.set_major_locator(whole)
         axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set_xlabel(sheet.text(chart.axis), loc="left" if is_dated else "center")
     sheet.grow(rows.edges[-1] + 0.4)

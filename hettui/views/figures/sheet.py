@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -25,7 +25,8 @@ LINE = 1.25 * SIZE / 72
 """The height of a line of text. Like every length here, it is in inches."""
 MARGIN = 0.06
 _FONT = "DejaVu Sans"  # it comes with matplotlib, so it is the same everywhere
-_BREAKS = re.compile(r"(?<=[ _/+>-])")
+_INDENT = "\N{NO-BREAK SPACE}" * 4
+_BREAKS = re.compile(r"(?<=[ _+-])")
 
 STYLE: dict[str, Any] = {
     "text.parse_math": False,
@@ -94,13 +95,19 @@ class Sheet:
 
     def wrapped(self, text: str, width: float, size: float = SIZE, most: int = 100) -> str:
         """`text` in `most` lines of this width. One too long loses its middle, not its end."""
-        lines = list(_lines(self.text(text), width, size))
+        lines = list(_lines(_BREAKS.split(self.text(text)), width, size))
         if len(lines) > most:
             end = "".join(lines[most - 1 :]).rstrip()[-200:]
             while len(end) > 1 and width_of(f"…{end}", size) > width:
                 end = end[1:]
             lines[most - 1 :] = [f"…{end}"]
         return "\n".join(line.rstrip() for line in lines)
+
+    def list_below(self, heading: str, items: Sequence[str]) -> None:
+        """Add a paragraph below the chart, whose lines break between items where they can."""
+        words = [f"{heading}: ", *(f"{item}, " for item in items[:-1]), items[-1]]
+        lines = _lines(map(self.text, words), self.width - width_of(_INDENT, SMALL), SMALL)
+        self.footnotes.append(f"\n{_INDENT}".join(map(str.rstrip, lines)))
 
     def legend(self, entries: Mapping[str, Artist], handle: float = 1.5) -> None:
         """A key above the chart, in as many columns as fit. `handle` is in ems."""
@@ -127,9 +134,9 @@ def height_of(text: str) -> float:
     return LINE * (text.count("\n") + 1) if text else 0
 
 
-def _lines(text: str, width: float, size: float) -> Iterator[str]:
+def _lines(words: Iterable[str], width: float, size: float) -> Iterator[str]:
     line = ""
-    for word in _BREAKS.split(text):
+    for word in words:
         for piece in [word] if width_of(word.rstrip(), size) <= width else word:
             if line and width_of((line + piece).rstrip(), size) > width:
                 yield line

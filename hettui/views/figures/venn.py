@@ -30,12 +30,11 @@ def draw_venn(chart: Venn, sheet: Sheet) -> None:
     ):
         axes.add_patch(Circle(centre, 1, facecolor=(colour, 0.08), edgecolor=colour, lw=0.9))
         axes.text(*at, sheet.text(name), ha="center", va="center", weight="bold")
-    listed = []
     for sets, region in chart.regions.items():
         lines = [sheet.text(text) for text in (region.name, *region.members)]
         room, place = _roomiest(lines, sets, unit) if any(sets) else (0, _CENTRES[0])
         if region.members and room < _CLEARANCE:
-            listed.append(f"{region.name}: {', '.join(region.members)}")
+            sheet.list_below(region.name, region.members)
             lines[1:] = [f"{len(region.members):,}, listed below"]
             _, place = _roomiest(lines, sets, unit) if any(sets) else (0, place)
         for number, line in enumerate(lines if any(sets) else []):
@@ -44,7 +43,6 @@ def draw_venn(chart: Venn, sheet: Sheet) -> None:
             if number == 0:
                 text.set(color=FAINT, style="italic")
     sheet.grow(unit * (_UP[1] - _UP[0]) + 0.1)
-    sheet.footnotes.extend(listed)
 
 
 def _roomiest(lines: Sequence[str], sets: tuple[bool, ...], unit: float) -> tuple[float, Floats]:

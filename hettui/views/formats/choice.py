@@ -56,8 +56,8 @@ class Choice(Settings):
             return view
         charts = named_charts(view)
         if not charts:
-            cause = f"{view.title}: there is no chart to write as {format}"
-            raise SettingError(" ".join([f"{cause}, only tables.", *view.cautions[:1]]))
+            cause = next((one.note for one in view.charts()), "this result has only tables")
+            raise SettingError(f"There is no chart to write as {format}: {cause}.")
         if self.figure:
             name = _matching(charts, self.figure, "figure")
             charts = {name: charts[name]}
@@ -72,7 +72,10 @@ def named_tables(view: View) -> dict[str, Table]:
 
 def named_charts(view: View) -> dict[str, Chart]:
     """Every chart, by a name that can also be a file's."""
-    return _by_name(((chart.name, chart) for chart in view.charts()), "figure")
+    from hettui.views.chart import NoChart  # it needs NumPy, and `--help` must not
+
+    charts = (chart for chart in view.charts() if not isinstance(chart, NoChart))
+    return _by_name(((chart.name, chart) for chart in charts), "figure")
 
 
 def only_table(view: View, table: Table, label: str) -> View:

@@ -34,6 +34,7 @@ _ESCAPES = str.maketrans(
 )
 # pdfLaTeX stops at a character that it has no glyph for, so those are spelled out.
 _UNKNOWN = re.compile("[^ -~À-ÏÑ-Ýßà-ïñ-ýÿ°±µ·–—’“”…→]")
+_LONGEST_LINE = 48  # a column of longer text is wrapped
 
 
 def as_latex(view: View, progress: Progress) -> Iterator[str]:
@@ -80,6 +81,8 @@ def _float(table: Table, untitled: str, label: str, progress: Progress) -> Itera
 
 def _alignment(is_numeric: bool, column: tuple[str, ...]) -> str:
     cells = set(column[1:])
+    if not is_numeric and max(map(len, column)) > _LONGEST_LINE:
+        return r"p{0.5\linewidth}"
     return "r" if is_numeric else "c" if cells and cells <= {"✓", "×"} else "l"
 
 

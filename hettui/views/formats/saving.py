@@ -44,7 +44,7 @@ def file_pieces(
     if kind.format in FIGURE_FORMATS:
         from hettui.views.figures import figure_bytes
 
-        return iter([figure_bytes(list(view.charts()), kind.format, width, progress)])
+        return iter([figure_bytes(list(named_charts(view).values()), kind.format, width, progress)])
     if kind.format == "parquet":
         return parquet.as_parquet(view, progress)
     return encoded(text_pieces(view, kind.format, progress), kind.gzip)

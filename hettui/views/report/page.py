@@ -7,6 +7,7 @@ from hettui.version import VERSION
 from hettui.views.chart import Bars, Chart, Strips
 from hettui.views.document import View
 from hettui.views.formats import html, markdown
+from hettui.views.formats.choice import named_charts
 from hettui.views.formats.json import as_json
 from hettui.views.formats.registry import Format
 from hettui.views.report.text_charts import chart_lines
@@ -51,7 +52,7 @@ def _html_blocks(summary: View, sections: Sequence[Section]) -> Iterator[str]:
         if section.lead:
             yield html.tag("p", section.lead)
         yield from html.html_summary(section.view)
-        yield from map(_html_chart, section.view.charts())
+        yield from map(_html_chart, named_charts(section.view).values())
         yield from html.html_tables(section.view, level=3)
         yield "</section>"
 

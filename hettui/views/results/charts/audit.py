@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from hettui.engine.audit.analysis import AuditResult
-from hettui.views.chart import Chart, Strips
+from hettui.views.chart import Chart, NoChart, Strips
 from hettui.views.results.charts.bars import largest
 
 
 def audit_charts(result: AuditResult) -> Iterator[Chart]:
     """Where each class lies in the data."""
     if result.classes.empty:
+        yield NoChart.because("the data has no labels")
         return
     classes, cut = largest(result.classes)
     names = list(classes["label"])

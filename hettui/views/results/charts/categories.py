@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from hettui.views.chart import Bars, BarSeries, Chart
+from hettui.views.chart import Bars, BarSeries, Chart, NoChart
 from hettui.views.results.charts.bars import largest, share_bars
 from hettui.views.text import cell_text
 
@@ -22,7 +22,8 @@ def overlap_charts(classes: pd.DataFrame) -> Iterator[Chart]:
 
 def rare_charts(classes: pd.DataFrame) -> Iterator[Chart]:
     """Each class's ROC-AUC by both scores, at one support."""
-    if classes.empty:
+    if classes.empty or classes["mtsc_auc"].isna().all():
+        yield NoChart.because("the data has no normal rows and attacks to score the ranking by")
         return
     shown, cut = largest(classes.dropna(subset="mtsc_auc"))
     series = []
@@ -31,5 +32,4 @@ def rare_charts(classes: pd.DataFrame) -> Iterator[Chart]:
         name = f"{score.upper()}, ROC-AUC"
         texts = [cell_text(area, 2) for area in areas]
         series.append(BarSeries(name, areas, texts, chances=[0.5] * len(areas), most=1))
-    if len(shown):
-        yield Bars("classes", "Each class against normal", list(shown["label"]), series, note=cut)
+    yield Bars("classes", "Each class against normal", list(shown["label"]), series, note=cut)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hettui.engine.detect.analysis import DetectResult
-from hettui.views.chart import Chart, Strips
+from hettui.views.chart import Chart, NoChart, Strips
 
 _MOST_INCIDENTS = 20
 _STRETCHES = 120
@@ -18,6 +18,9 @@ def incident_charts(result: DetectResult) -> Iterator[Chart]:
     known = incidents.dropna(subset=["start", "bin_width"])
     shown = known.head(_MOST_INCIDENTS)
     if shown.empty:
+        yield NoChart.because(
+            "no incident has a time" if len(incidents) else "there is no incident"
+        )
         return
     rows = shown.to_dict("records")
     own_edges = [r["start"] + r["bin_width"] * np.arange(len(r["timeline"]) + 1) for r in rows]

@@ -8,7 +8,7 @@ import pandas as pd
 from hettui.core.arrays import Floats
 from hettui.engine.grid.result import EvaluateResult
 from hettui.engine.grid.settings import FLOORS
-from hettui.views.chart import Bars, Chart, Line, Plot
+from hettui.views.chart import Bars, Chart, Line, NoChart, Plot
 from hettui.views.results.charts.bars import MOST_LINES, estimate_bars
 from hettui.views.results.intervals import figure_text
 
@@ -83,6 +83,7 @@ def _curves(
 
 def _by_type(result: EvaluateResult, names: Mapping[str, str]) -> Iterator[Chart]:
     if not result.attacks_by_type:
+        yield NoChart.because("no attack has enough rows to be given a type")
         return
     for name, measure, heading in (
         ("types", "auc", "ROC-AUC"),

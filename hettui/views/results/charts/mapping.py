@@ -11,11 +11,12 @@ from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.evidence import Evidence
 from hettui.engine.mapping.firmness import INTERVAL, Firmness
 from hettui.engine.mapping.types import SCORE_NAMES, type_name
-from hettui.views.chart import Bars, BarSeries, Chart, Region, Venn
+from hettui.views.chart import Bars, BarSeries, Chart, NoChart, Region, Venn
 from hettui.views.results.charts.bars import largest, share_bars
 from hettui.views.text import share_text
 
 _UNITS = "Point and contextual are percent of features, and collective is neighbours."
+_NO_ATTACK = "no attack class has enough rows to score"
 _MOST_FEATURES = 20
 _MOST_DISTRIBUTIONS = 6
 
@@ -23,6 +24,7 @@ _MOST_DISTRIBUTIONS = 6
 def mapping_charts(result: MapResult) -> Iterator[Chart]:
     """Each attack's scores against their thresholds, and the types as three sets."""
     if result.attacks.empty:
+        yield NoChart.because(_NO_ATTACK)
         return
     attacks, cut = largest(result.attacks)
     series = [
@@ -54,6 +56,7 @@ def comparison_charts(mappings: Mapping[str, MapResult]) -> Iterator[Chart]:
 def firmness_charts(result: Firmness) -> Iterator[Chart]:
     """How far each score moves in resamples, and how often the type stays."""
     if result.attacks.empty:
+        yield NoChart.because(_NO_ATTACK)
         return
     attacks, cut = largest(result.mapping.attacks)
     resampled = result.attacks.loc[attacks.index]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hettui.views.chart import Bars, Chart, Heat
+from hettui.views.chart import Bars, Chart, Heat, NoChart
 from hettui.views.results.charts.bars import MOST_LINES, estimate_bars, largest
 from hettui.views.results.intervals import Interval
 
@@ -26,6 +26,7 @@ _COMPARED = {
 def model_charts(outcome: Measured) -> Iterator[Chart]:
     """One model's confusion matrix, and its recall and precision in each class."""
     if not outcome.metrics:
+        yield NoChart.because("there are no labels to measure the model by")
         return
     yield _confusion(outcome)
     classes, cut = largest(outcome.classes[outcome.classes["rows"] > 0])
@@ -68,7 +69,8 @@ def _confusion(outcome: Measured) -> Heat:
     counts = outcome.confusion
     note = ""
     if len(counts) > MOST_LINES:
-        note = f"The {len(counts) - MOST_LINES + 1:,} smallest classes are taken together."
+        others = len(counts) - MOST_LINES + 1
+        note = f"The {others:,} smallest classes are one here, which hides the errors among them."
         kept = counts.sum(axis=1).nlargest(MOST_LINES - 1).index
         names = pd.Index([*counts.index[counts.index.isin(kept)], "(others)"])
         counts = counts.rename(lambda name: name if name in kept else names[-1])
