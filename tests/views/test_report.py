@@ -53,7 +53,8 @@ def test_markdown_has_the_same_sections_and_charts_in_text(cli, file):
 def test_its_figures_are_those_of_the_separate_commands(cli, file):
     def run(*words):
         document = json.loads(cli(*words, file, "--format=json").out)
-        return {key: value for key, value in document.items() if key not in ("version", "cautions")}
+        shared = ("version", "cautions", "inputs")
+        return {key: value for key, value in document.items() if key not in shared}
 
     report = run("report", "--eps=0.5", "--window=100", "--sigmas=3")
     assert report["audit"] == run("info")
