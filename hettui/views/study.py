@@ -123,49 +123,49 @@ def step_files(step: str, view: View, progress: Progress) -> Iterator[tuple[str,
         yield f"figure-{name}", [content]
 
 
-def without_folders(value: T, folders: Sequence[Path]) -> T:
-    """`value` with these folders cut from the start of each path in its text.
+def with_names(value: T, names: Mapping[str, str]) -> T:
+    """`value` with each of these paths in its text replaced by its name.
 
     So a result is the same wherever the study lies, and does not show this machine's layout.
     """
-    starts = sorted((f"{one}/" for one in folders if one.name), key=len, reverse=True)
-    return cast(T, _without(value, starts))
+    longest_first = sorted(names, key=len, reverse=True)
+    return cast(T, _named(value, {path: names[path] for path in longest_first}))
 
 
-def _without(value: Any, starts: Sequence[str]) -> Any:
+def _named(value: Any, names: Mapping[str, str]) -> Any:
     match value:
         case str() if type(value) is str:
-            for start in starts:
-                value = value.replace(start, "")
+            for path, name in names.items():
+                value = value.replace(path, name)
         case PurePath():
-            return Path(_without(str(value), starts))
+            return Path(_named(str(value), names))
         case View():
             charts = value.charts
-            return replace(_fields(value, starts), charts=lambda: _without(tuple(charts()), starts))
+            return replace(_fields(value, names), charts=lambda: _named(tuple(charts()), names))
         case pd.DataFrame():
-            return _frame(value, starts)
+            return _frame(value, names)
         case Mapping():
-            return {_without(key, starts): _without(one, starts) for key, one in value.items()}
+            return {_named(key, names): _named(one, names) for key, one in value.items()}
         case list() | tuple() if type(value) in (list, tuple):
-            return type(value)(_without(one, starts) for one in value)
+            return type(value)(_named(one, names) for one in value)
         case _ if dataclasses.is_dataclass(value):
-            return _fields(value, starts)
+            return _fields(value, names)
     return value
 
 
-def _fields(value: Any, starts: Sequence[str]) -> Any:
-    names = [field.name for field in dataclasses.fields(value) if field.init]
-    return replace(value, **{name: _without(getattr(value, name), starts) for name in names})
+def _fields(value: Any, names: Mapping[str, str]) -> Any:
+    keys = [field.name for field in dataclasses.fields(value) if field.init]
+    return replace(value, **{key: _named(getattr(value, key), names) for key in keys})
 
 
-def _frame(frame: pd.DataFrame, starts: Sequence[str]) -> pd.DataFrame:
-    def cut(cell: Any) -> Any:
-        return _without(cell, starts)
+def _frame(frame: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
+    def named(cell: Any) -> Any:
+        return _named(cell, names)
 
-    frame = frame.rename(columns=cut)
+    frame = frame.rename(columns=named)
     for place, kind in enumerate(frame.dtypes):
-        if kind.kind == "O" and any(one in str(frame.iloc[:, place].tolist()) for one in starts):
-            frame.isetitem(place, frame.iloc[:, place].map(cut).array)
+        if kind.kind == "O" and any(one in str(frame.iloc[:, place].tolist()) for one in names):
+            frame.isetitem(place, frame.iloc[:, place].map(named).array)
     return frame
 
 

@@ -184,6 +184,12 @@ def test_names_and_notes_stay_text(home, cli, no_drawing):
     assert "&lt;img src=x&gt;" in page
 
 
+def test_a_cell_that_looks_like_the_studys_folder_stays_whole(home):
+    Path("web.csv").write_text(f"bytes,uri,label\n1,{home}/a.sh,scan\n2,/,normal\n")
+    write(command="flows", data="web.csv")
+    assert f"{home}/a.sh" in hettui.run("study.toml", "out").report.read_text()
+
+
 def test_a_step_that_fails_costs_only_itself(home, cli, no_drawing):
     write("label = 'absent'", "[[steps]]", "command = 'overlap'", f"data = '{FLOWS}'")
     done = cli("run", "study.toml", "-o", "out")

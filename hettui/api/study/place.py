@@ -212,12 +212,12 @@ def _write(document: Document, place: Place, models: Mapping[str, Any]) -> None:
 
 
 def _remove_replaced(before: Study, models: Mapping[str, Any]) -> None:
-    """The model files that the workbench saved earlier, and that nothing names any longer."""
+    """The file of each model that was trained again, unless a step reads it."""
     folder = files_folder(before)
     wanted = {*(one["file"] for one in models.values()), *before.inputs}
     with naming_faults(before.path), naming_write_errors(folder):
         earlier = subtable(before.workbench, "models")
-        for name in earlier:
+        for name in earlier.keys() & models.keys():
             file = Path(entry(subtable(earlier, name), "file", "")).name
             is_own = _MODEL_FILE.fullmatch(file) and not folder.is_symlink()
             if is_own and f"{folder.name}/{file}" not in wanted:

@@ -11,6 +11,7 @@ from hettui.api.study.inputs import Absent, Inputs
 from hettui.api.study.step import NEVER, OF_STEP, Step
 from hettui.cli.study.recording import groups_of, written_options
 from hettui.core.errors import InputError, SettingError
+from hettui.core.paths import sample_file
 from hettui.core.settings import Settings
 from hettui.views.formats.choice import slug
 
@@ -30,6 +31,8 @@ class Call:
     settings: dict[str, Settings]
     written: dict[str, Path]
     """Its extra files, by name."""
+    names: dict[str, str]
+    """What its result should call each path."""
     skipped: str = ""
     """Why it cannot run, if its dataset is absent."""
 
@@ -78,7 +81,14 @@ class Planner:
         settings = {name: here.settings(kind) for name, kind in groups.items()}
         written = {Path(one).name: Path(one) for files in targets.values() for one in files}
         paths = list(map(Path, here.data))
-        return Call(step, command, folder, paths, settings, written, " ".join(absent))
+        short = {one: self._short(one) for one in (*here.files, *map(str, written.values()))}
+        return Call(step, command, folder, paths, settings, written, short, " ".join(absent))
+
+    def _short(self, path: str) -> str:
+        for folder in (self.output, self.inputs.root, sample_file().parent):
+            if path.startswith(f"{folder}/"):
+                return path.removeprefix(f"{folder}/")
+        return path
 
     def _located(self, name: str, earlier: list[Call], absent: list[str]) -> list[str]:
         if not name.startswith(OF_STEP):

@@ -15,11 +15,10 @@ from hettui.cli.output import Output, terminal_progress
 from hettui.cli.study.plan import Call, Commands, Planner
 from hettui.cli.study.recording import diverted, groups_of
 from hettui.core.errors import HettuiError, InputError
-from hettui.core.paths import sample_file
 from hettui.core.saving import check_targets, naming_write_errors, save_text
 from hettui.views.document import View
 from hettui.views.formats.saving import save_pieces
-from hettui.views.study import Outcome, StudyResult, step_files, study_page, without_folders
+from hettui.views.study import Outcome, StudyResult, step_files, study_page, with_names
 
 _REPORT = "report.html"
 
@@ -68,7 +67,6 @@ def _outcome(call: Call, inputs: Inputs, read: list[Path], earlier: list[Outcome
     outcome = Outcome(step.name, step.words, step.note, call.folder.name)
     if call.skipped:
         return replace(outcome, state="skipped", reason=call.skipped)
-    folders = [call.folder.parent, inputs.root, sample_file().parent]
     try:
         for other in earlier:  # an older run may have left the file that it failed to write
             if other.reason and any(f.startswith(f"{OF_STEP}{other.name}/") for f in step.files):
@@ -78,12 +76,12 @@ def _outcome(call: Call, inputs: Inputs, read: list[Path], earlier: list[Outcome
         if view:
             with terminal_progress() as progress:
                 named = {"inputs": described(inputs.summed(call.reads, progress))}
-                view = without_folders(replace(view, data={**view.data, **named}), folders)
+                view = with_names(replace(view, data={**view.data, **named}), call.names)
                 for name, pieces in step_files(step.name, view, progress):
                     save_pieces(call.folder / name, pieces, [*read, *call.written.values()])
                     written.append(name)
     except HettuiError as error:
-        return replace(outcome, state="failed", reason=without_folders(str(error), folders))
+        return replace(outcome, state="failed", reason=with_names(str(error), call.names))
     return outcome.done(view, [*written, *call.written])
 
 
