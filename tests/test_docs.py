@@ -1,7 +1,8 @@
 """The manual's commands and Python examples run, and its links lead somewhere.
 
-`console` blocks are run, in order, in a folder that holds the sample. `sh` blocks need what a test
-does not have: an install, a live log or other machines.
+`console` blocks are run, in order, in a folder that holds the sample, and must print the lines that
+they show. `pycon` blocks are doctests. `sh` blocks need what a test does not have: an install, a
+live log or other machines.
 """
 
 import doctest
@@ -17,7 +18,13 @@ from hettui.cli.registry import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+RUNNABLE = re.compile(r"^```(console|python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ hettui (.*)\n((?:[^$\n].*\n|\n)*)", re.MULTILINE)
+SAVED_FILE = re.compile(r"# (\w+\.py)\n")
+
+
+def squeezed(text):
+    return " ".join(text.split())
 
 
 @pytest.mark.parametrize(
@@ -28,11 +35,19 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, text in RUNNABLE.findall(page.read_text()):
-        if language == "python":
+        if saved := SAVED_FILE.match(text):
+            Path(saved[1]).write_text(text)
+        elif language == "python":
             exec(text, names)
-        for line in re.findall(r"^\$ hettui (.*)", text, re.MULTILINE):
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0)
+            runner = doctest.DebugRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
+            runner.run(example, clear_globs=False)
+        for line, shown in COMMAND.findall(text):
             done = cli(*shlex.split(line, comments=True))
             assert done.code == 0, f"{line}: {done.err}"
+            for expected in shown.splitlines():
+                assert squeezed(expected.removesuffix("...")) in squeezed(done.out), line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
