@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
@@ -20,7 +19,7 @@ from hettui.api.loading import (
     prepare,
     sort_options,
 )
-from hettui.api.options import LoadOptions
+from hettui.api.options import with_options as _with_options
 from hettui.core.errors import SettingError
 from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
@@ -56,23 +55,6 @@ if TYPE_CHECKING:
     from hettui.engine.replay.result import ReplayResult
     from hettui.engine.replay.sweep import SweepResult
     from hettui.engine.transfer.analysis import TransferResult
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def _with_options(*groups: type[Settings]) -> Callable[[F], F]:
-    """List the keyword options, which are these settings and those of loading, for `help`."""
-
-    def document(call: F) -> F:
-        specs = [spec for group in groups for spec in group.specs()] + list(LoadOptions.specs())
-        named = inspect.signature(call).parameters
-        lines = [
-            f"{one.name}={one.default!r}: {one.help}" for one in specs if one.name not in named
-        ]
-        call.__doc__ = "\n".join([inspect.getdoc(call) or "", "", "Options:", "", *lines])
-        return call
-
-    return document
 
 
 @_with_options()

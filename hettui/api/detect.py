@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hettui.api.loading import Data, PathName, open_flows, prepare, sort_options
-from hettui.api.options import LoadOptions
+from hettui.api.options import LoadOptions, with_options
 from hettui.core import archive
 from hettui.core.errors import InputError
 from hettui.core.kernels import warm_up
@@ -29,10 +29,11 @@ Known = Data | Baseline | None
 """Where a baseline comes from: known-good traffic, a saved baseline, or one in memory."""
 
 
+@with_options(DetectSettings)
 def detect(
     data: Data, *, baseline: Known = None, progress: Progress = silent, **options: Any
 ) -> DetectResult:
-    """Score each flow and rank the incidents. `options` are those of `hettui detect`.
+    """Score each flow and rank the incidents.
 
     `baseline` is known-good traffic, a saved baseline, or an earlier result's `baseline`.
     """
@@ -43,6 +44,7 @@ def detect(
     return displayed(analysis.detect(flows, settings, progress, known), detect_view)
 
 
+@with_options(WatchSettings)
 def watch(
     path: PathName, *, baseline: Known = None, progress: Progress = silent, **options: Any
 ) -> Iterator[dict[str, Any]]:

@@ -1,13 +1,17 @@
 """The options that every analysis takes, to choose its rows and columns."""
 
+import inspect
 import ipaddress
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from hettui.core.errors import SettingError
-from hettui.core.settings import Settings, setting
+from hettui.core.settings import Settings, Spec, setting
 from hettui.engine.features.portable.settings import Windows
 from hettui.readers.options import ReadOptions
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -54,3 +58,26 @@ class ShortcutOptions(Settings):
     without_shortcuts: bool = setting(
         False, "Run again without the columns that give a class away, and show both side by side."
     )
+
+
+def with_options(*groups: type[Settings]) -> Callable[[F], F]:
+    """List a call's keyword options, which are these settings and those of loading, for `help`."""
+
+    def document(call: F) -> F:
+        specs: dict[str, Spec] = {}
+        for group in (*groups, LoadOptions):
+            for spec in group.specs():
+                specs.setdefault(spec.name, spec)  # `transfer` has a `local` of its own
+        named = inspect.signature(call).parameters
+        lines = [_described(spec) for name, spec in specs.items() if name not in named]
+        call.__doc__ = "\n".join([inspect.getdoc(call) or "", "", "Options:", "", *lines])
+        return call
+
+    return document
+
+
+def _described(spec: Spec) -> str:
+    line = f"{spec.name}={spec.default!r}: {spec.help}"
+    if spec.choices and ", ".join(spec.choices) not in spec.help:
+        line += f" One of {', '.join(map(repr, spec.choices))}."
+    return f"{line} Give one, or a list." if spec.repeated else line

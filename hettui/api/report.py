@@ -7,7 +7,7 @@ from typing import Any
 
 from hettui.api.detect import Known, baseline_files, baseline_stamps, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
-from hettui.api.options import LoadOptions
+from hettui.api.options import LoadOptions, with_options
 from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
 from hettui.core.saving import check_targets
@@ -24,6 +24,7 @@ from hettui.views.results.mapping import mapping_view
 from hettui.views.results.replay import replay_view
 
 
+@with_options(ReportSettings)
 def report(
     data: Data,
     output: PathName | None = None,
@@ -34,7 +35,7 @@ def report(
 ) -> Report:
     """Audit, map, replay and detect, and write the page to `output` (.html or .md) if given.
 
-    `options` are those of `hettui report`, and `baseline` is as for `detect`.
+    `baseline` is as for `detect`.
     """
     settings, loading = sort_options(ReportSettings, options)
     file = None if output is None else Path(output)
