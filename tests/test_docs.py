@@ -11,6 +11,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import hettui
@@ -21,6 +22,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNABLE = re.compile(r"^```(console|python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ hettui (.*)\n((?:[^$\n].*\n|\n)*)", re.MULTILINE)
 SAVED_FILE = re.compile(r"# (\w+\.py)\n")
+REFERENCE = (ROOT / "docs/api.md").read_text()
+SECTIONS = dict(re.findall(r"^### (\w+)\n(.*?)(?=^##)", REFERENCE, re.MULTILINE | re.DOTALL))
 
 
 def squeezed(text):
@@ -67,3 +70,40 @@ def test_every_command_is_listed():
 
 def test_the_packages_own_example():
     assert doctest.testmod(hettui) == (0, 3)
+
+
+def test_every_public_name_is_in_the_reference():
+    functions = [name for name in hettui.__all__ if name.islower() and name[0] != "_"]
+    assert set(SECTIONS) >= set(functions) - {"sample_file"}
+    assert [name for name in hettui.__all__ if name[0] != "_" and name not in REFERENCE] == []
+
+
+@pytest.mark.parametrize("name", [name for name, text in SECTIONS.items() if "| Attribute" in text])
+def test_a_result_has_the_attributes_and_columns_that_are_listed(name):
+    result = small_result(name)
+    for attributes, holds in re.findall(r"^\| (`.*?) \| (.*)", SECTIONS[name], re.MULTILINE):
+        columns = re.findall(r"(?<!\[)`(\w+)`", holds)
+        for attribute in re.findall(r"`(\w+)", attributes):
+            value = getattr(result, attribute)
+            if isinstance(value, pd.DataFrame):
+                assert set(columns) <= set(value.columns), attribute
+
+
+def small_result(name):
+    sample = hettui.sample_file()
+    forest = {"model": "forest", "trees": 2}
+    if name == "without_shortcuts":
+        return hettui.without_shortcuts(hettui.map(sample))
+    if name == "predict":
+        return hettui.predict(sample, hettui.train(sample, **forest).model)
+    options = {
+        "group": {"group_by": "src"},
+        "host": {"address": "10.0.0.2"},
+        "explain": {"attack": "Worm"},
+        "evaluate": {"detector": "pca"},
+        "train": forest,
+        "compare": forest,
+        "transfer": {**forest, "periods": 2, "local": 100},
+    }
+    data = {"a": sample, "b": sample} if name == "compare_mappings" else sample
+    return getattr(hettui, name)(data, **options.get(name, {}))

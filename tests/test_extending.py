@@ -1,4 +1,4 @@
-"""The analysis, panel and reader that docs/architecture.md shows work in a copy of the package."""
+"""The additions that docs/extending.md shows work in a copy of the package."""
 
 import json
 import re
@@ -13,7 +13,7 @@ import pytest
 import hettui
 
 ROOT = Path(__file__).parent.parent
-MANUAL = (ROOT / "docs/architecture.md").read_text()
+MANUAL = (ROOT / "docs/extending.md").read_text()
 NEW_FILE = re.compile(r"^```py\n# (\S+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ADDITION = re.compile(r"^# (\S+), (.*)\n((?:\+.*\n)+)", re.MULTILINE)
 SAMPLE = hettui.sample_file()
@@ -110,3 +110,15 @@ def test_a_reader_gives_the_same_flows_as_the_csv(python, cli, tmp_path):
     ]
     mapped = python("-m", "hettui", "map", tmp_path / "firewall.log", "--format", "csv")
     assert mapped == cli("map", SAMPLE, "--format", "csv").out
+
+
+def test_a_behaviour_gives_incidents(python, tmp_path):
+    frame = pd.read_csv(SAMPLE)
+    frame.loc[frame["label"] == "Backdoor", "dst_port"] = 23
+    frame.to_csv(tmp_path / "telnet.csv", index=False)
+    found = json.loads(
+        python("-m", "hettui", "detect", tmp_path / "telnet.csv", "--format", "json")
+    )
+    [telnet] = [one for one in found["incidents"] if one["behaviour"] == "telnet"]
+    assert (telnet["severity"], telnet["flows"]) == ("medium", 24)
+    assert telnet["summary"].startswith("203.0.113.66 used Telnet to reach 10.0.0.3:23")

@@ -19,7 +19,7 @@ from hettui.api.loading import (
     prepare,
     sort_options,
 )
-from hettui.api.options import with_options as _with_options
+from hettui.api.options import with_options
 from hettui.core.errors import SettingError
 from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
@@ -57,19 +57,19 @@ if TYPE_CHECKING:
     from hettui.engine.transfer.analysis import TransferResult
 
 
-@_with_options()
+@with_options()
 def load(data: Data, *, progress: Progress = silent, **options: Any) -> Flows:
     """Read files, folders or a DataFrame once, to hand to any number of analyses."""
     return displayed(prepare(data, Settings, options, progress)[0], flows_view)
 
 
-@_with_options(analyses.INFO.settings, analyses.INFO.targets)
+@with_options(analyses.INFO.settings, analyses.INFO.targets)
 def info(data: Data, *, progress: Progress = silent, **options: Any) -> AuditResult:
     """Describe a dataset: its classes, shortcuts, duplicates, repairs and suspect labels."""
     return analyses.INFO.call(data, options, progress)
 
 
-@_with_options(ListSettings)
+@with_options(ListSettings)
 def group(
     data: Data, group_by: str | Sequence[str], *, progress: Progress = silent, **options: Any
 ) -> Groups:
@@ -81,61 +81,61 @@ def group(
     return displayed(group_flows(flows, settings, progress), groups_view)
 
 
-@_with_options(analyses.HOST.settings)
+@with_options(analyses.HOST.settings)
 def host(data: Data, address: str, *, progress: Progress = silent, **options: Any) -> HostResult:
     """Describe one host: what it serves and uses, its peers, names, traffic and incidents."""
     return analyses.HOST.call(data, options | {"address": address}, progress)
 
 
-@_with_options(analyses.MAP.settings)
+@with_options(analyses.MAP.settings)
 def map(data: Data, *, progress: Progress = silent, **options: Any) -> MapResult:
     """Score each attack's point, collective and contextual association, and name its type."""
     return analyses.MAP.call(data, options, progress)
 
 
-@_with_options(analyses.EXPLAIN.settings)
+@with_options(analyses.EXPLAIN.settings)
 def explain(data: Data, attack: str, *, progress: Progress = silent, **options: Any) -> Evidence:
     """Show the evidence behind one attack's type: each feature, its distributions, its runs."""
     return analyses.EXPLAIN.call(data, options | {"attack": attack}, progress)
 
 
-@_with_options(analyses.FIRMNESS.settings)
+@with_options(analyses.FIRMNESS.settings)
 def firmness(data: Data, *, progress: Progress = silent, **options: Any) -> Firmness:
     """Show how often each type survives a block bootstrap, and other values of the settings."""
     return analyses.FIRMNESS.call(data, options, progress)
 
 
-@_with_options(analyses.REPLAY.settings)
+@with_options(analyses.REPLAY.settings)
 def replay(data: Data, *, progress: Progress = silent, **options: Any) -> ReplayResult:
     """Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses."""
     return analyses.REPLAY.call(data, options, progress)
 
 
-@_with_options(analyses.SWEEP.settings)
+@with_options(analyses.SWEEP.settings)
 def sweep(data: Data, *, progress: Progress = silent, **options: Any) -> SweepResult:
     """Replay every pair of `eps` and `min_pts`. With neither, replay the paper's four settings."""
     return analyses.SWEEP.call(data, options, progress)
 
 
-@_with_options(analyses.OVERLAP.settings, analyses.OVERLAP.targets)
+@with_options(analyses.OVERLAP.settings, analyses.OVERLAP.targets)
 def overlap(data: Data, *, progress: Progress = silent, **options: Any) -> OverlapResult:
     """Find identical rows with different labels, and the accuracy ceiling that they set."""
     return analyses.OVERLAP.call(data, options, progress)
 
 
-@_with_options(analyses.RARE.settings, analyses.RARE.targets)
+@with_options(analyses.RARE.settings, analyses.RARE.targets)
 def rare(data: Data, *, progress: Progress = silent, **options: Any) -> RareResult:
     """Rank records by their rarest combination of categories and by their numbers."""
     return analyses.RARE.call(data, options, progress)
 
 
-@_with_options(analyses.TRAIN.settings, analyses.TRAIN.targets)
+@with_options(analyses.TRAIN.settings, analyses.TRAIN.targets)
 def train(data: Data, *, progress: Progress = silent, **options: Any) -> TrainResult:
     """Train a classifier on distinct rows, and measure it on others that it has not seen."""
     return analyses.TRAIN.call(data, options, progress)
 
 
-@_with_options()
+@with_options()
 def predict(
     data: Data, load: PathName | Trained, *, progress: Progress = silent, **options: Any
 ) -> PredictResult:
@@ -149,7 +149,7 @@ def predict(
     return displayed(analysis.predict(flows, trained, progress), predict_view)
 
 
-@_with_options(CompareSettings)
+@with_options(CompareSettings)
 def compare(
     data: Data | Sequence[Data] | Mapping[str, Data],
     *,
@@ -178,7 +178,7 @@ def compare(
     return comparing(flows, settings, tested, models).call(progress)
 
 
-@_with_options(MapSettings)
+@with_options(MapSettings)
 def compare_mappings(
     datasets: Sequence[Data] | Mapping[str, Data], *, progress: Progress = silent, **options: Any
 ) -> Comparison:
@@ -198,7 +198,7 @@ def compare_mappings(
     return displayed(result, comparison_view)
 
 
-@_with_options(TransferSettings)
+@with_options(TransferSettings)
 def transfer(
     data: Data | Sequence[Data] | Mapping[str, Data], *, progress: Progress = silent, **options: Any
 ) -> TransferResult:
@@ -216,7 +216,7 @@ def transfer(
     return transferring(datasets, settings).call(progress)
 
 
-@_with_options(EvaluateSettings)
+@with_options(EvaluateSettings)
 def evaluate(
     data: Data | Sequence[Data] | Mapping[str, Data],
     detector: Any = None,
@@ -243,7 +243,7 @@ def evaluate(
     return evaluating(datasets, columns, settings).call(progress)
 
 
-@_with_options(ConvertSettings)
+@with_options(ConvertSettings)
 def convert(
     data: Data, folder: PathName, *, progress: Progress = silent, **options: Any
 ) -> list[Path]:
