@@ -64,12 +64,11 @@ def with_options(*groups: type[Settings]) -> Callable[[F], F]:
     """List a call's keyword options, which are these settings and those of loading, for `help`."""
 
     def document(call: F) -> F:
-        specs: dict[str, Spec] = {}
-        for group in (*groups, LoadOptions):
-            for spec in group.specs():
-                specs.setdefault(spec.name, spec)  # `transfer` has a `local` of its own
+        specs = [spec for group in groups for spec in group.specs()]
+        own = {spec.name for spec in specs}  # `transfer` has a `local` of its own
+        specs += [spec for spec in LoadOptions.specs() if spec.name not in own]
         named = inspect.signature(call).parameters
-        lines = [_described(spec) for name, spec in specs.items() if name not in named]
+        lines = [_described(spec) for spec in specs if spec.name not in named]
         call.__doc__ = "\n".join([inspect.getdoc(call) or "", "", "Options:", "", *lines])
         return call
 
