@@ -13,7 +13,7 @@ from tests.tui.screenshot import save_png
 
 FOLDER = Path(__file__).parent.parent.parent / "docs/images"
 PICTURES = {
-    "front": ((100, 25), ["3", "down", "down", "down", "down"]),
+    "mapping": ((100, 25), ["3", "down", "down", "down", "down"]),
     "data": ((100, 28), ["1"]),
     "association": ((100, 28), ["2"]),
     "evidence": ((100, 28), ["2", "enter"]),
