@@ -196,7 +196,9 @@ def test_a_file_with_no_header_is_understood_by_its_values(load, layout):
     check(load(table(layout, header=False)), layout)
 
 
-@pytest.mark.parametrize("name", ["srcIP", "source.address", "saddr", "SRC-ADDR", "id.orig_h"])
+@pytest.mark.parametrize(
+    "name", ["srcIP", "source.address", "saddr", "SRC-ADDR", "id.orig_h", "S_IP"]
+)
 def test_a_name_is_split_into_words(name):
     assert words(name)[-2:] == ("source", "address")
 
@@ -349,7 +351,7 @@ def nameless(cells):
 
 
 def test_sizes_are_found_with_no_header_unless_others_fit_as_well(load):
-    flows = load(nameless(lambda n: f"{n / 4},{n + 1},{60 + 500 * n},0"))
+    flows = load(nameless(lambda n: f"{n / 4},{n + 1},{'' if n == 5 else 60 + 500 * n},0"))
     roles = [Role.PROTOCOL, Role.DURATION, Role.PACKETS, Role.BYTES]
     assert [flows.with_role(role).name for role in roles] == [f"column_{n}" for n in (3, 8, 9, 10)]
     flows = load(nameless(lambda n: f"{n + 1},{n + 2},{60 + 500 * n},{90 + 700 * n}"))

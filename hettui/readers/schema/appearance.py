@@ -15,6 +15,7 @@ from hettui.readers.values.numbers import MISSING
 from hettui.readers.values.times import epoch_seconds, is_modern
 
 _CELLS = 24
+_ROWS = 200
 _MOST = 0.6
 _PACKET_BYTES = (20, 9_000)  # from a bare IP header to a jumbo frame
 _YEAR = 366 * 86_400
@@ -120,18 +121,15 @@ class Appearance:
 
     def counts_bytes_of(self, packets: "Appearance") -> bool:
         """Whether each of these numbers could be the bytes of so many `packets`."""
-        if len(self.numbers) != len(packets.numbers):
-            return False
-        both = np.array([self.numbers, packets.numbers])
-        fits = (both[0] >= _PACKET_BYTES[0] * both[1]) & (both[0] <= _PACKET_BYTES[1] * both[1])
-        return bool(fits.all() and (both % 1 == 0).all() and len(set(packets.texts)) > 1)
+        sizes, counts = both = self._beside(packets)
+        fits = (sizes >= _PACKET_BYTES[0] * counts) & (sizes <= _PACKET_BYTES[1] * counts)
+        return bool(fits.all() and (both % 1 == 0).all() and len(set(counts)) > 1)
 
     def times_flows_of(self, packets: "Appearance") -> bool:
         """Whether these have fractions and are 0 for each flow of one packet, as seconds are."""
-        if len(self.numbers) != len(packets.numbers) or not (self.numbers >= 0).all():
-            return False
-        lone = self.numbers[packets.numbers == 1]
-        return bool(len(lone) and not lone.any() and (self.numbers % 1 > 0).any())
+        seconds, counts = self._beside(packets)
+        lone = seconds[counts == 1]
+        return bool(len(lone) and not lone.any() and seconds.min() == 0 and (seconds % 1).any())
 
     @property
     def is_transport(self) -> bool:
@@ -158,6 +156,17 @@ class Appearance:
         """Whether most of the `texts` match."""
         match = re.compile(pattern).fullmatch
         return sum(match(text) is not None for text in self.texts) > _MOST * len(self.texts)
+
+    @cached_property
+    def _row_numbers(self) -> Floats:
+        """The numbers of the same rows in every column."""
+        cells = self._cells[:: max(len(self._cells) // _ROWS, 1)]
+        return convert(cells, Notation()).values.astype(float)
+
+    def _beside(self, other: "Appearance") -> Floats:
+        """The two columns as two lines, in the rows where both have a number."""
+        both = np.array([self._row_numbers, other._row_numbers])
+        return both[:, np.isfinite(both).all(axis=0)]
 
     @property
     def _is_plain(self) -> bool:

@@ -101,6 +101,7 @@ _RESPELLINGS = [
         r"(?i)(?<![a-z])c2s(?![a-z])": " source ",
         r"(?i)(?<![a-z])s2c(?![a-z])": " destination ",
         r"(?i)(?<=src|dst|cli|srv)2": " to ",
+        r"(?i)^([sdel])[-_ ](?=time)|^([sd])[-_ ]": lambda found: found[0].lower(),
         r"^([sdel])[-_ ]?(?=[A-Z])|^([sd])[-_ ]": lambda found: found[1] or found[2],
         "/": " per ",
         "[µμ]": "u",
