@@ -107,6 +107,7 @@ def rows(head, *kinds, times=4):
         rows("Label,Cat", "Normal,Normal", "Anomaly,dos"),
         rows("label,attack", "1,normal", "-1,dos"),
         rows("label,gt,result", "normal,1,0", "dos,0,1"),
+        rows("label,attack_cat_DoS,dos,is_normal", "normal,0,0,1", "dos,1,1,0"),
         rows("type", "background", "dos"),
         rows("Etiqueta", "normal", "dos"),
         rows("attack_type", "none", "dos"),
@@ -115,6 +116,15 @@ def rows(head, *kinds, times=4):
 def test_a_second_label_is_no_feature_whatever_it_is_called(load, text):
     flows = load(text)
     assert (flows.features, set(labels(flows))) == (("n",), {"normal", "dos"})
+
+
+def test_a_flag_for_each_class_is_no_feature(load):
+    text = rows("label,DoS,is_scan,attack_DDoS", "normal,0,0,0", "dos,1,0,1", "scan,0,1,0")
+    assert load(text).features == ("n",)
+
+
+def test_a_kind_that_refines_a_verdict_is_no_feature(load):
+    assert load(rows("label,kind", "0,Regular", "1,Okiru", "1,Torii")).features == ("n",)
 
 
 def test_the_numbers_of_the_classes_are_no_feature(load):

@@ -376,3 +376,13 @@ def test_shuffled_times_with_no_date_stay_on_one_day(load):
     hours = np.random.default_rng(0).permutation(24)
     flows = load("time,bytes\n" + "".join(f"{hour:02}:00:00,60\n" for hour in hours))
     assert list(seconds(flows, Role.TIME)) == list(hours * 3600)
+
+
+def test_a_lone_port_is_the_destinations(load):
+    flows = load("From,To,Port\n" + "192.0.2.1,192.0.2.2,22\n" * 3)
+    assert flows.with_role(Role.DESTINATION_PORT).name == "Port"
+
+
+def test_a_time_of_day_is_found_with_no_header(load):
+    flows = load("0:00:05,1,2,192.0.2.1,192.0.2.2,12:00:00\n" * 3)
+    assert list(seconds(flows, Role.TIME)) == [43_200] * 3

@@ -238,19 +238,23 @@ class _Judge:
         ]
 
     def copying(self, names: Sequence[str], label: str, verdict: str) -> frozenset[str]:
-        """Those of `names` that say yes on just the attacks, or on just the normal rows."""
+        """The flags that mark just the attacks, the normal rows, or the class in their name."""
         normal = self._normal_rows(label, verdict)
         if min(normal.sum(), (~normal).sum()) < _ROWS_OF_COPY:
             return frozenset()
-        firsts = [int(normal.argmax()), int(normal.argmin())]
+        classes, class_codes = self.coded(label)
+        by_key = {key(one): code for code, one in enumerate(classes)}
 
         def copies(name: str) -> bool:
+            named = by_key.get(key(name).removeprefix("is"))
+            marked = normal if named is None else class_codes == named
+            firsts = [int(marked.argmax()), int(marked.argmin())]
             usual, other = (str(self.sample[name][row].as_py()).strip().lower() for row in firsts)
             is_flag = {usual, other} <= {*_YES, *_NO} or usual in _HARMLESS
             if usual == other or not is_flag or _is_observed(name):
                 return False
             values, codes = self.coded(name)
-            return len(values) == 2 and np.array_equal(codes == codes[firsts[0]], normal)
+            return len(values) == 2 and np.array_equal(codes == codes[firsts[0]], marked)
 
         return frozenset(name for name in names if name in self.sample and copies(name))
 
@@ -284,7 +288,8 @@ class _Judge:
         repeats = 2 * len(values) <= len(codes) and len(values) > 1
         if said <= {"type"}:  # a feature may well take one value for each of two classes
             is_blank = bool(of_normal) and of_normal <= set(_UNSAID)
-            is_telling = is_blank or (len(firsts) > 2 and len(of_normal) <= 1)
+            is_finer = len(firsts) > 2 or (bool(said) and len(of_attacks) > 1)
+            is_telling = is_blank or (is_finer and len(of_normal) <= 1)
             is_fitting = self.is_wordy(name) or len(values) == len(firsts)
             return repeats and pairs == len(values) and is_telling and is_fitting
         if quiet or ("label" in said and "flow" not in words(name)):

@@ -25,6 +25,7 @@ _DIRECTIONS = {*_SIDES, "sent", "received", "in", "out", "reverse"}
 _CLOCKS = {"time", "date", "seen", "at", "in", "total", *UNIT_WORDS}
 _INDEX = re.compile(r"unnamed: 0(\.\d+)*|__index_level_\d+__", re.IGNORECASE)
 _DAY_ALONE = r"\d\d?(\.0)?|(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+_PAST_ONE = r"(?!0?0:)\d\d?:\d\d:\d\d(\.\d+)?"  # an earlier time of day may be a duration
 _MOST_NAMELESS = 20  # among more, some pair would fit by chance
 _Test = Callable[[Appearance], bool]
 
@@ -129,6 +130,9 @@ class _Inference:
                     look = self.looks[name]
                     if look.is_boolean or not look.texts:
                         self.roles.give(name, local, "its name")
+        ports = self._with({"port"})
+        if len(ports) == 1 and self.roles.holder(Role.DESTINATION):  # a lone port is the service's
+            self._choose(Role.DESTINATION_PORT, ports, {"port", "count"}, numeric=True)
         self._endpoints_by_place()
 
     def times(self) -> None:
@@ -272,6 +276,9 @@ class _Inference:
         names = self._nameless(*_CLOCKS, "received", "row")
         times = [name for name in names if self.looks[name].is_surely_time]
         if not times:
+            clocks = [n for n in names if self.is_by_place and self.looks[n].mostly(_PAST_ONE)]
+            for name in clocks[:1]:
+                self.roles.give(name, Role.TIME, "it holds times of day")
             return
         start, *others = sorted(times, key=lambda name: self.looks[name].is_date)
         if self.looks[start].is_date:

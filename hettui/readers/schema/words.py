@@ -103,6 +103,7 @@ _RESPELLINGS = [
         r"(?i)(?<=src|dst|cli|srv)2": " to ",
         r"(?i)^([sdel])[-_ ](?=time)|^([sd])[-_ ]": lambda found: found[0].lower(),
         r"^([sdel])[-_ ]?(?=[A-Z])|^([sd])[-_ ]": lambda found: found[1] or found[2],
+        "D?DoS": " dos ",
         "/": " per ",
         "[µμ]": "u",
     }.items()
