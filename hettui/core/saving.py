@@ -9,13 +9,14 @@ import errno
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from hettui.core.errors import InputError, SettingError
 from hettui.core.interrupts import uninterrupted
+from hettui.core.locks import locked
 from hettui.core.paths import config_dir
 from hettui.core.scratch import scratch_folder
 
@@ -52,6 +53,24 @@ def saving(path: Path, inputs: Inputs = ()) -> Iterator[BinaryIO]:
         else:
             with _replacing(Path(os.path.realpath(path))) as file:
                 yield file
+
+
+def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
+    """Edit a file that is both read and written, as a safelist is. A missing one is empty.
+
+    Other processes wait their turn. `change` must refuse a file of any other kind.
+    """
+    with naming_write_errors(path):
+        if not path.exists():
+            _check_new(path)
+        elif not path.is_file():
+            raise InputError("is no plain file", "Name a file to write", str(path))
+        else:
+            check_writable(path)
+        with locked(path):
+            content = change(path.read_bytes() if path.exists() else b"")
+            with _replacing(Path(os.path.realpath(path))) as file:
+                file.write(content)
 
 
 def save_from(path: Path, offset: int, content: bytes, inputs: Inputs = ()) -> None:

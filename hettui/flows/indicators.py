@@ -59,6 +59,11 @@ class Indicators:
         """Whether any entry is an address, a network or a range."""
         return any(entry.span for entry in self.entries)
 
+    @cached_property
+    def has_domains(self) -> bool:
+        """Whether any entry is a domain."""
+        return not all(entry.span for entry in self.entries)
+
     def find(self, texts: pa.Array) -> Ints:
         """For each address or name, the place in `entries` of one that covers it, or else -1."""
         ranges, of_ranges, domains, of_domains = self._tables

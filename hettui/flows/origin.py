@@ -38,6 +38,8 @@ class Origin:
     """By column, why it has its role and its unit."""
     profile_keys: Mapping[str, Any] = field(default_factory=dict)
     """All else that decided the reading, as the keys of a profile."""
+    given: tuple[str, ...] = ()
+    """The files and folders that the user named, as absolute paths. A stream has none."""
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -40,6 +40,9 @@ def read_paths(paths: Sequence[Path], options: ReadOptions, progress: Progress) 
         if flows is None:
             with scratch_folder() as folder:
                 flows = _parse(files, options, FolderWriter(folder), progress, str(paths[0]))
+    if not any(file.is_stream for file in files):
+        given = tuple(str(path.expanduser().absolute()) for path in paths)
+        flows = replace(flows, origin=replace(flows.origin, given=given))
     return _with_profile(flows, options)
 
 

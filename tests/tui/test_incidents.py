@@ -1,5 +1,9 @@
+import re
+from pathlib import Path
+
 import pytest
 
+import hettui
 from hettui.engine.detect.baseline import Baseline
 from tests.engine.detect import traffic as t
 from tests.tui.driving import SIZES, workbench
@@ -43,23 +47,72 @@ async def test_rare_and_repeated_are_viewed_apart(log):
         assert [one.service for one in user.panel.findings.shown] == ["*", "tcp/22"]
 
 
-async def test_a_mute_rescores_is_saved_and_can_be_undone(log, tmp_path, cli):
+async def safelist(user, path, *keys):
+    """With the narrowest reach, unless `keys` move down the list."""
+    await user.press("n", *keys, "enter")
+    await user.type("ours")
+    await user.press("enter")
+    await user.type(path)
+    await user.press("enter")
+
+
+async def test_a_safelist_is_written_reported_remembered_and_undone(log, tmp_path, cli):
+    path = tmp_path / "safelist.txt"
     async with workbench(log) as user:
-        await user.press("6", "n")
+        await user.press("6")
+        await safelist(user, path, "down", "down")
+        assert path.read_text().endswith('\nsrc=10.0.0.66 behaviour="port scan"  # ours\n')
         assert user.panel.incident.service == "tcp/22"
-        await user.press("b", "down", "down", "down", "enter")
-        await user.type(tmp_path / "saved")
-        await user.press("enter")
-        assert Baseline.load(tmp_path / "saved").mutes[0].name == "10.0.0.66 > 10.0.1.1 *"
         await user.check_command(cli)
         await user.press("w")
         await user.type(tmp_path / "report.md")
         await user.press("enter")
-        report = (tmp_path / "report.md").read_text()
-        assert "Muted" in report
-        assert "baseline=saved" in report
-        await user.press("m", "enter")
-        assert user.panel.findings.shown[0].service == "*"
+        assert "999 flows safelisted" in (tmp_path / "report.md").read_text()
+    async with workbench(log) as user:
+        await user.press("6", "m")
+        assert "hides 999 flows of 1 incident (port scan)" in user.text
+        await user.press("enter", "y")
+        assert user.panel.findings.shown[0].behaviour == "port scan"
+        assert "10.0.0.66" not in path.read_text()
+
+
+async def test_a_released_mute_is_listed_and_undone(tmp_path):
+    stored = Path(t.__file__).parent / "format_1" / "muted.baseline"
+    t.office().to_csv(tmp_path / "office.csv", index=False)
+    first, second = Baseline.load(stored).mutes
+    async with workbench(tmp_path / "office.csv") as user:
+        await user.press("6", "b", "down", "enter")
+        await user.type(stored)
+        await user.press("enter", "m")
+        assert first.name in user.text
+        await user.press("enter")
+        assert user.panel.result.baseline.mutes == (second,)
+
+
+async def test_a_verdict_is_saved_before_its_note_and_can_be_searched_for(log, cli):
+    async with workbench(log) as user:
+        await user.press("6", "down", "t", "down", "enter")
+        assert hettui.detect(log).shown[1].verdict == "harmless"
+        await user.type("x[/bold] pentest")
+        await user.press("enter")
+        assert "harmless: x[/bold] pentest" in user.text
+        await user.press("slash")
+        await user.type("prot=tcp")
+        await user.press("enter")
+        assert "there is no column 'prot'" in user.text
+        await user.type("verdict=harmless dport=22")
+        await user.press("enter")
+        assert [one.behaviour for one in user.panel.findings.shown] == ["password guessing"]
+        await user.check_command(cli)
+
+
+async def test_long_addresses_keep_their_ends(tmp_path):
+    scan = t.port_scan().assign(src_ip="2001:db8:aaaa:bbbb:cccc:dddd:eeee:1234")
+    scan["dst_ip"] = "2001:db8:aaaa:bbbb:cccc:dddd:eeee:5678"
+    t.table(t.office(), scan, t.guessing()).to_csv(tmp_path / "six.csv", index=False)
+    async with workbench(tmp_path / "six.csv") as user:
+        await user.press("6")
+        assert re.search(r"port scan +2001\S*…\S*1234 +2001\S*…\S*5678 +Nov 14 22:46", user.text)
 
 
 async def test_a_marked_stretch_shows_drift_until_it_is_relearnt(log):
@@ -84,23 +137,24 @@ async def test_a_live_log_is_followed(log):
         top = user.panel.incident
         await user.press("enter")
         assert len(user.panel.tables[0].frame) == top.flows
-        await user.press("escape", "n")
-        await user.until(lambda: "1 mute" in user.text)
+        await user.press("escape")
+        await safelist(user, log.with_name("safelist.txt"))
+        await user.until(lambda: "flows safelisted" in user.text)
         assert top.name not in [one.name for one in user.panel.findings.shown]
 
 
-async def test_muting_after_a_rotation_keeps_the_earlier_incidents(log):
+async def test_safelisting_after_a_rotation_keeps_the_earlier_incidents(log):
     async with workbench(log) as user:
         await user.press("6", "l", "enter")
         await user.until(lambda: "of 4,060 connections" in user.text)
         log.unlink()
         t.spoofed_flood(6000).to_csv(log, index=False)
         await user.until(lambda: "of 6,060 connections" in user.text)
-        top, *rest = [one.name for one in user.panel.findings.shown]
-        await user.press("g", "n")
-        await user.until(lambda: "1 mute" in user.text)
-        assert [one.name for one in user.panel.findings.shown] == rest
-        assert "10.0.0.66 > 10.0.1.1 tcp/22" in rest
-        await user.press("m", "enter")
-        await user.until(lambda: "1 mute" not in user.text)
-        assert [one.name for one in user.panel.findings.shown] == [top, *rest]
+        before = [(one.name, one.flows) for one in user.panel.findings.shown]
+        await user.press("g")
+        await safelist(user, log.with_name("safelist.txt"))
+        await user.until(lambda: "0 flows safelisted" in user.text)
+        t.port_scan(6010)[100:].to_csv(log, mode="a", header=False, index=False)
+        await user.until(lambda: "of 6,960 connections" in user.text)
+        assert "900 flows safelisted" in user.text
+        assert sorted((one.name, one.flows) for one in user.panel.findings.shown) == sorted(before)

@@ -1,16 +1,16 @@
 """The files that a watch writes: the lock on its state, and its scores."""
 
-import fcntl
 import hashlib
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from hettui.core.errors import InputError
+from hettui.core.locks import locked
 from hettui.core.saving import is_stream, naming_write_errors, save_from
 from hettui.views.formats.registry import table_type
 from hettui.views.formats.saving import appended
@@ -18,27 +18,12 @@ from hettui.views.formats.saving import appended
 _TAIL_BYTES = 256
 
 
-@contextmanager
-def locked(path: Path, option: str) -> Iterator[None]:
-    """Keep other watches from `path`. The lock is a file beside it, as saving replaces `path`."""
-    real = Path(os.path.realpath(path))
-    lock = real.with_name(f".{real.name[:200]}.lock")
-    while True:
-        with naming_write_errors(path):
-            file = lock.open("ab")
-        with file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                fix = f"Stop that one, or give this one its own {option}"
-                raise InputError("is in use by another watch", fix, str(path)) from None
-            if not os.fstat(file.fileno()).st_nlink:
-                continue  # its last holder removed it meanwhile
-            try:
-                yield
-            finally:
-                lock.unlink(missing_ok=True)
-            return
+def claim(path: Path, option: str, resources: ExitStack) -> None:
+    """Keep other watches from `path` until `resources` are closed."""
+    fix = f"Stop that one, or give this one its own {option}"
+    busy = InputError("is in use by another watch", fix, str(path))
+    with naming_write_errors(path):
+        resources.enter_context(locked(path, busy))
 
 
 class ScoreFile:

@@ -15,7 +15,7 @@ import pandas as pd
 
 from hettui.api.options import LoadOptions
 from hettui.api.watch.reading import Bookmark, LogBatch, LogReader
-from hettui.api.watch.storage import ScoreFile, locked
+from hettui.api.watch.storage import ScoreFile, claim
 from hettui.core import archive
 from hettui.core.errors import InputError
 from hettui.core.interrupts import uninterrupted
@@ -25,6 +25,7 @@ from hettui.core.saving import Inputs, check_targets, naming_write_errors, savin
 from hettui.engine.detect.analysis import score_table
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.incidents.changes import Change
+from hettui.engine.detect.lists.checking import UserLists
 from hettui.engine.detect.monitor import Monitor, Scored
 from hettui.engine.detect.settings import AlertSettings, WatchSettings
 from hettui.engine.detect.state import restored, stored
@@ -72,6 +73,8 @@ class Watcher:
     ) -> None:
         self.settings = settings
         self.baseline = baseline
+        self.lists = UserLists.of(settings)
+        self._cautions: set[str] = set()
         self.log = LogReader(path, options, note, baseline.check_columns)
         self.monitor: Monitor | None = None
         self.changes: deque[Change] = deque()
@@ -79,7 +82,7 @@ class Watcher:
         self._note = note
         self._profile = options.profile
         self._local = options.local
-        alerts = AlertSettings.of(settings)
+        alerts = AlertSettings.of(settings, safelist=None, indicators=None)  # they may change
         self._terms = [*alerts.arguments(), *options.arguments(), baseline.digest]
         """What a saved state must have in common with this watch."""
         self._bookmark = Bookmark(None, ParserState())
@@ -143,12 +146,17 @@ class Watcher:
             self._bookmark = bookmark or self._bookmark
             self._has_scored |= bool(arrival.scored)
             self._is_unsaved = was_unsaved or bookmark is not None or bool(arrival.scored)
+        for caution in self.monitor.detector.lists.cautions if self.monitor else ():
+            if caution not in self._cautions:
+                self._cautions.add(caution)
+                self._note(caution)
         return arrival
 
     def rescore_with(self, settings: WatchSettings, baseline: Baseline) -> None:
         """Score later flows with these, in a watch that keeps no state."""
         if self.monitor:
             self.monitor.rescore_with(settings, baseline)
+        self.lists = UserLists.of(settings)
         self.settings = settings
         self.baseline = baseline
 
@@ -250,9 +258,9 @@ class Watcher:
         rotated = [file.path for file in earlier_files(self.log.path, 0) if file.is_rotated]
         check_targets([self._state, scores], [self.log.path, *rotated, self._profile, *inputs])
         if self._state:
-            self._resources.enter_context(locked(self._state, "--state"))
+            claim(self._state, "--state", self._resources)
         if self._scores and not self._scores.is_stream:
-            self._resources.enter_context(locked(self._scores.path, "--scores"))
+            claim(self._scores.path, "--scores", self._resources)
         given = self.settings.state
         if given and given.is_file() and given.stat().st_size and not archive.holds(given, KIND):
             cause = "is damaged or holds no watch's state, and will not be overwritten"

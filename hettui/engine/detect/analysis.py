@@ -1,31 +1,39 @@
 """Detecting incidents in a whole table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from hettui.core.arrays import Bools, Floats, Ints, Rows
-from hettui.core.errors import InputError
+from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.detector import Components, Detector, Scores, total
 from hettui.engine.detect.drift import STRETCHES, Drift, DriftMeter
 from hettui.engine.detect.evaluation import Evaluation, evaluate
-from hettui.engine.detect.explanation import UNEXPLAINED, Explanation
+from hettui.engine.detect.explanation import Explanation
 from hettui.engine.detect.facts import FactReader
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.incidents.incident import FACTS, Incident
+from hettui.engine.detect.incidents.membership import Membership, SensorRecords
 from hettui.engine.detect.incidents.table import IncidentTable
 from hettui.engine.detect.incidents.telling import moments, tell
 from hettui.engine.detect.learning import learn
+from hettui.engine.detect.lists.checking import Listed, UserLists
 from hettui.engine.detect.outliers.bins import scored_columns
 from hettui.engine.detect.outliers.score import COMPONENTS
 from hettui.engine.detect.parameters import Parameters
-from hettui.engine.detect.settings import DetectSettings
+from hettui.engine.detect.settings import AlertSettings, DetectSettings
+from hettui.engine.detect.triage import verdicts
+from hettui.engine.detect.triage.search import Search, chosen
+from hettui.engine.detect.triage.verdicts import Verdicts
 from hettui.engine.features.connections.table import Connections, connections_of
 from hettui.engine.scope import Scope
+from hettui.flows.filters import matching
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import ALL, Flows
 
@@ -43,6 +51,7 @@ class Detection:
     places: Ints
     explanation: Explanation
     scores: Scores
+    listed: Listed
     drift: Drift | None
 
     def components(self, rows: Rows = ALL) -> Components:
@@ -67,6 +76,7 @@ class DetectResult:
     flows: Flows
     detection: Detection
     table: IncidentTable
+    verdicts: Verdicts
 
     @property
     def scope(self) -> Scope:
@@ -102,8 +112,56 @@ class DetectResult:
 
     @cached_property
     def shown(self) -> list[Incident]:
-        """The incidents within the budget, in order of rank."""
-        return tell(self.table, self.table.ranked(self.settings.show)[: self.settings.budget])
+        """The incidents that the settings ask for, in order of rank."""
+        return chosen(self.table, self.settings, self.standing, self.told, self._with_flows)
+
+    @cached_property
+    def standing(self) -> Verdicts:
+        """The verdicts by the ids that their incidents now have."""
+        return verdicts.in_force(self.table, self.verdicts)
+
+    @property
+    def verdict_file(self) -> Path | None:
+        """Where the verdicts are kept."""
+        return verdicts.verdict_file(self.settings.verdicts, self.flows.origin.given)
+
+    def is_scored_with(self, settings: DetectSettings, baseline: Baseline) -> bool:
+        """Whether these, with their files as they now read, would give the same scores."""
+        is_same = AlertSettings.of(settings) == AlertSettings.of(self.settings)
+        lists = self.detection.detector.lists.given
+        return is_same and baseline is self.baseline and UserLists.of(settings) == lists
+
+    def listed(self, settings: DetectSettings) -> Self:
+        """The same scores, with the incidents that these settings ask for, and today's verdicts."""
+        saved = verdicts.read_verdicts(
+            verdicts.verdict_file(settings.verdicts, self.flows.origin.given)
+        )
+        table = self.table
+        if not saved.keys() <= {*self.verdicts, *table.lines.index}:  # some may be folded
+            table = IncidentTable(table.detector, table.explanation, {}, verdicts.anchors(saved))
+        return replace(self, settings=settings, table=table, verdicts=saved)
+
+    def told(self, ids: list[int]) -> list[Incident]:
+        """The incidents with these ids, with the sensor's records of them and their verdicts."""
+        records = SensorRecords(tell(self.table, ids))
+        records.add(self.flows, self._membership, self.detection.connections.of_rows)
+        return verdicts.judged(records.incidents(), self.standing)
+
+    def incident(self, which: int) -> Incident:
+        """The incident that has this id, or this rank in `shown`."""
+        if which in self.table.lines.index:
+            return self.told([which])[0]
+        if not 1 <= which <= len(self.shown):
+            raise SettingError(f"No incident that is shown has the rank or id {which}.")
+        return self.shown[which - 1]
+
+    def judge(self, which: int, verdict: str, note: str | None = None) -> Self:
+        """Save a verdict on the incident with this id or rank, and give the result that has it.
+
+        `verdict` is true, harmless or to check, or none to remove one.
+        """
+        saved = verdicts.record(self.verdict_file, self.table, self.incident(which), verdict, note)
+        return replace(self, verdicts=saved)
 
     @cached_property
     def incidents(self) -> pd.DataFrame:
@@ -112,14 +170,14 @@ class DetectResult:
         With labels, each has its commonest `label` and its `attack_share`.
         """
         table = incident_table(self.shown)
-        lines = pd.Index(table["id"]).get_indexer(pd.Index(self.table.of_conversations))
+        ids = table["id"].tolist()
         starts = table["start"].to_numpy(float)
         widths = np.maximum(table["end"].to_numpy(float) - starts, 1e-3) / TIMELINE_BINS
-        timelines = self._timelines(lines, starts, widths)
+        timelines = self._timelines(ids, starts, widths)
         table["timeline"] = pd.Series(timelines.tolist(), dtype=object)
         table["bin_width"] = widths
         if self.flows.labelled:
-            counts = self._classes(lines, len(table))
+            counts = self._classes(ids)
             table["label"] = np.array(self.flows.classes.names)[counts.argmax(axis=1)]
             table["attack_share"] = 1 - counts[:, NORMAL] / counts.sum(axis=1)
         return table
@@ -138,22 +196,36 @@ class DetectResult:
         return table.assign(incident=self.incident_ids(rows))
 
     def incident_ids(self, rows: Rows = ALL) -> Hashes:
-        """The incident of each of these rows, or 0."""
-        places, is_member = self._members(rows)
-        return self.table.of_conversations[places] * is_member
+        """The incident of each of these rows, or 0. A row that has no other has its indicator's."""
+        ids, *others = self._membership.layers(self._connections(rows))
+        for layer in others:
+            ids = np.where(ids, ids, layer)
+        return ids
+
+    def flows_by_incident(self, rows: Ints) -> dict[int, int]:
+        """How many of these rows each incident holds, if it holds any."""
+        layers = self._membership.layers(self._connections(rows))
+        counts = pd.Series(np.concatenate([ids[ids != 0] for ids in layers])).value_counts()
+        return dict(zip(counts.index.tolist(), counts.tolist(), strict=True))
 
     def rows_of(self, incident: int) -> Ints:
         """The positions in `flows` of the incident with this id."""
-        blocks = self.flows.runner.blocks(len(self.flows), 1)
-        found = [one.start + np.flatnonzero(self.incident_ids(one) == incident) for one in blocks]
-        return np.concatenate(found)
+        found = [
+            block.start + self._membership.lines(self._connections(block), [incident])[0]
+            for block in self.flows.runner.blocks(len(self.flows), 1)
+        ]
+        return np.sort(np.concatenate(found))
 
-    def _members(self, rows: Rows) -> tuple[Ints, Bools]:
-        """These rows' conversations, and which rows are part of their conversation's incident."""
-        detection = self.detection
-        places = detection.connections.for_rows(detection.places, rows)
-        is_flagged = detection.connections.for_rows(detection.scores.is_flagged, rows)
-        return places, is_flagged | (detection.explanation.behaviour[places] != UNEXPLAINED)
+    @cached_property
+    def _membership(self) -> Membership:
+        return Membership(self.table, self.detection.places, self.detection.listed)
+
+    def _connections(self, rows: Rows) -> Rows:
+        of_rows = self.detection.connections.of_rows
+        return rows if of_rows is None else of_rows[rows]
+
+    def _with_flows(self, where: str) -> dict[int, int]:
+        return self.flows_by_incident(matching(self.flows, where))
 
     @cached_property
     def _input_order(self) -> Ints:
@@ -162,31 +234,25 @@ class DetectResult:
             places[self.flows.input_rows(rows) - 1] = np.arange(rows.start, rows.stop)
         return places if len(places) == len(self.flows) else places[places >= 0]
 
-    def _timelines(self, lines: Ints, starts: Floats, widths: Floats) -> Ints:
-        """`lines` has each conversation's line in the table, or -1."""
+    def _timelines(self, ids: list[int], starts: Floats, widths: Floats) -> Ints:
         detection = self.detection
-        is_explained = detection.explanation.behaviour != UNEXPLAINED
-        counts = np.zeros(len(starts) * TIMELINE_BINS, int)
+        counts = np.zeros(len(ids) * TIMELINE_BINS, int)
         for block in self.flows.runner.blocks(len(detection.places), 1):
-            places = detection.places[block]
-            is_member = detection.scores.is_flagged[block] | is_explained[places]
-            chosen = np.flatnonzero(is_member & (lines[places] >= 0))
-            if len(chosen):
-                line = lines[places[chosen]]
-                times = detection.facts.times(block)[chosen]
-                since = moments(times, detection.detector.schema.times) - starts[line]
-                bins = np.nan_to_num(since / widths[line]).clip(0, TIMELINE_BINS - 1).astype(int)
-                counts += np.bincount(line * TIMELINE_BINS + bins, minlength=len(counts))
+            members, lines = self._membership.lines(block, ids)
+            if len(members):
+                times = detection.facts.times(block)[members]
+                since = moments(times, detection.detector.schema.times) - starts[lines]
+                bins = np.nan_to_num(since / widths[lines]).clip(0, TIMELINE_BINS - 1).astype(int)
+                counts += np.bincount(lines * TIMELINE_BINS + bins, minlength=len(counts))
         return counts.reshape(-1, TIMELINE_BINS)
 
-    def _classes(self, lines: Ints, incidents: int) -> Ints:
-        """The rows of each line of the table, by class."""
+    def _classes(self, ids: list[int]) -> Ints:
+        """The rows of each of these incidents, by class."""
         classes = len(self.flows.classes.names)
-        counts = np.zeros(incidents * classes, int)
+        counts = np.zeros(len(ids) * classes, int)
         for block in self.flows.runner.blocks(len(self.flows), 1):
-            places, is_member = self._members(block)
-            line = lines[places]
-            cells = (line * classes + self.flows.labels(block))[is_member & (line >= 0)]
+            members, lines = self._membership.lines(self._connections(block), ids)
+            cells = lines * classes + self.flows.labels(block)[members]
             counts += np.bincount(cells, minlength=len(counts))
         return counts.reshape(-1, classes)
 
@@ -198,9 +264,12 @@ def detect(
     baseline: Baseline = NO_BASELINE,
 ) -> DetectResult:
     """Score every flow, and rank the incidents."""
+    Search.parse(settings.find or "")  # a fault in it need not wait for the scores
+    saved = verdicts.read_verdicts(verdicts.verdict_file(settings.verdicts, flows.origin.given))
     detection = score_flows(flows, settings, progress, baseline)
-    table = IncidentTable(detection.detector, detection.explanation)
-    return DetectResult(settings, flows, detection, table)
+    anchors = verdicts.anchors(saved)
+    table = IncidentTable(detection.detector, detection.explanation, anchors=anchors)
+    return DetectResult(settings, flows, detection, table, saved)
 
 
 def score_flows(
@@ -225,13 +294,14 @@ def score_flows(
     sample = detector.sample(counted, is_open, int(np.count_nonzero(is_open)))
     rarity = detector.rarity(sample)
     scores = detector.score(counted, explanation, lambda _: rarity, progress)
+    listed = detector.apply_lists(counted, explanation, scores, progress)
     drift = None
     if fitted:
         meter = DriftMeter(fitted, len(sample.rows) // STRETCHES)
         meter.add(sample.bins, moments(counted.facts.times(sample.rows), detector.schema.times))
         drift = meter.report()
     return Detection(
-        detector, connections, counted.facts, counted.places, explanation, scores, drift
+        detector, connections, counted.facts, counted.places, explanation, scores, listed, drift
     )
 
 

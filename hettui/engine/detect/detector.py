@@ -20,6 +20,7 @@ from hettui.engine.detect.conversations import NAMED, Conversations, keys_of
 from hettui.engine.detect.explanation import UNEXPLAINED, Explanation
 from hettui.engine.detect.facts import FactReader, Mark, Table
 from hettui.engine.detect.hashing import Hashes
+from hettui.engine.detect.lists.checking import Listed, Lists, UserLists
 from hettui.engine.detect.names import Names
 from hettui.engine.detect.network import Network, Schema
 from hettui.engine.detect.outliers.alerts import Alerts, Flagged
@@ -86,6 +87,7 @@ class Detector:
         self.names = Names()
         self.conversations = Conversations(settings.gap)
         self.alerts = Alerts(Conversations(settings.gap))
+        self.lists = Lists(settings.gap)
         self.connections = 0
         self.flagged = 0
         self.is_whole = True
@@ -95,6 +97,7 @@ class Detector:
         """Score with these from now on."""
         self.settings = settings
         self.baseline = baseline
+        self.lists.given = UserLists.of(settings)
         self.threshold = baseline.threshold(settings, self.parameters)
 
     def count(self, flows: Flows, progress: Progress, is_new: Bools | None = None) -> Counted:
@@ -173,10 +176,26 @@ class Detector:
         self.flagged += int(np.count_nonzero(scores.is_flagged))
         return scores
 
+    def apply_lists(
+        self,
+        counted: Counted,
+        explanation: Explanation,
+        scores: Scores,
+        progress: Progress,
+        is_new: Bools | None = None,
+    ) -> Listed:
+        """Take the safelist's connections out of `scores`, and flag those with an indicator."""
+        self.flagged -= int(np.count_nonzero(scores.is_flagged))
+        facts = counted.facts
+        listed = self.lists.apply(facts, counted.places, explanation, scores, progress, is_new)
+        self.flagged += int(np.count_nonzero(scores.is_flagged))
+        return listed
+
     def tidy_names(self) -> pa.Array:
         """Forget the names that nothing refers to, and give the others."""
-        table = self.conversations.table
-        used = [self.alerts.details["texts"].ravel(), *(table[field] for field in NAMED)]
+        tables = self.conversations.table, self.lists.sightings.conversations.table
+        used = [table[field] for table in tables for field in NAMED]
+        used.append(self.alerts.details["texts"].ravel())
         return self.names.keep(np.concatenate(used))
 
     def _blocks(self, counted: Counted) -> list[slice]:

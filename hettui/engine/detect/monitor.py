@@ -13,6 +13,7 @@ from hettui.engine.detect.drift import Drift, DriftMeter
 from hettui.engine.detect.explanation import Explanation
 from hettui.engine.detect.facts import Table
 from hettui.engine.detect.incidents.changes import Change, ChangeLog
+from hettui.engine.detect.incidents.membership import Membership
 from hettui.engine.detect.incidents.table import IncidentTable
 from hettui.engine.detect.incidents.telling import moments
 from hettui.engine.detect.outliers.neighbours import STRETCH
@@ -96,31 +97,34 @@ class Monitor:
         self, released: list[Released], local: tuple[str, ...]
     ) -> tuple[list[Scored], list[Change]]:
         scored = []
+        latest = []
         for one in filter(lambda one: len(one.flows), released):
             self._make_room()
-            explanation, found = self._score(one._replace(flows=replace(one.flows, local=local)))
+            membership, found = self._score(one._replace(flows=replace(one.flows, local=local)))
             scored.append(found)
-            self.table = IncidentTable(self.detector, explanation, self.changes.earlier)
-        return scored, self.changes.since_last(
-            self.table
-        ) if scored and self.table is not None else []
+            latest.append((one.flows, membership))
+            self.table = membership.table
+        return scored, self.changes.since_last(latest[-1][1].table, latest) if latest else []
 
-    def _score(self, released: Released) -> tuple[Explanation, Scored]:
+    def _score(self, released: Released) -> tuple[Membership, Scored]:
         detector = self.detector
         flows = released.flows
         new = [name for name in flows.behaviour if name not in detector.columns]
         if new and not detector.baseline.fitted:
             self._use_columns((*detector.columns, *new))
-        counted = detector.count(flows, silent, None if released.is_new.all() else released.is_new)
+        is_new = None if released.is_new.all() else released.is_new
+        counted = detector.count(flows, silent, is_new)
         explanation = detector.explain()
         is_open = ~explanation.is_flagged[counted.places]
         rarity = self._refitted(counted, explanation, is_open & released.is_new)
         scores = detector.score(counted, explanation, lambda _: rarity, silent, self.margin)
+        listed = detector.apply_lists(counted, explanation, scores, silent, is_new)
+        table = IncidentTable(detector, explanation, self.changes.earlier)
         self._remember(counted, is_open)
         each = released.of_rows
         who = detector.conversations.table[["key", "source", "destination"]][counted.places[each]]
         of_rows = Scores(scores.components[:, each], scores.is_flagged[each])
-        return explanation, Scored(released.rows, of_rows, who)
+        return Membership(table, counted.places, listed), Scored(released.rows, of_rows, who)
 
     def _refitted(
         self, counted: Counted, explanation: Explanation, is_open: Bools
@@ -183,6 +187,7 @@ class Monitor:
             self.changes.forget(incidents, ~is_kept)
             alerts = detector.alerts
             alerts.keep(np.isin(alerts.conversations.table["key"], table["key"][is_kept]))
+            detector.lists.keep(table["key"][is_kept])
             conversations.keep(is_kept)
             detector.is_whole = False
         if detector.names.is_untidy:

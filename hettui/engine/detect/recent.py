@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hettui.core.arrays import Bools, Ints
-from hettui.engine.detect.incidents.incident import OUTLIER, Incident
+from hettui.engine.detect.behaviours.names import OUTLIER
+from hettui.engine.detect.incidents.incident import Incident
 from hettui.engine.detect.incidents.table import IncidentTable
 from hettui.engine.detect.monitor import Scored
 from hettui.flows.table import Flows

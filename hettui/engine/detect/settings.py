@@ -7,6 +7,8 @@ from typing import Literal
 from hettui.core.errors import SettingError
 from hettui.core.settings import Settings, setting
 
+MOST_SHOWN = 4000
+
 
 @dataclass(frozen=True)
 class AlertSettings(Settings):
@@ -25,6 +27,12 @@ class AlertSettings(Settings):
     gap: float = setting(
         600.0, "After a pause this long, an incident has recurred.", above=0, metavar="SECONDS"
     )
+    safelist: Path | None = setting(
+        None, "Filters, one a line, for flows that are to raise no alert.", metavar="FILE"
+    )
+    indicators: Path | None = setting(
+        None, "Addresses, networks and domains. Each that is seen is an incident.", metavar="FILE"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,10 +47,18 @@ class DetectSettings(AlertSettings):
     SECTION = "detect"
 
     budget: int = setting(
-        20, "How many incidents to show. It changes no score and no flag.", least=1, most=4000
+        20, "How many incidents to show. It changes no score and no flag.", least=1, most=MOST_SHOWN
     )
     show: Literal["all", "rare", "repeated"] = setting(
         "all", "Which incidents to show. The repeated ones are scans, floods, beacons and the like."
+    )
+    find: str | None = setting(
+        None,
+        "Show only incidents that match: words, severity=, behaviour=, verdict= or a filter.",
+        metavar="TEXT",
+    )
+    verdicts: Path | None = setting(
+        None, "The file of verdicts and notes. By default, one in the state folder.", metavar="FILE"
     )
 
 

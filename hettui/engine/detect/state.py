@@ -3,14 +3,17 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from hettui.core import archive
 from hettui.engine.detect.baseline import Baseline
+from hettui.engine.detect.behaviours.names import NAMES
 from hettui.engine.detect.conversations import CONVERSATION, Conversations
 from hettui.engine.detect.detector import Detector, Margin
 from hettui.engine.detect.incidents.changes import ChangeLog
 from hettui.engine.detect.incidents.table import Earlier
+from hettui.engine.detect.lists.sightings import Sightings
 from hettui.engine.detect.monitor import Monitor
 from hettui.engine.detect.network import Schema
 from hettui.engine.detect.outliers.alerts import DETAIL, Alerts
@@ -40,6 +43,7 @@ def stored(monitor: Monitor) -> tuple[dict[str, Any], archive.Arrays]:
     """All that is needed to go on: a JSON document, and arrays."""
     detector = monitor.detector
     changes = monitor.changes
+    lists = detector.lists
     document = {
         "columns": detector.columns,
         "schema": detector.schema,
@@ -49,11 +53,17 @@ def stored(monitor: Monitor) -> tuple[dict[str, Any], archive.Arrays]:
         "told": [[line, changes.keys[incident]] for incident, line in changes.told.items()],
         "earlier": list(changes.earlier.items()),
         "inherited": list(changes.inherited.items()),
+        "indicators": list(lists.sightings.texts.items()),
+        "behaviours": NAMES,
     }
     arrays = {
         "conversations": detector.conversations.table,
         "alerts": detector.alerts.conversations.table,
         "details": detector.alerts.details,
+        "sightings": lists.sightings.conversations.table,
+        "entries": lists.sightings.entries,
+        "hidden/keys": lists.hidden.counts.index.to_numpy(np.int64),
+        "hidden/counts": lists.hidden.counts.to_numpy(np.uint32).ravel(),
         "joiner": monitor.joiner.saved(),
         "prior": np.zeros((0, BINS)) if monitor.prior is None else monitor.prior,
         **{f"sample/{name}": array for name, array in monitor.sample._asdict().items()},
@@ -85,6 +95,13 @@ def restored(saved: archive.Archive, settings: AlertSettings, baseline: Baseline
     detector.conversations = Conversations(settings.gap, like("conversations", conversations))
     alerts = Conversations(settings.gap, like("alerts", conversations))
     detector.alerts = Alerts(alerts, like("details", np.zeros(0, DETAIL)))
+    hashes = np.zeros(0, np.int64)
+    sighted = Conversations(settings.gap, like("sightings", conversations))
+    detector.lists.sightings = Sightings(sighted, like("entries", hashes))
+    detector.lists.sightings.texts = {int(at): str(text) for at, text in document["indicators"]}
+    counts = saved.array("hidden/counts").reshape(-1, len(document["behaviours"]))
+    hidden = pd.DataFrame(counts, like("hidden/keys", hashes), document["behaviours"])
+    detector.lists.hidden.counts = hidden.reindex(columns=NAMES, fill_value=0)
     monitor.sample = Sample._make(
         like(f"sample/{n}", a) for n, a in monitor.sample._asdict().items()
     )

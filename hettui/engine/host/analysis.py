@@ -7,7 +7,6 @@ import pandas as pd
 
 from hettui.core.progress import Progress, silent
 from hettui.engine.detect.analysis import DetectResult, detect, incident_table
-from hettui.engine.detect.incidents.telling import tell
 from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.features.connections.table import connections_of
 from hettui.engine.host.activity import Activity, activity_of
@@ -69,11 +68,10 @@ def describe_host(flows: Flows, settings: HostSettings, progress: Progress = sil
 
 def incidents_of(activity: Activity, detected: DetectResult) -> HostIncidents:
     """Those that hold any of the host's flows, whether or not they are named for it."""
-    ids, counts = np.unique(detected.incident_ids(activity.rows()), return_counts=True)
-    own = dict(zip(ids.tolist(), counts.tolist(), strict=True))
+    own = detected.flows_by_incident(activity.rows())
     ranks = {id: rank for rank, id in enumerate(detected.table.ranked(), 1) if id in own}
     chosen = list(ranks)[:MOST_INCIDENTS]
-    table = incident_table(tell(detected.table, chosen))
+    table = incident_table(detected.told(chosen))
     table["rank"] = np.array([ranks[id] for id in chosen], np.int64)
     table["host_flows"] = np.array([own[id] for id in chosen], np.int64)
     return HostIncidents(len(ranks), table)

@@ -15,7 +15,7 @@ from hettui.views.document import Table, View
 from hettui.views.report.page import Section
 from hettui.views.results.audit import audit_view, support_facts
 from hettui.views.results.caveats import with_shortcut_caution
-from hettui.views.results.detect import detect_view
+from hettui.views.results.detect import detect_view, verdicts_text
 from hettui.views.results.mapping import mapping_view, marked_types
 from hettui.views.results.replay import replay_view, shares_text
 from hettui.views.text import cell_text, counted
@@ -44,6 +44,8 @@ def summary_of(report: Report) -> View:
     if not isinstance(report.detect, LeftOut) and report.detect.shown:
         top = report.detect.shown[0]
         facts["Top incident"] = f"{top.behaviour}, {counted(top.flows, 'flow')}: {top.summary}"
+    if not isinstance(report.detect, LeftOut) and report.detect.verdicts:
+        facts["Verdicts"] = verdicts_text(report.detect)
     more = f" and {counted(len(others), 'more file')}" if others else ""
     return View(f"Report on {first}{more}", facts, (), {})
 
@@ -55,11 +57,15 @@ def sections_of(report: Report) -> list[Section]:
     def cautioned(view: Callable[[R], View]) -> Callable[[R], View]:
         return lambda result: with_shortcut_caution(view(result), marked)
 
-    return [
+    analyses = [
         _section("audit", "The dataset", report.audit, audit_view),
         _section("mapping", "Anomaly types", report.mapping, cautioned(mapping_view)),
         _section("replay", "Sliding-window DBSCAN", report.replay, cautioned(replay_view)),
-        _section("detect", "Incidents", report.detect, detect_view),
+    ]
+    incidents = _section("detect", "Incidents", report.detect, detect_view)
+    is_hunt = report.audit.attack_share is None and not isinstance(report.detect, LeftOut)
+    return [
+        *([incidents, *analyses] if is_hunt else [*analyses, incidents]),
         _section("settings", "Settings", report.plan, _settings_view),
         _section("inputs", "Inputs", report.inputs, _inputs_view),
     ]

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,14 @@ import pandas as pd
 from hettui.core.wording import size_text
 from hettui.engine.detect.analysis import DetectResult, incident_table
 from hettui.engine.detect.behaviours.base import time_in_words
+from hettui.engine.detect.behaviours.names import INDICATORS
 from hettui.engine.detect.drift import STRETCHES, Drift
 from hettui.engine.detect.evaluation import Evaluation
 from hettui.engine.detect.incidents.incident import Incident
 from hettui.engine.detect.incidents.table import SEVERITIES, IncidentTable
 from hettui.engine.detect.outliers.rarity import LEAST_FLOWS
+from hettui.engine.detect.triage.reach import rule_table
+from hettui.engine.detect.triage.verdicts import VERDICTS
 from hettui.flows.columns import Role
 from hettui.views.document import Table, View
 from hettui.views.results.charts.detect import incident_charts
@@ -23,6 +27,7 @@ from hettui.views.results.intervals import INTERVALS_NOTE, interval_text
 from hettui.views.text import counted, time_text
 
 _SHORT_SECONDS = 1800.0
+_UNRANKED = "One with no rank is beyond the budget or the search, is safelisted, or is gone."
 _MEASURES = {
     "roc_auc": "ROC-AUC",
     "average_precision": "AP",
@@ -38,13 +43,24 @@ def detect_view(result: DetectResult) -> View:
     evaluation = result.evaluation
     drift = result.drift
     tables = [*incident_tables(result.shown, table)]
+    facts = {"Data": str(result.scope), **detector_facts(table, len(result.shown))}
+    if result.verdicts or result.settings.verdicts:
+        facts["Verdicts"] = verdicts_text(result)
+    rules = rule_table(table)
+    decided = verdict_table(result)
+    if len(decided):
+        listed = decided[["rank", "verdict", "behaviour", "incident", "note"]]
+        tables.insert(1, Table("Verdicts", listed, _UNRANKED * bool(listed["rank"].isna().any())))
+    if len(rules):
+        effects = [hides_text(effect) for effect in rules.to_dict("records")]
+        tables.append(Table("Safelist", rules[["line", "rule", "comment"]].assign(effect=effects)))
     if drift and drift.drifted:
         tables.append(drift_table(drift, table))
     if evaluation:
         tables += evaluation_tables(evaluation)
     return View(
         title="Incidents",
-        facts={"Data": str(result.scope), **detector_facts(table, len(result.shown))},
+        facts=facts,
         tables=tuple(tables),
         data={
             "settings": result.settings,
@@ -56,6 +72,8 @@ def detect_view(result: DetectResult) -> View:
             "baseline_flows": result.baseline.flows,
             "mutes": [mute.name for mute in result.baseline.mutes],
             "incidents": result.incidents,
+            "verdicts": decided,
+            "safelist": rules,
             "drift": drift,
             "evaluation": evaluation and _evaluation_data(evaluation),
         },
@@ -92,6 +110,12 @@ def detector_facts(table: IncidentTable, shown: int) -> dict[str, str]:
     if fitted := detector.baseline.fitted:
         own = f"{fitted.share_above(detector.threshold):.1%} of them above the threshold"
         facts["Baseline"] = f"{counted(fitted.flows, 'flow')}, {own}"
+    safelist, indicators = detector.lists.given
+    if safelist.path:
+        facts["Safelist"] = f"{counted(len(safelist.rules), 'line')}; {_hidden_text(table)}"
+    if indicators:
+        seen = int((table.lines["behaviour"] == INDICATORS).sum())
+        facts["Indicators"] = f"{seen:,} seen of {len(indicators.entries):,}"
     if mutes := detector.baseline.mutes:
         facts["Muted"] = ", ".join(map(str, mutes))
     return facts
@@ -104,6 +128,54 @@ def severities_text(table: IncidentTable) -> str:
     return ", ".join(f"{count:,} {severity}" for severity, count in each) or "none"
 
 
+def listed_text(table: IncidentTable, shown: int, find: str | None) -> str:
+    """As in "Incidents: 17 medium, 8 low (20 listed)"."""
+    every = counted(len(table), "incident")
+    if find:
+        return f"{shown:,} of {every}, found by {find}"
+    listed = f" ({shown:,} listed)" if shown < len(table) else ""
+    return f"Incidents: {severities_text(table)}{listed}"
+
+
+def hides_text(effect: Mapping[Any, Any]) -> str:
+    """What a line of `rule_table` hides, as in "hides 950 flows of 1 incident (beacon)"."""
+    if effect["expired"]:
+        return f"expired on {effect['until']}"
+    if not effect["flows"]:
+        return "hides no incident's flows here"
+    what = f"{counted(effect['flows'], 'flow')} of {counted(effect['incidents'], 'incident')}"
+    return f"hides {what} ({', '.join(effect['behaviours'])})"
+
+
+def _hidden_text(table: IncidentTable) -> str:
+    return f"{counted(int(table.hidden['flows'].sum()), 'flow')} safelisted"
+
+
+def verdict_table(result: DetectResult) -> pd.DataFrame:
+    """Every verdict of the log, with its incident's `rank` if that is shown."""
+    ranks = {one.id: rank for rank, one in enumerate(result.shown, 1)}
+    now = {verdict.id: (at, verdict) for at, verdict in result.standing.items()}
+    each = [now.get(at, (at, verdict)) for at, verdict in result.verdicts.items()]
+    each.sort(key=lambda pair: ranks.get(pair[0], math.inf))
+    names = ["id", "verdict", "behaviour", "incident", "note", "decided"]
+    table = pd.DataFrame([asdict(verdict) | {"id": at} for at, verdict in each], columns=names)
+    table.insert(0, "rank", pd.Series([ranks.get(at) for at, _ in each], dtype="Int64"))
+    return table
+
+
+def verdicts_text(result: DetectResult) -> str:
+    """As in "1 true, 3 harmless"."""
+    words = verdict_table(result)["verdict"].tolist()
+    return (
+        ", ".join(f"{words.count(word):,} {word}" for word in VERDICTS if word in words) or "none"
+    )
+
+
+def verdict_text(incident: Incident) -> str:
+    """As in "to check: ask the web team"."""
+    return ": ".join(filter(None, [incident.verdict, incident.note]))
+
+
 def status_text(table: IncidentTable) -> str:
     """`detector_facts` on one line."""
     detector = table.detector
@@ -112,6 +184,8 @@ def status_text(table: IncidentTable) -> str:
         f"{detector.flagged:,} of {counted(detector.connections, 'connection')} flagged",
         f"baseline of {baseline.flows:,}" if baseline.fitted else "no baseline",
     ]
+    if detector.lists.given.safelist.rules:
+        parts.append(_hidden_text(table))
     if baseline.mutes:
         parts.append(counted(len(baseline.mutes), "mute"))
     return ", ".join(parts)
@@ -140,7 +214,7 @@ def detector_cautions(table: IncidentTable, drift: Drift | None) -> list[str]:
     schema = detector.schema
     fitted = detector.baseline.fitted
     seconds = 60 * table.explanation.network.minutes
-    cautions = []
+    cautions = detector.lists.cautions
     if not fitted and detector.connections < LEAST_FLOWS:
         few = counted(detector.connections, "connection")
         cautions.append(f"The log is too short to judge what is rare: {few}, of {LEAST_FLOWS}.")

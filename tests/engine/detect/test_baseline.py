@@ -7,6 +7,7 @@ import hettui
 from hettui.engine.detect.analysis import relearn
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.learning import learn
+from hettui.engine.detect.mutes import Mute
 from tests.engine.detect import traffic as t
 
 
@@ -16,7 +17,9 @@ def known():
 
 
 def muting_the_top(table, baseline):
-    return baseline.with_mutes([hettui.detect(table, baseline=baseline).shown[0].mute])
+    top = hettui.detect(table, baseline=baseline).shown[0]
+    loud = top.behaviour == "password guessing"
+    return baseline.with_mutes([Mute(top.name, top.who, top.repeated, loud)])
 
 
 def test_a_burst_that_the_baseline_holds_is_normal(known):

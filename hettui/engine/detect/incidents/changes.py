@@ -1,14 +1,17 @@
 """`ChangeLog`: what a watch has said of each incident, and so what it must say next."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from hettui.core.arrays import Bools
 from hettui.engine.detect.incidents.incident import Incident
+from hettui.engine.detect.incidents.membership import Membership, SensorRecords
 from hettui.engine.detect.incidents.table import SEVERITIES, Earlier, IncidentTable
 from hettui.engine.detect.incidents.telling import tell
+from hettui.flows.table import Flows
 
 Change = dict[str, Any]
 Who = tuple[int | None, ...]
@@ -29,8 +32,13 @@ class ChangeLog:
     inherited: dict[Who, list[tuple[int, Earlier]]] = field(default_factory=dict)
     """A first-release watch's incidents. The next incident of the same hosts takes them in."""
 
-    def since_last(self, table: IncidentTable) -> list[Change]:
-        """A line for each incident that is new, has grown or changed severity, or is withdrawn."""
+    def since_last(
+        self, table: IncidentTable, latest: Sequence[tuple[Flows, Membership]] = ()
+    ) -> list[Change]:
+        """A line for each incident that is new, has grown or changed severity, or is withdrawn.
+
+        The `latest` connections give the sensor's ids and alerts.
+        """
         absorbed, withdrawn = self._gone(table)
         lines = table.lines[:MOST_TOLD]
         severities = np.take(SEVERITIES, lines["severity"]).tolist()
@@ -40,9 +48,12 @@ class ChangeLog:
             for rank, (incident, *state) in enumerate(states, 1)
             if incident in absorbed or state != self._state(incident)
         }
+        records = SensorRecords([self._with_records(one) for one in tell(table, list(ranks))])
+        for flows, membership in latest:
+            records.add(flows, membership)
         changes = [
             self._change(table, incident, ranks[incident.id], absorbed.get(incident.id, []))
-            for incident in tell(table, list(ranks))
+            for incident in records.incidents()
         ]
         return withdrawn + changes
 
@@ -59,6 +70,11 @@ class ChangeLog:
             who: [(old, nothing) for old, _ in each] for who, each in self.inherited.items()
         }
         return ChangeLog(self.told, self.keys, {}, inherited)
+
+    def _with_records(self, incident: Incident) -> Incident:
+        line = self.told.get(incident.id, {})
+        ids = line.get("connection_ids", [])
+        return replace(incident, connection_ids=ids, alerts=line.get("alerts", []))
 
     def _state(self, incident: int) -> list[Any] | None:
         line = self.told.get(incident)
@@ -86,7 +102,7 @@ class ChangeLog:
     ) -> Change:
         event = "changed" if incident.id in self.told else "opened"
         line = {"event": event, "rank": rank, **incident.facts, "absorbed": absorbed}
-        for old, part in self.inherited.pop(incident.mute.who, []):
+        for old, part in self.inherited.pop(incident.who, []):
             self._carry(incident.id, part)
             line["flows"] += part.flows
             line["absorbed"] = [*line["absorbed"], old]

@@ -1,12 +1,9 @@
 """`Incident`: one story, as users are told it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-from hettui.engine.detect.mutes import Mute
-
 SEVERAL = "*"
-OUTLIER = "outlier"
 
 
 @dataclass(frozen=True)
@@ -42,17 +39,26 @@ class Incident:
     summary: str
     """A sentence for a ticket."""
     reasons: list[str]
-    mute: Mute
+    name: str
+    """As in "192.0.2.1 > 192.0.2.7 tcp/22"."""
+    who: tuple[int | None, ...]
+    """The hashes of its source, destination and service. None stands for several."""
+    start_time: str | None = None
+    end_time: str | None = None
+    """`start` and `end` in ISO 8601, where a table has times."""
+    indicator: str | None = None
+    """The listed address, network or domain that raised it."""
+    connection_ids: list[str] = field(default_factory=list)
+    """What the sensor calls its first few connections."""
+    alerts: list[str] = field(default_factory=list)
+    """The commonest of the sensor's own alerts on its flows."""
+    verdict: str | None = None
+    note: str = ""
 
     @property
     def facts(self) -> dict[str, Any]:
         """What users are told."""
         return {name: getattr(self, name) for name in FACTS}
 
-    @property
-    def name(self) -> str:
-        """As in "192.0.2.1 > 192.0.2.7 tcp/22"."""
-        return self.mute.name
 
-
-FACTS = [field.name for field in fields(Incident) if field.name != "mute"]
+FACTS = [one.name for one in fields(Incident) if one.name not in ("name", "who")]

@@ -10,17 +10,16 @@ import pandas as pd
 
 from hettui.core.arrays import Bools, Ints
 from hettui.engine.detect.behaviours.base import Severity
+from hettui.engine.detect.behaviours.names import INDICATORS, NAMES, OUTLIERS
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
 from hettui.engine.detect.detector import Detector
 from hettui.engine.detect.explanation import UNEXPLAINED, Explanation
 from hettui.engine.detect.hashing import Hashes, joined, of_words
-from hettui.engine.detect.incidents.incident import OUTLIER
+from hettui.engine.detect.lists.hiding import needed_bits
 from hettui.engine.detect.network import Direction, Groups
 from hettui.engine.detect.outliers.score import COLLECTIVE, COMPONENTS
 from hettui.engine.mapping.types import AnomalyType
 
-NAMES = (*(behaviour.name for behaviour in BEHAVIOURS), OUTLIER)
-OUTLIERS = NAMES.index(OUTLIER)
 SEVERITIES = tuple(severity.name.lower() for severity in Severity)
 TRAIT = 0.25
 """A component is part of an outlier's type when it gives this share of what raised the score."""
@@ -44,11 +43,17 @@ class Earlier(NamedTuple):
 class IncidentTable:
     """`lines` has a row for each incident, in order of rank, and is indexed by id.
 
-    Its members are conversations: those that a behaviour explains, and then those with alerts.
+    Its members are conversations: those that a behaviour explains, then those with alerts, and
+    then those with an indicator. `anchors` are by id a conversation's key, or 0, for each incident
+    that is never to be folded.
     """
 
     def __init__(
-        self, detector: Detector, explanation: Explanation, earlier: Mapping[int, Earlier] = {}
+        self,
+        detector: Detector,
+        explanation: Explanation,
+        earlier: Mapping[int, Earlier] = {},
+        anchors: Mapping[int, int] = {},
     ) -> None:
         self.detector = detector
         self.explanation = explanation
@@ -63,10 +68,21 @@ class IncidentTable:
         """The other members' places in the network."""
         self.alerts = replace(network, table=alerts[is_open])
         self.details = detector.alerts.details[is_open]
-        members = pd.concat([self._findings(), self._outliers()], ignore_index=True)
-        self.ids: Hashes = _folded_ids(members)
-        """Each member's incident."""
-        self.lines = _ranked(members, self.ids, earlier)
+        sightings = detector.lists.sightings
+        self.sightings = replace(network, table=sightings.conversations.table)
+        self.entries = sightings.entries
+        self.sighted = detector.conversations.places(sightings.keys)
+        """The last members' places in the network."""
+        parts = [self._findings(), self._outliers(), self._indicators()]
+        members = pd.concat(parts, ignore_index=True)
+        self.story_ids = _story_ids(members["behaviour"].to_numpy(), members["story"].to_numpy())
+        """Each member's incident, were none folded or safelisted."""
+        self.ids: Hashes = _folded_ids(members, self.story_ids, self._anchored(anchors))
+        """Each member's incident, or 0 if it is safelisted."""
+        self.hidden = self._hide(members)
+        """By member, the `flows` that the safelist has taken from the incident `id`."""
+        shown = self.ids != 0 if len(self.hidden) else slice(None)
+        self.lines = _ranked(members[shown], self.ids[shown], earlier)
         self._sizes = members[list(Earlier._fields)]
 
     def __len__(self) -> int:
@@ -84,6 +100,7 @@ class IncidentTable:
 
     def parts(self, is_chosen: Bools) -> dict[int, Earlier]:
         """By incident, what these members give it."""
+        is_chosen = is_chosen & (self.ids != 0)
         chosen = self._sizes[is_chosen].groupby(self.ids[is_chosen])
         totals = chosen.agg({"flows": "sum", "bytes": "sum", "first": "min"})
         return {at: Earlier(*part) for at, *part in totals.itertuples()}
@@ -91,14 +108,44 @@ class IncidentTable:
     @cached_property
     def places(self) -> Ints:
         """Each member's place in the network."""
-        return np.concatenate([self.explained, self.alerted])
+        return np.concatenate([self.explained, self.alerted, self.sighted])
 
     @cached_property
     def of_conversations(self) -> Hashes:
-        """The incident of each of the network's conversations, or 0."""
+        """The incident of each of the network's conversations, or 0. Indicators are apart."""
         ids = np.zeros(len(self.explanation.network), np.int64)
-        ids[self.places] = self.ids
+        ids[self.places[: self.first_sighted]] = self.ids[: self.first_sighted]
         return ids
+
+    @property
+    def first_sighted(self) -> int:
+        """The first member that has an indicator."""
+        return len(self.explained) + len(self.alerted)
+
+    def of_indicators(self, entries: Hashes) -> Hashes:
+        """The incident of each of these indicators' hashes, and 0 for 0."""
+        return np.where(entries != 0, _story_ids(np.array([INDICATORS]), entries), 0)
+
+    def _anchored(self, anchors: Mapping[int, int]) -> Hashes:
+        """Those ids, and for each that is gone, that of the story that has its conversation."""
+        ids = np.array(list(anchors), np.int64)
+        keys = np.array(list(anchors.values()), np.int64)[~np.isin(ids, self.story_ids)]
+        is_heir = np.isin(self.places, self.detector.conversations.places(keys))
+        return np.concatenate([ids, self.story_ids[is_heir]])
+
+    def _hide(self, members: pd.DataFrame) -> pd.DataFrame:
+        """This comes after folding, so that it brings nothing else out of the background."""
+        covered = self.detector.lists.hidden
+        places = self.places[: self.first_sighted if len(covered.counts) else 0]
+        keys = self.explanation.network["key"][places]
+        needed = needed_bits(self.explanation, places)
+        flows = np.minimum(covered.among(keys, needed), members["flows"].to_numpy()[: len(keys)])
+        at = np.flatnonzero(flows)
+        behaviour = members["behaviour"].to_numpy()[at]
+        hidden = {"key": keys[at], "id": self.ids[at], "behaviour": behaviour, "flows": flows[at]}
+        members["flows"] -= np.pad(flows, (0, len(members) - len(flows)))
+        self.ids[members["flows"].to_numpy() == 0] = 0
+        return pd.DataFrame(hidden, at)
 
     @cached_property
     def _by_id(self) -> tuple[Ints, Hashes]:
@@ -154,14 +201,38 @@ class IncidentTable:
             }
         )
 
+    def _indicators(self) -> pd.DataFrame:
+        """An indicator is one story. It is less severe if it only knocked from outside."""
+        seen = self.sightings
+        is_inbound = self.explanation.network.inbound[self.sighted]
+        severity = np.where(is_inbound & seen.failing, Severity.MEDIUM, Severity.HIGH)
+        return pd.DataFrame(
+            {
+                "behaviour": np.full(len(seen), INDICATORS, np.int8),
+                "story": self.entries,
+                "evidence": np.log2(Groups(self.entries).total(seen["flows"])),
+                "severity": severity.astype(np.int8),
+                "repeated": np.zeros(len(seen), bool),
+                "inbound": is_inbound,
+                "flows": seen["flows"],
+                "bytes": seen["sent"] + seen["received"],
+                "first": seen["first"],
+            }
+        )
 
-def _folded_ids(members: pd.DataFrame) -> Hashes:
+
+def _story_ids(behaviours: Ints, stories: Hashes) -> Hashes:
+    ids: Hashes = joined(of_words(*NAMES)[behaviours], stories) & _ID_BITS | 1
+    return ids
+
+
+def _folded_ids(members: pd.DataFrame, story_ids: Hashes, kept: Hashes) -> Hashes:
     """Each member's incident. Of each behaviour's stories from outside, only the worst stay apart.
 
     The rest become one of low severity, which `members` is changed to say.
     """
     salts = of_words(*NAMES)[members["behaviour"].to_numpy()]
-    ids: Hashes = joined(salts, members["story"].to_numpy()) & _ID_BITS | 1
+    ids = story_ids.copy()
     stories = members.groupby(ids).agg(
         behaviour=("behaviour", "first"),
         severity=("severity", "max"),
@@ -169,13 +240,14 @@ def _folded_ids(members: pd.DataFrame) -> Hashes:
         inbound=("inbound", "all"),
     )
     noise = stories[stories["inbound"] & (stories["severity"] < Severity.HIGH)]
+    noise = noise[noise["behaviour"] != INDICATORS]
     noise = noise.sort_values(["severity", "evidence"], ascending=False, kind="stable")
     each = noise.groupby("behaviour")
     most = _MOST_INBOUND[noise["behaviour"].to_numpy()]
     is_minor = (noise["severity"] == Severity.LOW) & (each["severity"].transform("size") > most)
     is_extra = (each.cumcount() >= most) | (is_minor & (each.cumcount() > 0))
     is_extra &= is_extra.groupby(noise["behaviour"]).transform("sum") > 1
-    is_folded = np.isin(ids, noise.index[is_extra.to_numpy(bool)])
+    is_folded = np.isin(ids, noise.index[is_extra.to_numpy(bool)].difference(pd.Index(kept)))
     ids[is_folded] = salts[is_folded] & _ID_BITS | 1
     members["folded"] = is_folded
     members.loc[is_folded, ["severity", "evidence"]] = 0

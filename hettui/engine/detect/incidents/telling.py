@@ -1,21 +1,24 @@
 """The facts and the words of the incidents that are to be shown."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
 from hettui.core.arrays import Floats, Ints
 from hettui.engine.detect.behaviours.base import distinct, span_text, time_in_words
+from hettui.engine.detect.behaviours.names import INDICATORS, NAMES, OUTLIERS
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
 from hettui.engine.detect.conversations import NAMED, services_of
 from hettui.engine.detect.facts import SECONDS_A_FLOW, Table
 from hettui.engine.detect.incidents.incident import SEVERAL, Incident
-from hettui.engine.detect.incidents.table import NAMES, OUTLIERS, SEVERITIES, TRAIT, IncidentTable
-from hettui.engine.detect.mutes import Loudness, Mute
+from hettui.engine.detect.incidents.table import SEVERITIES, TRAIT, IncidentTable
+from hettui.engine.detect.lists import sightings
 from hettui.engine.detect.network import Direction, Network
 from hettui.engine.detect.outliers.alerts import reasons
-from hettui.engine.detect.outliers.score import COMPONENTS
+from hettui.engine.detect.outliers.score import COMPONENTS, POINT
+from hettui.engine.detect.parameters import BEHAVIOUR_SCORE
 from hettui.engine.mapping.types import anomaly_type
 
 
@@ -33,8 +36,17 @@ def moments(times: Any, is_timed: bool) -> Any:
     return times if is_timed else times / SECONDS_A_FLOW + 1
 
 
+def iso_time(seconds: float) -> str | None:
+    """Seconds since 1970 in ISO 8601, or None if no calendar reaches them."""
+    try:
+        moment = datetime.fromtimestamp(seconds, UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 class _Story:
-    """One incident's conversations: `rows` in `network`, which may be that of the alerts."""
+    """One incident's conversations: `rows` in `network`, which may be the alerts' or sightings'."""
 
     def __init__(self, table: IncidentTable, line: Any) -> None:
         self.table = table
@@ -44,6 +56,12 @@ class _Story:
         self.is_outlier = line.behaviour == OUTLIERS
         self.network: Network = table.alerts if self.is_outlier else table.explanation.network
         self.rows: Ints = members - len(table.explained) if self.is_outlier else self.places
+        self.indicator: str | None = None
+        if line.behaviour == INDICATORS:
+            self.network = table.sightings
+            self.rows = members - table.first_sighted
+            self.indicator = table.detector.lists.sightings.texts[table.entries[self.rows[0]]]
+        self.safelisted = int(table.hidden["flows"].reindex(members).sum())
 
     def column(self, field: str) -> Any:
         return self.network[field][self.rows]
@@ -86,8 +104,12 @@ class _Story:
             end=moments(end, schema.times) if is_dated else None,
             lasted=self._lasted(end - line.first) if is_dated else "",
             summary=f"{self._subject(source)} {what}".strip(),
-            reasons=[what, *why],
-            mute=self._mute(name),
+            reasons=[what, *why, *self._partly_safelisted()],
+            name=name,
+            who=self._who(),
+            start_time=iso_time(line.first) if schema.times else None,
+            end_time=iso_time(end) if schema.times else None,
+            indicator=self.indicator,
         )
 
     def _named(self, field: str) -> str:
@@ -100,6 +122,8 @@ class _Story:
         return f"{distinct(self.column('source')):,} hosts" if source == SEVERAL else source
 
     def _components(self) -> Floats:
+        if self.indicator:
+            return np.where(np.arange(len(COMPONENTS)) == POINT, BEHAVIOUR_SCORE, 0.0)
         if self.is_outlier:
             sums: Floats = self.table.details["sums"][self.rows].sum(axis=0)
             return sums / int(self.column("flows").sum())
@@ -114,6 +138,8 @@ class _Story:
         network = self.network
         rows = self.rows
         flows = int(self.line.flows)
+        if self.indicator:
+            return [sightings.describe(network, rows, self.indicator, self._targets())]
         if self.is_outlier:
             columns = self.table.detector.columns
             details = self.table.details[rows]
@@ -152,9 +178,11 @@ class _Story:
             return time_in_words(seconds) if seconds >= 1 else "under 1 s"
         return f"{round(seconds / SECONDS_A_FLOW) + 1:,} rows"
 
-    def _mute(self, name: str) -> Mute:
+    def _partly_safelisted(self) -> list[str]:
+        words = f"its sentence and bytes take in {self.safelisted:,} more that are safelisted"
+        return [words] * bool(self.safelisted)
+
+    def _who(self) -> tuple[int | None, ...]:
         conversations: Table = self.network.table[["protocol", "service"]][self.rows]
         fields = self.column("source"), self.column("destination"), services_of(conversations)
-        who = tuple(int(keys[0]) if (keys == keys[0]).all() else None for keys in fields)
-        loudness = Loudness.RARE if self.is_outlier else BEHAVIOURS[self.line.behaviour].loudness
-        return Mute(name, who, bool(self.line.repeated), loudness is Loudness.BURST)
+        return tuple(int(keys[0]) if (keys == keys[0]).all() else None for keys in fields)

@@ -6,54 +6,42 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from rich.console import Group
-from rich.table import Table
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 from textual.widgets import Static
 
+from hettui.core.errors import HettuiError
 from hettui.core.progress import Progress
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.drift import Drift
 from hettui.engine.detect.incidents.incident import Incident
 from hettui.engine.detect.incidents.table import IncidentTable
+from hettui.engine.detect.mutes import Mute
 from hettui.engine.detect.settings import DetectSettings
-from hettui.tui import look
-from hettui.tui.dialogs.questions import Choose
+from hettui.engine.detect.triage.search import Search
+from hettui.engine.detect.triage.verdicts import NONE, TRUE, VERDICTS, read_verdicts, record
+from hettui.tui.dialogs.questions import Ask, AskPath, Choose
 from hettui.tui.panels.base import Panel
+from hettui.tui.panels.incidents import safelisting
+from hettui.tui.panels.incidents.cells import columns, evidence
 from hettui.tui.panels.incidents.tables import DriftPanel
-from hettui.tui.panels.mapping.cells import with_meaning
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.active_baseline import ActiveBaseline
-from hettui.tui.widgets.bars import sparkline
-from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.detect import (
-    circumstances_text,
     detector_cautions,
     drift_text,
-    severities_text,
+    listed_text,
     status_text,
 )
 from hettui.views.text import literal
 
-_SEVERITY_STYLES = {"high": look.ATTACK, "medium": look.WARNING, "low": look.MUTED}
 _SHOWS = ("all", "rare", "repeated")
-_COLUMNS = (
-    Col("rank", "#"),
-    Col("severity", cell=lambda row, _: Text(row["severity"], _SEVERITY_STYLES[row["severity"]])),
-    Col("behaviour"),
-    Col("source"),
-    Col("destination"),
-    Col("service", optional=True),
-    Col("flows", optional=True),
-    Col("label", optional=True),
-    Col("direction", optional=True),
-    Col("timeline", cell=lambda row, _: timeline(row["timeline"]), optional=True),
-    Col("lasted", right=True, optional=True),
+_FIND_NOTE = (
+    "Words, an address, severity=high, behaviour=beacon, verdict=none, or a filter on the flows"
+    " such as dport=22. Leave it empty to show all."
 )
 
 
@@ -72,12 +60,20 @@ class IncidentList(Panel):
 
     SETTINGS = (DetectSettings,)
     BINDINGS = [  # noqa: RUF012
-        Binding("h", "host", "host", id="incidents.host", tooltip="Open all that the source did"),
+        Binding("h", "host", "host", id="incidents.host", tooltip="Open the source's page"),
         Binding(
-            "n", "normal", "normal", id="incidents.normal", tooltip="Mute this kind and rescore"
+            "t", "verdict", "verdict", id="incidents.verdict", tooltip="Give a verdict and a note"
+        ),
+        Binding("slash", "find", "find", id="incidents.find", tooltip="Filter or search the list"),
+        Binding(
+            "n", "normal", "safelist", id="incidents.normal", tooltip="Add a line to the safelist"
         ),
         Binding(
-            "m", "mutes", "mutes", id="incidents.mutes", tooltip="List the mutes, and undo one"
+            "m",
+            "mutes",
+            "hidden",
+            id="incidents.mutes",
+            tooltip="Show the safelist, and undo a line",
         ),
         Binding("v", "show", "view", id="incidents.show", tooltip="Show all, rare or repeated"),
         Binding("d", "drift", "drift", False, id="incidents.drift", tooltip="Show the drift"),
@@ -118,13 +114,11 @@ class IncidentList(Panel):
         self.query_one("#status", Static).update(literal(status_text(findings.table)))
         moved = [f"{drift_text(drift)}. d shows it, r relearns."] if drift and drift.drifted else []
         self.query_one(Cautions).show([*detector_cautions(findings.table, None), *moved])
-        absent = set() if findings.table.detector.schema.hosts else {"source", "destination"}
-        columns = [c for c in _COLUMNS if c.name in findings.lines and c.name not in absent]
+        find = self.settings(DetectSettings).find
         table = self.query_one(FrameTable)
-        table.show(findings.lines, columns)
-        titled(
-            table, f"Incidents: {len(findings.shown):,} shown of {severities_text(findings.table)}"
-        )
+        table.empty = "No incident matches." if find else "No incident."
+        table.show(findings.lines, columns(findings.lines, findings.table))
+        titled(table, listed_text(findings.table, len(findings.shown), find))
         ids = [incident.id for incident in findings.shown]
         if kept and kept.id in ids:
             table.select(ids.index(kept.id))
@@ -141,8 +135,9 @@ class IncidentList(Panel):
         drawing = self.query_one(Drawing)
         incident = self.incident
         if self.findings and incident:
-            titled(drawing, f"{incident.name}: {with_meaning(incident.type)}")
-            drawing.show(partial(evidence, incident, self.findings))
+            timeline = (self.query_one(FrameTable).row or {}).get("timeline", [])
+            titled(drawing, incident.name)
+            drawing.show(partial(evidence, incident, self.findings.table, timeline))
         else:
             titled(drawing, "Evidence").show(lambda *_: "")
 
@@ -159,27 +154,67 @@ class IncidentList(Panel):
             self.notify("These flows have no addresses.")
         else:
             # An incident of many sources has one destination.
-            side = int(incident.mute.who[0] is None)
+            side = int(incident.who[0] is None)
             self.open_host(incident, (incident.source, incident.destination)[side] or "")
 
+    def action_find(self) -> None:
+        """Ask which incidents to list."""
+
+        def find(text: str) -> None:
+            try:
+                self.check_search(Search.parse(text))
+            except HettuiError as error:
+                Ask("Find incidents", text, str(error)).ask(find)
+            else:
+                settings = self.settings(DetectSettings)
+                self.change_settings(replace(settings, find=text.strip() or None))
+
+        Ask("Find incidents", self.settings(DetectSettings).find or "", _FIND_NOTE).ask(find)
+
+    def action_verdict(self) -> None:
+        """Ask for a verdict and then a note, and save each at once."""
+        if not (self.findings and (incident := self.incident)):
+            return
+        table = self.findings.table
+        words = (*VERDICTS, NONE)
+
+        def save(word: str, note: str | None) -> None:
+            # Not on a thread, where a quick quit or the note that follows could overtake it.
+            record(self.verdict_file, table, incident, word, note)
+            self.outdate(DetectSettings)
+
+        def decide(place: int) -> None:
+            if self._tried(partial(save, words[place], None)) and words[place] != NONE:
+                note = Ask(f"Saved as {words[place]}. A note?", incident.note, incident.summary)
+                note.ask(lambda text: self._tried(partial(save, words[place], text)))
+
+        def use(path: Path) -> None:
+            settings = self.settings(DetectSettings)
+            if self._tried(partial(read_verdicts, path)):
+                self.change_settings(replace(settings, verdicts=path.expanduser().absolute()))
+                question.ask(decide)
+
+        current = words.index(incident.verdict or TRUE)
+        question = Choose(f"Verdict on {incident.name}", words, current)
+        if self.verdict_file:
+            question.ask(decide)
+        else:
+            AskPath("Keep the verdicts in", "verdicts.json", "These flows have no file.").ask(use)
+
     def action_normal(self) -> None:
-        """Mute incidents like this one."""
-        if incident := self.incident:
-            baseline = self.active_baseline.baseline
-            self.adopt(baseline.with_mutes([*baseline.mutes, incident.mute]))
-            self.notify(f"Muted {incident.name}. m undoes it.")
+        """Add a line for the incident to the safelist."""
+        if self.findings and (incident := self.incident):
+            safelisting.safelist(self, incident, self.findings.table)
 
     def action_mutes(self) -> None:
-        """List the mutes, to undo one."""
-        baseline = self.active_baseline.baseline
+        """List the safelist's lines and the baseline's mutes, to undo one."""
 
-        def undo(place: int) -> None:
-            self.adopt(baseline.with_mutes(baseline.mutes[:place] + baseline.mutes[place + 1 :]))
+        def unmute(mute: Mute) -> None:
+            baseline = self.active_baseline.baseline
+            self.adopt(baseline.with_mutes(one for one in baseline.mutes if one != mute))
 
-        if baseline.mutes:
-            Choose("Mutes: choose one to undo", list(map(str, baseline.mutes))).ask(undo)
-        else:
-            self.notify("Nothing is muted. n mutes the incident under the cursor.")
+        if self.findings:
+            safelisting.undo(self, self.findings.table, unmute)
 
     def action_show(self) -> None:
         """Step through all, rare and repeated incidents."""
@@ -211,6 +246,23 @@ class IncidentList(Panel):
         """The settings that the baseline in force allows."""
         return self.active_baseline.usable(self.settings(DetectSettings))
 
+    def _tried(self, work: Callable[[], object]) -> bool:
+        try:
+            work()
+        except HettuiError as error:
+            self.notify(str(error), severity="error")
+            return False
+        return True
+
+    @property
+    def verdict_file(self) -> Path | None:
+        """Where the verdicts are kept."""
+        raise NotImplementedError
+
+    def check_search(self, search: Search) -> None:
+        """Refuse a search whose filter does not fit the flows."""
+        raise NotImplementedError
+
     def open_flows(self, incident: Incident) -> None:
         """Drill down to the incident's flows."""
         raise NotImplementedError
@@ -222,24 +274,3 @@ class IncidentList(Panel):
     def relearned_baseline(self, progress: Progress) -> Baseline:
         """A baseline from the flows so far, without their alerts."""
         raise NotImplementedError
-
-
-def timeline(flows: list[int], cell: int = 1) -> Text:
-    """Flows over time as a sparkline, with `cell` characters to a bin."""
-    top = max(*flows, 1)
-    return sparkline((count / top for count in flows for _ in range(cell)), look.ATTACK)
-
-
-def evidence(incident: Incident, found: Findings, width: int, height: int) -> Group:
-    """What an incident's source did, and when."""
-    reasons = Table.grid(padding=(0, 1))
-    reasons.add_column(style=look.MUTED)
-    reasons.add_column(overflow="fold", no_wrap=False)
-    for reason in incident.reasons[1:]:
-        reasons.add_row(look.BULLET, literal(reason))
-    when = [literal(circumstances_text(incident, found.table), look.MUTED)]
-    if "timeline" in found.lines:
-        flows = found.lines["timeline"].iloc[found.shown.index(incident)]
-        cell = max(min((width - 20) // len(flows), 3), 1)
-        when.append(Text.assemble(timeline(flows, cell), (f"  {incident.lasted}", look.MUTED)))
-    return Group(literal(incident.summary), reasons, *when)

@@ -12,13 +12,17 @@ from textual.binding import Binding
 from hettui.api.loading import open_flows
 from hettui.api.options import LoadOptions
 from hettui.api.watch.watcher import Watcher
+from hettui.core.errors import SettingError
 from hettui.core.progress import Progress
 from hettui.engine.detect.analysis import incident_table, relearn
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.incidents.incident import Incident
 from hettui.engine.detect.incidents.telling import tell
+from hettui.engine.detect.lists.checking import UserLists
 from hettui.engine.detect.recent import RecentFlows
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
+from hettui.engine.detect.triage.search import Search, chosen
+from hettui.engine.detect.triage.verdicts import in_force, judged, read_verdicts, verdict_file
 from hettui.tui.panels.incidents.listing import Findings, IncidentList
 from hettui.tui.panels.incidents.tables import TablesPanel
 from hettui.tui.panels.pacing import Pacer
@@ -36,6 +40,7 @@ class LiveSession:
 
     def __init__(self, path: Path, options: LoadOptions) -> None:
         self.path = path
+        self.given = path
         self.options = options
         self.recent = RecentFlows()
         self.notes: deque[str] = deque()
@@ -60,7 +65,11 @@ class LiveSession:
             self._listed = settings, baseline
             if is_same or table is None or not watcher.monitor:
                 return None
-            shown = tell(table, table.ranked(settings.show)[: settings.budget])
+            saved = read_verdicts(verdict_file(settings.verdicts, [self.given]))
+            standing = in_force(table, saved)
+            shown = chosen(
+                table, settings, standing, lambda ids: judged(tell(table, ids), standing), _no_flows
+            )
             return Findings(table, shown, incident_table(shown), watcher.monitor.drift)
 
     def redraw(self) -> None:
@@ -80,11 +89,12 @@ class LiveSession:
     def _tuned(self, settings: WatchSettings, baseline: Baseline) -> Watcher:
         """A watcher with these. It starts again only if the log still holds all that was read."""
         old = self._watcher
-        if old and old.baseline is baseline and old.settings == settings:
+        is_listed = old and (self._listed or old.lists == UserLists.of(settings))
+        if old and old.baseline is baseline and old.settings == settings and is_listed:
             return old
         if old and not old.log.can_be_read_again:
             old.rescore_with(settings, baseline)
-            self.notes.append("The log has been rotated, so earlier outliers are not rescored.")
+            self.notes.append("The log has been rotated, so earlier flows are not rescored.")
             return old
         watcher = Watcher(self.path, settings, self.options, baseline, self.notes.append)
         watcher.start()
@@ -96,14 +106,18 @@ class LiveSession:
         return watcher
 
 
+def _no_flows(where: str) -> list[int]:
+    raise SettingError(f"A live log's flows are not kept, so {where} cannot be looked for.")
+
+
 class LivePanel(IncidentList):
     """Lists a live log's incidents as they open and change."""
 
     HELP = (
         "The log is read from the top and then followed, through rotation and truncation. Flows"
-        " are scored as they arrive. A mute, a new baseline or a new threshold reads it again."
+        " are scored as they arrive. A new safelist, baseline or threshold reads it again."
         " Once it has been rotated they apply to later flows, and the earlier incidents stay."
-        " Enter and h show what the latest flows hold. Nothing is saved: `hettui watch` does that."
+        " Enter and h show what the latest flows hold. Only `hettui watch` saves its place."
     )
     BINDINGS = [  # noqa: RUF012
         Binding("space", "pause", "pause", id="incidents.pause", tooltip="Pause or go on")
@@ -158,6 +172,16 @@ class LivePanel(IncidentList):
         (self.pacer.pause if going else self.pacer.play)()
         self.notify("Paused. No flow is lost." if going else "Watching.")
 
+    @property
+    def verdict_file(self) -> Path | None:
+        """Where the verdicts are kept."""
+        return verdict_file(self.settings(DetectSettings).verdicts, [self.path])
+
+    def check_search(self, search: Search) -> None:
+        """Refuse a filter on the flows."""
+        if search.where:
+            _no_flows(search.where)
+
     def open_flows(self, incident: Incident) -> None:
         """Drill down to the incident's flows."""
         if found := self.findings:
@@ -165,7 +189,7 @@ class LivePanel(IncidentList):
 
     def open_host(self, incident: Incident, host: str) -> None:
         """Drill down to all that the host did."""
-        source, destination, _ = incident.mute.who
+        source, destination, _ = incident.who
         self._open(f"Host {host}", lambda: self._recent.of_host(source or destination))
 
     def relearned_baseline(self, progress: Progress) -> Baseline:

@@ -1,7 +1,6 @@
 """The incidents of the open dataset."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,11 @@ from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.evaluation import Evaluation
 from hettui.engine.detect.incidents.incident import Incident
 from hettui.engine.detect.learning import learn
+from hettui.engine.detect.settings import DetectSettings
+from hettui.engine.detect.triage.search import Search
+from hettui.engine.detect.triage.verdicts import verdict_file
+from hettui.flows.filters.conditions import compiled
+from hettui.flows.filters.syntax import parse
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.base import WRITING
 from hettui.tui.panels.host import HostPanel
@@ -33,8 +37,11 @@ class IncidentsPanel(IncidentList):
         " the other flows are scored as outliers by how rare their values are. Labels play no part."
         " An incident holds all its flows, and * stands for several hosts or services. The list is"
         " in order of severity, and the budget only shortens it.\n\n"
-        "A baseline of known-good traffic makes the scores much sharper. Mutes are saved with it,"
-        " and are lost on quitting unless you save it."
+        "A verdict is saved at once, and marks its incident: ! is true, a tick harmless, and ? to"
+        " check. The safelist is a text file of filters, whose flows raise no alert. It and a list"
+        " of indicators are among the settings.\n\n"
+        "A baseline of known-good traffic makes the scores much sharper. It is lost on quitting"
+        " unless you save it."
     )
     BINDINGS = [  # noqa: RUF012
         Binding(
@@ -55,9 +62,8 @@ class IncidentsPanel(IncidentList):
         flows = self.flows
 
         def work(progress: Progress) -> tuple[DetectResult, Findings]:
-            listing = {"budget": settings.budget, "show": settings.show}
-            if old and old.baseline is baseline and replace(old.settings, **listing) == settings:  # type: ignore[arg-type]
-                result = replace(old, settings=settings)
+            if old and old.is_scored_with(settings, baseline):
+                result = old.listed(settings)
             else:
                 result = detect(flows, settings, progress, baseline)
             return result, Findings(result.table, result.shown, result.incidents, result.drift)
@@ -67,6 +73,15 @@ class IncidentsPanel(IncidentList):
     def _arrived(self, done: tuple[DetectResult, Findings]) -> None:
         self.result = done[0]
         self.draw(done[1])
+
+    @property
+    def verdict_file(self) -> Path | None:
+        """Where the verdicts are kept."""
+        return verdict_file(self.settings(DetectSettings).verdicts, self.flows.origin.given)
+
+    def check_search(self, search: Search) -> None:
+        """Refuse a search whose filter does not fit the flows."""
+        compiled(parse(search.where), self.flows, any_class=False)
 
     def open_flows(self, incident: Incident) -> None:
         """Drill down to the incident's flows."""
@@ -88,10 +103,8 @@ class IncidentsPanel(IncidentList):
             "Mark a stretch of this file as known-good": self._mark,
             "Read known-good traffic or a saved baseline": self._ask_for_file,
             "Relearn from this file, leaving out its alerts": self.action_relearn,
-            "Save the baseline and the mutes": self._save,
-            "Forget the baseline, and keep the mutes": lambda: self.adopt(
-                Baseline(None, known.mutes)
-            ),
+            "Save the baseline": self._save,
+            "Forget the baseline": lambda: self.adopt(Baseline(None, known.mutes)),
         }
         Choose("Baseline", list(wishes)).ask(lambda place: list(wishes.values())[place]())
 
@@ -170,4 +183,4 @@ class IncidentsPanel(IncidentList):
 
             self.run(lambda _: baseline.save(path, inputs), saved, slot=f"{WRITING}{path}")
 
-        ask_where_to_save(self, "Save the baseline and the mutes", "network.baseline", save)
+        ask_where_to_save(self, "Save the baseline", "network.baseline", save)

@@ -1,0 +1,1 @@
+"""The user's lists: a safelist hides flows, and indicators raise incidents."""
