@@ -199,7 +199,7 @@ class EvaluatePanel(Panel):
 
     def action_add(self) -> None:
         by_name_note = (
-            "module:Class or file.py:Name, with any parameters, as in\n"
+            "module:Class or file.py:Name, with any parameters, as in "
             "sklearn.svm:OneClassSVM(nu=0.1). Or a built-in name, or one of PyOD's."
         )
         file_note = "The columns row (from 1) and score (high for anomalies)."
