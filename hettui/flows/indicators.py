@@ -25,6 +25,7 @@ _COMMENT = re.compile(r"^\s*(?:[#;!]|//).*|\s(?:#|//).*")
 _DELIMITER = re.compile(r"[\t,;]|(?<!\|)\|(?!\|)")
 _DEFANGED = re.compile(r" ?[\[({](\.|dot|:|://|/)[\])}] ?|\\(\.)")
 _IPV4 = re.compile(r"(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})(?:/(\d\d?)|:\d+)?", re.ASCII)
+_DOTTED = re.compile(r"(\d+\.){3}[\d./]*\d")
 _WILDCARD = re.compile(r"((?:\d+\.){1,3})\*(?:\.\*)*")
 _RANGE = re.compile(r"([\d.]+\d|[\da-f:]+) ?(?:-|\.\.) ?([\d.]+|[\da-f:]+)")
 _URL = re.compile(r"(?:[a-z]+://(?:[^/@]*@)?|\|\|)?(\[[\da-f:.]+\]|[^/:?^]+)(?::\d+)?([/?^].*)?")
@@ -147,14 +148,11 @@ def _entries(lines: list[str], file: str) -> Iterator[Indicator]:
                 is_first = False
                 if columns := _listing_columns(cells):
                     continue
-                if len(headings := _cells(comment.lstrip("# "))) == len(cells) > 1:
+                headings = _cells(comment.lstrip("# "))
+                if len(headings) == len(cells) > 1 and " " not in "".join(headings):
                     columns = _listing_columns(headings)
             chosen = [cells[place] for place in columns if place < len(cells)]
-            if columns and any(chosen):
-                for cell in filter(None, chosen):
-                    yield from _on_line([cell], number) if cell not in ("-", "n/a") else []
-            else:
-                yield from _on_line(cells, number)
+            yield from _on_line(chosen, number, True) if any(chosen) else _on_line(cells, number)
         except (ValueError, csv.Error) as error:
             fix = "Correct it, or start the line with #"
             raise InputError(f"{whole.strip()[:60]!r} {error}", fix, file, number) from None
@@ -177,17 +175,20 @@ def _listing_columns(cells: list[str]) -> list[int]:
     ]
 
 
-def _on_line(cells: list[str], line: int) -> list[Indicator]:
+def _on_line(cells: list[str], line: int, is_headed: bool = False) -> list[Indicator]:
     """A line's entries. Whatever else stands beside them is taken for a remark."""
     if len(cells) == 1 and (alone := _indicator(cells[0], line)):
         return [alone]
-    found = [one for cell in cells for one in _in_cell(cell, line)]
-    if len({entry.span is None for entry in found}) > 1 and len(cells) > 1:
-        raise ValueError("has an address and a name, and no heading such as ip or domain above")
-    words = cells[0].split()
-    if words and words[0] in _SINKHOLES and len(words) > 1:
+    each = [_in_cell(cell, line) for cell in cells if cell]
+    found = [entry for entries in each for entry in entries]
+    has_name = not all(entry.span for entry in found)
+    is_plain = all(each) and not any(entry.span for entry in found)
+    if has_name and sum(map(bool, each)) > 1 and not (is_headed or is_plain):
+        raise ValueError("has a name that may be a remark, and no heading such as ip or domain")
+    words = " ".join(cells).split()
+    if words[0] in _SINKHOLES and len(cells) == 1:
         return [entry for entry in found if not entry.span]
-    is_broken = any(re.fullmatch(r"(\d+\.){3}\S*", c) and not _indicator(c, line) for c in cells)
+    is_broken = any(_DOTTED.fullmatch(word) and not _indicator(word, line) for word in words)
     if is_broken or not (found or any(map(_FILE_HASH.fullmatch, cells))):
         raise ValueError("is no address, network or domain")
     return found

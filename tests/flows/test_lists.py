@@ -49,6 +49,8 @@ def log():
         "#fields\tindicator\tindicator_type\tmeta.source\n203.0.113.7\tIntel::ADDR\tabuse.ch\n"
         "evil.example\tIntel::DOMAIN\tabuse.ch",
         "2024-03-04 10:00:00,203.0.113.7,443,botnet\n2024-03-04,evil.example,80,",
+        "# ip list, updated daily\n5.5.5.5,203.0.113.7\nother.example,evil.example",
+        "ip,hostname\n203.0.113.7,laptop\n-,evil.example",
         "5.5.5.5, 203.0.113.7\nother.example evil.example",
     ],
 )
@@ -61,7 +63,16 @@ def test_a_list_as_people_save_it(log, tmp_path, content):
 
 @pytest.mark.parametrize(
     "line",
-    ["203.0.113.700", "10.0.0", "10.0.0.0/33", "evil", "1.1.1.1,abuse.ch", "1.1.1.1,2.2.2.222.2"],
+    [
+        "203.0.113.700",
+        "10.0.0",
+        "10.0.0.0/33",
+        "evil",
+        "1.1.1.1,abuse.ch",
+        "evil.example,malware,abuse.ch",
+        "1.1.1.1 1.1.1.999",
+        "1.1.1.1,2.2.2.222.2",
+    ],
 )
 def test_a_bad_line_is_named(tmp_path, line):
     (tmp_path / "list").write_text(f"# list\r\n\r\n{line}\r\n1.1.1.1\r\n")

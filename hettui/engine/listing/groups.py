@@ -114,7 +114,7 @@ def group_table(flows: Flows, by: Sequence[str], progress: Progress = silent) ->
     names = {
         name: _free(name, keys) for name in ("flows", "bytes", *_ENDS, "timeline", "first", "last")
     }
-    has_classes = flows.labelled and all(key.column is not CLASS for key in keys.values())
+    by_class = any(k.column is CLASS or k.column.name == flows.origin.label for k in keys.values())
     has_buckets = any(key.column.kind is Kind.TIME for key in keys.values())
     missing = partial(np.full, len(grouping), np.nan)
     size = numbers_named(flows, "bytes")
@@ -127,7 +127,7 @@ def group_table(flows: Flows, by: Sequence[str], progress: Progress = silent) ->
     for name, (alias, role) in _ENDS.items():
         if (end := aliased(alias, flows)) and all(k.column.role is not role for k in keys.values()):
             jobs[name] = partial(grouping.hosts, end[0])
-    if has_classes:
+    if flows.labelled and not by_class:
         jobs["shares"] = partial(_shares, grouping)
     results = flows.runner.here.run(call, [(job,) for job in jobs.values()], "Adding up", progress)
     found = dict(zip(jobs, results, strict=True))
