@@ -19,7 +19,7 @@ def named_inputs(words: Sequence[str]) -> list[dict[str, Any]]:
     """What a command reads, for its JSON. A stream has no size, and large data no checksum."""
     try:
         with naming_os_errors():
-            files = list_files([Path(one) for one in Step.of_words(words).files])
+            files = list_files([Path(one) for one in _read_by(Step.of_words(words))])
             stamps = stamps_of(files)
     except HettuiError:
         return []  # the command says what is wrong
@@ -34,3 +34,8 @@ def named_inputs(words: Sequence[str]) -> list[dict[str, Any]]:
                 line["sha256"] = sha256_of(file.path, stamp, silent)
         lines.append(line)
     return lines
+
+
+def _read_by(step: Step) -> list[str]:
+    """Verdicts change no number, and their file need not exist."""
+    return step.without("verdicts").files

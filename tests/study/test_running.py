@@ -130,6 +130,7 @@ def test_changed_missing_and_new_files_are_all_named_before_any_work(home, cli):
         ("map", "scheduler = 'local'", "--allow scheduler"),
         ("overlap", "export = '../../escaped.csv'", "--allow writes"),
         ("detect", "save_baseline = 'HOME/escaped.csv'", "--allow writes"),
+        ("detect", "verdict = '1=true'\nverdicts = 'escaped.json'", "no setting verdict"),
         ("overlap", "output = 'escaped.csv'", "no setting output"),
         ("overlap", "study = 'escaped.csv'", "no setting study"),
         ("overlap", "tolerence = 0.1", "Try tolerance"),
@@ -223,3 +224,12 @@ def test_absent_datasets_are_skipped_and_said_so(home, cli, no_drawing):
     assert "skipped: kdd was not found" in done.err
     assert "skipped, 1 done" in done.err
     assert "kdd was not found" in Path("out/report.html").read_text()
+
+
+def test_verdicts_go_with_the_study_and_no_others_get_in(home, cli, no_drawing):
+    cli("detect", FLOWS, "--study", "study.toml")
+    cli("detect", FLOWS, "--verdict", "1=true", "--note", "Ours.", "--study", "study.toml")
+    cli("detect", FLOWS, "--verdict", "2=harmless", "--note", "Later.")
+    assert hettui.run("study.toml", "out").tally == "2 done"
+    before, after = (path.read_text() for path in sorted(Path("out").glob("*/result.json")))
+    assert ("Ours." in before, "Ours." in after, "Later." in after) == (False, True, False)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.overlap.settings import OverlapSettings
@@ -116,3 +117,25 @@ async def test_an_export_names_its_inputs(home):
         await user.type("o.json")
         await user.press("enter")
     assert json.loads(Path("o.json").read_text())["inputs"][0]["file"] == "flows.csv"
+
+
+async def test_verdicts_and_the_safelist_go_with_the_study(home, cli, tmp_path, monkeypatch):
+    cli("sample", "-o", "log.csv")
+    cli("detect", "log.csv", "--verdict=1=true", "--note=Seen by me")
+    Path("safe.txt").write_text("dport=123\n")
+    async with workbench("log.csv") as user:
+        user.app.preferences.change(DetectSettings(safelist=home / "safe.txt"))
+        await user.press("6", "A", "enter", "enter")
+    moved = shutil.move(home, tmp_path / "co-author")
+    monkeypatch.chdir(moved)
+    Path("safe.txt").write_text("dport=123\ndport=5353\n")
+    async with workbench("study.toml", size=(120, 40)) as user:
+        assert "Seen by me" in user.text
+        assert user.app.preferences.settings(DetectSettings).safelist == Path(moved, "safe.txt")
+
+
+async def test_a_study_cannot_aim_a_key_at_a_new_file(home):
+    lines = ["version = 1", "[workbench]", "data = 'flows.csv'"]
+    Path("study.toml").write_text("\n".join([*lines, "settings.detect.safelist = '../.profile'"]))
+    async with workbench("study.toml") as user:
+        assert user.app.preferences.settings(DetectSettings).safelist is None

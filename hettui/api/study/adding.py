@@ -8,12 +8,15 @@ from pathlib import Path
 
 import tomlkit
 
+from hettui.api.study.beside import copied_verdicts
 from hettui.api.study.file import Checksum, Document, Study, editing, inline, table_of
 from hettui.api.study.inputs import Inputs
 from hettui.api.study.step import OF_STEP, Step
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.core.saving import check_target, is_stream
+
+_SHOW_VERDICTS = ("detect", "report")
 
 
 class NewStep:
@@ -25,7 +28,9 @@ class NewStep:
     def __init__(
         self, path: Path, words: Sequence[str], written: Mapping[str, Path], progress: Progress
     ) -> None:
-        typed = Step.of_words(words)
+        given = Step.of_words(words)
+        typed = given.without("verdicts")  # which the command may yet write
+        self._given = given
         check_target(path, typed.files)
         self._inputs = inputs_of(path, typed.files)
         self._read = typed.files
@@ -48,19 +53,29 @@ class NewStep:
             path.name: _sha256(inputs, str(path.absolute()), progress)
             for path in self._written.values()
         }
+        step = self._with_verdicts()
         with editing(inputs.study.path, self._read) as (study, document):
             record_inputs(document, checksums)
-            is_new = self._step not in study.steps
+            is_new = step not in study.steps
             if is_new:
-                _append(document, replace(self._step, name=_free_name(study, self._step.command)))
-            place = (*study.steps, self._step).index(self._step)
+                _append(document, replace(step, name=_free_name(study, step.command)))
+            place = (*study.steps, step).index(step)
             table = document["steps"][place]
             if note not in (noted := table.get("note", "")):
                 table["note"] = f"{noted} {note}".strip()
             if wrote and wrote != table.get("wrote"):
                 table["wrote"] = inline(wrote)
         said = "is now" if is_new else "was already"
-        return f"{self._step.command} {said} step {place + 1} of {study.path}"
+        return f"{step.command} {said} step {place + 1} of {study.path}"
+
+    def _with_verdicts(self) -> Step:
+        """They get no checksum, since they change no number and are added to later."""
+        step = self._step
+        files = [Path(str(one)) for one in self._given.options.get("verdicts", ())]
+        if not files and step.command in _SHOW_VERDICTS:
+            files += filter(None, [copied_verdicts(self._inputs.study, self._given.data)])
+        names = tuple(self._inputs.name_of(str(file)) for file in files if file.is_file())
+        return replace(step, options={**step.options, "verdicts": names}) if names else step
 
     def _name_of(self, given: str, progress: Progress) -> str:
         """A file that an earlier step wrote is named for that step, so it need not be handed on."""

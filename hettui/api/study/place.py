@@ -1,6 +1,7 @@
 """Where the workbench was left: a study's `[workbench]` table, and the files saved beside it."""
 
 import hashlib
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from hettui.api.study.adding import inputs_of, record_inputs, require_text
+from hettui.api.study.beside import beside, files_folder
 from hettui.api.study.file import (
     Checksum,
     Document,
@@ -32,9 +34,8 @@ from hettui.engine.models.fitting import Trained
 from hettui.engine.models.storage import load_model, save_model
 from hettui.version import VERSION
 
-_EDITED = ("safelist", "verdicts")
+_EDITED = ("safelist", "indicators", "verdicts")
 """Files that change as the work goes on, and so have no checksum here."""
-_NOT_TRAINED_ON = ("baseline", "indicators", *_EDITED)
 _SEVERAL_DATASETS = ("compare-mappings", "transfer", "evaluate")
 _PARTS = ("panel", "settings", "models")
 _MODEL_FILE = re.compile(r"[a-z-]+-[0-9a-f]{12}\.model")
@@ -87,7 +88,9 @@ def read_place(path: Path, progress: Progress) -> Place:
     for section, step in named.settings.items():
         here = located(step)
         left_out += [f"{Path(one).name} is code, and was left out." for one in here.code]
-        settings[section] = _without(here, *(["model", "detector"] if here.code else []))
+        usable = _with_edited_files(here)
+        left_out += [f"No {one} file was found." for one in here.options.keys() - usable.options]
+        settings[section] = usable.without("model", "detector") if here.code else usable
     models = {}
     checksums = inputs.summed(_trained_on(named).files, progress)
     for name in seconds:
@@ -97,7 +100,7 @@ def read_place(path: Path, progress: Progress) -> Place:
             models[name] = KeptModel(load_model(file), seconds[name], file)
         except InputError:
             left_out.append(f"No saved {name} fits this data and these settings.")
-    opened = _without(located(named.opened), "scheduler")
+    opened = located(named.opened).without("scheduler")
     return Place(opened, named.panel, settings, models, tuple(left_out))
 
 
@@ -107,7 +110,7 @@ def save_place(path: Path, place: Place, progress: Progress) -> None:
     study = inputs.study
 
     def named(step: Step) -> Step:
-        result = step.with_files(lambda given: [inputs.name_of(given)])
+        result = _with_edited_files(step).with_files(lambda given: [inputs.name_of(given)])
         require_text(result.words)
         return result
 
@@ -134,17 +137,6 @@ def save_place(path: Path, place: Place, progress: Progress) -> None:
     _remove_replaced(study, models)
 
 
-def beside(study: Study, name: str) -> Path:
-    """A free path in the study's own folder of files, which is made if need be."""
-    folder = files_folder(study)
-    if folder.is_symlink():
-        raise InputError("is a link, which could lead anywhere", "Remove it", str(folder))
-    with naming_write_errors(folder):
-        folder.mkdir(exist_ok=True)
-        (folder / name).unlink(missing_ok=True)  # a link in its place would be written through
-    return folder / name
-
-
 def _named_place(study: Study) -> Place:
     """As the study has it. One that only commands have written is left at its last step."""
     table = study.workbench
@@ -159,7 +151,7 @@ def _named_place(study: Study) -> Place:
         alike = {one.command: replace(one, data=()) for one in steps if one.data == last.data}
         takes_each = last.command in _SEVERAL_DATASETS or "each" in last.options
         opened = replace(last, data=last.data[:1] if takes_each else last.data)
-        place = Place(_without(opened, "detector", "model"), last.command, alike)
+        place = Place(opened.without("detector", "model"), last.command, alike)
     if not place.opened.data:
         raise ValueError("it names no data to open")
     return place
@@ -167,20 +159,18 @@ def _named_place(study: Study) -> Place:
 
 def _pinned(place: Place) -> list[str]:
     steps = (place.opened, *place.settings.values())
-    return [name for step in steps for name in _without(step, *_EDITED).files]
+    return [name for step in steps for name in step.without(*_EDITED).files]
 
 
 def _trained_on(place: Place) -> Step:
-    return _without(place.opened, *_NOT_TRAINED_ON)
+    return place.opened.without("baseline", *_EDITED)
 
 
-def _without(step: Step, *names: str) -> Step:
-    return replace(step, options={k: one for k, one in step.options.items() if k not in names})
-
-
-def files_folder(study: Study) -> Path:
-    """Where the workbench saves a study's models and baselines."""
-    return study.folder / f"{study.path.stem}-files"
+def _with_edited_files(step: Step) -> Step:
+    """Without those that are absent or empty, or a key could write wherever a study says."""
+    paths = {name: Path(str(one)) for name in _EDITED for one in step.options.get(name, ())}
+    usable = [name for name, one in paths.items() if os.path.isfile(one) and one.stat().st_size]  # noqa: PTH113
+    return step.without(*(paths.keys() - usable))
 
 
 def _model_file(study: Study, name: str, place: Place, data: Mapping[str, Checksum]) -> Path:

@@ -95,6 +95,10 @@ class Step:
         }
         return replace(self, data=data, options=options)
 
+    def without(self, *names: str) -> "Step":
+        """The same step, with none of these options."""
+        return replace(self, options={k: one for k, one in self.options.items() if k not in names})
+
     def settings(self, kind: type[S]) -> S:
         """Those of its options that belong to `kind`, checked as on the command line."""
         values: dict[str, Any] = {}

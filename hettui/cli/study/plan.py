@@ -5,8 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 
+from hettui.api.study.beside import local_verdicts
 from hettui.api.study.inputs import Absent, Inputs
 from hettui.api.study.step import NEVER, OF_STEP, Step
 from hettui.cli.study.recording import groups_of, written_options
@@ -77,11 +79,13 @@ class Planner:
             for name in names
             if name in step.options
         }
-        here = replace(here, options={**here.options, **targets})
+        # Or the verdicts that this user keeps on the same log would get into the result.
+        no_verdicts = {"verdicts": (os.devnull,)} if local_verdicts(here.data) else {}
+        short = {one: self._short(one) for one in (*here.files, *chain(*targets.values()))}
+        here = replace(here, options={**no_verdicts, **here.options, **targets})
         settings = {name: here.settings(kind) for name, kind in groups.items()}
         written = {Path(one).name: Path(one) for files in targets.values() for one in files}
         paths = list(map(Path, here.data))
-        short = {one: self._short(one) for one in (*here.files, *map(str, written.values()))}
         return Call(step, command, folder, paths, settings, written, short, " ".join(absent))
 
     def _short(self, path: str) -> str:

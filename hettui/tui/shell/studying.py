@@ -9,11 +9,13 @@ from hettui.api.detect import open_baseline
 from hettui.api.loading import open_flows
 from hettui.api.options import LoadOptions
 from hettui.api.study.adding import NewStep
+from hettui.api.study.beside import beside, copied_verdicts, files_folder
 from hettui.api.study.file import Study
-from hettui.api.study.place import Place, beside, files_folder, read_place, save_place
+from hettui.api.study.place import Place, read_place, save_place
 from hettui.api.study.step import Step
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
+from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.report.inputs import with_short_names
 from hettui.readers.io.files import list_files, naming_os_errors, stamps_of
@@ -83,11 +85,17 @@ def place_keeper(workbench: Host, dataset: Dataset, path: Path) -> Callable[[Pro
     compared = dataset.comparison
     is_current = compared.settings == workbench.preferences.settings(CompareSettings)
     models = compared.models if is_current else {}
+    detect = workbench.preferences.settings(DetectSettings)
     settings = workbench.preferences.in_force()
 
     def keep(progress: Progress) -> None:
         _require_unchanged(dataset)
         _save_baseline(dataset, path)
+        if not detect.verdicts:
+            copy = copied_verdicts(Study.read(path, or_new=True), dataset.source.paths)
+            settings[detect.SECTION] = Step.of_words(
+                ["", *replace(detect, verdicts=copy).arguments()]
+            )
         files = {"test": compared.test_path, "baseline": dataset.active_baseline.saved_at}
         words = [f"--{option}={file}" for option, file in files.items() if file]
         opened = Step.of_words(dataset.source.command("", *words))

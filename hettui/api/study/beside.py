@@ -1,0 +1,49 @@
+"""The folder beside a study, for what would otherwise stay on one machine or in one session."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from hettui.api.study.file import Study
+from hettui.core.errors import InputError
+from hettui.core.saving import naming_write_errors, saving
+from hettui.engine.detect.triage.verdicts import verdict_file
+from hettui.readers.io.files import naming_os_errors
+
+
+def files_folder(study: Study) -> Path:
+    """Where a study's models, baselines and verdicts are saved."""
+    return study.folder / f"{study.path.stem}-files"
+
+
+def beside(study: Study, name: str) -> Path:
+    """A free path in the study's folder of files, which is made if need be."""
+    folder = files_folder(study)
+    if folder.is_symlink():
+        raise InputError("is a link, which could lead anywhere", "Remove it", str(folder))
+    with naming_write_errors(folder):
+        folder.mkdir(exist_ok=True)
+        (folder / name).unlink(missing_ok=True)  # a link in its place would be written through
+    return folder / name
+
+
+def local_verdicts(data: Sequence[str | Path]) -> Path | None:
+    """The verdicts on this data in the user's state folder, if there are any."""
+    file = verdict_file(None, data)
+    return file if file and file.is_file() else None
+
+
+def copied_verdicts(study: Study, data: Sequence[str | Path]) -> Path | None:
+    """A copy of `local_verdicts` that goes with the study.
+
+    It is named for what was copied, so a copy that has since gained verdicts is never replaced.
+    """
+    if not (local := local_verdicts(data)):
+        return None
+    with naming_os_errors():
+        content = local.read_bytes()
+    copy = files_folder(study) / f"verdicts-{hashlib.sha256(content).hexdigest()[:8]}.json"
+    if not copy.is_file():
+        with saving(beside(study, copy.name)) as file:
+            file.write(content)
+    return copy
