@@ -73,7 +73,7 @@ class PlainOutput(Settings):
             _print_in_colour(view)
         elif format in TEXT_FORMATS:
             for text in text_pieces(view, format):
-                write_out(text)
+                write_out(_as_stdout_allows(text) if format == "table" else text)
         else:
             for piece in file_pieces(view, self.kind, width=width):
                 write_out(piece)
@@ -119,6 +119,12 @@ def write_out(data: str | bytes) -> None:
         raise
     except OSError as error:
         raise InputError(f"the output cannot be written ({error.strerror})") from error
+
+
+def _as_stdout_allows(table: str) -> str:
+    """With plain rules where stdout is not Unicode, as Rich draws them on such a terminal."""
+    is_unicode = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+    return table if is_unicode else table.replace("─", "-").replace("±", "~")
 
 
 def note(message: str) -> None:

@@ -392,3 +392,9 @@ def test_closed_streams_do_not_matter_to_a_command_that_writes_a_file():
 def test_a_reader_that_stops_early_ends_the_command_quietly():
     done = shell("hettui sample --rows 20000 | head -1")
     assert (done.stdout.count("\n"), done.stderr) == (1, "")
+
+
+def test_a_table_has_plain_rules_on_an_ascii_output():
+    done = shell("export PYTHONIOENCODING=ascii; hettui flows flows.csv")
+    assert "-----" in done.stdout
+    assert "\\u" not in done.stdout
