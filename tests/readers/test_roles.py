@@ -386,3 +386,10 @@ def test_a_lone_port_is_the_destinations(load):
 def test_a_time_of_day_is_found_with_no_header(load):
     flows = load("0:00:05,1,2,192.0.2.1,192.0.2.2,12:00:00\n" * 3)
     assert list(seconds(flows, Role.TIME)) == [43_200] * 3
+
+
+@pytest.mark.parametrize("name", ["domain", "requested_server_name", "tls.sni", "HTTP_HOST"])
+def test_a_column_of_server_names_is_the_domain(load, name):
+    flows = load(f"source.domain,{name},bytes\n" + "pc.example,www.example,60\npc.example,,60\n")
+    assert flows.with_role(Role.DOMAIN).name == name
+    assert not load(f"{name},bytes\nWORKGROUP,60\n").with_role(Role.DOMAIN)

@@ -26,6 +26,11 @@ _CLOCKS = {"time", "date", "seen", "at", "in", "total", *UNIT_WORDS}
 _INDEX = re.compile(r"unnamed: 0(\.\d+)*|__index_level_\d+__", re.IGNORECASE)
 _DAY_ALONE = r"\d\d?(\.0)?|(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _PAST_ONE = r"(?!0?0:)\d\d?:\d\d:\d\d(\.\d+)?"  # an earlier time of day may be a duration
+_DOMAIN = re.compile(
+    r"(tls|ssl|quic|requested|url|dst|dest|destination|server)*(domain(name)?|fqdn|sni|servername)"
+    r"|httphost(name)?"
+)
+_HOST_NAME = r"([\w-]+\.)+[a-z][a-z\d-]+\.?"
 _MOST_NAMELESS = 20  # among more, some pair would fit by chance
 _Test = Callable[[Appearance], bool]
 
@@ -79,6 +84,7 @@ def infer_roles(roles: Roles, looks: Mapping[str, Appearance]) -> None:
     inference.counts("bytes", BYTES)
     inference.counts("packets", PACKETS)
     inference.identifiers()
+    inference.domain()
     inference.testbed()
     inference.sizes_by_value()
 
@@ -220,6 +226,11 @@ class _Inference:
                     self.roles.give(name, Role.IDENTIFIER, "its name, and no value repeats")
             elif said and said <= {"count", "row", "flow"} and look.counts_rows:
                 self.roles.give(name, Role.IDENTIFIER, "it counts the rows")
+
+    def domain(self) -> None:
+        for name in self.roles.open:
+            if _DOMAIN.fullmatch(key(name)) and self.looks[name].mostly(_HOST_NAME):
+                self.roles.give(name, Role.DOMAIN, "its name, and it holds host names")
 
     def testbed(self) -> None:
         """Other addresses and times say where and when, and not what a flow did."""
