@@ -109,3 +109,12 @@ def test_json_names_every_input_without_this_machines_folders(home, cli, tmp_pat
     monkeypatch.setattr(provenance, "_MOST_SUMMED_IN_PASSING", 1000)
     large = json.loads(cli("overlap", FLOWS, "--format", "json").out)["inputs"]
     assert large == [{"file": FLOWS, "bytes": Path(FLOWS).stat().st_size, "sha256": None}]
+
+
+def test_a_step_is_set_apart_from_a_table_that_follows(home, cli):
+    cli("overlap", FLOWS, "--study", "study.toml")
+    Path("study.toml").write_text(Path("study.toml").read_text() + "\n[mine]\na = 1\n")
+    cli("overlap", FLOWS, "--top=2", "--study", "study.toml", "--step-note", "Two.")
+    text = Path("study.toml").read_text()
+    assert 'note = "Two."\n\n[mine]' in text
+    assert "\n\n\n" not in text

@@ -65,6 +65,8 @@ class NewStep:
                 table["note"] = f"{noted} {note}".strip()
             if wrote and wrote != table.get("wrote"):
                 table["wrote"] = inline(wrote)
+            if is_new:
+                _set_apart(document)
         said = "is now" if is_new else "was already"
         return f"{step.command} {said} step {place + 1} of {study.path}"
 
@@ -128,4 +130,12 @@ def _append(document: Document, step: Step) -> None:
     table.update(table_of({"data": step.data, **step.options}))
     document.setdefault("steps", tomlkit.aot())
     document["steps"].append(table)
-    table.trivia.indent = "\n"  # a blank line above it
+
+
+def _set_apart(document: Document) -> None:
+    """Give the last step a blank line: below it if there is one above already, and else above."""
+    *earlier, last = document["steps"]
+    if earlier and earlier[-1].as_string().endswith("\n\n"):
+        last.add(tomlkit.nl())
+    else:
+        last.trivia.indent = "\n"
