@@ -24,6 +24,7 @@ def arguments():
     parts = ("small", "large", "shapes")
     wide.add_argument("--parts", nargs="+", choices=parts, help="print only these tables")
     wide.add_argument("--rows", type=int, help="the rows of the large input")
+    wide.add_argument("--quick", action="store_true", help="repeat only work of under 0.5 s")
     options = vars(parser.parse_args())
     names = options.pop("names")
     if set(names) - set(KNOWN):
@@ -38,12 +39,15 @@ def main(names, options):
     for folder in ("cache", "config", "state"):
         os.environ[f"HETTUI_{folder.upper()}_DIR"] = str(WORK / folder)
     compileall.compile_dir(HERE.parent.parent / "hettui", quiet=1)
+    failed = []
     for name in names:
         print(f"\n## {name}\n", flush=True)
         # A process each, because a child's peak memory starts from its parent's.
         script = f"from tests.benchmarks.bench_{name} import run; run(**{options!r})"
-        if code := subprocess.run([sys.executable, "-c", script], check=False).returncode:
-            sys.exit(code)
+        if subprocess.run([sys.executable, "-c", script], check=False).returncode:
+            failed.append(name)
+    if failed:
+        sys.exit(f"These failed: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

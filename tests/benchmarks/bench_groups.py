@@ -9,7 +9,7 @@ from functools import partial
 import pandas as pd
 
 import hettui
-from hettui.engine.listing.groups import STEPS, group_flows
+from hettui.engine.listing.groups import group_flows
 from hettui.engine.listing.settings import ListSettings
 from tests.benchmarks.harness import (
     FULL_UNSW_ROWS,
@@ -20,35 +20,28 @@ from tests.benchmarks.harness import (
     repeated_unsw,
     whole_command,
 )
+from tests.benchmarks.peers.groups import grouped
 
 KEYS = (["srcip"], ["srcip", "dsport"], ["srcip", "sport", "dstip", "dsport"])
-
-
-def by_pandas(table, by, whole):
-    ends = {end: (end, "nunique") for end in ("srcip", "dstip") if end not in by}
-    groups = table.assign(bytes=table["sbytes"] + table["dbytes"]).groupby(by, dropna=False)
-    measures = {"flows": ("bytes", "size"), "bytes": ("bytes", "sum"), **ends}
-    found = groups.agg(**measures, first=("Stime", "min"), last=("Stime", "max"))
-    if whole:
-        steps = pd.cut(table["Stime"], STEPS, labels=False)
-        numbers = groups.ngroup()
-        timelines = table.groupby([numbers, steps]).size().unstack(fill_value=0)
-        classes = table.groupby([numbers, "class"], observed=True).size().unstack(fill_value=0)
-        shares = classes.div(classes.sum(axis=1), axis=0)
-        found = pd.concat([found.reset_index(), timelines, shares], axis=1)
-    return found.sort_values("flows", ascending=False)
+PEER_NAMES = {
+    "srcip": "src_ip",
+    "dstip": "dst_ip",
+    "sbytes": "src_bytes",
+    "dbytes": "dst_bytes",
+    "Stime": "time",
+}
 
 
 def run(rows=FULL_UNSW_ROWS, many_rows=25_000_000):
     path = repeated_unsw(rows)
     flows = hettui.load(path)
-    table = flows.frame(columns=[*KEYS[-1], "sbytes", "dbytes", "Stime"])
-    table["class"] = pd.Categorical.from_codes(flows.labels(), flows.classes.names)
+    table = flows.frame(columns=[*KEYS[-1], "sbytes", "dbytes", "Stime"]).rename(columns=PEER_NAMES)
+    table["label"] = pd.Categorical.from_codes(flows.labels(), flows.classes.names)
     for by in KEYS:
         settings = ListSettings(group_by=by)
         ours = best_of(3, lambda s=settings: group_flows(hettui.load(path), s).groups)
         for name, whole in (("pandas", True), ("pandas, measures only", False)):
-            peer = best_of(3, partial(by_pandas, table, by, whole))
+            peer = best_of(3, partial(grouped, table, [PEER_NAMES.get(n, n) for n in by], whole))
             compare(f"Group {rows:,} flows by {', '.join(by)}", ours, name, peer)
     large = WORK / f"synthetic-{many_rows}.csv"
     if not large.exists():

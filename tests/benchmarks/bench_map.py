@@ -1,4 +1,7 @@
-"""`hettui map` against a pandas script and a Polars one, as whole commands."""
+"""`hettui map` against a pandas script and a Polars one, as whole commands.
+
+The scripts give only the scores. hettui also resamples them; `wide` has a peer that does so too.
+"""
 
 import sys
 

@@ -5,14 +5,21 @@ import numpy as np
 import hettui
 from hettui.engine.replay.settings import PAPER_DENSITIES
 from hettui.engine.replay.window import open_window
-from tests.benchmarks.harness import HETTUI, best_of, compare, repeated_unsw, whole_command
+from tests.benchmarks.harness import (
+    FULL_UNSW_ROWS,
+    HETTUI,
+    best_of,
+    compare,
+    repeated_unsw,
+    whole_command,
+)
 from tests.benchmarks.peers.replay import fit_seconds
 
 SAMPLED_WINDOWS = 60
 
 
-def run():
-    path = repeated_unsw()
+def run(rows=FULL_UNSW_ROWS):
+    path = repeated_unsw(rows)
     hettui.replay(repeated_unsw(20_000), mode="collective", strict_normal=True)  # compile
     default = hettui.replay(path)
     indexes = np.random.default_rng(0).integers(default.layout.count, size=SAMPLED_WINDOWS)

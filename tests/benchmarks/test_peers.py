@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import hettui
 from hettui.engine.mapping.bootstrap import draw_weights
-from tests.benchmarks.peers import firmness, mapping, overlap
+from tests.benchmarks.peers import firmness, intervals, mapping, overlap, resampling
 from tests.real_data import UNSW
 
 
@@ -43,8 +44,24 @@ def test_the_evidence_peer_gives_the_same_table(flows):
 
 
 def test_the_firmness_peer_keeps_the_same_types(flows):
-    _, trials = firmness.types_kept(*as_pandas(flows), draw_weights(firmness.BLOCKS, 1, 0))
+    _, trials = firmness.types_kept(*as_pandas(flows), draw_weights(resampling.BLOCKS, 1, 0))
     assert hettui.firmness(flows).sensitivity["kept"].tolist() == trials.ravel().tolist()
+
+
+def test_the_mapping_peer_resamples_to_the_same_types(flows):
+    draws = draw_weights(resampling.BLOCKS, resampling.RESAMPLES, 0)
+    theirs = mapping.mapped(*as_pandas(flows), draws)
+    ours = hettui.map(flows).attacks.set_index("attack")
+    np.testing.assert_allclose(theirs["kept"], ours.loc[theirs.index, "kept"], atol=0.1)
+
+
+def test_the_intervals_peer_gives_scikit_learns_figures():
+    labels = np.arange(3000) % 3
+    scores = np.random.default_rng(0).normal(labels).round(1)
+    (figures, (low, high)), *_ = intervals.judge_scores(labels, scores)
+    expected = [measure(labels > 0, scores) for measure in (average_precision_score, roc_auc_score)]
+    assert figures[:2] == pytest.approx(expected)
+    assert all((low < figures) & (figures < high))
 
 
 def test_the_overlap_peer_gives_the_same_figures(flows):

@@ -5,28 +5,36 @@ import sys
 import numpy as np
 import pandas as pd
 
-NAMES = {
-    0: "source",
-    2: "destination",
-    3: "port",
-    4: "protocol",
-    6: "seconds",
-    7: "sent",
-    8: "received",
-    17: "replies",
+UNSW_NAMES = {
+    0: "src_ip",
+    2: "dst_ip",
+    3: "dst_port",
+    4: "proto",
+    6: "duration",
+    7: "src_bytes",
+    8: "dst_bytes",
+    17: "dst_packets",
     28: "time",
 }
-"""The columns of a raw UNSW-NB15 file that are needed."""
-KEY = ["source", "destination", "protocol", "port"]
-LOGINS = ["21", "22", "23", "110", "143", "445", "3389"]
+"""The columns that are needed, by their places in a raw UNSW-NB15 file."""
+KEY = ["src_ip", "dst_ip", "proto", "dst_port"]
+LOGINS = [21, 22, 23, 110, 143, 445, 3389]
 
 
-def findings(path):
+def read_unsw(path):
     texts = dict.fromkeys([0, 2, 3, 4], "category")
-    flows = pd.read_csv(path, header=None, usecols=list(NAMES), dtype=texts, encoding="utf-8-sig")
-    flows = flows.rename(columns=NAMES).sort_values("time", kind="stable")
+    columns = list(UNSW_NAMES)
+    flows = pd.read_csv(path, header=None, usecols=columns, dtype=texts, encoding="utf-8-sig")
+    return flows.rename(columns=UNSW_NAMES)
+
+
+def findings(frame):
+    """Each flow's conversation, and a line for each behaviour that a conversation shows."""
+    flows = frame[list(UNSW_NAMES.values())].sort_values("time", kind="stable")
+    if flows["time"].dtype.kind == "M":
+        flows["time"] = (flows["time"] - flows["time"].min()).dt.total_seconds()
     flows["talk"] = flows.groupby(KEY, observed=True, sort=False).ngroup()
-    flows["size"] = flows["sent"] + flows["received"]
+    flows["size"] = flows["src_bytes"] + flows["dst_bytes"]
     talks = flows.groupby("talk")
     before = talks[["time", "size"]].shift()
     gap = (flows["time"] - before["time"]).where(lambda gap: gap >= 0.5)
@@ -35,14 +43,14 @@ def findings(path):
     flows["alike"] = (flows["size"] - before["size"]).abs() <= 0.1 * (
         flows["size"] + before["size"]
     )
-    flows["failed"] = flows["replies"] == 0
+    flows["failed"] = flows["dst_packets"] == 0
     sums = flows.groupby("talk").agg(
         **{name: (name, "first") for name in KEY},
         flows=("time", "size"),
         failed=("failed", "mean"),
-        sent=("sent", "sum"),
-        received=("received", "sum"),
-        longest=("seconds", "max"),
+        sent=("src_bytes", "sum"),
+        received=("dst_bytes", "sum"),
+        longest=("duration", "max"),
         contrast=("contrast", "mean"),
         alike=("alike", "mean"),
         first=("time", "min"),
@@ -56,10 +64,10 @@ def findings(path):
         return (groups.transform("sum") >= least) & (groups.transform("mean") >= 0.5)
 
     tests = {
-        "port scan": spread(["source", "destination"], 10),
-        "sweep": spread(["source", "protocol", "port"], 15),
-        "probing": spread(["destination"], 10),
-        "password guessing": sums["port"].isin(LOGINS)
+        "port scan": spread(["src_ip", "dst_ip"], 10),
+        "sweep": spread(["src_ip", "proto", "dst_port"], 15),
+        "probing": spread(["dst_ip"], 10),
+        "password guessing": sums["dst_port"].isin([*LOGINS, *map(str, LOGINS)])
         & (sums["flows"] >= 10)
         & (sums["alike"] >= 0.5),
         "flood": (sums["peak"] >= 60) & (sums["peak"] >= 5 * sums["flows"] / minutes),
@@ -70,8 +78,13 @@ def findings(path):
         "new conversation": sums["first"] > flows["time"].median(),
     }
     each = [sums[holds].assign(behaviour=name) for name, holds in tests.items()]
-    return pd.concat(each).groupby(["behaviour", "source"], observed=True)["flows"].sum()
+    return flows["talk"].sort_index(), pd.concat(each)
+
+
+def incidents(found):
+    return found.groupby(["behaviour", "src_ip"], observed=True)["flows"].sum()
 
 
 if __name__ == "__main__":
-    print(findings(sys.argv[1]).nlargest(20))
+    _, found = findings(read_unsw(sys.argv[1]))
+    print(incidents(found).nlargest(20))

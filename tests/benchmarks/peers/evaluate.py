@@ -14,26 +14,42 @@ from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
-BLOCKS = 32
+from tests.benchmarks.peers.intervals import BLOCKS, FALSE_ALARMS, class_numbers, judge_scores
+from tests.benchmarks.peers.mapping import scores as type_scores
+from tests.benchmarks.peers.tables import NOT_BEHAVIOUR, numbers
+
 FIT_ROWS = 25_000
-FALSE_ALARMS = 0.01
-DETECTORS = ("isolation-forest", "lof", "knn", "pca", "random", "best-column")
+FLOORS = ("random", "best-column")
+DETECTORS = ("isolation-forest", "lof", "knn", "pca", *FLOORS)
+
+
+def evaluate(data, detector):
+    """For `wide`: one detector and the floors, with each attack's type."""
+    labels, fitted = class_numbers(data.frame.label), fitted_rows(len(data.frame))
+    x = matrix(data.frame.drop(columns=["label", *NOT_BEHAVIOUR]), fitted)
+    dict(type_scores(numbers(data.frame), data.frame.label))
+    for name in (detector, *FLOORS):
+        judge_scores(labels, scores_of(name, x, fitted, labels > 0))
+
+
+def fitted_rows(rows):
+    return np.sort(np.random.default_rng(0).choice(rows, min(rows, FIT_ROWS), replace=False))
 
 
 def matrix(frame, fitted):
-    numbers = frame.select_dtypes("number").fillna(0)
-    logs = np.sign(numbers) * np.log1p(numbers.abs())
+    sizes = frame.select_dtypes("number").fillna(0)
+    logs = np.sign(sizes) * np.log1p(sizes.abs())
     scaled = (logs - logs.iloc[fitted].mean()) / logs.iloc[fitted].std(ddof=0).replace(0, 1)
     indicators = [
         frame[name] == value
-        for name in frame.columns.difference(numbers.columns, sort=False)
+        for name in frame.columns.difference(sizes.columns, sort=False)
         for value in frame[name].iloc[fitted].value_counts().index[:32]
     ]
     return np.column_stack([scaled, *indicators]).astype(float)
 
 
 def scores_of(name, x, fitted, attack):
-    rest = np.setdiff1d(np.arange(len(x)), fitted)
+    rest = np.delete(np.arange(len(x)), fitted)
     scores = np.empty(len(x))
     if name == "isolation-forest":
         return -IsolationForest(random_state=0).fit(x[fitted]).score_samples(x)
@@ -90,9 +106,7 @@ def grid(frame, resamples, jobs=-1):
     """By detector. `frame` has the features that detectors may use, and `label`."""
     classes = ["normal", *sorted(set(frame["label"]) - {"normal"})]
     labels = pd.Categorical(frame["label"], classes).codes
-    fitted = np.arange(len(frame))
-    if len(frame) > FIT_ROWS:
-        fitted = np.sort(np.random.default_rng(0).choice(len(frame), FIT_ROWS, replace=False))
+    fitted = fitted_rows(len(frame))
     x = matrix(frame.drop(columns="label"), fitted)
     cells = Parallel(jobs)(delayed(cell)(name, x, fitted, labels, resamples) for name in DETECTORS)
     return dict(zip(DETECTORS, cells, strict=True))

@@ -3,22 +3,80 @@
 import numpy as np
 import pandas as pd
 
+from tests.benchmarks.peers.resampling import draw_blocks, neighbours, passes, resampled_types
 from tests.benchmarks.peers.tables import numbers
 
 BINS = 12
+STAND_INS, PERMUTATIONS = 4096, 99
 
 
 def map_attacks(data):
-    dict(scores(numbers(data.frame), data.frame.label))
+    mapping_of(data.frame)
 
 
 def compare_mappings(data):
-    each = [dict(scores(numbers(frame), frame.label)) for frame in (data.frame, data.other)]
-    pd.concat(map(pd.DataFrame, each))
+    pd.concat(map(mapping_of, (data.frame, data.other)))
+
+
+def mapping_of(frame):
+    return mapped(numbers(frame), frame.label.astype("category"), draw_blocks())
+
+
+def mapped(features, labels, draws):
+    """The scores, their chance levels, and whether resamples and trimming keep each type."""
+    is_normal = (labels == "normal").to_numpy()
+    normal, attacks, names = features[is_normal], features[~is_normal], labels[~is_normal]
+    centre, reach, gaps = normal.mean(), 2 * normal.std(ddof=0), np.cumsum(is_normal)
+
+    def deviations(rows):
+        away = (rows - centre).abs()
+        return [(away >= reach) & (away > 0), *both_sides(normal, rows, gaps[rows.index], 15)]
+
+    def means(rows):
+        return rows.groupby(names, observed=True).mean()
+
+    def trimmed(z):
+        return pd.DataFrame(
+            np.sort(own, axis=0)[: len(own) - len(own) // 100].mean(axis=0)
+            for _, own in z.groupby(names, observed=True)
+        ).to_numpy()
+
+    far, *sides = deviations(attacks)
+    near = neighbours(names, 100)
+    outlying, prior, post, repetition = map(means, (far, *sides, near))
+    types = passes(outlying, prior, post, repetition)
+    again = resampled_types(normal, attacks, names, sides, near, draws)
+    without_top = passes(outlying.to_numpy(), *map(trimmed, sides), repetition)
+    stand_ins = deviations(normal.sample(min(STAND_INS, len(normal)), random_state=0))
+    point, contextual = _shares(outlying, prior, post)
+    return pd.DataFrame(
+        {
+            "point": point,
+            "collective": repetition,
+            "contextual": contextual,
+            "chance": _by_chance(stand_ins, names.groupby(names, observed=True).size()),
+            "kept": (again == types).all(axis=2).mean(axis=0),
+            "fragile": (without_top != types).any(axis=1),
+        }
+    )
+
+
+def _shares(outlying, prior, post):
+    point = outlying > 0.5
+    return 100 * point.mean(axis=1), 100 * ((prior >= 2) & (post >= 2) & ~point).mean(axis=1)
+
+
+def _by_chance(stand_ins, sizes):
+    """The mean point and contextual scores of stretches of the shuffled stand-ins."""
+    totals = np.cumsum(np.array(stand_ins, float), axis=1)
+    most = totals.shape[1] // 4
+    starts = np.random.default_rng(0).integers(3 * most, size=PERMUTATIONS)
+    drawn = ((totals[:, starts + n] - totals[:, starts]) / n for n in sizes.clip(upper=most))
+    return [np.mean(_shares(*one), axis=1) for one in drawn]
 
 
 def explain(data, attack):
-    evidence(numbers(data.frame), data.frame.label, attack)
+    evidence(numbers(data.frame), data.frame.label.astype("category"), attack)
 
 
 def context_z(normal, attacks, gaps, offsets):
@@ -66,7 +124,7 @@ def both_sides(normal, attacks, gaps, window):
 
 def evidence(features, labels, name):
     """The mapping, which the type needs; then moments, shares, z, histograms and runs."""
-    mapped = dict(scores(features, labels))
+    types = mapped(features, labels, draw_blocks())
     is_normal, is_attack = (labels == "normal").to_numpy(), (labels == name).to_numpy()
     normal, attack = features[is_normal], features[is_attack]
     mean, std = normal.mean(), normal.std(ddof=0)
@@ -89,4 +147,4 @@ def evidence(features, labels, name):
         for group in (normal, attack)
     ]
     runs = pd.Series(np.cumsum(~is_attack)[is_attack]).value_counts().value_counts()
-    return table, mapped, counts, runs
+    return table, types, counts, runs

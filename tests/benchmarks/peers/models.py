@@ -10,13 +10,16 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
 )
-from sklearn.metrics import classification_report, confusion_matrix, roc_auc_score
+from sklearn.metrics import classification_report, confusion_matrix
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from tests.benchmarks.peers.intervals import judge_classes, judge_scores
+from tests.benchmarks.peers.tables import near_duplicate_keys
+
 MOST_ROWS = 200_000
-"""The most that are trained on by default, and that ROC areas come from."""
+"""The most that ROC areas come from."""
 
 
 def boosting():
@@ -26,8 +29,8 @@ def boosting():
     )
 
 
-def train(data):
-    known, (x, y) = split(coded(data.frame, texts_of(data.frame)), 0.3, MOST_ROWS)
+def train(data, max_rows):
+    known, (x, y) = split(coded(data.frame, texts_of(data.frame)), 0.3, max_rows)
     measure(y, boosting().fit(*known).predict_proba(x))
 
 
@@ -76,18 +79,27 @@ def coded(frame, texts):
 
 
 def split(table, holdout, most):
-    """Features and labels of at most `most` distinct rows to train on, and of those held out."""
+    """Features and labels of at most `most` distinct rows to train on, and of those held out.
+
+    Near-duplicates stay on one side.
+    """
     table = table.drop_duplicates()
-    held = round(holdout * len(table))
-    sizes = {"train_size": min(len(table) - held, most), "test_size": held}
-    return map(_parts, train_test_split(table, **sizes, stratify=table.label, random_state=0))
+    keys = near_duplicate_keys(table.drop(columns="label"))
+    first = ~keys.duplicated()
+    _, held = train_test_split(
+        keys[first], test_size=holdout, stratify=table.label[first], random_state=0
+    )
+    is_held = keys.isin(held)
+    known = table[~is_held]
+    return map(_parts, (known.sample(min(most, len(known)), random_state=0), table[is_held]))
 
 
 def measure(labels, chances):
     given, step = chances.argmax(axis=1), -(-len(labels) // MOST_ROWS)
     classification_report(labels, given, zero_division=0), confusion_matrix(labels, given)
+    judge_classes(labels, given, max(chances.shape[1], labels.max() + 1))
     for label, column in enumerate(chances.T):
-        roc_auc_score(labels.to_numpy()[::step] == label, column[::step])
+        judge_scores(labels.to_numpy()[::step] == label, column[::step])
 
 
 def _parts(table):

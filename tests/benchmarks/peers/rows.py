@@ -1,21 +1,20 @@
-"""Describing, listing and rewriting rows."""
+"""Listing and rewriting rows."""
 
 import tempfile
+from ipaddress import ip_address, ip_network
+from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.peers.tables import numbers
 
-
-def info(data):
-    """Classes, duplicates, constant columns and each column's best single split."""
-    features, attack = numbers(data.frame), data.frame.label != "normal"
-    data.frame.label.value_counts(), features.duplicated().sum(), features.min() == features.max()
-    for name in features:
-        below = attack.groupby(features[name]).agg(["sum", "size"]).cumsum().astype(float)
-        (hits, rows), (attacks, total) = below.T.to_numpy(), below.iloc[-1]
-        scale = np.sqrt(rows * (total - rows) * attacks * (total - attacks)) + 1e-9
-        np.abs((hits * total - rows * attacks) / scale).max()
+def listed(data, file):
+    """Each distinct address is looked up once for each length of prefix in the list."""
+    networks = set(map(ip_network, Path(file).read_text().split()))
+    starts = {(32 - one.prefixlen, int(one.network_address)) for one in networks}
+    shifts = {shift for shift, _ in starts}
+    addresses = {text: int(ip_address(text)) for text in data.frame.dst_ip.unique()}
+    hits = [t for t, n in addresses.items() if any((s, n >> s << s) in starts for s in shifts)]
+    data.frame.iloc[np.flatnonzero(data.frame.dst_ip.isin(hits))[:20]].to_string()
 
 
 def filtered(data):

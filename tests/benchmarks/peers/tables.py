@@ -1,10 +1,12 @@
 """What every peer shares: reading a table, and turning it into numbers."""
 
+import hashlib
 import pkgutil
 import time
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 NOT_BEHAVIOUR = ["time", "src_ip", "src_port", "dst_ip"]
@@ -58,3 +60,20 @@ def numbers(frame, without=()):
         for name, cells in features.select_dtypes(exclude="number").items()
     }
     return features.assign(**coded)
+
+
+def near_duplicate_keys(features):
+    """Equal for rows whose numbers round to the same 1%."""
+    return pd.util.hash_pandas_object(np.rint(100 * np.arcsinh(features)), index=False)
+
+
+def checksum(path):
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stratified_rows(labels, size):
+    """About `size` rows in the classes' own shares, and up to as many more for the rare classes."""
+    counts = np.bincount(labels)
+    rates = np.maximum(size / len(counts) / counts.clip(1), size / len(labels))
+    return np.flatnonzero(np.random.default_rng(0).random(len(labels)) < rates[labels])

@@ -2,15 +2,15 @@
 
 import numpy as np
 from scipy.stats import ks_2samp
-from sklearn.metrics import roc_auc_score
 
+from tests.benchmarks.peers.intervals import judge_scores
 from tests.benchmarks.peers.models import boosting, coded, split, texts_of
 from tests.benchmarks.peers.rarity import histograms, rarity
 
 LOCAL_FLOWS = (100, 1000, 10_000)
 
 
-def transfer(data, max_rows=50_000):
+def transfer(data, max_rows):
     texts = texts_of(data.frame)
     normal = texts["label"].get_loc("normal")
     tables = [coded(frame, texts) for frame in (data.frame, data.other)]
@@ -33,7 +33,7 @@ def transfer(data, max_rows=50_000):
         ranked = boosting().fit(old[0].rank(pct=True), old[1])
         _score(ranked, new_test[0].rank(pct=True), new_test[1])
         _score(_self_trained(detector, away[0][0], rare), *new_test)
-        roc_auc_score(new_test[1], rare[new_test[0].index])
+        judge_scores(new_test[1], rare[new_test[0].index])
 
 
 def _only(part, normal, attack):
@@ -51,4 +51,4 @@ def _self_trained(detector, x, rare):
 
 def _score(model, x, is_attack):
     chances = model.predict_proba(x)[:, 1]
-    return np.square(chances - is_attack).mean(), roc_auc_score(is_attack, chances)
+    return np.square(chances - is_attack).mean(), judge_scores(is_attack, chances)

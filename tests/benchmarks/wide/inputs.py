@@ -1,5 +1,7 @@
 """Synthetic inputs, on seeds that nothing was tuned on."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -22,6 +24,27 @@ def two_logs(rows):
     if not parquet.exists():
         with_times(synthetic_log(rows, PARQUET_SEED)).to_parquet(parquet)
     return synthetic_log(rows, CSV_SEED), parquet
+
+
+def indicator_list(path, lines=10_000):
+    """Addresses and networks, and among them some of the sample's destinations."""
+    octets = np.random.default_rng(CSV_SEED).integers(11, 224, (lines, 4))
+    random = [f"{a}.{b}.{c}.{d}" if d % 10 else f"{a}.{b}.{c}.0/24" for a, b, c, d in octets]
+    path.write_text("\n".join([*random, "10.0.0.2", "203.0.113.0/24"]))
+
+
+def study_of(log, by):
+    """A study, beside the log, that maps its attacks and groups its flows."""
+    path = log.with_name(f"{log.name}.toml")
+    steps = {"map": "", "flows": f"group-by = {json.dumps(by)}"}
+    path.write_text(
+        "version = 1\n"
+        + "".join(
+            f'[[steps]]\nname = "{name}"\ncommand = "{name}"\ndata = "{log.name}"\n{settings}\n'
+            for name, settings in steps.items()
+        )
+    )
+    return path
 
 
 def clumps(rows, columns=40, attack_share=0.1, classes=5, spread=0.3, distinct=None):

@@ -23,7 +23,10 @@ def key_seconds(feature, path, other):
 
 async def _session(feature, path, other):
     async with workbench(path, empty=PATH in feature.keys_before) as user:
-        user.app.preferences.change(feature.key_settings or _QUICK_MODELS)
+        if not isinstance(feature.key_settings, CompareSettings):
+            user.app.preferences.change(_QUICK_MODELS)
+        if feature.key_settings:
+            user.app.preferences.change(feature.key_settings)
         for step in feature.keys_before:
             if isinstance(step, Text):
                 await user.type(step.format(path=path, other=other))
@@ -42,6 +45,7 @@ async def _painted(user, key):
         await asyncio.sleep(_POLL_SECONDS)
         if not _working(user):
             await user.settle()
+    assert user.app.screen is user.app.screen_stack[0], f"A dialog is open:\n{user.text}"
     assert user.panel.view(), f"There is no result after {key}:\n{user.text}"
     return frames[-1] - start
 
