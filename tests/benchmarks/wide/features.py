@@ -22,6 +22,7 @@ MODEL, PICKLE = WORK / "boosted.model", WORK / "boosted.pickle"
 FILTER, ATTACK = "proto=tcp dport<1024 src_bytes>500 label!=normal", "Backdoor"
 LIST, FIGURE = WORK / "indicators.txt", OUT / "scores.pdf"
 LIST_FILTER = f'dst=@"{LIST}"'
+TOP = ListSettings(sort="src_bytes", descending=True, limit=20)
 HOST, GROUP_BY = "10.0.1.14", ["src_ip", "dst_port"]
 MODEL_ROWS = 20_000
 """Every classifier learns from so many rows, on both sides, to save minutes."""
@@ -101,9 +102,7 @@ FEATURES = [
         "rows:sorted_top",
         "plain",
         words=("flows", "--sort", "src_bytes", "--descending"),
-        call=lambda flows: (
-            list_flows(flows, ListSettings("src_bytes", True, limit=20)).frame().to_string()
-        ),
+        call=lambda flows: list_flows(flows, TOP).frame().to_string(),
         keys_before=("5", "v", Text("src_bytes"), "enter"),
         keys=(">",),
         key_peer="rows:sorted_all",
