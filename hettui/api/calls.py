@@ -20,6 +20,7 @@ from hettui.api.loading import (
     sort_options,
 )
 from hettui.api.options import with_options
+from hettui.api.provenance import noting_inputs
 from hettui.core.errors import SettingError
 from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
@@ -58,18 +59,21 @@ if TYPE_CHECKING:
 
 
 @with_options()
+@noting_inputs
 def load(data: Data, *, progress: Progress = silent, **options: Any) -> Flows:
     """Read files, folders or a DataFrame once, to hand to any number of analyses."""
     return displayed(prepare(data, Settings, options, progress)[0], flows_view)
 
 
 @with_options(analyses.INFO.settings, analyses.INFO.targets)
+@noting_inputs
 def info(data: Data, *, progress: Progress = silent, **options: Any) -> AuditResult:
     """Describe a dataset: its classes, shortcuts, duplicates, repairs and suspect labels."""
     return analyses.INFO.call(data, options, progress)
 
 
 @with_options(ListSettings)
+@noting_inputs
 def group(
     data: Data, group_by: str | Sequence[str], *, progress: Progress = silent, **options: Any
 ) -> Groups:
@@ -82,60 +86,70 @@ def group(
 
 
 @with_options(analyses.HOST.settings)
+@noting_inputs
 def host(data: Data, address: str, *, progress: Progress = silent, **options: Any) -> HostResult:
     """Describe one host: what it serves and uses, its peers, names, traffic and incidents."""
     return analyses.HOST.call(data, options | {"address": address}, progress)
 
 
 @with_options(analyses.MAP.settings)
+@noting_inputs
 def map(data: Data, *, progress: Progress = silent, **options: Any) -> MapResult:
     """Score each attack's point, collective and contextual association, and name its type."""
     return analyses.MAP.call(data, options, progress)
 
 
 @with_options(analyses.EXPLAIN.settings)
+@noting_inputs
 def explain(data: Data, attack: str, *, progress: Progress = silent, **options: Any) -> Evidence:
     """Show the evidence behind one attack's type: each feature, its distributions, its runs."""
     return analyses.EXPLAIN.call(data, options | {"attack": attack}, progress)
 
 
 @with_options(analyses.FIRMNESS.settings)
+@noting_inputs
 def firmness(data: Data, *, progress: Progress = silent, **options: Any) -> Firmness:
     """Show how often each type survives a block bootstrap, and other values of the settings."""
     return analyses.FIRMNESS.call(data, options, progress)
 
 
 @with_options(analyses.REPLAY.settings)
+@noting_inputs
 def replay(data: Data, *, progress: Progress = silent, **options: Any) -> ReplayResult:
     """Run DBSCAN on every sliding window, call noise an attack, and count the hits and misses."""
     return analyses.REPLAY.call(data, options, progress)
 
 
 @with_options(analyses.SWEEP.settings)
+@noting_inputs
 def sweep(data: Data, *, progress: Progress = silent, **options: Any) -> SweepResult:
     """Replay every pair of `eps` and `min_pts`. With neither, replay the paper's four settings."""
     return analyses.SWEEP.call(data, options, progress)
 
 
 @with_options(analyses.OVERLAP.settings, analyses.OVERLAP.targets)
+@noting_inputs
 def overlap(data: Data, *, progress: Progress = silent, **options: Any) -> OverlapResult:
     """Find identical rows with different labels, and the accuracy ceiling that they set."""
     return analyses.OVERLAP.call(data, options, progress)
 
 
 @with_options(analyses.RARE.settings, analyses.RARE.targets)
+@noting_inputs
 def rare(data: Data, *, progress: Progress = silent, **options: Any) -> RareResult:
     """Rank records by their rarest combination of categories and by their numbers."""
     return analyses.RARE.call(data, options, progress)
 
 
 @with_options(analyses.TRAIN.settings, analyses.TRAIN.targets)
+@noting_inputs
 def train(data: Data, *, progress: Progress = silent, **options: Any) -> TrainResult:
     """Train a classifier on distinct rows, and measure it on others that it has not seen."""
     return analyses.TRAIN.call(data, options, progress)
 
 
 @with_options()
+@noting_inputs
 def predict(
     data: Data, load: PathName | Trained, *, progress: Progress = silent, **options: Any
 ) -> PredictResult:
@@ -150,6 +164,7 @@ def predict(
 
 
 @with_options(CompareSettings)
+@noting_inputs
 def compare(
     data: Data | Sequence[Data] | Mapping[str, Data],
     *,
@@ -179,6 +194,7 @@ def compare(
 
 
 @with_options(MapSettings)
+@noting_inputs
 def compare_mappings(
     datasets: Sequence[Data] | Mapping[str, Data], *, progress: Progress = silent, **options: Any
 ) -> Comparison:
@@ -199,6 +215,7 @@ def compare_mappings(
 
 
 @with_options(TransferSettings)
+@noting_inputs
 def transfer(
     data: Data | Sequence[Data] | Mapping[str, Data], *, progress: Progress = silent, **options: Any
 ) -> TransferResult:
@@ -217,6 +234,7 @@ def transfer(
 
 
 @with_options(EvaluateSettings)
+@noting_inputs
 def evaluate(
     data: Data | Sequence[Data] | Mapping[str, Data],
     detector: Any = None,

@@ -10,6 +10,7 @@ from typing import Any
 
 from hettui.api.loading import Data, PathName, open_flows, prepare, sort_options
 from hettui.api.options import LoadOptions, with_options
+from hettui.api.provenance import noting_inputs
 from hettui.core import archive
 from hettui.core.errors import InputError
 from hettui.core.kernels import warm_up
@@ -30,6 +31,7 @@ Known = Data | Baseline | None
 
 
 @with_options(DetectSettings)
+@noting_inputs
 def detect(
     data: Data, *, baseline: Known = None, progress: Progress = silent, **options: Any
 ) -> DetectResult:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hettui.api.loading import FILES_READ
+from hettui.api.provenance import inputs_of
+from hettui.api.shortcuts import Rerun
 from hettui.views.formats.choice import Choice, named_charts
 from hettui.views.formats.registry import COLUMN_WIDTH, Format, file_type
 from hettui.views.formats.saving import file_pieces, save_pieces
@@ -50,4 +53,7 @@ def save(
     kind = file_type(file, format)
     choice = Choice(table=table, figure=figure, figure_width=width)
     view = choice.part_of(view_of(result), kind.format, file)
+    if kind.format == "json":
+        inputs = inputs_of(result.result if isinstance(result, Rerun) else result)
+        view = view if inputs is None else replace(view, data={**view.data, "inputs": inputs})
     save_pieces(file, file_pieces(view, kind, width=width), FILES_READ)
