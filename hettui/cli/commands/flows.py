@@ -1,3 +1,5 @@
+"""`flows`."""
+
 from dataclasses import replace
 
 from hettui.api.options import LoadOptions

@@ -1,3 +1,5 @@
+"""`report`."""
+
 from hettui.api.options import LoadOptions
 from hettui.cli.commands.detect import BaselineFiles
 from hettui.cli.output import PlainOutput, terminal_progress, write_out

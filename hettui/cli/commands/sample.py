@@ -1,3 +1,5 @@
+"""`sample`."""
+
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path

@@ -49,6 +49,7 @@ class DeviationSums(NamedTuple):
 
     @classmethod
     def zeros(cls, classes: int, width: int) -> "DeviationSums":
+        """The sums of no rows."""
         return cls(*np.zeros((2, classes, width)), *np.zeros((2, classes, 2, width)))
 
 

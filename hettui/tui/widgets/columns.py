@@ -12,7 +12,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from hettui.tui import look
-from hettui.views.text import cell_text, column_decimals, literal, measure_text
+from hettui.views.text import cell_text, column_decimals, literal
 
 Row = dict[str, Any]
 GAP = 2
@@ -41,11 +41,6 @@ class Col:
     def heading(self) -> str:
         """The title, or else the name."""
         return self.name if self.title is None else self.title
-
-
-def measure_column(name: str, title: str | None, *, optional: bool = False) -> Col:
-    """A column of measures such as accuracy, to four places."""
-    return Col(name, title, lambda row, _: measure_text(row[name]), right=True, optional=optional)
 
 
 def share_out(
