@@ -76,6 +76,21 @@ async def test_a_safelist_is_written_reported_remembered_and_undone(log, tmp_pat
         assert "10.0.0.66" not in path.read_text()
 
 
+async def test_a_safelist_that_is_edited_elsewhere_is_read_again(log, tmp_path):
+    path = tmp_path / "safelist.txt"
+    async with workbench(log) as user:
+        await user.press("6")
+        await safelist(user, path)
+        path.write_text("src=10.0.0.66\ndport=")
+        await user.press("R")
+        assert "line 2" in user.text
+        path.write_text("src=10.0.0.66")
+        await user.press("R")
+        assert "No incident" in user.text
+        await user.press("t", "n", "S")
+        assert "indicators" in user.text
+
+
 async def test_a_released_mute_is_listed_and_undone(tmp_path):
     stored = Path(t.__file__).parent / "format_1" / "muted.baseline"
     t.office().to_csv(tmp_path / "office.csv", index=False)

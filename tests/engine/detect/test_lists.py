@@ -1,6 +1,8 @@
 """Safelists and indicators."""
 
 import json
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -132,6 +134,14 @@ def test_lines_that_have_expired_or_do_not_fit_are_reported(plain, listed):
     assert ["have no domain" in caution for caution in others] == [True, True]
 
 
+def test_a_piped_safelist_can_be_read_twice():
+    out, into = os.pipe()
+    os.write(into, b"dport=1")
+    os.close(into)
+    assert [len(read_safelist(Path(f"/dev/fd/{out}")).rules) for _ in range(2)] == [1, 1]
+    os.close(out)
+
+
 @pytest.mark.parametrize("encoding", ["utf_8", "utf_8_sig", "utf_16", "cp1252"])
 def test_editing_leaves_the_other_lines_as_they_were(listed, encoding):
     path = listed("# café\r\ndport=1".encode(encoding))
@@ -195,4 +205,6 @@ def test_a_watch_keeps_both_lists_across_a_restart(table, listed, cli):
     own = table[table["dst_ip"] == "203.0.113.9"]
     assert last["flows"] == len(own)
     assert last["connection_ids"] == own["uid"][:20].tolist()
-    assert pd.Timestamp(last["start_time"]).timestamp() == pytest.approx(own["time"].min(), abs=1e-3)
+    assert pd.Timestamp(last["start_time"]).timestamp() == pytest.approx(
+        own["time"].min(), abs=1e-3
+    )

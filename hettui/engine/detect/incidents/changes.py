@@ -102,6 +102,7 @@ class ChangeLog:
     ) -> Change:
         event = "changed" if incident.id in self.told else "opened"
         line = {"event": event, "rank": rank, **incident.facts, "absorbed": absorbed}
+        del line["verdict"], line["note"]  # a watch does not read them
         for old, part in self.inherited.pop(incident.who, []):
             self._carry(incident.id, part)
             line["flows"] += part.flows

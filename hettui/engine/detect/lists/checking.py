@@ -19,6 +19,7 @@ from hettui.engine.detect.outliers.score import POINT
 from hettui.engine.detect.parameters import BEHAVIOUR_SCORE
 from hettui.engine.detect.settings import AlertSettings
 from hettui.flows.columns import Role
+from hettui.flows.filters.fields import domain_column
 from hettui.flows.indicators import Indicators, read_indicators
 
 _FACT_COLUMNS = 16
@@ -125,5 +126,5 @@ class Lists:
         self._lacking = ""
         if not (flows.with_role(Role.SOURCE) or flows.with_role(Role.DESTINATION)):
             self._lacking = "addresses"
-        elif not flows.with_role(Role.DOMAIN) and indicators.has_domains:
+        elif not domain_column(flows) and indicators.has_domains:
             self._lacking = "domains"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from functools import cache
 from pathlib import Path
 
 from hettui.core.errors import InputError
@@ -12,7 +13,7 @@ from hettui.core.saving import protect, rewrite
 from hettui.engine.detect.behaviours.names import INDICATOR, NAMES
 from hettui.engine.detect.lists.clauses import BEHAVIOUR, QUOTED, take_choice, take_clause
 from hettui.flows.filters.syntax import FilterError, Logic, Node, Word, list_files, parse
-from hettui.flows.indicators import read_indicators
+from hettui.flows.indicators import Indicators, read_indicators
 
 _HEADING = "# hettui safelist: FILTER [behaviour=NAME] [until=YYYY-MM-DD]  # why"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -32,6 +33,8 @@ class Rule:
     """As it is written, without its comment."""
     comment: str
     filter: Node
+    lists: tuple[Indicators, ...]
+    """Those that it names with `@`, so that a rule differs once one of them has changed."""
     behaviours: tuple[str, ...]
     """Those that it hides. Indicators are hidden only by a line that names them."""
     until: date | None
@@ -61,7 +64,7 @@ def read_safelist(path: Path | None) -> Safelist:
         return Safelist()
     try:
         path = path.expanduser()
-        content = path.read_bytes()
+        content = path.read_bytes() if path.is_file() else _piped(path, path.stat().st_ino)
     except (OSError, ValueError, RuntimeError) as error:
         cause = f"cannot be read as a safelist ({getattr(error, 'strerror', None) or error})"
         raise InputError(cause, "Name a text file with one filter a line", str(path)) from error
@@ -92,6 +95,12 @@ def remove_rule(path: Path, rule: Rule) -> None:
         return [text for number, text in enumerate(lines, 1) if number not in same[:1]]
 
     _edit(path, without)
+
+
+@cache
+def _piped(path: Path, inode: int) -> bytes:
+    """A pipe can be read only once."""
+    return path.read_bytes()
 
 
 def _edit(path: Path, change: Callable[[list[str]], list[str]]) -> None:
@@ -140,13 +149,12 @@ def _rule(number: int, line: str, folder: Path) -> Rule | None:
     if not (rest.strip() or behaviours):
         raise FilterError("this line has no filter, and would hide every flow.", 0)
     tree = _beside(parse(rest), folder)
-    for path in list_files(tree):
-        read_indicators(path)
+    lists = tuple(map(read_indicators, list_files(tree)))
     is_named = INDICATOR in text.casefold()
     behaviours = tuple(
         name for name in behaviours or NAMES if name != INDICATOR or (behaviours and is_named)
     )
-    return Rule(number, text, comment, tree, behaviours, _day(expiry) if expiry else None)
+    return Rule(number, text, comment, tree, lists, behaviours, _day(expiry) if expiry else None)
 
 
 def _day(text: str) -> date:

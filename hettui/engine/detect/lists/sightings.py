@@ -13,10 +13,9 @@ from hettui.engine.detect.facts import Table
 from hettui.engine.detect.hashing import Hashes, joined, of_words
 from hettui.engine.detect.network import Network
 from hettui.flows.columns import Role
+from hettui.flows.filters.fields import domain_column
 from hettui.flows.indicators import Indicators
 from hettui.flows.table import Flows
-
-_ROLES = (Role.DOMAIN, Role.DESTINATION, Role.SOURCE)
 
 
 class Sighted(NamedTuple):
@@ -45,7 +44,8 @@ class Sightings:
     def find(self, indicators: Indicators, flows: Flows, is_heard: Bools) -> Iterator[Sighted]:
         """The sightings in each role. One indicator at both ends of a connection is seen once."""
         earlier: list[Sighted] = []
-        for column in filter(None, map(flows.with_role, _ROLES)):
+        ends = map(flows.with_role, (Role.DESTINATION, Role.SOURCE))
+        for column in filter(None, [domain_column(flows), *ends]):
             if not column.is_coded:
                 continue
             of_codes = self._hashes(indicators, indicators.find(flows.values(column.name)))

@@ -53,7 +53,10 @@ def reaches(incident: Incident, table: IncidentTable) -> list[Reach]:
         options = [*options[: bool(narrowest)], ("This indicator", [host, *behaviour])]
     else:
         options += [
-            ("This conversation", narrowest if source and target else []),
+            (
+                "This conversation" if service else "All between these two",
+                narrowest if source and target else [],
+            ),
             ("This behaviour from this source", source and source + behaviour),
             (f"This behaviour to this {kind}", target and target + behaviour),
             ("All from this source", source),

@@ -86,9 +86,9 @@ class IncidentList(Panel):
         #status { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
         #body { height: 1fr; }
         FrameTable { width: 1fr; height: 1fr; }
-        Drawing { height: 7; text-wrap: wrap; text-overflow: fold; }
+        Drawing { height: 8; text-wrap: wrap; text-overflow: fold; }
     }
-    IncidentList.-tall Drawing { height: 9; }
+    IncidentList.-tall Drawing { height: 10; }
     """
     findings: Findings | None = None
 

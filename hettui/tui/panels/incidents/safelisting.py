@@ -27,7 +27,7 @@ def safelist(panel: Panel, incident: Incident, table: IncidentTable) -> None:
 
     def ask_why(place: int) -> None:
         rule = options[place].rule
-        note = f"{rule}   A comment for this line. With until=YYYY-MM-DD in it, the line expires."
+        note = f"A comment for {rule}. With until=YYYY-MM-DD in it, the line expires."
         Ask("Why is it harmless?", note=note).ask(partial(ask_where, rule))
 
     def ask_where(rule: str, comment: str) -> None:
