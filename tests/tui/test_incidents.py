@@ -88,7 +88,7 @@ async def test_a_safelist_that_is_edited_elsewhere_is_read_again(log, tmp_path):
         await user.press("R")
         assert "No incident" in user.text
         await user.press("t", "n", "S")
-        assert "indicators" in user.text
+        assert re.search(r"│  safelist +\S*/\w", user.text)
 
 
 async def test_a_released_mute_is_listed_and_undone(tmp_path):

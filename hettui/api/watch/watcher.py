@@ -75,7 +75,7 @@ class Watcher:
         self.baseline = baseline
         self.lists = UserLists.of(settings)
         self._cautions: set[str] = set()
-        self.log = LogReader(path, options, note, baseline.check_columns)
+        self.log = LogReader(path, options, note, self._check)
         self.monitor: Monitor | None = None
         self.changes: deque[Change] = deque()
         """Those not yet delivered. Whoever delivers one removes it."""
@@ -129,6 +129,10 @@ class Watcher:
         self._read_at = math.inf
         arrival = self._take(None) if self.monitor else None
         return arrival if arrival and arrival.scored else None
+
+    def _check(self, flows: Flows) -> None:
+        self.baseline.check_columns(flows)
+        self.lists.check(flows)
 
     def _take(self, batch: LogBatch | None) -> Arrival:
         bookmark = batch.bookmark if batch else None

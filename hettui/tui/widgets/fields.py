@@ -16,7 +16,16 @@ from hettui.views.text import printable
 
 S = TypeVar("S", bound=Settings)
 
-_OFF_WHEN_BLANK = ("exclude", "where", "scheduler", "false_alarms", "periods")
+_OFF_WHEN_BLANK = (
+    "exclude",
+    "where",
+    "scheduler",
+    "false_alarms",
+    "periods",
+    "safelist",
+    "indicators",
+    "find",
+)
 
 
 class LineInput(Input):
@@ -27,6 +36,7 @@ class LineInput(Input):
     def __init__(self, value: str = "", placeholder: str = "", **options: Any) -> None:
         super().__init__(printable(value), placeholder, compact=True, **options)
         self.cursor_blink = False
+        self.styles.scrollbar_size_horizontal = 0  # it would cover a long value
 
     def validate_value(self, value: str) -> str:
         return printable(value)

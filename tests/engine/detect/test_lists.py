@@ -9,8 +9,12 @@ import pandas as pd
 import pytest
 
 import hettui
+from hettui.api.options import LoadOptions
+from hettui.api.watch.watcher import Watcher
 from hettui.core.errors import InputError
+from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.lists.safelist import add_rule, read_safelist, remove_rule
+from hettui.engine.detect.settings import WatchSettings
 from hettui.engine.detect.triage.reach import reaches, rule_table
 from tests.engine.detect import traffic as t
 
@@ -187,6 +191,20 @@ def test_only_a_line_that_names_indicators_hides_one(plain, listed):
     (incident,), found = seen(f"src={SCANNER}")
     for reach in reaches(incident, found):
         assert not seen(reach.rule)[0]
+
+
+def test_a_watch_waits_for_a_key_that_its_safelist_needs(listed):
+    late = t.guessing().assign(team=[None, *["red"] * 59])
+    first, *rest = (f"{row.dropna().to_json()}\n" for _, row in late.iterrows())
+    log = listed(first, "log.json")
+    settings = WatchSettings(safelist=listed("team=red"))
+    watcher = Watcher(log, settings, LoadOptions(), Baseline(), print)
+    watcher.start()
+    assert watcher.read().flows is None
+    with log.open("a") as file:
+        file.writelines(rest)
+    assert [line["flows"] for line in watcher.read().changes] == [1]
+    watcher.close()
 
 
 def test_a_watch_keeps_both_lists_across_a_restart(table, listed, cli):

@@ -12,7 +12,7 @@ from hettui.engine.detect.conversations import Conversations
 from hettui.engine.detect.explanation import UNEXPLAINED, Explanation
 from hettui.engine.detect.facts import FactReader, Mark
 from hettui.engine.detect.hashing import Hashes
-from hettui.engine.detect.lists.hiding import Hidden, needed_bits
+from hettui.engine.detect.lists.hiding import Hidden, fitted_test, needed_bits
 from hettui.engine.detect.lists.safelist import Safelist, read_safelist
 from hettui.engine.detect.lists.sightings import Sighted, Sightings
 from hettui.engine.detect.outliers.score import POINT
@@ -21,6 +21,7 @@ from hettui.engine.detect.settings import AlertSettings
 from hettui.flows.columns import Role
 from hettui.flows.filters.fields import domain_column
 from hettui.flows.indicators import Indicators, read_indicators
+from hettui.flows.table import Flows
 
 _FACT_COLUMNS = 16
 
@@ -44,6 +45,12 @@ class UserLists(NamedTuple):
         """A fault in either is an error that names its line."""
         indicators = read_indicators(settings.indicators) if settings.indicators else None
         return cls(read_safelist(settings.safelist), indicators)
+
+    def check(self, flows: Flows) -> None:
+        """Refuse a line of the safelist that cannot be meant for these flows."""
+        for rule in self.safelist.rules:
+            if not rule.is_expired:
+                fitted_test(self.safelist, rule, flows)
 
 
 class Lists:

@@ -20,7 +20,7 @@ from hettui.engine.detect.lists.safelist import Rule, Safelist
 from hettui.engine.detect.mutes import Loudness
 from hettui.flows.columns import CONTEXT
 from hettui.flows.filters import passing
-from hettui.flows.filters.conditions import compiled
+from hettui.flows.filters.conditions import Test, compiled
 from hettui.flows.filters.fields import ALIASES, aliased
 from hettui.flows.filters.hosts import is_name
 from hettui.flows.filters.syntax import FilterError, Logic, Node, Word
@@ -83,15 +83,22 @@ class Hidden:
         self.matched = {text: np.intersect1d(own, keys) for text, own in self.matched.items()}
 
     def _matching(self, safelist: Safelist, rule: Rule, flows: Flows, progress: Progress) -> Ints:
-        try:
-            test = compiled(rule.filter, flows, any_class=True)
-        except FilterError as error:
-            if not (lacking := _lacking(rule.filter, flows, error.position)):
-                raise safelist.fault(rule.line, error) from None
-            self.unfit[rule.line] = lacking
+        test = fitted_test(safelist, rule, flows)
+        if isinstance(test, str):
+            self.unfit[rule.line] = test
             return np.empty(0, int)
         self.unfit.pop(rule.line, None)
         return passing(flows, test, "Applying the safelist", progress)
+
+
+def fitted_test(safelist: Safelist, rule: Rule, flows: Flows) -> Test | str:
+    """The rule's test of these flows, or the name of what it asks about and they lack."""
+    try:
+        return compiled(rule.filter, flows, any_class=True)
+    except FilterError as error:
+        if lacking := _lacking(rule.filter, flows, error.position):
+            return lacking
+        raise safelist.fault(rule.line, error) from None
 
 
 def needed_bits(explanation: Explanation, places: Rows = ALL) -> Bits:
