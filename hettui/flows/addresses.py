@@ -1,12 +1,14 @@
 """IP addresses that are stored as text."""
 
 import ipaddress
+import socket
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from hettui.core.arrays import Bools, Ints
 
@@ -15,6 +17,9 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 _OCTET = r"(25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _IPV4 = rf"^({_OCTET}\.){{3}}{_OCTET}$"
 _MAC = r"^([0-9a-f]{2}[:-]){5}[0-9a-f]{2}$"
+_IPV6_KEY = "S17"
+_MAPPED = b"6" + bytes(10) + b"\xff\xff"
+_PARSED_AT_ONCE = 100_000
 _PRIVATE = (
     *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"),
     *("100.64.0.0/10", "198.18.0.0/15"),  # carriers' and test networks
@@ -22,7 +27,7 @@ _PRIVATE = (
     *("224.0.0.0/4", "255.255.255.255/32", "ff00::/8"),  # multicast and broadcast
 )
 _NO_ADDRESS = ("", "-", "--", "---", "?", "(empty)", "<none>", "<nil>", "n/a", "na", "nan", "nil")
-_NO_ADDRESS_WORDS = ("none", "null", "\\n", "unknown", "undefined")
+_NO_ADDRESS_WORDS = ("<na>", "#n/a", "nat", "none", "null", "\\n", "unknown", "undefined")
 
 
 def has_address(texts: pa.Array) -> Bools:
@@ -73,13 +78,14 @@ class Ranges:
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self._tables = {}
-        for version, dtype in ((4, np.int64), (6, object)):
+        for version in 4, 6:
             own = [(s.first, s.last, at) for at, s in enumerate(spans) if s.version == version]
-            firsts, lasts, places = np.array(sorted([(-1, -1, -1), *own]), dtype).T
+            firsts, lasts, places = np.array(sorted([(-1, -1, -1), *own]), object).T
             # Of the spans that start at or before an address, only the longest reach matters.
             reach = np.maximum.accumulate(lasts)
             longest = np.maximum.accumulate(np.where(lasts == reach, np.arange(len(lasts)), 0))
-            self._tables[version] = firsts, reach, places[longest].astype(np.int64)
+            ends = _sortable(firsts, version), _sortable(reach, version)
+            self._tables[version] = *ends, places[longest].astype(np.int64)
         self._is_empty = not spans
 
     def find(self, texts: pa.Array) -> Ints:
@@ -90,17 +96,34 @@ class Ranges:
         if self._is_empty:
             return np.full(len(texts), -1)
         found = self._search(4, ipv4_numbers(texts))
-        places = pc.indices_nonzero(pc.match_substring(texts, ":")).to_numpy()
-        parsed = map(address_of, texts.take(places).to_pylist())
-        numbers = np.array([-1 if one is None else int(one) for one in parsed], object)
-        mapped = np.where(numbers >> 32 == 0xFFFF, numbers & 0xFFFFFFFF, -1).astype(np.int64)
-        found[places] = np.maximum(self._search(6, numbers), self._search(4, mapped))
+        each = pc.indices_nonzero(pc.match_substring(texts, ":")).to_numpy()
+        for start in range(0, len(each), _PARSED_AT_ONCE):
+            places = each[start : start + _PARSED_AT_ONCE]
+            keys = np.array(list(map(_ipv6_key, texts.take(places).to_pylist())), _IPV6_KEY)
+            last_four = keys.view(np.uint8).reshape(len(keys), -1)[:, -4:].copy().view(">u4")[:, 0]
+            mapped = np.where(keys.astype(f"S{len(_MAPPED)}") == _MAPPED, last_four.astype(int), -1)
+            found[places] = np.maximum(self._search(6, keys), self._search(4, mapped))
         return found
 
-    def _search(self, version: int, numbers: Ints) -> Ints:
+    def _search(self, version: int, keys: NDArray[Any]) -> Ints:
         firsts, reach, places = self._tables[version]
-        started = np.searchsorted(firsts, numbers, "right") - 1
-        return np.where(numbers <= reach[started], places[started], -1)
+        started = np.searchsorted(firsts, keys, "right") - 1
+        return np.where(keys <= reach[started], places[started], -1)
+
+
+def _sortable(numbers: NDArray[Any], version: int) -> NDArray[Any]:
+    """Addresses as NumPy can search them. -1 stands for none, and comes first."""
+    if version == 4:
+        return numbers.astype(np.int64)
+    return np.array([b"" if one < 0 else b"6" + one.to_bytes(16) for one in numbers], _IPV6_KEY)
+
+
+def _ipv6_key(text: str) -> bytes:
+    """As `_sortable` has it. `ipaddress` is many times slower."""
+    try:
+        return b"6" + socket.inet_pton(socket.AF_INET6, text.partition("%")[0])
+    except (OSError, ValueError):
+        return b""
 
 
 def _ranges(networks: Iterable[str]) -> list[tuple[Address, Address]]:

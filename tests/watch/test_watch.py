@@ -175,7 +175,7 @@ def test_memory_is_bounded_and_an_incident_keeps_the_flows_that_are_forgotten(lo
 
 def test_an_incident_that_the_evidence_leaves_is_withdrawn(log):
     regular = t.beacon(10, 0, 20)
-    later = regular.assign(time=t.START + 300 + np.cumsum([1, 200] * 10))
+    later = regular.assign(time=t.START + 300 + np.cumsum([25, 200] * 10))
     following = in_pieces(log, t.table(regular, later).to_csv(index=False), [21])
     following.watcher.close()
     assert following.events == ["opened", "withdrawn"]
@@ -290,7 +290,9 @@ def test_real_logs_score_alike_from_their_first_line(shared, tmp_path, name):
     for piece in [*lines[:12], b"".join(lines[12:]) + b"\n"]:
         append(log, piece)
         following.read()
-    following.check(hettui.detect(source, order="file", budget=4000))
+    flows = hettui.load(source, order="file")
+    nameless = flows.exclude(c.name for c in flows.columns if c.name == "domain")  # as in a watch
+    following.check(hettui.detect(nameless, budget=4000))
 
 
 def scores_in(path):

@@ -49,7 +49,7 @@ class FittedBaseline:
     @cached_property
     def frequencies(self) -> Frequencies:
         """How common each bin was."""
-        return Frequencies(self.weights)
+        return Frequencies(self.weights, self.tallies.sum(axis=0, dtype=float))
 
     @property
     def is_first_release(self) -> bool:

@@ -17,8 +17,13 @@ from hettui.engine.detect.hashing import Hashes, joined
 MINUTE = 60.0
 ALIKE = 0.1
 """Two sizes are alike if they differ by at most this share of their sum."""
+PIECE_BYTES = 1e6
+ONE_SIDED = 4
+"""A connection is a piece of an upload if it sent so much, and so many times what came back."""
 
 _SAME_CALL = 0.5  # seconds
+_FOLLOW_UP = 0.1  # of the last gap: a check-in may be a fetch, and then a post
+_MOST_FOLLOW_UP = 10.0  # seconds
 _STEADY = 0.28  # the contrast of two gaps, one 1.78 times the other
 _TCP = int(Mark.TCP)
 _WHOLE = int(Mark.WHOLE)
@@ -26,6 +31,7 @@ _FAILED = int(Mark.FAILED)
 _LOGIN_FAILED = int(Mark.LOGIN_FAILED)
 _CONTINUED = int(Mark.CONTINUED)
 _MOVED = int(Mark.MOVED)
+_REPLY = int(Mark.REPLY)
 
 CONVERSATION = np.dtype(
     [
@@ -44,6 +50,7 @@ CONVERSATION = np.dtype(
         ("last_call", np.float64),
         ("sent", np.float64),
         ("received", np.float64),
+        ("in_pieces", np.float32),  # the part of `sent` that was pieces of an upload
         ("longest", np.float32),
         ("mean_seconds", np.float32),
         ("episodes", np.uint32),  # runs of connections with no long pause
@@ -163,7 +170,8 @@ def _count(facts: Table, places: Ints, table: Table, gap: float) -> None:
         one["flows"] += 1
         one["failed"] += (fact["marks"] & _FAILED) != 0
         one["failed_logins"] += (fact["marks"] & _LOGIN_FAILED) != 0
-        one["marks"] |= fact["marks"]
+        one["marks"] |= fact["marks"] & ~_REPLY
+        one["marks"] &= fact["marks"] | ~_REPLY
         _count_address(one, fact)
         one["longest"] = max(one["longest"], fact["seconds"])
         one["mean_seconds"] += (fact["seconds"] - one["mean_seconds"]) / one["flows"]
@@ -182,6 +190,7 @@ def _begin(one: Any, fact: Any) -> None:
     one["service"] = fact["service"]
     one["port"] = fact["port"]
     one["row"] = fact["row"]
+    one["marks"] = fact["marks"]
     one["first"] = math.inf
     one["last"] = -math.inf
     one["end"] = -math.inf
@@ -213,6 +222,8 @@ def _count_size(one: Any, fact: Any) -> None:
     size = fact["sent"] + fact["received"]
     one["sent"] += fact["sent"]
     one["received"] += fact["received"]
+    if fact["sent"] >= max(PIECE_BYTES, ONE_SIDED * fact["received"]):
+        one["in_pieces"] += fact["sent"]
     if one["flows"] > 1:
         is_alike = abs(size - one["last_size"]) <= ALIKE * (size + one["last_size"])
         one["alike"] += (is_alike - one["alike"]) / (one["flows"] - 1)
@@ -239,6 +250,17 @@ def _count_time(one: Any, fact: Any, gap: float) -> None:
     if one["this_minute"] > one["peak"]:
         one["peak"] = one["this_minute"]
         one["peak_minute"] = minute % 2**20
+    _count_call(one, fact)
+    one["first"] = min(one["first"], time)
+    one["last"] = max(one["last"], time)
+    one["end"] = max(one["end"], time + fact["seconds"])
+
+
+@inlined_kernel
+def _count_call(one: Any, fact: Any) -> None:
+    time = fact["time"]
+    gap = time - one["last_call"]
+    is_follow_up = gap < min(_FOLLOW_UP * one["last_gap"], _MOST_FOLLOW_UP)
     # A sensor splits an idle TCP connection at each keep-alive, and its port gives that away.
     is_kept_alive = (
         fact["marks"] & (_TCP | _WHOLE) == _TCP and 0 < fact["source_port"] == one["source_port"]
@@ -246,19 +268,18 @@ def _count_time(one: Any, fact: Any, gap: float) -> None:
     if one["calls"] == 0:
         one["calls"] = 1
         one["last_call"] = time
-    elif time - one["last"] >= _SAME_CALL and not is_kept_alive:
-        _count_call(one, time - one["last_call"])
+    elif time - one["last"] >= _SAME_CALL and not (is_kept_alive or is_follow_up):
+        _count_gap(one, gap)
         one["last_call"] = time
-    one["first"] = min(one["first"], time)
-    one["last"] = max(one["last"], time)
-    one["end"] = max(one["end"], time + fact["seconds"])
 
 
 @inlined_kernel
-def _count_call(one: Any, gap: float) -> None:
+def _count_gap(one: Any, gap: float) -> None:
     one["calls"] += 1
     if one["calls"] > 2:
-        contrast = abs(gap - one["last_gap"]) / (gap + one["last_gap"])
+        # No gap is under `_SAME_CALL`, which would make anything busy look regular.
+        free = max(gap + one["last_gap"] - 2 * _SAME_CALL, 1e-3)
+        contrast = abs(gap - one["last_gap"]) / free
         one["contrast"] += (contrast * contrast - one["contrast"]) / (one["calls"] - 2)
         if contrast <= _STEADY:
             # Welford's running mean and variance.

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints, Rows
 from hettui.core.progress import Progress
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
@@ -31,7 +31,7 @@ from hettui.engine.detect.outliers.sample import Sample, is_drawn
 from hettui.engine.detect.outliers.score import COMPONENTS, outlier_components
 from hettui.engine.detect.parameters import Parameters
 from hettui.engine.detect.settings import AlertSettings
-from hettui.flows.table import Flows
+from hettui.flows.table import ALL, Flows
 
 Components = NDArray[np.float32]
 """A line for each of `COMPONENTS`, and an entry for each connection. Their sum is its score."""
@@ -50,6 +50,8 @@ class Counted:
     places: Ints
     """Each one's conversation."""
     kinds: Ints
+    by_time: Rows
+    """The order in which they were counted."""
 
     @property
     def flows(self) -> Flows:
@@ -101,14 +103,20 @@ class Detector:
         self.threshold = baseline.threshold(settings, self.parameters)
 
     def count(self, flows: Flows, progress: Progress, is_new: Bools | None = None) -> Counted:
-        """Add these connections to their conversations. Those that are not new only continue."""
+        """Add these connections to their conversations. Those that are not new only continue.
+
+        They are taken in order of time, since gaps and rates mean nothing in any other.
+        """
         self.schema = Schema._make(map(max, self.schema, Schema.of(flows)))
         reader = FactReader(flows, self.names, self.connections)
         places = np.empty(len(flows), np.int32)
         kinds = np.empty(len(flows), np.int32)
+        order = reader.time_order() if self.schema.hosts else None
 
-        def read(rows: slice) -> tuple[slice, Table, Hashes]:
+        def read(block: slice) -> tuple[Rows, Table, Hashes]:
+            rows = block if order is None else order[block]
             facts = reader.read(rows)
+            facts["row"] = reader.first + np.arange(block.start, block.stop)
             kinds[rows] = facts["kind"]
             if is_new is not None:
                 facts["marks"] |= ~is_new[rows] * np.uint32(Mark.CONTINUED)
@@ -119,7 +127,8 @@ class Detector:
         for rows, facts, keys in runner.run(read, jobs, "Grouping conversations", progress):
             places[rows] = self.conversations.add(facts, keys)
         self.connections += len(flows)
-        return Counted(reader, BinReader(flows, self.columns, self.names), places, kinds)
+        bins = BinReader(flows, self.columns, self.names)
+        return Counted(reader, bins, places, kinds, ALL if order is None else order)
 
     def explain(self) -> Explanation:
         """Test the conversations so far for every behaviour."""
@@ -232,7 +241,9 @@ class _Block:
         np.maximum(components, 0, out=components, where=is_certain)
         explained = np.flatnonzero(behaviour != UNEXPLAINED)
         strengths = explanation.strengths(places[explained])
-        strengths[~is_certain[explained]] = self.detector.parameters.lead
+        # A baseline's threshold comes from scores with no leads, and would not hold with them.
+        lead = 0.0 if self.detector.baseline.fitted else self.detector.parameters.lead
+        strengths[~is_certain[explained]] = lead
         components[_COMPONENT_OF[behaviour[explained]], explained] += strengths
         scores.components[:, rows] = components
         is_flagged = total(scores.components[:, rows]) > self.detector.threshold

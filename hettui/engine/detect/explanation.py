@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.detect.behaviours.base import Findings
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
-from hettui.engine.detect.conversations import ALIKE
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.mutes import Mute, muted_up_to
 from hettui.engine.detect.network import Network
@@ -57,23 +56,19 @@ class Explanation:
             return made
         for number, behaviour in enumerate(BEHAVIOURS):
             findings = behaviour.find(network)
-            habits = network.known.habits.get(behaviour.name, ()) if network.known else ()
-            is_news = ~np.isin(network["key"][findings.rows], habits)
-            is_heard = made.muted[findings.rows] < behaviour.loudness
-            made._add(number, findings.where(is_news & is_heard))
+            is_news = made.muted[findings.rows] < behaviour.loudness
+            if network.known:
+                is_news &= ~network.known.are_habits(behaviour.name, network.table[findings.rows])
+            made._add(number, findings.where(is_news))
         return made
 
     def flags(self, places: Ints, sent_by: Callable[[Ints], Floats]) -> Bools:
         """Which connections a behaviour flags, from their conversations and what some sent."""
         flagged: Bools = self.is_flagged[places]
-        picky = [at for at, one in enumerate(BEHAVIOURS) if one.flags_repeats_only]
-        rows = np.flatnonzero(np.isin(self.behaviour[places], picky))
-        rows = rows[~self.network.failing[places[rows]]]
-        if not len(rows):
-            return flagged
-        sent = sent_by(rows)
-        usual = self.network["usual_sent"][places[rows]]
-        flagged[rows] &= np.abs(sent - usual) <= ALIKE * (sent + usual)
+        behaviours = self.behaviour[places]
+        for number, behaviour in enumerate(BEHAVIOURS):
+            if behaviour.picks and len(rows := np.flatnonzero(flagged & (behaviours == number))):
+                flagged[rows] = behaviour.picks(self.network, places[rows], sent_by(rows))
         return flagged
 
     def strengths(self, places: Ints) -> Floats:
@@ -85,7 +80,11 @@ class Explanation:
         self.shown[findings.rows] |= 1 << number
         held = 2 * self.severity[findings.rows] + self.is_flagged[findings.rows]
         is_free = self.behaviour[findings.rows] == UNEXPLAINED
-        won = findings.where(is_free | (2 * findings.severity + findings.is_flagged > held))
+        is_graver = 2 * findings.severity + findings.is_flagged > held
+        if BEHAVIOURS[number].is_vague:
+            self.is_flagged[findings.rows] |= findings.is_flagged
+            is_graver = False
+        won = findings.where(is_free | is_graver)
         self.behaviour[won.rows] = number
         self.story[won.rows] = won.story
         self.evidence[won.rows] = won.evidence

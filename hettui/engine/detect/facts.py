@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools, Floats, Rows
+from hettui.core.arrays import Bools, Floats, Ints, Rows
 from hettui.engine.detect import hashing, services
 from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.names import Names
 from hettui.engine.features.connections import outcomes
+from hettui.engine.features.connections.records import ICMP, TCP, UDP, RecordReader
 from hettui.engine.features.connections.table import outcomes_of
 from hettui.flows.addresses import has_address, is_inside, within
 from hettui.flows.columns import Column, Role
@@ -37,7 +38,7 @@ class Mark(IntFlag):
     ICMP = auto()
     PING = auto()
     LOGIN = auto()
-    ROUTINE = auto()  # names, time, discovery, traceroute, replies, or sent to a group
+    ROUTINE = auto()  # names, time, discovery, traceroute, or sent to a group
     FROM_INSIDE = auto()
     TO_INSIDE = auto()
     NO_HOST = auto()  # an address is missing
@@ -48,6 +49,7 @@ class Mark(IntFlag):
     LOGGED_IN = auto()
     CONTINUED = auto()  # counted before in a live log, and now with its totals so far
     MOVED = auto()  # of a conversation: its domain had several addresses
+    REPLY = auto()  # a server's, left unpaired. A conversation has it only if all its own do
 
 
 FACT = np.dtype(
@@ -57,7 +59,7 @@ FACT = np.dtype(
         ("domain", np.int64),
         ("protocol", np.int64),
         ("service", np.int64),  # the port, or the service's name where there are no ports
-        ("row", np.int64),
+        ("row", np.int64),  # its place in the order of counting
         ("time", np.float64),
         ("seconds", np.float64),
         ("sent", np.float64),
@@ -105,16 +107,19 @@ class FactReader:
         self.roles = roles_of(flows)
         self.first = first
         self.has_states = Role.STATE in self.roles
+        self.records = RecordReader(flows)
         self._outcomes = outcomes_of(flows)
-        self._hashes: dict[Role, Hashes] = {}
-        self._marks: dict[Role, NDArray[np.uint32]] = {}
+        self.hashes: dict[Role, Hashes] = {}
+        """For each role that holds text, by code."""
+        self.marks: dict[Role, NDArray[np.uint32]] = {}
+        """Likewise, where the text gives any."""
         for role, marking in _markings(flows.local).items():
             column = self.roles.get(role)
             if column and column.is_coded:
                 texts = flows.values(column.name)
-                self._hashes[role] = names.add(texts)
+                self.hashes[role] = names.add(texts)
                 if marking:
-                    self._marks[role] = marking(texts).astype(np.uint32)
+                    self.marks[role] = marking(texts).astype(np.uint32)
 
     def sent(self, rows: Rows) -> Floats:
         """Only what these connections sent."""
@@ -124,11 +129,21 @@ class FactReader:
         """Only when they began."""
         return _Block(self, rows).times()
 
+    def time_order(self) -> Ints | None:
+        """The positions by time, or None if they are in that order already."""
+        if Role.TIME not in self.roles:
+            return None
+        times = np.empty(len(self.flows))
+        for rows in self.flows.runner.blocks(len(times), 1):
+            times[rows] = self.times(rows)
+        if (times[1:] >= times[:-1]).all():
+            return None
+        return np.argsort(times, kind="stable").astype(np.int32)
+
     def read(self, rows: Rows) -> Table:
         """The facts of these connections."""
         block = _Block(self, rows)
         facts = np.zeros(block.count, FACT)
-        facts["row"] = block.positions.astype(np.int64) + self.first
         facts["time"] = block.times()
         facts["seconds"] = block.seconds()
         facts["sent"], facts["received"] = block.sizes()
@@ -185,10 +200,9 @@ class _Block:
         return np.zeros(self.count) if is_text else self.cells(role).clip(0, 1e18)
 
     def hashes(self, role: Role) -> Hashes:
-        table = self.reader._hashes.get(role)
-        return (
-            hashing.of_numbers(self.cells(role)) if table is None else table.take(self.cells(role))
-        )
+        if role in self.reader.hashes:
+            return self.reader.hashes[role].take(self.cells(role))
+        return hashing.of_numbers(self.cells(role))
 
     def port(self, role: Role) -> NDArray[np.uint16]:
         numbers = self.numbers(role)
@@ -216,16 +230,14 @@ class _Block:
 
     def marks(self, port: Any, source_port: Any, outcome: Any) -> NDArray[np.uint32]:
         marks = np.zeros(self.count, np.uint32)
-        for role, table in self.reader._marks.items():
+        for role, table in self.reader.marks.items():
             marks |= table.take(self.cells(role))
         for end, mark in (Role.SOURCE, Mark.FROM_INSIDE), (Role.DESTINATION, Mark.TO_INSIDE):
             marks |= flagged_local(self.reader.flows, end, self.rows) * np.uint32(mark)
-        if Role.PROTOCOL not in self.roles:
-            marks |= np.uint32(Mark.TCP)
-        elif Role.PROTOCOL not in self.reader._marks:
-            marks |= _PROTOCOL_MARKS[self.port(Role.PROTOCOL)]
-        is_tcp = has(marks, Mark.TCP)
-        is_udp = has(marks, Mark.UDP)
+        protocol = self.reader.records.protocol(self._location)
+        is_tcp = protocol == TCP
+        is_udp = protocol == UDP
+        is_icmp = np.isin(protocol, ICMP)
         is_echo = _IS_ECHO.take(source_port) | _IS_ECHO.take(port)
         is_opening = ((outcome & _OPENING) != 0) & self.reader.has_states
         is_failed = self._failed(outcome, is_tcp)
@@ -235,9 +247,13 @@ class _Block:
             _SERVES.take(source_port) & ~_SERVES.take(port) & (is_udp | (is_tcp & ~is_opening))
         )
         found = {
-            Mark.PING: has(marks, Mark.ICMP) & is_echo,
+            Mark.TCP: is_tcp,
+            Mark.UDP: is_udp,
+            Mark.ICMP: is_icmp,
+            Mark.PING: is_icmp & is_echo,
             Mark.LOGIN: is_tcp & _IS_LOGIN.take(port),
-            Mark.ROUTINE: is_reply | (is_udp & _IS_ROUTINE.take(port)),
+            Mark.ROUTINE: is_udp & _IS_ROUTINE.take(port),
+            Mark.REPLY: is_reply,
             Mark.FAILED: is_failed,
             Mark.WHOLE: is_opening if self.reader.has_states else self._packets() >= _WHOLE_PACKETS,
             Mark.KNOCK: is_failed & ~is_stray & ~is_reply,
@@ -295,11 +311,10 @@ def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[A
 
         return marking
 
-    icmp = ("icmp", "icmp6", "icmpv6", "1", "58")
     return {
         Role.SOURCE: of_source,
         Role.DESTINATION: of_destination,
-        Role.PROTOCOL: by_words(TCP=("tcp", "6"), UDP=("udp", "17"), ICMP=icmp),
+        Role.PROTOCOL: None,
         Role.SERVICE: by_words(LOGIN=services.LOGIN_NAMES, ROUTINE=services.ROUTINE_NAMES),
         Role.LOGIN: by_words(LOGIN_FAILED=("failure",), LOGGED_IN=("success",)),
         Role.DESTINATION_PORT: None,
@@ -316,5 +331,3 @@ _IS_ASSIGNED = _PORTS < services.FIRST_UNASSIGNED_PORT
 _SERVES = (_PORTS > 0) & (_IS_ASSIGNED | np.isin(_PORTS, services.ROUTINE_PORTS))
 _PORT_BANDS = np.where(_IS_ASSIGNED, _PORTS, -np.log2(_PORTS + 1).astype(np.int64))
 """High ports are mostly chosen at random, so a kind takes only their power of two."""
-_PROTOCOL_MARKS = np.zeros(len(_PORTS), np.uint32)
-_PROTOCOL_MARKS[[6, 17, 1, 58]] = Mark.TCP, Mark.UDP, Mark.ICMP, Mark.ICMP

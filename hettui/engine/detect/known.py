@@ -12,6 +12,7 @@ from hettui.engine.detect.hashing import Hashes, joined
 
 LEVELS = ("service", "pair", "conversation")
 """The ways in which a conversation can be new, the widest first."""
+_OF_TRIES = ("port scan", "sweep", "probing")
 
 
 def level_keys(table: Table) -> dict[str, Hashes]:
@@ -40,6 +41,10 @@ class KnownTraffic:
         keys = level_keys(table)
         return {level: ~_places(known, keys[level])[1] for level, known in self.keys.items()}
 
+    def are_habits(self, behaviour: str, table: Table) -> Bools:
+        """Which of these conversations showed this behaviour in the baseline too."""
+        return np.isin(table["key"], self.habits.get(behaviour, ()))
+
     def peaks_of(self, table: Table) -> Floats:
         """Each one's most connections in a minute of the baseline, or 0."""
         places, is_known = _places(self.keys["conversation"], table["key"])
@@ -52,6 +57,10 @@ class FirstReleaseTraffic(KnownTraffic):
     def is_new(self, table: Table) -> dict[str, Bools]:
         """It does not say how often conversations are new, so none counts as that."""
         return {}
+
+    def are_habits(self, behaviour: str, table: Table) -> Bools:
+        """It named no behaviours. But a try that it had is no news, whatever it is part of."""
+        return (self.peaks_of(table) > 0) & (behaviour in _OF_TRIES)
 
     def peaks_of(self, table: Table) -> Floats:
         """Its keys are by address, by whether there was an answer, and odd."""

@@ -9,6 +9,7 @@ import numpy as np
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.engine.detect.baseline import FOLDS, SHARES, Baseline, FittedBaseline
+from hettui.engine.detect.behaviours.flood import FLOOD
 from hettui.engine.detect.behaviours.new_conversation import NEW_CONVERSATION
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
 from hettui.engine.detect.detector import Counted, Detector, total
@@ -76,7 +77,8 @@ def learn(
 def _known_traffic(counted: Counted, explanation: Explanation) -> KnownTraffic:
     network = explanation.network
     half = len(counted.places) // 2
-    later_flows = np.bincount(counted.places[half:], minlength=len(network)) * network.ordinary
+    later = counted.places[counted.by_time][half:]
+    later_flows = np.bincount(later, minlength=len(network)) * network.ordinary
     is_early = network["row"] < half
     keys = level_keys(network.table)
     novelty = {
@@ -86,7 +88,7 @@ def _known_traffic(counted: Counted, explanation: Explanation) -> KnownTraffic:
     habits = {
         behaviour.name: network["key"][explanation.shown >> number & 1 > 0]
         for number, behaviour in enumerate(BEHAVIOURS)
-        if behaviour is not NEW_CONVERSATION
+        if behaviour not in (FLOOD, NEW_CONVERSATION)  # these weigh the baseline themselves
     }
     peaks = network["peak"][np.argsort(network["key"])].astype(float)
     return KnownTraffic({at: np.unique(each) for at, each in keys.items()}, novelty, peaks, habits)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hettui.engine.detect.hashing import Hashes, of_texts
 
@@ -47,6 +48,11 @@ class Names:
         """The text that has this hash."""
         self.look_up([int(key)])
         return self._found[int(key)]
+
+    def starting_with(self, prefix: str) -> Hashes:
+        """The hashes of the texts that begin so."""
+        each = [known[np.asarray(pc.starts_with(texts, prefix))] for known, texts in self._parts]
+        return np.concatenate([np.empty(0, np.int64), *each])
 
     def keep(self, wanted: Hashes) -> pa.Array:
         """Forget all but these, and give the texts that are left."""

@@ -1,5 +1,7 @@
 """`Network`: the conversations as the behaviours see them, with what several of them need."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -14,13 +16,20 @@ from hettui.engine.detect.facts import Mark, Table, has, has_hosts, roles_of
 from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.known import KnownTraffic
 from hettui.engine.detect.names import Names
-from hettui.engine.detect.services import FIRST_UNASSIGNED_PORT, PROTOCOL_NAMES
+from hettui.engine.detect.services import FIRST_UNASSIGNED_PORT, PROTOCOL_NAMES, WEB_PORTS
 from hettui.flows.columns import Role
 from hettui.flows.table import Flows
 
 _HUB_SHARE = 0.3
 _HUB_PEERS = 20
+_HOME_SHARE = 0.8
+_HOME_SAMPLE = 500
+_BLOCK = re.compile(r"\d+\.\d+\.|[0-9a-f]+:[0-9a-f]+:")  # an IPv4 /16 or an IPv6 /32
 _PEER_PORTS = 30
+_PROXY_DOMAINS = 10
+_FLOWS_OF_A_TRY = 5
+_BYTES_OF_A_TRY = 100_000
+_SECONDS_OF_A_TRY = 600.0
 
 
 class Direction(IntEnum):
@@ -105,7 +114,7 @@ class Network:
     @cached_property
     def ordinary(self) -> Bools:
         """Which are between two hosts, and no routine service such as DNS, NTP or discovery."""
-        return ~self.marked(Mark.ROUTINE | Mark.NO_HOST)
+        return ~self.marked(Mark.ROUTINE | Mark.REPLY | Mark.NO_HOST)
 
     @cached_property
     def failing(self) -> Bools:
@@ -119,6 +128,19 @@ class Network:
         return self.failing & self.marked(Mark.KNOCK)
 
     @cached_property
+    def slight(self) -> Bools:
+        """Which are no more than a scanner's try. What follows a scan is another story."""
+        is_small = self["sent"] + self["received"] <= _BYTES_OF_A_TRY
+        is_brief = (self["flows"] <= _FLOWS_OF_A_TRY) & (self["longest"] <= _SECONDS_OF_A_TRY)
+        slight: Bools = self.failing | (is_small & is_brief)
+        return slight
+
+    @cached_property
+    def web(self) -> Bools:
+        """Which use the web's ports, or a proxy."""
+        return np.isin(self["port"], WEB_PORTS) | self._proxied
+
+    @cached_property
     def minutes(self) -> float:
         """How long the log lasts, and at least one minute."""
         span = self["last"].max(initial=-np.inf) - self["first"].min(initial=np.inf)
@@ -128,15 +150,15 @@ class Network:
     def direction(self) -> NDArray[np.uint8]:
         """Each one's `Direction`.
 
-        A log with hardly any address known to be inside is taken to be that of its hubs, if it
-        has any: hosts that are in a large share of all conversations.
+        A sensor sees its own network, which may have public addresses, if only in IPv6. So of the
+        pairs with no end known to be inside, the hosts in many and the block in most are inside.
         """
         starts = self.marked(Mark.FROM_INSIDE)
         ends = self.marked(Mark.TO_INSIDE)
-        if np.mean(starts | ends) < _HUB_SHARE:
-            hubs = self._hubs()
-            starts |= np.isin(self["source"], hubs)
-            ends |= np.isin(self["destination"], hubs)
+        if len(inside := self._likely_inside(np.flatnonzero(~(starts | ends)))):
+            starts |= np.isin(self["source"], inside)
+            ends |= np.isin(self["destination"], inside)
+        ends &= ~self._proxied
         direction: NDArray[np.uint8] = starts.view(np.uint8) + 2 * ends.view(np.uint8)
         return direction if direction.any() else np.full(len(self), Direction.UNKNOWN, np.uint8)
 
@@ -156,6 +178,7 @@ class Network:
         own_ports = Groups(source).total((hosts_of_port <= 2) & (ports_of_host <= 2))
         found = np.zeros(len(self), bool)
         found[high] = own_ports >= _PEER_PORTS
+        found[self.marked(Mark.LOGIN) | (self.direction == Direction.INTERNAL)] = False
         return found
 
     def services(self, rows: Ints | slice) -> Hashes:
@@ -164,10 +187,15 @@ class Network:
         return joined(self["protocol"][rows], np.where(is_icmp, 0, self["service"][rows]))  # type: ignore[no-any-return]
 
     def users(self, rows: Ints) -> Floats:
-        """For each of these, how many hosts call its destination."""
-        callers = np.flatnonzero(np.isin(self["destination"], self["destination"][rows]))
-        counts = Groups(self["destination"][callers]).distinct(self["source"][callers])
-        return counts[np.searchsorted(callers, rows)]
+        """For each of these, how many hosts call its domain, or else its destination."""
+        users = np.zeros(len(rows))
+        is_named = self["domain"][rows] != 0
+        for field, is_chosen in ("domain", is_named), ("destination", ~is_named):
+            chosen = rows[is_chosen]
+            callers = np.flatnonzero(np.isin(self[field], self[field][chosen]))
+            counts = Groups(self[field][callers]).distinct(self["source"][callers])
+            users[is_chosen] = counts[np.searchsorted(callers, chosen)]
+        return users
 
     def service_name(self, row: int) -> str:
         """As in tcp/443."""
@@ -191,9 +219,37 @@ class Network:
     def _marks(self) -> NDArray[np.uint32]:
         return self["marks"].copy()
 
-    def _hubs(self) -> Hashes:
-        pairs = Groups(joined(self["source"], self["destination"])).is_first()
+    @cached_property
+    def _proxied(self) -> Bools:
+        """Which go to a port inside that is not the web's, and yet serves many domains."""
+        rows = np.flatnonzero((self["domain"] != 0) & self.marked(Mark.TO_INSIDE))
+        rows = rows[self.ordinary[rows] & ~np.isin(self["port"][rows], WEB_PORTS)]
+        servers = Groups(joined(self["destination"][rows], self["service"][rows]))
+        found = np.zeros(len(self), bool)
+        found[rows] = servers.distinct(self["domain"][rows]) >= _PROXY_DOMAINS
+        return found
+
+    def _likely_inside(self, rows: Ints) -> Hashes:
+        pairs = rows[Groups(joined(self["source"][rows], self["destination"][rows])).is_first()]
+        if len(pairs) < _HUB_PEERS:
+            return np.empty(0, np.int64)
+        return np.concatenate([self._hubs(pairs), self._home_block(pairs)])
+
+    def _home_block(self, pairs: Ints) -> Hashes:
+        sample = self.table[pairs[:: len(pairs) // _HOME_SAMPLE + 1]]
+        ends = sample[["source", "destination"]].tolist()
+        self.names.look_up(end for pair in ends for end in pair)
+        blocks: Counter[str] = Counter()
+        for pair in ends:
+            found = (_BLOCK.match(self.names.of(end)) for end in pair)
+            blocks.update(dict.fromkeys((block[0] for block in found if block), 1))
+        for block, count in blocks.most_common(1):
+            if count >= _HOME_SHARE * len(ends):
+                return self.names.starting_with(block)
+        return np.empty(0, np.int64)
+
+    def _hubs(self, pairs: Ints) -> Hashes:
         ends = np.concatenate([self["source"][pairs], self["destination"][pairs]])
         peers = pd.Series(ends).value_counts(sort=False)
-        least = max(_HUB_SHARE * np.count_nonzero(pairs), _HUB_PEERS)
+        least = max(_HUB_SHARE * len(pairs), _HUB_PEERS)
         return peers.index[peers >= least].to_numpy(np.int64)

@@ -108,11 +108,7 @@ def restored(saved: archive.Archive, settings: AlertSettings, baseline: Baseline
     monitor.margin = Margin._make(
         like(f"margin/{n}", a) for n, a in monitor.margin._asdict().items()
     )
-    # Kernels index by these, and check no bounds.
-    archive.require(
-        max(monitor.sample.bins.max(initial=0), monitor.margin.bins.max(initial=0)) < BINS, "bins"
-    )
-    archive.require(monitor.margin.bins.shape[1] == len(monitor.margin.counts), "the margin")
+    _check(monitor)
     prior = saved.array("prior")
     monitor.prior = prior.reshape(len(detector.columns), BINS) if len(prior) else None
     monitor.joiner = Joiner.restored(saved.array("joiner"))
@@ -126,6 +122,20 @@ def restored(saved: archive.Archive, settings: AlertSettings, baseline: Baseline
         },
     )
     return monitor
+
+
+def _check(monitor: Monitor) -> None:
+    """Refuse arrays that disagree. Kernels index by some of them, and check no bounds."""
+    detector = monitor.detector
+    details = detector.alerts.details
+    for each in monitor.sample, monitor.margin:
+        archive.require(each.bins.max(initial=0) < BINS, "a bin is out of range")
+        archive.require(len({array.shape[-1] for array in each}) == 1, "arrays differ in length")
+    for table in detector.conversations.table, detector.alerts.conversations.table:
+        archive.require(pd.Index(table["key"]).is_unique, "a conversation is there twice")
+    archive.require(len(details) == len(detector.alerts.conversations), "alerts lack details")
+    is_column = (details["columns"] >= 0) & (details["columns"] < len(detector.columns))
+    archive.require(bool(is_column.all()), "an alert names no column")
 
 
 def _first_release(saved: archive.Archive, settings: AlertSettings, baseline: Baseline) -> Monitor:

@@ -12,9 +12,13 @@ def totals(rows, gap):
     times = rows["time"].tolist()
     sizes = (rows["src_bytes"] + rows["dst_bytes"]).tolist()
     ends = np.maximum.accumulate(rows["time"] + rows["duration"]).tolist()
-    calls = times[:1] + [b for a, b in pairwise(times) if b - a >= 0.5]
+    calls = times[:1]
+    for before, time in pairwise(times):
+        last_gap = calls[-1] - calls[-2] if len(calls) > 1 else 0
+        if time - before >= 0.5 and time - calls[-1] >= min(last_gap / 10, 10):
+            calls.append(time)
     gaps = [b - a for a, b in pairwise(calls)]
-    contrasts = [abs(a - b) / (a + b) for a, b in pairwise(gaps)]
+    contrasts = [abs(a - b) / (a + b - 1) for a, b in pairwise(gaps)]
     steady = [b for b, contrast in zip(gaps[1:], contrasts, strict=True) if contrast <= 0.28]
     alike = [abs(a - b) <= 0.1 * (a + b) for a, b in pairwise(sizes)]
     return {

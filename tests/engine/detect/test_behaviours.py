@@ -1,6 +1,5 @@
 """Each behaviour on real traffic, on synthetic traffic, and on its harmless look-alikes."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,27 +7,8 @@ import pandas as pd
 import pytest
 
 import hettui
-from hettui.flows.columns import Role
 from tests.engine.detect import traffic as t
-
-DAY = 86_400
-FAR = "203.0.113.9"
-SESSION = {"src_bytes": 900, "dst_bytes": 1800, "src_packets": 6, "dst_packets": 5}
-
-
-def behaviours(*parts, **options):
-    """Of synthetic office traffic with these parts in it."""
-    incidents = hettui.detect(t.table(t.office(), *parts), budget=4000, **options).incidents
-    return incidents[incidents["behaviour"] != "outlier"]
-
-
-def hosts(count, prefix="203.0"):
-    return [f"{prefix}.{number // 200}.{number % 200 + 1}" for number in range(count)]
-
-
-def at_random(table, seconds, seed=0):
-    times = np.sort(np.random.default_rng(seed).uniform(0, seconds, len(table)))
-    return table.assign(time=t.START + times)
+from tests.engine.detect.traffic import DAY, FAR, SESSION, at_random, behaviours, hosts, peers
 
 
 @cache
@@ -117,12 +97,6 @@ def lookups(count, seconds):
     return t.flows_of(count, 1000, seconds, dst_packets=1, **cells)
 
 
-def peers():
-    ports = np.random.default_rng(0).integers(2000, 60_000, 120)
-    ports[::3] = 6881
-    return t.flows_of(1800, 0, 3600, dst_ip=hosts(120) * 15, dst_port=np.tile(ports, 15))
-
-
 LOOK_ALIKES = {
     "NTP": t.flows_of(1300, 0, DAY, dst_ip=FAR, dst_port=123, proto="udp", dst_packets=1),
     "a dead NTP pool": t.flows_of(60, 0, DAY, dst_ip=hosts(60), dst_port=123, proto="udp"),
@@ -177,10 +151,7 @@ def test_a_beacon_may_miss_calls_and_sleep():
 
 def test_a_beacon_that_changes_address_under_one_domain_is_one_beacon():
     calls = t.beacon(60, 0.2, 120).assign(dst_ip=hosts(40) * 3, domain="c2.example")
-    flows = t.loaded(t.office(), calls)
-    named = [replace(c, role=Role.DOMAIN) if c.name == "domain" else c for c in flows.columns]
-    flows = replace(flows, columns=tuple(named))
-    top = hettui.detect(flows).shown[0]
+    top = hettui.detect(t.named(t.office(), calls)).shown[0]
     assert (top.behaviour, top.domain, top.flows) == ("beacon", "c2.example", 120)
 
 

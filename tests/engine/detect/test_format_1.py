@@ -46,6 +46,14 @@ def test_a_stored_baseline_keeps_its_rates_and_its_mutes():
     assert "flood" not in [one.behaviour for one in shown]
 
 
+def test_tries_that_a_stored_baseline_had_are_no_news():
+    table = t.table(t.office(seed=2), t.port_scan().assign(src_ip="10.0.0.9"))
+    network = hettui.detect(table, baseline=STORED / "muted.baseline").table.explanation.network
+    had = network["flows"] > 1  # the office's conversations, but not the scan's
+    assert (network.known.are_habits("port scan", network.table) == had).mean() > 0.99
+    assert not network.known.are_habits("password guessing", network.table).any()
+
+
 def watch_on(cli, monkeypatch, path, table, *words):
     table.to_csv(path, index=False)
     with path.open() as piped:

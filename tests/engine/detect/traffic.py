@@ -1,11 +1,17 @@
 """Synthetic office traffic, and attacks to put in it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 import hettui
+from hettui.flows.columns import Role
 
 START = 1_700_000_000
+DAY = 86_400
+FAR = "203.0.113.9"
+SESSION = {"src_bytes": 900, "dst_bytes": 1800, "src_packets": 6, "dst_packets": 5}
 
 
 def flows_of(count, start, seconds, **cells):
@@ -72,3 +78,31 @@ def table(*parts):
 
 def loaded(*parts):
     return hettui.load(table(*parts))
+
+
+def named(*parts):
+    """Loaded, with `domain` as a sensor would give it."""
+    flows = loaded(*parts)
+    columns = [replace(c, role=Role.DOMAIN) if c.name == "domain" else c for c in flows.columns]
+    return replace(flows, columns=tuple(columns))
+
+
+def behaviours(*parts, **options):
+    """Of synthetic office traffic with these parts in it."""
+    incidents = hettui.detect(table(office(), *parts), budget=4000, **options).incidents
+    return incidents[incidents["behaviour"] != "outlier"]
+
+
+def hosts(count, prefix="203.0"):
+    return [f"{prefix}.{number // 200}.{number % 200 + 1}" for number in range(count)]
+
+
+def at_random(table, seconds, seed=0):
+    times = np.sort(np.random.default_rng(seed).uniform(0, seconds, len(table)))
+    return table.assign(time=START + times)
+
+
+def peers():
+    ports = np.random.default_rng(0).integers(2000, 60_000, 120)
+    ports[::3] = 6881
+    return flows_of(1800, 0, 3600, dst_ip=hosts(120) * 15, dst_port=np.tile(ports, 15))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hettui.core.arrays import Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.mutes import Loudness
 from hettui.engine.detect.network import Network
@@ -55,8 +55,13 @@ class Behaviour(NamedTuple):
     loudness: Loudness = Loudness.REPEATED
     most_inbound: int = 4
     """How many incidents from outside are listed. The rest are background, and fold into one."""
-    flags_repeats_only: bool = False
-    """Whether ordinary use may share its conversations, so that only the repeats are flagged."""
+    picks: Callable[[Network, Ints, Floats], Bools] | None = None
+    """Where ordinary use may share its conversations, which connections it flags.
+
+    It is given each one's conversation, and what each one sent.
+    """
+    is_vague: bool = False
+    """Whether a conversation keeps any other name that it has, and only gains the flag."""
 
 
 def doublings(value: Any, least: float) -> Floats:
@@ -87,11 +92,11 @@ def time_in_words(seconds: float) -> str:
 def span_text(network: Network, rows: Ints, word: str = "in") -> str:
     """As in " in 3 days", from the first of these connections to the last. Empty with no times."""
     seconds = network["last"][rows].max() - network["first"][rows].min()
-    is_known = network.schema.times and seconds >= 0
+    is_known = network.schema.times and seconds > 0
     return f" {word} {time_in_words(seconds)}" if is_known else ""
 
 
 def failed_text(network: Network, rows: Ints) -> str:
-    """As in "98% unanswered or refused"."""
+    """As in ", 98% unanswered or refused". Empty if none is known to have failed."""
     share = network["failed"][rows].sum() / network["flows"][rows].sum()
-    return f"{np.floor(100 * share):.0f}% unanswered or refused"
+    return f", {max(np.floor(100 * share), 1):.0f}% unanswered or refused" if share else ""

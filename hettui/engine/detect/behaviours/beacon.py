@@ -4,12 +4,14 @@ Two consecutive gaps a and b have the contrast c = (a - b) / (a + b), which for 
 uniform between -1 and 1. The statistic is the local variation Lv = 3 mean(c²) of Shinomoto, Shima
 and Tanji (2003): 1 at random, 0 for a clock, and 0.14 with 50% jitter. A missed call or a night's
 pause spoils only two terms. Lv must be under `MOST_VARIATION`, and too low for chance among all the
-conversations that were tested. Half of the sizes must be like the one before.
+conversations that were tested. Half of the sizes must be like the one before, or else it takes
+`SUSPECT_CALLS` to make a lead.
 
 Much harmless software is regular too, so a beacon is only a lead until something else speaks
 against it: a port that is not the web's, no name where others have names, a destination that is
-new, or `PERSISTENT_CALLS`. Routine services, keep-alives and quick polling inside the network
-are not tested.
+new, or `PERSISTENT_CALLS`. It stays a lead if the baseline had it, or if it is UDP that nothing
+answers. Routine services, keep-alives and quick polling inside the network are not tested, but DNS
+that goes round the usual resolver is.
 """
 
 import math
@@ -30,14 +32,15 @@ from hettui.engine.detect.behaviours.base import (
 )
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.mutes import Loudness
-from hettui.engine.detect.network import Direction, Network
-from hettui.engine.detect.services import WEB_PORTS
+from hettui.engine.detect.network import Direction, Groups, Network
+from hettui.engine.detect.services import DNS_PORT
 
 LEAST_CALLS = 6
 MOST_VARIATION = 0.35
 SUSPECT_CALLS = 20
 PERSISTENT_CALLS = 500
 _FALSE_LEADS = 0.05  # expected in a whole log of random calls
+_ALIKE = 0.5
 _FLOWS_A_CALL = 4
 _FEW_USERS = 3
 _POLLING_SECONDS = 30.0
@@ -64,21 +67,44 @@ def find(network: Network) -> Findings:
     """The beacons, one story each."""
     if not network.schema.times:
         return NOTHING
-    is_open = network.ordinary & ~network.failing & ~network.peer_to_peer
-    is_polling = (network.direction == Direction.INTERNAL) & (network["period"] < _POLLING_SECONDS)
-    rows = np.flatnonzero(is_open & ~is_polling & (network["calls"] >= LEAST_CALLS))
+    rows = _candidates(network)
     calls = network["calls"][rows]
-    is_plain = (network["alike"][rows] >= 0.5) & (network["flows"][rows] <= _FLOWS_A_CALL * calls)
+    has_enough = (network["alike"][rows] >= _ALIKE) | (calls >= SUSPECT_CALLS)
+    is_plain = has_enough & (network["flows"][rows] <= _FLOWS_A_CALL * calls)
     rows = rows[are_regular(network, rows) & is_plain & ~_is_the_clock(network, rows)]
+    if not len(rows):
+        return NOTHING
     calls = network["calls"][rows]
+    alike = network["alike"][rows]
     users = np.where(network.inbound[rows], 1.0, network.users(rows))
     is_remote = network.direction[rows] != Direction.INTERNAL
     is_suspect = (calls >= PERSISTENT_CALLS) | ((calls >= SUSPECT_CALLS) & _is_odd(network, rows))
-    is_flagged = is_suspect & is_remote & (users <= _FEW_USERS)
+    is_clear = (alike >= _ALIKE) & ~network.failing[rows]
+    is_flagged = is_suspect & is_clear & is_remote & (users <= _FEW_USERS)
+    if network.known:
+        is_flagged &= network.known.peaks_of(network.table[rows]) == 0
     weight = users * np.where(is_remote, 1, 4)
-    evidence = doublings(calls * network["alike"][rows] / weight, 1.0)
+    evidence = doublings(calls * np.maximum(alike, _ALIKE / 2) / weight, 1.0)
     severity = np.where(is_flagged, Severity.MEDIUM, Severity.LOW)
     return Findings(rows, network["key"][rows], evidence, severity, is_flagged)
+
+
+def _candidates(network: Network) -> Ints:
+    """TCP that fails is `retrying`. UDP needs no answer."""
+    is_heard = ~network.failing | (network.marked(Mark.UDP) & ~network.inbound)
+    is_open = (network.ordinary & ~network.peer_to_peer) | _avoid_the_resolver(network)
+    is_polling = (network.direction == Direction.INTERNAL) & (network["period"] < _POLLING_SECONDS)
+    return np.flatnonzero(is_heard & is_open & ~is_polling & (network["calls"] >= LEAST_CALLS))
+
+
+def _avoid_the_resolver(network: Network) -> Bools:
+    """Which are DNS to a server outside that one host alone uses, beside a shared resolver."""
+    rows = np.flatnonzero((network["port"] == DNS_PORT) & ~network.marked(Mark.NO_HOST))
+    users = Groups(network["destination"][rows]).distinct(network["source"][rows])
+    has_resolver = Groups(network["source"][rows]).total(users > _FEW_USERS) > 0
+    found = np.zeros(len(network), bool)
+    found[rows] = has_resolver & (users == 1) & (network.direction[rows] == Direction.OUTBOUND)
+    return found
 
 
 def _is_the_clock(network: Network, rows: Ints) -> Bools:
@@ -89,12 +115,11 @@ def _is_the_clock(network: Network, rows: Ints) -> Bools:
 
 
 def _is_odd(network: Network, rows: Ints) -> Bools:
-    port = network["port"][rows]
-    is_web = np.isin(port, WEB_PORTS)
-    outbound_web = np.isin(network["port"], WEB_PORTS) & (network.direction == Direction.OUTBOUND)
+    outbound_web = network.web & (network.direction == Direction.OUTBOUND)
     has_names = 2 * np.count_nonzero(network["domain"][outbound_web]) > outbound_web.sum()
     is_nameless = has_names & outbound_web[rows] & (network["domain"][rows] == 0)
-    is_odd_port = (port > 0) & ~is_web & ~network.marked(Mark.LOGIN | Mark.ICMP)[rows]
+    is_usual_port = network.web | network.marked(Mark.LOGIN | Mark.ICMP | Mark.ROUTINE)
+    is_odd_port = (network["port"][rows] > 0) & ~is_usual_port[rows]
     return is_odd_port | is_nameless | new_conversation.are_new(network)[rows]  # type: ignore[no-any-return]
 
 

@@ -11,7 +11,7 @@ Sources that each send little are summed by target and minute, against the targe
 
 import numpy as np
 
-from hettui.core.arrays import Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.detect.behaviours.base import (
     NOTHING,
     Behaviour,
@@ -20,6 +20,7 @@ from hettui.engine.detect.behaviours.base import (
     doublings,
     span_text,
 )
+from hettui.engine.detect.conversations import ALIKE
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.mutes import Loudness
@@ -84,6 +85,12 @@ def _crowd_peaks(network: Network, rows: Ints, story: Ints) -> Floats:
     return peaks
 
 
+def _are_repeats(network: Network, rows: Ints, sent: Floats) -> Bools:
+    usual = network["usual_sent"][rows]
+    is_usual: Bools = np.abs(sent - usual) <= ALIKE * (sent + usual)
+    return is_usual | network.failing[rows]
+
+
 def describe(network: Network, rows: Ints) -> str:
     """As in "sent 14,260 flows to 192.0.2.7:80 in 30 s, up to 14,260 a minute"."""
     minutes = Groups(network["peak_minute"][rows].astype(np.int64))
@@ -93,5 +100,5 @@ def describe(network: Network, rows: Ints) -> str:
 
 
 FLOOD = Behaviour(
-    "flood", find, describe, loudness=Loudness.BURST, most_inbound=10, flags_repeats_only=True
+    "flood", find, describe, loudness=Loudness.BURST, most_inbound=10, picks=_are_repeats
 )

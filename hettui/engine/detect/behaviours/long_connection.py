@@ -19,7 +19,6 @@ from hettui.engine.detect.behaviours.base import (
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.mutes import Loudness
 from hettui.engine.detect.network import Direction, Network
-from hettui.engine.detect.services import WEB_PORTS
 from hettui.engine.mapping.types import AnomalyType
 
 LEAST_SECONDS = 3600.0
@@ -36,7 +35,7 @@ def find(network: Network) -> Findings:
     is_rare = network.inbound[rows] | (network.users(rows) <= _FEW_USERS)
     is_exposed = is_rare & (network.direction[rows] != Direction.INTERNAL)
     is_heavy = is_exposed & (longest >= HEAVY_SECONDS)
-    is_flagged = is_heavy | (is_exposed & ~np.isin(network["port"][rows], WEB_PORTS))
+    is_flagged = is_heavy | (is_exposed & ~network.web[rows])
     severity = np.where(is_heavy, Severity.MEDIUM, Severity.LOW)
     evidence = doublings(longest, LEAST_SECONDS)
     return Findings(rows, network["key"][rows], evidence, severity, is_flagged)
@@ -46,8 +45,9 @@ def describe(network: Network, rows: Ints) -> str:
     """As in "held a connection to 192.0.2.7:22 open for 3 days, with 4.2 MB in all"."""
     one = network.table[rows[0]]
     held = f"held a connection to {network.target_name(rows[0])} open"
-    size = size_text(one["sent"] + one["received"])
-    return f"{held} for {time_in_words(float(one['longest']))}, with {size} in all"
+    size = one["sent"] + one["received"]
+    carried = f", with {size_text(size)} in all" if size else ""
+    return f"{held} for {time_in_words(float(one['longest']))}{carried}"
 
 
 LONG_CONNECTION = Behaviour("long connection", find, describe, AnomalyType.POINT, Loudness.RARE)

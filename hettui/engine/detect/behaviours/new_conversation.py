@@ -4,6 +4,7 @@ The statistic is how often anything is new, as a share of connections. With a ba
 from its second half against its first, for services, pairs and conversations apart. Without one it
 is taken from the latter half of the connections before, which must number `LEAST_PAST`. Being new
 counts only where that share is under `MOST_NOVELTY`, so it never does on a network that browses.
+Nor does it where everything is new, as when the baseline is of another network or lacks ports.
 """
 
 import numpy as np
@@ -26,6 +27,7 @@ MOST_NOVELTY = 0.01
 LEAST_PAST = 500
 _WELL_USED = 40
 _MOST_OF_ONE = 250
+_ENOUGH_TO_TELL = 20
 
 
 def are_new(network: Network) -> Bools:
@@ -38,7 +40,8 @@ def _novelty(network: Network) -> Floats:
     novelty = np.ones(len(network))
     if known := network.known:
         for level, is_new in known.is_new(network.table).items():
-            novelty[is_new] = np.minimum(novelty[is_new], known.novelty[level])
+            if len(network) < _ENOUGH_TO_TELL or not is_new.all():
+                novelty[is_new] = np.minimum(novelty[is_new], known.novelty[level])
         return novelty
     if not network.is_whole:
         return novelty
@@ -61,7 +64,7 @@ def find(network: Network) -> Findings:
 
 def describe(network: Network, rows: Ints) -> str:
     """As in "began to call 192.0.2.7:22, which the baseline never had"."""
-    past = "the baseline" if network.known else "the settled log before it"
+    past = "the baseline" if network.known else "the log until then"
     target = network.target_name(rows[0])
     if len(rows) > 1:
         hosts = distinct(network["destination"][rows])
@@ -71,5 +74,5 @@ def describe(network: Network, rows: Ints) -> str:
 
 
 NEW_CONVERSATION = Behaviour(
-    "new conversation", find, describe, AnomalyType.CONTEXTUAL, Loudness.RARE
+    "new conversation", find, describe, AnomalyType.CONTEXTUAL, Loudness.RARE, is_vague=True
 )

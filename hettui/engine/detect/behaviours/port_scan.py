@@ -2,12 +2,17 @@
 
 The statistic is the number of ports of the pair on which every try failed. It must reach
 `LEAST_PORTS`, and be at least half of the ports that the pair used. Replies that the sensor could
-not pair with their requests, as SSDP's, and traceroute's ports are routine, and do not count.
+not pair with their requests, as SSDP's or a server's late resets, do not count. Nor does
+traceroute.
+
+Some logs do not say what failed, and a firewall may answer on every port. So it is also a scan to
+touch `LEAST_TOUCHED` ports, which is more than any client uses: ports under 1024, or others short
+of the ephemeral ones if no bytes are known to have passed.
 """
 
 import numpy as np
 
-from hettui.core.arrays import Ints
+from hettui.core.arrays import Bools, Ints
 from hettui.engine.detect.behaviours.base import (
     Behaviour,
     Findings,
@@ -20,10 +25,11 @@ from hettui.engine.detect.behaviours.base import (
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.network import Groups, Network
+from hettui.engine.detect.services import FIRST_EPHEMERAL_PORT, FIRST_UNASSIGNED_PORT
 
 LEAST_PORTS = 10
+LEAST_TOUCHED = 30
 HEAVY_PORTS = 200
-_FLOWS_OF_A_TRY = 5
 
 
 def find(network: Network) -> Findings:
@@ -31,14 +37,35 @@ def find(network: Network) -> Findings:
 
     All of one source's scans are one story.
     """
-    rows = np.flatnonzero(network.marked(Mark.TCP | Mark.UDP) & ~network.marked(Mark.NO_HOST))
+    has_ports = network.marked(Mark.TCP | Mark.UDP) & ~network.marked(Mark.NO_HOST)
+    rows = np.flatnonzero(has_ports & ~_are_late_replies(network))
     story = network["source"][rows]
     pairs = Groups(joined(story, network["destination"][rows]))
     closed = pairs.total((network.failing & network.ordinary & ~network.peer_to_peer)[rows])
     is_scan = (closed >= LEAST_PORTS) & (2 * closed >= pairs.size())
-    is_try = network.failing[rows] | (network["flows"][rows] <= _FLOWS_OF_A_TRY)
-    severity = by_side(network, rows, closed >= HEAVY_PORTS)
-    return Findings(rows, story, doublings(closed, LEAST_PORTS), severity).where(is_scan & is_try)
+    touched = pairs.total(_are_touched(network)[rows])
+    is_scan |= touched >= LEAST_TOUCHED
+    tried = np.maximum(closed, touched)
+    severity = by_side(network, rows, tried >= HEAVY_PORTS)
+    findings = Findings(rows, story, doublings(tried, LEAST_PORTS), severity)
+    return findings.where(is_scan & network.slight[rows])
+
+
+def _are_touched(network: Network) -> Bools:
+    """FTP and RPC do use many high ports of one host, but they carry something."""
+    port = network["port"]
+    is_empty = (network["sent"] + network["received"] == 0) & (port < FIRST_EPHEMERAL_PORT)
+    counts: Bools = (port > 0) & ((port < FIRST_UNASSIGNED_PORT) | is_empty)
+    return counts & network.slight & network.ordinary
+
+
+def _are_late_replies(network: Network) -> Bools:
+    """Which go from a server's port to a client's, and are no attempt to open a connection."""
+    source_port = network["source_port"]
+    is_from_server = (source_port > 0) & (source_port < FIRST_EPHEMERAL_PORT)
+    is_backwards: Bools = is_from_server & (network["port"] >= FIRST_EPHEMERAL_PORT)
+    is_opening = network.marked(Mark.TCP) & network.marked(Mark.KNOCK)
+    return is_backwards & network.failing & ~is_opening
 
 
 def describe(network: Network, rows: Ints) -> str:
@@ -46,9 +73,8 @@ def describe(network: Network, rows: Ints) -> str:
     ports = distinct(network.services(rows))
     hosts = distinct(network["destination"][rows])
     host = f"{hosts:,} hosts" if hosts > 1 else network.names.of(network["destination"][rows[0]])
-    return (
-        f"tried {ports:,} ports of {host}{span_text(network, rows)}, {failed_text(network, rows)}"
-    )
+    span = span_text(network, rows)
+    return f"tried {ports:,} ports of {host}{span}{failed_text(network, rows)}"
 
 
 PORT_SCAN = Behaviour("port scan", find, describe)

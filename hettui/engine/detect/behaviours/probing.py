@@ -18,23 +18,15 @@ from hettui.engine.detect.behaviours.base import (
     failed_text,
     span_text,
 )
-from hettui.engine.detect.behaviours.password_guessing import are_short_logins
-from hettui.engine.detect.facts import Mark
-from hettui.engine.detect.network import Direction, Groups, Network
+from hettui.engine.detect.behaviours.strangers import are_strangers
+from hettui.engine.detect.network import Groups, Network
 
 LEAST_STRANGERS = 10
 
 
 def find(network: Network) -> Findings:
     """All of the strangers' conversations with a host that many tried."""
-    is_outside = ~np.isin(network.direction, (Direction.OUTBOUND, Direction.INTERNAL))
-    is_reply = network.marked(Mark.ICMP) & ~network.marked(Mark.PING)
-    rows = np.flatnonzero(is_outside & ~is_reply & ~network.marked(Mark.NO_HOST))
-    is_visit = are_short_logins(network) & network.inbound & ~network.marked(Mark.LOGGED_IN)
-    has_failed = np.where(network.inbound, network.failing, network.knocking)
-    is_try = (has_failed | network.marked(Mark.PING) | is_visit)[rows]
-    sources = Groups(network["source"][rows])
-    rows = rows[2 * sources.total(is_try) >= sources.size()]
+    rows = np.flatnonzero(are_strangers(network))
     target = network["destination"][rows]
     strangers = Groups(target).distinct(network["source"][rows])
     findings = Findings(rows, target, doublings(strangers, LEAST_STRANGERS), Severity.LOW)
@@ -46,7 +38,7 @@ def describe(network: Network, rows: Ints) -> str:
     services = distinct(network.services(rows))
     what = f"{services:,} services" if services > 1 else network.service_name(rows[0])
     host = network.names.of(network["destination"][rows[0]])
-    return f"tried {what} of {host}{span_text(network, rows)}, {failed_text(network, rows)}"
+    return f"tried {what} of {host}{span_text(network, rows)}{failed_text(network, rows)}"
 
 
 PROBING = Behaviour("probing", find, describe, most_inbound=2)

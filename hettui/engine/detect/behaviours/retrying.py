@@ -44,7 +44,7 @@ def find(network: Network) -> Findings:
 def describe(network: Network, rows: Ints) -> str:
     """As in "tried 192.0.2.7:50 4,112 times in 23 h, 100% unanswered or refused"."""
     tries = f"{network['flows'][rows].sum():,} times{span_text(network, rows)}"
-    return f"tried {network.target_name(rows[0])} {tries}, {failed_text(network, rows)}"
+    return f"tried {network.target_name(rows[0])} {tries}{failed_text(network, rows)}"
 
 
 RETRYING = Behaviour("retrying", find, describe, loudness=Loudness.RARE)

@@ -2,8 +2,9 @@
 
 The statistic is the number of hosts on which every try of that service failed, or that were only
 pinged, or only greeted by a login service. It must reach `LEAST_HOSTS`, and be at least half of the
-hosts that the source called on that service. So a browser or a resolver, which is mostly answered,
-is no sweep. Nor is NTP, whose pools have many dead servers, or a peer-to-peer program.
+hosts that the source called on that service, inside and outside apart. So a browser or a resolver,
+which is mostly answered, is no sweep. Nor is NTP, whose pools have many dead servers, or a
+peer-to-peer program.
 """
 
 import numpy as np
@@ -21,7 +22,6 @@ from hettui.engine.detect.behaviours.base import (
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.network import Groups, Network
-from hettui.engine.detect.services import WEB_PORTS
 
 LEAST_HOSTS = 15
 HEAVY_HOSTS = 200
@@ -32,23 +32,23 @@ _WEB_SHARE = 0.8  # a browser opens spare connections and drops them
 
 
 def find(network: Network) -> Findings:
-    """The sweeps' conversations, answered or not. All of a source's sweeps are one story."""
+    """The sweeps' tries, answered or not. All of a source's sweeps are one story."""
     can_sweep = network.marked(Mark.TCP | Mark.UDP | Mark.PING) & ~network.marked(Mark.NO_HOST)
     rows = np.flatnonzero(can_sweep & ~network.peer_to_peer)
     source = network["source"][rows]
-    services = Groups(joined(source, network.services(rows)))
+    services = Groups(joined(source, network.services(rows)) + network.direction[rows])
     is_pinged = network.marked(Mark.PING)[rows] & (network["flows"][rows] <= _PINGS_OF_A_TRY)
-    is_try = (network.knocking | _are_touched(network))[rows] | (
-        is_pinged & ~_has_session(network, rows, is_pinged)
-    )
+    is_only_pinged = is_pinged & ~_has_session(network, rows, is_pinged)
+    is_try = (network.knocking | _are_touched(network))[rows] | is_only_pinged
     # ICMP's identifiers may split one host's pings into several conversations.
     is_first = Groups(joined(services.numbers, network["destination"][rows])).is_first()
     tried = services.total(is_try & is_first)
     least = np.where(network.ordinary[rows], LEAST_HOSTS, _LEAST_ROUTINE_HOSTS)
-    share = np.where(np.isin(network["port"][rows], WEB_PORTS), _WEB_SHARE, 0.5)
+    share = np.where(network.web[rows], _WEB_SHARE, 0.5)
     is_sweep = (tried >= least) & (tried >= share * services.total(is_first))
     severity = by_side(network, rows, tried >= HEAVY_HOSTS)
-    return Findings(rows, source, doublings(tried, LEAST_HOSTS), severity).where(is_sweep)
+    findings = Findings(rows, source, doublings(tried, LEAST_HOSTS), severity)
+    return findings.where(is_sweep & (is_try | is_pinged | network.slight[rows]))
 
 
 def _are_touched(network: Network) -> Bools:
@@ -74,7 +74,7 @@ def describe(network: Network, rows: Ints) -> str:
     firsts = np.unique(network.services(rows), return_index=True)[1]
     named = " and ".join(sorted(network.service_name(row) for row in rows[firsts[:3]]))
     services = named if len(firsts) <= 3 else f"{len(firsts):,} services"
-    return f"tried {services} on {hosts}, {failed_text(network, rows)}"
+    return f"tried {services} on {hosts}{failed_text(network, rows)}"
 
 
 SWEEP = Behaviour("sweep", find, describe)

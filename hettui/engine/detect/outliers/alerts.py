@@ -23,7 +23,8 @@ DETAIL = np.dtype(
         ("columns", np.int32, _NAMED_CELLS),
         ("bins", np.uint16, _NAMED_CELLS),
         ("texts", np.int64, _NAMED_CELLS),
-        ("shares", np.float64, _NAMED_CELLS),
+        ("tallies", np.float32, _NAMED_CELLS),  # the flows that share each cell's bin
+        ("among", np.float32),
         ("is_out_of_place", np.bool_),  # whether its neighbours, not its source, gave the context
     ]
 )
@@ -54,16 +55,17 @@ class Flagged(NamedTuple):
         details["is_out_of_place"] = is_out_of_place
         peaks = _highest(details["peak"], keys_of(facts))
         bins = bins[:, peaks]
-        counts = np.take_along_axis(frequencies.counts, bins, axis=1)
+        details["among"] = frequencies.tallies[0].sum()
+        tallies = np.take_along_axis(frequencies.tallies, bins, axis=1)
         each = np.arange(len(peaks))
-        left = counts.copy()
+        left = tallies.copy()
         for place in range(_NAMED_CELLS):
             columns = left.argmin(axis=0)
             left[columns, each] = np.inf
             details["columns"][peaks, place] = columns
             details["bins"][peaks, place] = bins[columns, each]
             details["texts"][peaks, place] = reader.texts(rows[peaks], columns)
-            details["shares"][peaks, place] = counts[columns, each] / frequencies.counts[0].sum()
+            details["tallies"][peaks, place] = tallies[columns, each]
         return cls(facts, components, details)
 
 
@@ -131,8 +133,9 @@ def _cell_text(peak: Table, place: int, columns: tuple[str, ...], names: Names) 
         value = names.of(int(peak["texts"][place])) or "unset"
     else:
         value = " to ".join(map(_rounded, sorted(bin_range(number)))) if number else "0"
-    share = float(peak["shares"][place])
-    rarity = f"1 in {1 / share:,.0f}" if share else "never seen"
+    tally = float(peak["tallies"][place])
+    among = float(peak["among"])
+    rarity = f"1 in {among / tally:,.0f}" if tally else f"0 in {among:,.0f}"
     return f"{columns[peak['columns'][place]]} {value} ({rarity})"
 
 

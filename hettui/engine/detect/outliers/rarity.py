@@ -41,10 +41,11 @@ class Scale(NamedTuple):
 
 
 class Frequencies:
-    """How common each column's bins are."""
+    """How common each column's bins are: by damped `counts` in scores, by `tallies` in words."""
 
-    def __init__(self, counts: Floats) -> None:
+    def __init__(self, counts: Floats, tallies: Floats | None = None) -> None:
         self.counts = counts
+        self.tallies = counts if tallies is None else tallies
         self.bits: Floats = np.log2((counts[:1].sum() + 0.5) / (counts + 0.5))
 
     def surprisals(self, bins: Bins) -> Floats:
@@ -82,8 +83,9 @@ class Rarity:
     @classmethod
     def alone(cls, sample: Sample, weights: Floats, prior: Floats | None = None) -> Self:
         """Each flow is measured against the others, and any counts from before them."""
-        counts = histograms(sample.bins, weights)
-        frequencies = Frequencies(counts if prior is None else counts + prior)
+        before = 0.0 if prior is None else prior
+        counts = histograms(sample.bins, weights) + before
+        frequencies = Frequencies(counts, histograms(sample.bins) + before)
         surprisals = frequencies.surprisals(sample.bins)
         return cls.of(frequencies, Scale.of(surprisals, weights), sample, surprisals, weights)
 

@@ -27,6 +27,7 @@ from hettui.flows.store import Location
 from hettui.flows.table import Flows
 
 TCP = 6
+UDP = 17
 LARGEST_SYN = 80  # bytes
 ICMP = (1, 58)
 ADDRESSES = (Role.SOURCE, Role.DESTINATION)
@@ -40,8 +41,8 @@ Sizes = tuple[Role, Role, Role]
 # NetFlow puts ICMP's type and code in a port, as `type.code` or as 256 × type + code.
 ECHO_REQUESTS = (8, 8 << 8, 128, 128 << 8)
 _ECHOES = (0, *ECHO_REQUESTS, 129, 129 << 8)
-_PROTOCOLS = {"tcp": TCP, "udp": 17, "icmp": 1, "icmp6": 58, "icmpv6": 58, "ipv6-icmp": 58}
-_PROTOCOLS |= {"t": TCP, "u": 17}  # Azure's
+_PROTOCOLS = {"tcp": TCP, "udp": UDP, "icmp": 1, "icmp6": 58, "icmpv6": 58, "ipv6-icmp": 58}
+_PROTOCOLS |= {"t": TCP, "u": UDP}  # Azure's
 _ARROW = re.compile(r"<?[-?|o]>?")
 _ACTIONS = ("action", "act", "verdict", "disposition", "flowstatus")
 _BLOCKED = r"(?i)^\s*(den[yi]|drop|block|reject|discard|d$)"
@@ -324,7 +325,7 @@ class RecordReader:
             return None
         names = [text.lower() for text in self.texts(column)]
         unnamed = _hashes_of(pa.array(names, pa.string())) >> np.uint64(12)
-        known = (int(name) if name.isdecimal() else _PROTOCOLS.get(name) for name in names)
+        known = map(_protocol_number, names)
         return np.array([one or other for one, other in zip(known, unnamed, strict=True)], float)
 
     def _hash(self, role: Role, cells: Floats) -> Hashes:
@@ -346,3 +347,11 @@ def _hashes_of(texts: pa.Array) -> Hashes:
 
 def _mixed(words: Hashes) -> Hashes:
     return pd.util.hash_array(words)
+
+
+def _protocol_number(name: str) -> int | None:
+    """Of a name in lower case, which may be one word of several, as in `ipv4-tcp` or `tcp (6)`."""
+    if name.isdecimal():
+        return int(name)
+    words = [name, *re.findall(r"[a-z0-9]{3,}", name)]
+    return next(filter(None, map(_PROTOCOLS.get, words)), None)
