@@ -225,3 +225,11 @@ def test_a_rare_value_is_told_with_its_true_share():
     found = hettui.detect(t.table(t.office(1996), odd)).incidents.query("label == 'attack'")
     assert all("(1 in 500)" in " ".join(reasons) for reasons in found["reasons"])
     assert len(found) == 4
+
+
+def test_a_lead_adds_nothing_to_the_rate_that_a_baseline_names():
+    calls = t.beacon(10, 0.1, 400).assign(dst_ip="10.0.1.1", src_ip="203.0.113.5")
+    known = t.table(t.office(seed=1), calls[:3])
+    result = hettui.detect(t.table(t.office(), calls), baseline=known, false_alarms=0.05)
+    assert "beacon" in result.incidents["behaviour"].values
+    assert not result.scores["collective"].any()
