@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tests.benchmarks.peers import behaviours
-from tests.benchmarks.peers.intervals import class_numbers, judge_scores
+from tests.benchmarks.peers.intervals import judge_scores
 from tests.benchmarks.peers.rarity import histograms, rarity
 from tests.benchmarks.peers.tables import NOT_BEHAVIOUR, numbers
 
@@ -11,10 +11,12 @@ THRESHOLD, BEHAVIOUR_SCORE = 2.75, 20
 CHUNK_ROWS = 50_000
 
 
-def detect(data):
-    """With labels, it judges its own scores."""
+def detect(data, judge=False):
+    """The command and the report judge the scores by the labels. A call or a key press does not."""
     scores, _ = scores_and_incidents(data.frame)
-    judge_scores(class_numbers(data.frame.label), scores)
+    if judge:
+        judge_scores(data.frame.label != "normal", scores)
+        (scores > THRESHOLD).groupby(data.frame.label).mean()
 
 
 def watch(data):

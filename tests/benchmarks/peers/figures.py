@@ -32,7 +32,7 @@ def study(data, by, output):
     for name, table in {"map": attacks, "groups": grouped(data.frame, by)}.items():
         table.to_json(folder / f"{name}.json", orient="records", date_format="iso")
         table.to_csv(folder / f"{name}.csv")
-        table.to_csv(folder / f"{name}.tex", sep="&", lineterminator=" \\\\\n")
+        table.head(20).to_csv(folder / f"{name}.tex", sep="&", lineterminator=" \\\\\n")
         page.append(table.head(20).to_html())
     for chart in (bars, diagram):
         drawn, svg = chart(attacks), io.StringIO()

@@ -10,7 +10,7 @@ from tests.benchmarks.peers.tables import checksum
 
 def report(data):
     info(data)
-    detect(data)
+    detect(data, judge=True)
     attacks = mapping_of(data.frame)
     with data.path.with_suffix(".peer.html").open("w") as page:
         page.write(checksum(data.path) + attacks.to_html())

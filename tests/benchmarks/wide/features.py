@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 
 import hettui
 from hettui.core.settings import Settings
@@ -26,6 +27,8 @@ TOP = ListSettings(sort="src_bytes", descending=True, limit=20)
 HOST, GROUP_BY = "10.0.1.14", ["src_ip", "dst_port"]
 MODEL_ROWS = 20_000
 """Every classifier learns from so many rows, on both sides, to save minutes."""
+_TABLES = attrgetter("results", "attacks", "types")
+"""These are made on first use."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +139,13 @@ FEATURES = [
     ),
     Feature("replay", "replay:replay", keys=("4",)),
     Feature("sweep", "replay:sweep", keys_before=("4",), keys=("x",)),
-    Feature("detect", "detect:detect", keys=("6",)),
+    Feature(
+        "detect",
+        "detect:detect",
+        call=lambda flows: hettui.detect(flows).incidents,
+        keys=("6",),
+        script_options={"judge": True},
+    ),
     Feature(
         "watch",
         "detect:watch",
@@ -151,6 +160,7 @@ FEATURES = [
         "evaluate",
         "evaluate:evaluate",
         options={"detector": "pca"},
+        call=lambda flows, detector: _TABLES(hettui.evaluate(flows, detector)),
         keys=("0",),
         key_settings=EvaluateSettings(detector=("pca",)),
         csv_only=True,

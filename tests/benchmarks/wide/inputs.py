@@ -1,6 +1,7 @@
 """Synthetic inputs, on seeds that nothing was tuned on."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,7 @@ def indicator_list(path, lines=10_000):
 
 def study_of(log, by):
     """A study, beside the log, that maps its attacks and groups its flows."""
+    log = Path(log)
     path = log.with_name(f"{log.name}.toml")
     steps = {"map": "", "flows": f"group-by = {json.dumps(by)}"}
     path.write_text(
