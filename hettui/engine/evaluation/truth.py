@@ -30,7 +30,7 @@ def judged_labels(flows: Flows, unjudged: Iterable[str] = UNKNOWN_CLASSES) -> In
 
 
 @dataclass(frozen=True, eq=False)
-class Conversations:
+class LabelledConversations:
     """The flows of one class from one source to one service of one destination.
 
     Counted by conversation, a flood of a million flows is one case.
@@ -44,7 +44,7 @@ class Conversations:
     @classmethod
     def of(
         cls, flows: Flows, labels: Ints, seed: int, progress: Progress
-    ) -> "Conversations | None":
+    ) -> "LabelledConversations | None":
         """The conversations of rows with these classes, or None if the table has no addresses."""
         hosts = [flows.with_role(role) for role in (Role.SOURCE, Role.DESTINATION)]
         if not all(hosts):

@@ -12,7 +12,7 @@ from hettui.core.progress import Progress
 from hettui.core.runners import Broadcast
 from hettui.engine.duplicates import Groups, group_rows
 from hettui.engine.evaluation.bootstrap import Bootstrap
-from hettui.engine.evaluation.truth import Conversations, judged_labels
+from hettui.engine.evaluation.truth import LabelledConversations, judged_labels
 from hettui.engine.features.encoder import FeatureEncoder
 from hettui.engine.features.standardise import Standardiser
 from hettui.engine.grid.settings import BASELINE_SHARE, MOST_BASELINE_ROWS, EvaluateSettings
@@ -35,7 +35,7 @@ class Task(Broadcast):
     labels: Ints
     """Each scored row's class, or `UNJUDGED`."""
     bootstrap: Bootstrap
-    conversations: Conversations | None
+    conversations: LabelledConversations | None
 
     @classmethod
     def of(cls, flows: Flows, settings: EvaluateSettings, progress: Progress) -> "Task":
@@ -50,7 +50,7 @@ class Task(Broadcast):
             flows = flows.select(np.delete(np.arange(len(flows)), rows), "without the baseline")
             labels = np.delete(labels, rows)
         bootstrap = Bootstrap.of(labels, seed=settings.seed)
-        conversations = Conversations.of(flows, labels, settings.seed, progress)
+        conversations = LabelledConversations.of(flows, labels, settings.seed, progress)
         return cls(settings, flows, baseline, labels, bootstrap, conversations)
 
     @property

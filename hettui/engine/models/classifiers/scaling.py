@@ -39,7 +39,7 @@ class Scale:
 
 
 @dataclass(frozen=True, eq=False)
-class Indicators:
+class OneHot:
     """One 0 or 1 for each of a text's commonest values. Any other value is all 0."""
 
     column: int
@@ -55,7 +55,7 @@ class Scaler:
     """Every feature as inputs from 0 to 1: two for a number, and one-hot for text."""
 
     numbers: tuple[Scale, ...]
-    texts: tuple[Indicators, ...]
+    texts: tuple[OneHot, ...]
 
     @classmethod
     def fit(cls, examples: Examples) -> "Scaler":
@@ -63,12 +63,12 @@ class Scaler:
         features = list(enumerate(examples.features))
         return cls(
             tuple(Scale.fit(at, examples.x[:, at]) for at, f in features if not f.is_text),
-            tuple(Indicators(at, len(f.categories)) for at, f in features if f.is_text),
+            tuple(OneHot(at, len(f.categories)) for at, f in features if f.is_text),
         )
 
     def apply(self, x: Floats) -> Singles:
         """Rows by inputs."""
-        parts: list[Scale | Indicators] = [*self.numbers, *self.texts]
+        parts: list[Scale | OneHot] = [*self.numbers, *self.texts]
         lines = np.array([line for part in parts for line in part.apply(x)], np.float32)
         return np.ascontiguousarray(lines.T)
 
