@@ -85,13 +85,23 @@ def build_report(flows: Flows, plan: ReportPlan, progress: Progress) -> Report:
     named = with_short_names(flows)
     return Report(
         # First, so that a setting which needs a baseline is refused at once.
-        detect=_unless_refused(lambda: detect(named, plan.detect, progress, plan.baseline)),
+        detect=_incidents(named, plan, progress),
         inputs=_unless_refused(lambda: _inputs(flows, plan, progress)),
         audit=audit(named, plan.audit, progress),
         mapping=_unless_refused(lambda: map_attacks(named, plan.mapping, progress)),
         replay=_unless_refused(lambda: replay(named, plan.replay, progress)),
         plan=plan,
     )
+
+
+def _incidents(flows: Flows, plan: ReportPlan, progress: Progress) -> DetectResult | LeftOut:
+    """A fault in a safelist, a list or the verdicts is the user's to mend, and stops the report."""
+    try:
+        return detect(flows, plan.detect, progress, plan.baseline)
+    except InputError as error:
+        if error.file and error.file not in flows.origin.files:
+            raise
+        return LeftOut(str(error))
 
 
 def _inputs(flows: Flows, plan: ReportPlan, progress: Progress) -> pd.DataFrame:

@@ -128,6 +128,11 @@ def test_a_bad_line_is_named(plain, listed, line, cause):
         hettui.detect(plain.flows, safelist=listed(f"dport=1\n{line}\n"))
 
 
+def test_a_bad_line_stops_a_report(plain, listed):
+    with pytest.raises(InputError, match=r"line 1: .* Did you mean src\? Correct it"):
+        hettui.report(plain.flows, safelist=listed("scr=10.0.0.1"))
+
+
 def test_lines_that_have_expired_or_do_not_fit_are_reported(plain, listed):
     lines = f"src={SCANNER} until=2020-01-01\nsrc={SCANNER} # until 2020-01-02\ndomain=a.example\n"
     result = hettui.detect(plain.flows, budget=100, safelist=listed(f"{lines}dst=a.example"))

@@ -55,7 +55,9 @@ class Safelist:
 
     def fault(self, line: int, error: FilterError) -> InputError:
         """The error for a line whose filter is wrong."""
-        return InputError(error.cause.removesuffix("."), _FIX, str(self.path), line)
+        cause, _, advice = error.cause.partition(". ")
+        fix = f"{advice} {_FIX}".strip()
+        return InputError(cause.removesuffix("."), fix, str(self.path), line)
 
 
 def read_safelist(path: Path | None) -> Safelist:
