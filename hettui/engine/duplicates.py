@@ -36,6 +36,17 @@ class Groups:
     first_rows: Ints
     """Each group's first row, so in rising order."""
 
+    @classmethod
+    def led_by(cls, leaders: Ints) -> "Groups":
+        """From the first row of each row's group. This overwrites `leaders`."""
+        leads = leaders == np.arange(len(leaders), dtype=leaders.dtype)
+        numbers = np.cumsum(leads, dtype=leaders.dtype)
+        numbers -= 1
+        first_rows = leaders[leads]
+        for start in range(0, len(leaders), _CHUNK):
+            leaders[start : start + _CHUNK] = numbers.take(leaders[start : start + _CHUNK])
+        return cls(leaders, first_rows)
+
     def __len__(self) -> int:
         return len(self.first_rows)
 
@@ -94,7 +105,30 @@ def group_rows(
         jobs = [(cells, rows, leaders[rows]) for rows in compared]
         misled = flows.runner.here.run(_unlike_their_leaders, jobs, "Comparing rows", progress)
         hashed = compared = [rows for rows in misled if len(rows)]
-    return _numbered(leaders)
+    return Groups.led_by(leaders)
+
+
+def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Rounding) -> Hashes:
+    """A 64-bit hash of the rounded cells of each of these rows, which are in rising order."""
+    cells = _Cells(flows, columns, rounding)
+    weights = _weights(cells, 0)
+
+    def hashed(some: Ints) -> Hashes:
+        if some[-1] - some[0] > 2 * len(some):
+            return _hashes(cells, some, weights)
+        whole = slice(int(some[0]), int(some[-1]) + 1)  # quicker to read
+        return _hashes(cells, whole, weights).take(some - some[0])
+
+    jobs = [(rows[start : start + _CHUNK],) for start in range(0, len(rows), _CHUNK)]
+    hashes = np.empty(len(rows), np.uint64)
+    for place, some in enumerate(flows.runner.here.stream(hashed, jobs)):
+        hashes[place * _CHUNK : (place + 1) * _CHUNK] = some
+    return hashes
+
+
+def _weights(cells: _Cells, seed: int) -> Hashes:
+    lines = len(cells.columns) + len(cells.wide)
+    return np.random.default_rng(seed).integers(2**64, size=lines, dtype=np.uint64) | np.uint64(1)
 
 
 def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progress) -> Hashes:
@@ -102,9 +136,8 @@ def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progres
     keys = np.empty(len(cells.flows), np.uint64)
     end = 0
     hash_bits = ~_position_mask(len(cells.flows))
-    lines = len(cells.columns) + len(cells.wide)
-    weights = np.random.default_rng(seed).integers(2**64, size=lines, dtype=np.uint64)
-    jobs = [(cells, rows, weights | np.uint64(1)) for rows in blocks]
+    weights = _weights(cells, seed)
+    jobs = [(cells, rows, weights) for rows in blocks]
     hashed = cells.flows.runner.here.run(_hashes, jobs, "Hashing rows", progress)
     for hashes, rows in zip(hashed, blocks, strict=True):
         keys[end : end + len(hashes)] = hashes & hash_bits | _positions(rows).astype(np.uint64)
@@ -149,16 +182,6 @@ def _unlike_their_leaders(cells: _Cells, rows: Rows, leaders: Ints) -> Ints:
     for own, theirs in zip(cells.lines(rows), cells.lines(distinct), strict=True):
         unlike |= own != theirs.take(places, mode="clip")
     return positions[unlike]
-
-
-def _numbered(leaders: Ints) -> Groups:
-    leads = leaders == np.arange(len(leaders), dtype=leaders.dtype)
-    numbers = np.cumsum(leads, dtype=leaders.dtype)
-    numbers -= 1
-    first_rows = leaders[leads]
-    for start in range(0, len(leaders), _CHUNK):
-        leaders[start : start + _CHUNK] = numbers.take(leaders[start : start + _CHUNK])
-    return Groups(leaders, first_rows)
 
 
 def _blocks(flows: Flows, size: int) -> list[Rows]:

@@ -6,20 +6,36 @@ are far apart. So a group that is still too wide is then divided at its widest g
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints, Rows
 from hettui.core.progress import Progress, silent
-from hettui.engine.duplicates import Groups
+from hettui.engine.duplicates import Groups, hashes_of
 from hettui.flows.columns import Kind
 from hettui.flows.table import Flows
 
 TOLERANCE = 0.01
 """On the scale of asinh: a share of a large number, and an amount for one under 1."""
-_CHUNK = 1 << 17
-_SCATTERED_COST = 6
+_CHUNK = 1 << 16
+_SCATTERED_COST = 8
 _LARGEST = 1e308
+
+
+class _Runs(NamedTuple):
+    """Groups that may yet be cut. Each is a run of `rows`, whose first is marked in `opens`."""
+
+    rows: Ints
+    opens: Bools
+
+
+class _Level(NamedTuple):
+    unit: float
+    tolerance: float
+    largest: int
+    """The size up to which a group is final."""
 
 
 def near_duplicates(
@@ -30,112 +46,160 @@ def near_duplicates(
     tolerance: float = TOLERANCE,
 ) -> Groups:
     """Merge the `exact` groups, of rows that are equal in `columns`, which nearly agree."""
-    order = np.arange(len(exact), dtype=exact.of_row.dtype)
-    opens = order == 0
-    for unit, width, largest in _levels(len(exact), tolerance):
-        places = _in_large_groups(np.arange(len(order), dtype=order.dtype), opens, largest)
-        steps = [(column, False) for column in columns]
-        for done, (column, narrow) in enumerate(steps):
-            if not len(places):
-                break
-            progress("Finding near-duplicates", done, len(steps))
-            values = _values(flows, exact.first_rows, order[places], column)
-            scale = None if flows.column(column).kind is Kind.TEXT else unit
-            jobs = [
-                (values[part], scale, places[part], order, opens, width, narrow)
-                for part in _whole_groups(opens[places])
-            ]
-            outcomes = list(flows.runner.here.stream(_cut, jobs))
-            if any(cut for cut, _ in outcomes):
-                places = _in_large_groups(places, opens, largest)
-            if any(wide for _, wide in outcomes):  # later cuts leave a narrow group narrow
-                steps.append((column, True))
-    return _numbered(exact, order, opens)
+    if len(exact) < 2:
+        return exact
+    progress("Finding near-duplicates", 0, len(columns))
+    runs, columns = _by_discrete_cells(flows, exact.first_rows, columns, tolerance)
+    leaders = np.empty(len(flows), exact.of_row.dtype)
+    for level in _levels(len(exact), tolerance):
+        runs = _settle(runs, level.largest, leaders)
+        runs = _divide(flows, runs, columns, level, leaders, progress)
+    _settle(runs, len(flows), leaders)
+    del runs
+    leaders = leaders[exact.first_rows]
+    return Groups.led_by(leaders[exact.of_row])
 
 
-def _levels(records: int, tolerance: float) -> list[tuple[float, float, int]]:
+def _by_discrete_cells(
+    flows: Flows, rows: Ints, columns: Sequence[str], tolerance: float
+) -> tuple[_Runs, list[str]]:
+    """Group by all the cells that agree only when equal, in one sort: text and small integers.
+
+    Also give the columns that this does not settle.
+    """
+    bound = round(1 / tolerance)  # from here up, an integer is near the next
+    texts = [name for name in columns if flows.column(name).kind is Kind.TEXT]
+    integers = [name for name in columns if pa.types.is_integer(flows.arrow_type(name))]
+    unsettled = set(columns) - {*texts, *integers}
+
+    def clip(name: str, cells: Floats) -> None:
+        if name not in texts and max(cells.max(), -cells.min()) > bound:
+            unsettled.add(name)
+            cells.clip(-bound, bound, out=cells)
+
+    hashes = hashes_of(flows, rows, texts + integers, clip)
+    ranks = hashes.argsort()
+    hashes.sort()
+    opens = np.append(True, hashes[1:] != hashes[:-1])
+    del hashes
+    return _Runs(rows[ranks], opens), [name for name in columns if name in unsettled]
+
+
+def _divide(
+    flows: Flows,
+    runs: _Runs,
+    columns: Sequence[str],
+    level: _Level,
+    leaders: Ints,
+    progress: Progress,
+) -> _Runs:
+    """Cut by each column in turn, and then again by each that left a group too wide."""
+    cells = np.empty(len(flows))
+    blocks = _covering(flows, runs.rows)
+    steps = [(column, False) for column in columns]
+    for done, (column, narrow) in enumerate(steps):
+        if not len(runs.rows):
+            break
+        progress("Finding near-duplicates", done, len(steps))
+        for block in blocks:
+            cells[block] = flows.read(block, [column])[0]
+        jobs = [(part, cells, level, narrow) for part in _whole_groups(runs)]
+        cut, wide = zip(*flows.runner.here.stream(_cut, jobs), strict=True)
+        if any(cut):
+            runs = _settle(runs, level.largest, leaders)
+            blocks = _covering(flows, runs.rows)
+        if any(wide):  # later cuts leave a narrow group narrow
+            steps.append((column, True))
+    return runs
+
+
+def _levels(records: int, tolerance: float) -> list[_Level]:
     """Each unit of the numbers, the tolerance, and the size above which a group is cut again.
 
     A crowd may be a column in small units, where an amount of 0.01 hides every difference. So the
     unit shrinks first, which still joins any number of copies that agree as shares.
     """
     bulk = max(records // 4, 100)
-    finest = [(1.0, 10.0**-digits, bulk) for digits in (3, 4, 6, 8, 10, 12, 14)]
-    return [(1.0, tolerance, 1), (0.1, tolerance, 25), (0.01, tolerance, 100), *finest]
+    finest = [_Level(1.0, 10.0**-digits, bulk) for digits in (3, 4, 6, 8, 10, 12, 14)]
+    shrinking = [(1.0, 1), (0.1, 25), (0.01, 100)]
+    return [*(_Level(unit, tolerance, largest) for unit, largest in shrinking), *finest]
 
 
-def _values(flows: Flows, first_rows: Ints, records: Ints, column: str) -> Floats:
-    """Scattered rows are slow to read, so many records are picked from all, read in order."""
-    are_many = len(records) > len(first_rows) // _SCATTERED_COST
-    rows = first_rows if are_many else first_rows[records]
-    values = np.empty(len(rows))
-    for start in range(0, len(rows), _CHUNK):
-        values[start : start + _CHUNK] = flows.read(rows[start : start + _CHUNK], [column])[0]
-    return values.take(records) if are_many else values
+def _covering(flows: Flows, rows: Ints) -> list[Rows]:
+    """Blocks that hold these rows. Scattered rows are slow to read, so many are read with all."""
+    if len(rows) > len(flows) // _SCATTERED_COST:
+        return [slice(start, start + _CHUNK) for start in range(0, len(flows), _CHUNK)]
+    rows = np.sort(rows)
+    return [rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK)]
 
 
-def _scaled(values: Floats, unit: float | None) -> Floats:
-    """Codes of text, which have no unit, stay as they are."""
-    if unit is None:
-        return values
-    scaled: Floats = np.arcsinh(values.clip(-_LARGEST * unit, _LARGEST * unit) / unit)
-    return scaled
+def _scaled(values: Floats, unit: float) -> Floats:
+    """On the scale of asinh, in place."""
+    values.clip(-_LARGEST * unit, _LARGEST * unit, out=values)
+    values /= unit
+    np.arcsinh(values, out=values)
+    return values
 
 
-def _too_wide(values: Floats, unit: float | None, starts: Ints, tolerance: float) -> Bools:
-    highs, lows = (_scaled(end.reduceat(values, starts), unit) for end in (np.maximum, np.minimum))
-    return highs - lows > tolerance
+def _settle(runs: _Runs, largest: int, leaders: Ints) -> _Runs:
+    """Give each row of a group up to this size its first row as leader.
+
+    The other groups move to the front of `runs`, and are returned.
+    """
+    end = 0
+    for rows, opens in _whole_groups(runs):
+        sizes = np.diff(np.flatnonzero(opens), append=len(rows))
+        is_small = sizes <= largest
+        if is_small.any():
+            leaves = np.repeat(is_small, sizes)
+            settled = rows[leaves]
+            firsts = np.minimum.reduceat(settled, np.flatnonzero(opens[leaves]))
+            leaders[settled] = np.repeat(firsts, sizes[is_small])
+            rows, opens = rows[~leaves], opens[~leaves]
+        runs.rows[end : end + len(rows)] = rows
+        runs.opens[end : end + len(rows)] = opens
+        end += len(rows)
+    return _Runs(runs.rows[:end], runs.opens[:end])
 
 
-def _in_large_groups(places: Ints, opens: Bools, largest: int) -> Ints:
-    """Those of `places` whose group is above this size."""
-    sizes = np.diff(np.flatnonzero(opens[places]), append=len(places))
-    return places[np.repeat(sizes > largest, sizes)]
-
-
-def _whole_groups(opens: Bools) -> Iterator[slice]:
-    """Stretches of about `_CHUNK` places that part no group."""
+def _whole_groups(runs: _Runs) -> Iterator[_Runs]:
+    """Views of about `_CHUNK` rows that part no group."""
     start = 0
-    while start < len(opens):
-        later = opens[start + _CHUNK :]
-        stop = start + _CHUNK + int(later.argmax()) if later.any() else len(opens)
-        yield slice(start, stop)
+    while start < len(runs.rows):
+        later = runs.opens[start + _CHUNK :]
+        stop = start + _CHUNK + int(later.argmax()) if later.any() else len(runs.rows)
+        yield _Runs(runs.rows[start:stop], runs.opens[start:stop])
         start = stop
 
 
-def _cut(
-    values: Floats,
-    unit: float | None,
-    places: Ints,
-    order: Ints,
-    opens: Bools,
-    tolerance: float,
-    narrow: bool,
-) -> tuple[bool, bool]:
-    """Sort each wide group by `values`, and open new ones at its gaps.
+def _cut(runs: _Runs, cells: Floats, level: _Level, narrow: bool) -> tuple[bool, bool]:
+    """Sort each wide group by its `cells` in place, and open new ones at its gaps.
 
-    A group is a run of `order`, whose first place is marked in `opens`. Tell whether any was cut,
-    and whether any is still too wide.
+    Tell whether any was cut, and whether any is still too wide.
     """
-    firsts = opens[places]
-    if not ((values[1:] != values[:-1]) & ~firsts[1:]).any():
+    rows, opens = runs
+    unit, tolerance, _ = level
+    values = cells.take(rows)
+    if not ((values[1:] != values[:-1]) & ~opens[1:]).any():
         return False, False
-    starts = np.flatnonzero(firsts)
-    wide = _too_wide(values, unit, starts, tolerance)
+    starts = np.flatnonzero(opens)
+    highs, lows = (_scaled(end.reduceat(values, starts), unit) for end in (np.maximum, np.minimum))
+    wide = highs - lows > tolerance
     if not wide.any():
         return False, False
-    if not wide.all():
-        kept = np.repeat(wide, np.diff(starts, append=len(places)))
-        values = values[kept]
-        places = places[kept]
+    sizes = np.diff(starts, append=len(rows))
+    places = slice(None) if wide.all() else np.repeat(wide, sizes)
     firsts = opens[places]
+    values = values[places]
     ranks = _sorted_within(values, firsts)
-    order[places] = order[places][ranks]
-    values = _scaled(values[ranks], unit)
+    rows[places] = rows[places].take(ranks)
+    values = _scaled(values.take(ranks), unit)
+    del ranks  # one group can be the whole table
     cuts = _widest_gaps(values, firsts, tolerance) if narrow else np.diff(values) > tolerance
-    opens[places[1:][cuts]] = True
-    is_wide = not narrow and _too_wide(values, None, np.flatnonzero(opens[places]), tolerance).any()
-    return bool(cuts.any()), bool(is_wide)
+    firsts[1:] |= cuts
+    opens[places] = firsts
+    spans = values[np.roll(firsts, -1)] - values[firsts]
+    return bool(cuts.any()), not narrow and bool((spans > tolerance).any())
 
 
 def _sorted_within(values: Floats, opens: Bools) -> Ints:
@@ -173,13 +237,3 @@ def _widest_gaps(values: Floats, opens: Bools, tolerance: float) -> Bools:
         after[growing[ahead]] = after[after[growing[ahead]]]
         growing = growing[back | ahead]
     return cuts[1:]
-
-
-def _numbered(exact: Groups, order: Ints, opens: Bools) -> Groups:
-    firsts = np.minimum.reduceat(order, np.flatnonzero(opens))
-    is_first = np.zeros(len(order), bool)
-    is_first[firsts] = True
-    numbers = np.cumsum(is_first, dtype=order.dtype)[firsts] - 1
-    of_record = np.empty_like(order)
-    of_record[order] = numbers[np.cumsum(opens, dtype=order.dtype) - 1]
-    return Groups(of_record[exact.of_row], exact.first_rows[is_first])

@@ -54,3 +54,26 @@ def test_a_crowd_of_copies_is_one_group():
 def test_a_table_in_tiny_units_is_not_one_group():
     cells = np.random.default_rng(0).uniform(size=(1000, 5)) * 1e-7
     assert groups_of(pd.DataFrame(cells).add_prefix("f")).sizes.max() <= 250
+
+
+@pytest.mark.parametrize("tolerance", [TOLERANCE, 0.1])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_two_integers_agree_exactly_when_the_formula_says_so(tolerance, sign):
+    lows = sign * np.random.default_rng(0).permutation(130)
+    frame = pd.DataFrame({"size": [*lows, *(lows + sign)], "pair": [f"p{n}" for n in lows] * 2})
+    flows = hettui.load(frame)
+    exact = group_rows(flows, flows.features)
+    groups = near_duplicates(flows, exact, flows.features, tolerance=tolerance).of_row
+    agree = np.abs(np.arcsinh(lows + sign) - np.arcsinh(lows)) <= tolerance
+    assert (groups[:130] == groups[130:]).tolist() == agree.tolist()
+
+
+@pytest.mark.parametrize("repeats", [1, 20])
+def test_the_size_of_a_chunk_changes_no_group(monkeypatch, repeats):
+    random = np.random.default_rng(0)
+    cells = {"a": random.integers(95, 130, 900), "b": random.uniform(10, 11, 900)}
+    frame = pd.DataFrame(cells).iloc[np.arange(900).repeat(repeats)].reset_index(drop=True)
+    whole = groups_of(frame).of_row.tolist()
+    monkeypatch.setattr("hettui.engine.near_duplicates._CHUNK", 64)
+    monkeypatch.setattr("hettui.engine.duplicates._CHUNK", 640)
+    assert groups_of(frame).of_row.tolist() == whole
