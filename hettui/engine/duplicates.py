@@ -117,7 +117,8 @@ def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Roundi
         if some[-1] - some[0] > 2 * len(some):
             return _hashes(cells, some, weights)
         whole = slice(int(some[0]), int(some[-1]) + 1)  # quicker to read
-        return _hashes(cells, whole, weights).take(some - some[0])
+        picked: Hashes = _hashes(cells, whole, weights).take(some - some[0])
+        return picked
 
     jobs = [(rows[start : start + _CHUNK],) for start in range(0, len(rows), _CHUNK)]
     hashes = np.empty(len(rows), np.uint64)
