@@ -75,6 +75,7 @@ EXPLAIN = Analysis(
     ExplainSettings,
     _explain,
     uses_kernels=True,
+    reads="features",
 )
 
 
@@ -91,6 +92,7 @@ FIRMNESS = Analysis(
     FirmnessSettings,
     _firmness,
     uses_kernels=True,
+    reads="features",
 )
 
 
@@ -124,6 +126,7 @@ SWEEP = Analysis(
     SweepSettings,
     _sweep,
     uses_kernels=True,
+    reads="features",
 )
 
 
