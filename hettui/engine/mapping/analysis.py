@@ -71,7 +71,8 @@ def decide(measures: Measures, settings: MapSettings) -> MapResult:
     p_values = (1 + (~rule.passing(scores, draws)).sum(axis=0)) / (1 + len(draws))
     beats_chance = rule.passing(scores, _critical(draws, settings))
     chance = draws.mean(axis=0)
-    chance[:, SCORE_NAMES.index("collective")] = measures.chance  # known exactly
+    # This mean is known exactly.
+    chance[:, SCORE_NAMES.index("collective")] = 2 * measures.dealt_pairs[:, 0] / measures.rows
     resampled, types = _resampled(measures, draws, settings)
     kept, others = _kept_and_others(types, passes)
     causes = _fragility(measures, draws, passes, settings)
@@ -130,7 +131,7 @@ def _scores(
 
 def _draws(measures: Measures, settings: MapSettings, kept: Bools | slice = slice(None)) -> Floats:
     """What chance scores, with whatever an attack gains by having more rows than a draw."""
-    draws = draw_scores(measures.stand_ins, measures.rows, measures.scope.rows, settings, kept)
+    draws = draw_scores(measures.stand_ins, measures.rows, measures.dealt_pairs, settings, kept)
     part = rule.ScoreInputs(measures.outlying_share, measures.compared_z, measures.repetition)
     gained = _scores(measures, settings, kept) - _scores(part, settings, kept)
     return np.minimum(draws + np.maximum(gained, 0), [100, np.inf, 100])

@@ -1,7 +1,8 @@
 """What the scores come to by chance: each attack's, if its label were dealt at random.
 
 Point and contextual: as many normal rows stand in for the attack, each judged as an attack row in
-its place would be. The collective score reads only the labels, so for that one they are shuffled.
+its place would be. The collective score reads only the labels, so the attack's is dealt again
+among its own rows and the normal ones. Shuffling all rows would ask too little where those clump.
 
 A mean z grows with the number of rows, as rarer values turn up. A sample cannot show that for an
 attack too large for it, so part of that attack is compared, and the draws gain what the rest adds.
@@ -80,11 +81,11 @@ def is_compared(positions: Ints, shares: Floats) -> Bools:
 def draw_scores(
     stand_ins: StandIns,
     class_rows: Ints,
-    rows: int,
+    dealt_pairs: Floats,
     settings: MapSettings,
     kept: Bools | slice = slice(None),
 ) -> Floats:
-    """By draw, attack and score: what chance gives on the `kept` features of so many `rows`."""
+    """By draw, attack and score: what chance gives on the `kept` features."""
     scores = np.zeros((settings.permutations, len(class_rows), 3))
     starts = stand_ins.starts(settings)
     sizes = np.minimum(class_rows, stand_ins.most_drawn)
@@ -92,25 +93,25 @@ def draw_scores(
         means = stand_ins.means(starts, size)[..., kept]
         drawn = scores_of(means[:, 0], means[:, 1:], np.zeros(len(means)), settings)
         scores[:, sizes == size] = drawn[:, None]
-    for size in np.unique(class_rows).tolist():
-        scores[:, class_rows == size, 1] = _shuffled_repetition(size, rows, settings)[:, None]
+    for attack, (mean, variance) in enumerate(dealt_pairs):
+        scores[:, attack, 1] = 2 * _drawn_pairs(mean, variance, settings) / class_rows[attack]
     return scores
 
 
 def pairs_by_chance(class_rows: int, rows: int, reach: int) -> tuple[float, float]:
-    """The mean and variance, over all shuffles, of a class's pairs at most `reach` rows apart.
+    """The mean and variance, over all shuffles, of a class's pairs at most `reach` rows apart."""
+    return _join_count(class_rows, rows, *_pairs_in_line(rows, reach))
 
-    These are the moments of a join count without replacement.
+
+def pairs_when_dealt(
+    class_rows: int, places: int, pairs: int, rows: int, reach: int
+) -> tuple[float, float]:
+    """The same, if the class is dealt among some `places` of the rows, with `pairs` among them.
+
+    The mean is exact. The variance is an upper bound, as if the places clumped as much as they can.
     """
-    places = np.arange(min(rows, 2 * reach + 1), dtype=float)  # both ends, and one row between
-    near = np.minimum(places, reach) + np.minimum(places[::-1], reach)
-    inner = rows - len(places)
-    pairs = int(near.sum()) // 2 + inner * reach
-    sharing_a_row = int((near * (near - 1)).sum()) + inner * 2 * reach * (2 * reach - 1)
-    two, three, four = (Fraction(perm(class_rows, k), perm(rows, k) or 1) for k in (2, 3, 4))
-    mean = pairs * two
-    square = mean + sharing_a_row * three + (pairs * (pairs - 1) - sharing_a_row) * four
-    return float(mean), float(square - mean**2)
+    sharing_a_row = min(2 * pairs * (2 * reach - 1), _pairs_in_line(rows, reach)[1])
+    return _join_count(class_rows, places, pairs, sharing_a_row)
 
 
 def repetition_by_chance(class_rows: Ints, rows: int, reach: int) -> Floats:
@@ -118,12 +119,28 @@ def repetition_by_chance(class_rows: Ints, rows: int, reach: int) -> Floats:
     return np.array([2 * pairs_by_chance(n, rows, reach)[0] / n for n in class_rows.tolist()])
 
 
-def _shuffled_repetition(class_rows: int, rows: int, settings: MapSettings) -> Floats:
-    """Draws of a Poisson count, scaled to the mean and variance that shuffling would give."""
-    mean, variance = pairs_by_chance(class_rows, rows, settings.collective_window)
+def _pairs_in_line(rows: int, reach: int) -> tuple[int, int]:
+    """The pairs at most `reach` apart, and the ordered couples of such pairs that share a row."""
+    places = np.arange(min(rows, 2 * reach + 1), dtype=float)  # both ends, and one row between
+    near = np.minimum(places, reach) + np.minimum(places[::-1], reach)
+    inner = rows - len(places)
+    pairs = int(near.sum()) // 2 + inner * reach
+    return pairs, int((near * (near - 1)).sum()) + inner * 2 * reach * (2 * reach - 1)
+
+
+def _join_count(chosen: int, places: int, pairs: int, sharing_a_row: int) -> tuple[float, float]:
+    """The mean and variance of the pairs whose ends are both chosen, without replacement."""
+    two, three, four = (Fraction(perm(chosen, k), perm(places, k) or 1) for k in (2, 3, 4))
+    mean = pairs * two
+    square = mean + sharing_a_row * three + (pairs * (pairs - 1) - sharing_a_row) * four
+    return float(mean), float(square - mean**2)
+
+
+def _drawn_pairs(mean: float, variance: float, settings: MapSettings) -> Floats:
+    """Draws of a Poisson count, scaled to this mean and variance."""
     if not mean:
         return np.zeros(settings.permutations)
     scale = max(variance / mean, mean / _LARGEST_POISSON_MEAN)
     random = np.random.default_rng([settings.seed, 3])
     pairs: Floats = np.round(scale * random.poisson(mean / scale, settings.permutations))
-    return 2 * pairs / class_rows
+    return pairs

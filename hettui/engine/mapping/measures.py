@@ -23,6 +23,7 @@ from hettui.engine.mapping.chance import (
     StandIns,
     is_compared,
     largest_draw,
+    pairs_when_dealt,
     repetition_by_chance,
     sample_ranks,
 )
@@ -63,6 +64,9 @@ class Measures(ScoreInputs):
     normal: Moments
     rows: Ints
     chance: Floats
+    """The mean collective score over all shuffles of the rows."""
+    dealt_pairs: Floats
+    """By attack: `pairs_when_dealt`, among its own rows and the normal ones."""
     out_of_context_share: Floats
     flat_windows: Ints
     resamples: Resamples
@@ -148,6 +152,12 @@ def measure(
 
     outlying_share, mean_z, trimmed_z = totals.shares_and_means()
     rows = totals.rows
+    normal_neighbours = np.sum([survey.normal_neighbours for survey in surveys], axis=0)
+    pairs = (normal_neighbours[NORMAL] + repeats.sum(axis=0)) // 2 + normal_neighbours[scored]
+    dealt_pairs = [
+        pairs_when_dealt(own, own + int(normal.count), near, len(flows), settings.collective_window)
+        for own, near in zip(rows.tolist(), pairs.tolist(), strict=True)
+    ]
     skipped = np.flatnonzero((counts > 0) & ~totals.is_scored)
     return Measures(
         outlying_share=outlying_share,
@@ -165,6 +175,7 @@ def measure(
         normal=normal,
         rows=rows,
         chance=repetition_by_chance(rows, len(flows), settings.collective_window),
+        dealt_pairs=np.reshape(dealt_pairs, (-1, 2)),
         out_of_context_share=totals.sums.out_of_context[scored] / rows[:, None],
         flat_windows=totals.sums.flat[scored].astype(np.int64),
         resamples=by_block.resampled(repeats, np.array([part.count for part in normals])),

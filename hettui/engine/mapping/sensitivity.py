@@ -80,7 +80,8 @@ def _sum_block(
         return None
     rows = read_attack_rows(flows, block, edges, is_scored, around)
     sums = [deviations_of(rows, normal, trial).sums for trial in trials]
-    repeats = [block_repeats(flows, block, edges, trial.collective_window)[0] for trial in trials]
+    reaches = [trial.collective_window for trial in trials]
+    repeats = [block_repeats(flows, block, edges, reach)[0].sum(axis=0) for reach in reaches]
     return (
         rows.classes,
         np.array([one.outlying for one in sums]),

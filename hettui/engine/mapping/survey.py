@@ -22,6 +22,7 @@ class BlockSurvey:
 
     normals: list[Moments]
     repeats: Ints
+    normal_neighbours: Ints
     head: Floats
     tail: Floats
     """The job's first and last normal rows, a context window of each."""
@@ -40,7 +41,7 @@ def survey_block(flows: Flows, block: slice, edges: Ints, settings: ScoreSetting
     context = settings.context_window
     return BlockSurvey(
         [Moments.of(cells, is_normal[first:end], first) for first, end in pairwise(edges.tolist())],
-        block_repeats(flows, block, edges, settings.collective_window),
+        *block_repeats(flows, block, edges, settings.collective_window),
         head=cells.T[normal_rows[:context]],
         tail=cells.T[normal_rows[-context:]],
     )
@@ -62,25 +63,41 @@ def surroundings_of(blocks: list[BlockSurvey], context: int) -> list[Surrounding
     return list(zip(before, reversed(list(after)), strict=True))
 
 
-def block_repeats(flows: Flows, block: slice, edges: Ints, reach: int) -> Ints:
-    """By stretch between `edges`, and class: over its rows, the others at most `reach` away."""
+def block_repeats(flows: Flows, block: slice, edges: Ints, reach: int) -> tuple[Ints, Ints]:
+    """Over a class's rows, how many others are at most `reach` away.
+
+    First each attack's own, by stretch between `edges` and class. Then the normal ones, by class.
+    """
     start = max(block.start - reach, 0)
-    labels = flows.labels(slice(start, block.stop + reach))
+    labels = flows.labels(slice(start, block.stop + reach)).astype(np.intp)
     repeats = np.zeros((len(edges) - 1, len(flows.classes.names)), np.int64)
-    _count_repeats(labels.astype(np.intp), edges + (block.start - start), reach, repeats)
-    return repeats
+    normal_neighbours = np.zeros(repeats.shape[1], np.int64)
+    _count_repeats(labels, edges + (block.start - start), reach, repeats, normal_neighbours)
+    return repeats, normal_neighbours
 
 
 @kernel
-def _count_repeats(labels: Ints, edges: Ints, reach: int, repeats: Ints) -> None:
+def _count_repeats(
+    labels: Ints, edges: Ints, reach: int, repeats: Ints, normal_neighbours: Ints
+) -> None:
     near = np.zeros(repeats.shape[1], np.int64)  # by class, in a window that slides
     for row in range(min(edges[0] + reach, len(labels))):
         near[labels[row]] += 1
+    normals = near[NORMAL]  # counted apart, where it stays in a register
     for stretch in range(len(repeats)):
         for row in range(edges[stretch], edges[stretch + 1]):
-            if row + reach < len(labels) and labels[row + reach] != NORMAL:
-                near[labels[row + reach]] += 1
-            if row > reach and labels[row - reach - 1] != NORMAL:
-                near[labels[row - reach - 1]] -= 1
-            if labels[row] != NORMAL:
+            if row + reach < len(labels):
+                if labels[row + reach] == NORMAL:
+                    normals += 1
+                else:
+                    near[labels[row + reach]] += 1
+            if row > reach:
+                if labels[row - reach - 1] == NORMAL:
+                    normals -= 1
+                else:
+                    near[labels[row - reach - 1]] -= 1
+            if labels[row] == NORMAL:
+                normal_neighbours[NORMAL] += normals - 1
+            else:
+                normal_neighbours[labels[row]] += normals
                 repeats[stretch, labels[row]] += near[labels[row]] - 1

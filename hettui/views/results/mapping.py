@@ -26,7 +26,8 @@ _MOST_NAMED = 5
 KEPT_NOTE = f"Kept is the share of resamples that keep the type. Under {FIRM:.0%} it is fragile."
 CHANCE_NOTE = (
     "Point and contextual are percent of features, and their chance is what as many random normal "
-    "rows score. Collective is neighbours of the same attack, and its chance is for shuffled rows."
+    "rows score. Collective is neighbours of the same attack, and its chance is for the label "
+    "dealt again among its own rows and the normal ones."
 )
 
 

@@ -64,6 +64,33 @@ def test_real_placebos_score_their_chance_level_and_real_attacks_beat_it(shared)
     )
 
 
+@pytest.mark.parametrize("block_rows", [None, 5])
+@pytest.mark.parametrize("line", ["..a.bbbb.aa.bb.a", "bbbbbb.a.a.a..bb", "aa...a.a"])
+def test_the_collective_level_is_that_of_every_deal_among_normal_and_own_rows(line, block_rows):
+    flows = in_blocks(flows_of([*line], x=np.arange(len(line)) % 3), block_rows)
+    result = map_attacks(flows, MapSettings(collective_window=2, min_rows=2))
+    places = [place for place, label in enumerate(line) if label != "b"]
+    pairs = [
+        sum(b - a <= 2 for a, b in combinations(dealt, 2))
+        for dealt in combinations(places, line.count("a"))
+    ]
+    level = result.attacks["collective_chance"][0]
+    assert level == pytest.approx(2 * np.mean(pairs) / line.count("a"))
+    assert result.measures.dealt_pairs[0, 1] >= np.var(pairs) - 1e-9
+
+
+def test_a_placebo_is_no_more_collective_than_chance_where_normal_rows_clump(shared):
+    flows = hettui.load(shared / IOT23)
+    labels = np.array(flows.classes.names, object)[flows.labels()]
+    frame = flows.frame(columns=["orig_pkts", "resp_pkts"])
+    normal = np.flatnonzero(labels == "normal")
+    for seed in range(5):
+        dealt = labels.copy()
+        dealt[np.random.default_rng(seed).choice(normal, 500, replace=False)] = "Placebo"
+        above = hettui.map(frame.assign(label=dealt)).attacks.set_index("attack")["above_chance"]
+        assert [name for name in above.index if "collective" not in above[name]] == ["Placebo"]
+
+
 def test_a_placebo_far_larger_than_the_sample_does_not_beat_chance_by_its_size(monkeypatch):
     monkeypatch.setattr(chance, "_SAMPLED", 400)
     random = np.random.default_rng(0)
