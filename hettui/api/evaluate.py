@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from hettui.core.errors import InputError, SettingError
+from hettui.core.plugins import code_files
 from hettui.core.progress import Progress
 from hettui.engine.grid.analysis import Column
 from hettui.engine.grid.detectors.adapters import Adapter, is_detector
@@ -50,9 +51,7 @@ def grid_columns(
 
 def detector_files(detectors: Sequence[str]) -> list[Path]:
     """The files of scores and of code that these names stand for, which nothing may replace."""
-    modules = [one.partition("(")[0].strip().rpartition(":")[0] for one in detectors]
-    code = [one if one.endswith(".py") else one.replace(".", "/") + ".py" for one in modules if one]
-    return [Path(one) for one in (*filter(is_scores_file, detectors), *code)]
+    return [*map(Path, filter(is_scores_file, detectors)), *code_files(detectors)]
 
 
 def _expanded(pairs: Sequence[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:

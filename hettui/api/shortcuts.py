@@ -19,6 +19,7 @@ Datasets = dict[str, Flows]
 Reads = Literal["features", "behaviour"]
 """Which columns of `Flows` an analysis reads."""
 
+_MOST_SEARCHED_IN_FULL = 1_000_000
 _MARKED: WeakKeyDictionary[Flows, dict[Reads, tuple[str, ...]]] = WeakKeyDictionary()
 _EXPERIMENTS: WeakKeyDictionary[Any, "Experiment[Any]"] = WeakKeyDictionary()
 
@@ -98,7 +99,8 @@ class Experiment(Generic[R]):
 def without_shortcuts(result: R, *, progress: Progress = silent) -> Rerun[R]:
     """Run a result's analysis again without the columns that hold a shortcut, and give both.
 
-    It takes what `map`, `replay`, `train`, `compare`, `transfer` or `evaluate` gave.
+    It takes what `map`, `explain`, `firmness`, `replay`, `sweep`, `train`, `compare`, `transfer`
+    or `evaluate` gave.
     """
     if not is_dataclass(result) or result not in _EXPERIMENTS:
         raise SettingError("Give a result of map, replay, train, compare, transfer or evaluate.")
@@ -106,9 +108,9 @@ def without_shortcuts(result: R, *, progress: Progress = silent) -> Rerun[R]:
 
 
 def _marked(flows: Flows, reads: Reads, progress: Progress) -> tuple[str, ...]:
-    """What reads every feature takes about a second, so it gets the quick search."""
+    """What reads every feature takes about a second, so on many rows it gets the quick search."""
     known = _MARKED.setdefault(flows, {})
     if reads not in known:
-        quick = reads == "features"
+        quick = reads == "features" and len(flows) > _MOST_SEARCHED_IN_FULL
         known[reads] = marked_columns(flows, getattr(flows, reads), progress, quick=quick)
     return known[reads]

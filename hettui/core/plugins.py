@@ -6,7 +6,7 @@ import importlib
 import re
 import runpy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -43,6 +43,12 @@ class Plugin:
         except (Exception, SystemExit) as error:  # importing runs someone else's code
             cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
             raise SettingError(f"{self.name} cannot be imported ({cause}).") from error
+
+
+def code_files(names: Iterable[str]) -> list[Path]:
+    """The files that these names may be loaded from, which no output may replace."""
+    modules = [one.partition("(")[0].strip().rpartition(":")[0] for one in names]
+    return [Path(m if m.endswith(".py") else m.replace(".", "/") + ".py") for m in modules if m]
 
 
 def installed_names(group: str) -> list[str]:

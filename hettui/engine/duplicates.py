@@ -111,7 +111,7 @@ def group_rows(
 def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Rounding) -> Hashes:
     """A 64-bit hash of the rounded cells of each of these rows, which are in rising order."""
     cells = _Cells(flows, columns, rounding)
-    weights = _weights(cells, 0)
+    weights = _weights(len(columns), 0)
 
     def hashed(some: Ints) -> Hashes:
         if some[-1] - some[0] > 2 * len(some):
@@ -127,8 +127,22 @@ def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Roundi
     return hashes
 
 
-def _weights(cells: _Cells, seed: int) -> Hashes:
-    lines = len(cells.columns) + len(cells.wide)
+def cell_hashes(lines: Floats) -> Hashes:
+    """Turn a line for each column, in place, into terms whose sum is a row's hash."""
+    for line, weight in zip(lines, _weights(len(lines), 0), strict=True):
+        _mixed(line, weight)
+    return lines.view(np.uint64)
+
+
+def _mixed(line: Floats, weight: np.uint64) -> Hashes:
+    line += 0.0  # -0.0 + 0.0 is 0.0
+    bits = line.view(np.uint64)
+    bits ^= bits >> np.uint64(32)  # a round number has only high bits
+    bits *= weight
+    return bits
+
+
+def _weights(lines: int, seed: int) -> Hashes:
     return np.random.default_rng(seed).integers(2**64, size=lines, dtype=np.uint64) | np.uint64(1)
 
 
@@ -137,7 +151,7 @@ def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progres
     keys = np.empty(len(cells.flows), np.uint64)
     end = 0
     hash_bits = ~_position_mask(len(cells.flows))
-    weights = _weights(cells, seed)
+    weights = _weights(len(cells.columns) + len(cells.wide), seed)
     jobs = [(cells, rows, weights) for rows in blocks]
     hashed = cells.flows.runner.here.run(_hashes, jobs, "Hashing rows", progress)
     for hashes, rows in zip(hashed, blocks, strict=True):
@@ -150,11 +164,7 @@ def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progres
 def _hashes(cells: _Cells, rows: Rows, weights: Hashes) -> Hashes:
     hashes = np.zeros(_count(rows), np.uint64)
     for line, weight in zip(cells.lines(rows), weights, strict=True):
-        line += 0.0  # -0.0 + 0.0 is 0.0
-        bits = line.view(np.uint64)
-        bits ^= bits >> np.uint64(32)  # a round number has only high bits
-        bits *= weight
-        hashes += bits
+        hashes += _mixed(line, weight)
     return hashes
 
 

@@ -79,6 +79,10 @@ def copies():
         "4, dur up by n times 5%": [
             attacks.assign(dur=attacks["dur"] * (1 + n / 20)) for n in FOUR
         ],
+        "4, dur up by n times 5% and ct_srv_src + n": [
+            attacks.assign(dur=attacks["dur"] * (1 + n / 20), ct_srv_src=attacks["ct_srv_src"] + n)
+            for n in FOUR
+        ],
     }
     for name, added in trials.items():
         result = hettui.train(pd.concat([frame, *added]), model="forest", repeats=REPEATS)

@@ -79,7 +79,32 @@ def test_bad_use_is_refused_and_harms_no_file(line, code, complaint, folder, cli
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
-@pytest.mark.parametrize("command", [name for name in COMMANDS if name not in ("cache", "sample")])
+def test_compare_does_not_write_over_a_classifiers_code(folder, cli):
+    code = "from sklearn.dummy import DummyClassifier as Mine\n"
+    (folder / "mine.py").write_text(code)
+    words = ("--model", "mine.py:Mine", "--format", "json", "-o", "mine.py")
+    assert "is an input" in cli("compare", "flows.csv", *words).err
+    assert (folder / "mine.py").read_text() == code
+
+
+def test_predict_names_the_shortcuts_that_its_model_reads(folder, cli):
+    frame = table()
+    frame.assign(tag="is " + frame["label"].eq("normal").astype(str)).to_csv(
+        "tagged.csv", index=False
+    )
+    cli("train", "tagged.csv", "--save", "tagged", *QUICK)
+
+    def marked(model):
+        finished = cli("predict", "tagged.csv", "--load", model, "--format", "json")
+        return json.loads(finished.out)["shortcut_columns"]
+
+    assert "tag" in marked("tagged")
+    assert "tag" not in marked("model")
+
+
+@pytest.mark.parametrize(
+    "command", [name for name in COMMANDS if name not in ("cache", "sample", "run")]
+)
 def test_no_command_drops_a_repeated_option(command, cli):
     finished = cli(command, "flows.csv", "--label", "a", "--label=b")
     assert finished.code == 2

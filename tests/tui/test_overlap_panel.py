@@ -74,10 +74,10 @@ async def test_without_overlap_a_wider_tolerance_opens_and_escape_comes_back(sma
         await user.press("7")
         assert re.search(r" 5% +3 +0 +100.00% *\n +10% +2 +1 +66.67% +normal\+dos", user.text)
         await user.press("enter")
-        assert "2 distinct, 1 multi-label" in user.text
+        assert "2 distinct in all features, 1 multi-label" in user.text
         await user.check_command(cli)
         await user.press("escape")
-        assert "3 distinct, 0 multi-label" in user.text
+        assert "3 distinct in all features, 0 multi-label" in user.text
 
 
 async def test_a_plus_in_a_class_name_is_pointed_out(small):
@@ -92,7 +92,7 @@ async def test_a_tolerance_reaches_the_screen_the_command_and_the_dataset(small,
         await user.press("7", "s")
         await user.type("0.1")
         await user.press("enter")
-        assert "2 distinct, 2 multi-label" in user.text
+        assert "2 distinct in all features, 2 multi-label" in user.text
         await user.check_command(cli)
         await user.press("d", "ctrl+u")
         await user.type(small.with_name("out.csv"))

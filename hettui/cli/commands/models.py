@@ -69,13 +69,14 @@ def compare(
     from hettui.api.experiments import comparing, comparing_each
     from hettui.api.loading import named_datasets
     from hettui.api.shortcuts import Experiment
+    from hettui.core.plugins import code_files
     from hettui.engine.models.registry import named_models
 
     # What an outside classifier prints must not end up in the result.
     with printing_to_stderr():
         models = named_models(settings.model)
         named = named_datasets(paths) if files.each else {"": paths}
-        inputs = [*paths, *files.test]
+        inputs = [*paths, *files.test, *code_files(settings.model)]
         loaded = {name: load(one, options, [output.file], inputs) for name, one in named.items()}
         test = load(files.test, options) if files.test else None
         experiment: Experiment[Any] = (

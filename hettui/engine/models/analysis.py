@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
+from hettui.engine.audit.shortcuts import marked_columns
 from hettui.engine.features.encoder import columns_in
 from hettui.engine.models.contract import TrainingLog
 from hettui.engine.models.experiment import Experiment, require_rows
@@ -129,8 +130,9 @@ def predict(flows: Flows, trained: Trained, progress: Progress = silent) -> Pred
         predicted = predict_labels(trained, flows, None, progress)
     seen, said = training_rows_in(trained, flows, progress)
     rows = flows.input_rows()
+    marked = marked_columns(flows, [name for name in columns if name in flows.features], progress)
     return PredictResult(
-        trained, evaluation, baseline, (*cautions, *said), scope, predicted, rows, seen
+        trained, evaluation, baseline, (*cautions, *said), scope, predicted, rows, seen, marked
     )
 
 

@@ -105,8 +105,12 @@ class Trial:
         trained = self.split.training_rows_by_class
         held = zip(test.truth.classes, np.bincount(test.truth.main), strict=False)
         least = _SCANT * self.split.redrawn
-        names = first_few([name for name, rows in held if 0 < rows < least * trained.get(name, 0)])
-        said = f"Near-duplicates keep nearly all rows in training, so few are measured: {names}."
+        scant = [(name, rows) for name, rows in held if 0 < rows < least * trained.get(name, 0)]
+        names = first_few([f"{name} ({n:,} of {n + trained[name]:,})" for name, n in scant])
+        said = (
+            "Near-duplicates keep the bulk of a class in training, so its figures are those of a "
+            f"few odd rows: {names}."
+        )
         return [said] if names else []
 
     def _too_rare(self, test: TestSet) -> list[str]:

@@ -265,6 +265,8 @@ class PredictResult(Measured):
     input_rows: Ints
     seen_rows: int | None
     """The model's training rows and their near-duplicates. None if it has no fingerprints."""
+    shortcut_columns: tuple[str, ...]
+    """The columns that the model reads which hold a shortcut to these rows' labels."""
 
     @property
     def seen_share(self) -> float | None:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from hettui.core.arrays import Bools, Ints
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
-from hettui.engine.duplicates import Groups, group_rows
+from hettui.engine.duplicates import Groups, cell_hashes, group_rows
 from hettui.engine.models.sampling import split
 from hettui.engine.near_duplicates import near_duplicates
 from hettui.flows.columns import Role
@@ -18,34 +20,79 @@ _MARGIN = 0.1
 _LARGEST_CLUMP = 25
 _FEWEST_CLUMPS = 200
 _MOST_WITH_MARGIN = 250_000
+_MOST_CELLS = 25_000_000
+_FEWEST_COLUMNS = 6
+_FLOOD_ROWS = 100
 
 
 def inseparable(flows: Flows, exact: Groups, columns: Sequence[str], progress: Progress) -> Groups:
-    """The near-duplicates, joined wherever a few groups of them agree to within 10%.
+    """The near-duplicates, joined wherever a few groups agree within 10%, or in all but one cell.
 
     Without that margin, copies moved just past the tolerance would leak. A larger clump is a dense
     part of a class, and holding it out whole would test on another distribution.
     """
     near = near_duplicates(flows, exact, columns, progress)
-    joined = _of_rarest_classes(flows.labels(near.first_rows))
-    each = np.arange(len(joined))
+    most = min(_MOST_WITH_MARGIN, _MOST_CELLS // len(columns))
+    joined = _of_rarest_classes(flows.labels(near.first_rows), most)
+    largest = min(_LARGEST_CLUMP, len(near) // _FEWEST_CLUMPS)
+    if largest < 2 or not len(joined):
+        return near
     leaders = flows.select(near.first_rows[joined], "leaders")
+    each = np.arange(len(joined))
     clumps = near_duplicates(leaders, Groups(each, each), columns, progress, _MARGIN)
-    is_small = clumps.sizes[clumps.of_row] <= min(_LARGEST_CLUMP, len(near) // _FEWEST_CLUMPS)
-    first_of = np.arange(len(near), dtype=near.of_row.dtype)
-    first_of[joined[is_small]] = joined[clumps.first_rows[clumps.of_row[is_small]]]
-    is_first = first_of == np.arange(len(near), dtype=first_of.dtype)
-    numbers = np.cumsum(is_first, dtype=first_of.dtype)[first_of] - 1
-    return Groups(numbers[near.of_row], near.first_rows[is_first])
+    firsts = np.where(
+        clumps.sizes[clumps.of_row] <= largest, clumps.first_rows[clumps.of_row], each
+    )
+    is_flood = near.sizes[joined] > _FLOOD_ROWS  # joined, they would leave little to hold out
+    for pairs in _one_cell_apart(leaders, columns, largest):
+        _join(firsts, pairs[:, ~is_flood[pairs].any(axis=0)], largest)
+    first_of = near.first_rows.copy()
+    first_of[joined] = near.first_rows[joined[firsts]]
+    return Groups.led_by(first_of[near.of_row])
 
 
-def _of_rarest_classes(labels: Ints) -> Ints:
+def _of_rarest_classes(labels: Ints, most: int) -> Ints:
     """The places that get the margin. In a huge table, the commonest classes go without."""
     counts = np.bincount(labels)
     by_size = counts.argsort(kind="stable")
     fits = np.empty(len(counts), bool)
-    fits[by_size] = counts[by_size].cumsum() <= _MOST_WITH_MARGIN
+    fits[by_size] = counts[by_size].cumsum() <= most
     return np.flatnonzero(fits[labels])
+
+
+def _one_cell_apart(flows: Flows, columns: Sequence[str], largest: int) -> list[Ints]:
+    """By column: pairs that link each few rows of a class that are equal in all the others.
+
+    The column with most pairs comes first. Among few columns, such rows are no sign of copying.
+    """
+    if len(columns) < _FEWEST_COLUMNS:
+        return []
+    hashes = cell_hashes(flows.read(ALL, columns))
+    whole = hashes.sum(axis=0) + flows.labels().astype(np.uint64)
+    found = []
+    for line in hashes:
+        rest = whole - line
+        ordered = np.sort(rest)
+        if not (repeats := ordered[1:] == ordered[:-1]).any():
+            continue
+        sizes = np.diff(np.flatnonzero(np.append(True, ~repeats)), append=len(rest))
+        links = np.flatnonzero(repeats & np.repeat(sizes <= largest, sizes)[1:])
+        if len(links):
+            found.append(rest.argsort()[np.array([links, links + 1])])
+    return sorted(found, key=lambda pairs: -pairs.size)
+
+
+def _join(firsts: Ints, pairs: Ints, largest: int) -> None:
+    """Merge the clumps that `pairs` link, unless too large. `firsts` has each place's leader."""
+    if not pairs.size:
+        return
+    clumps, ends = np.unique(firsts[pairs], return_inverse=True)
+    links = coo_array((np.ones(pairs.shape[1]), ends.reshape(2, -1)), shape=(len(clumps),) * 2)
+    merged = connected_components(links, directed=False)[1]
+    fits = np.bincount(merged, np.bincount(firsts)[clumps])[merged] <= largest
+    leader_of = np.arange(len(firsts))
+    leader_of[clumps[fits]] = clumps[np.unique(merged, return_index=True)[1]][merged[fits]]
+    firsts[:] = leader_of[firsts]
 
 
 def at_random(groups: Groups, strata: Ints, holdout: float, seed: int) -> Bools:

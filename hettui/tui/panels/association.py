@@ -33,6 +33,7 @@ from hettui.views.results.mapping_words import marked_type
 from hettui.views.text import literal, share_text
 
 _HEADROOM = 1.25  # a threshold that no score reaches still has track beyond it
+_FEATURES_NOTE = "rows far from all normal ones, and from those nearby"
 _SCORES_TITLE = f"Scores (and what chance scores), with bars against the threshold {look.MARK}"
 
 
@@ -103,7 +104,7 @@ class AssociationPanel(MappedPanel):
         features = feature_evidence(result, attack)
         features["z"] = features[["prior_z", "post_z"]].min(axis=1)
         table = self.query_one("#features", FrameTable)
-        titled(table, f"Features of {attack}").show(features, _FEATURE_COLUMNS)
+        titled(table, f"Features of {attack}: {_FEATURES_NOTE}").show(features, _FEATURE_COLUMNS)
         known = mapping_facts(result)
         about = f"Skipped: {known['Skipped']}" if "Skipped" in known else f"Order: {known['Order']}"
         doubted = moved.row["fragile"] or moved.row["passes_by_chance"]

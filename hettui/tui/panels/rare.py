@@ -27,6 +27,7 @@ def _figure(name: str, write: Callable[[float], str], title: str | None = None) 
     return Col(name, title, lambda row, _: write(row[name]), right=True)
 
 
+_RECORDS_TITLE = "Rarest records: a low score is rare; support counts those with the itemset"
 _BY_COLUMN = ("categorical", "column_support")
 _LABELS = Col("labels", cell=lambda row, _: "+".join(row["labels"]))
 _RECORDS = (
@@ -104,11 +105,13 @@ class RarePanel(Panel):
         yield SettingsBar(RareSettings, "support", "max_length", "top", "categorical")
         yield Static(id="facts")
         yield Cautions()
-        yield titled(FrameTable(id="records"), "Rarest records")
+        yield titled(FrameTable(id="records"), _RECORDS_TITLE)
         with Horizontal(id="reasons"):
             empty = "No number differs from its median."
             yield titled(FrameTable(id="numbers", opens=False, empty=empty), "Numbers")
-            yield titled(FrameTable(id="classes", classes="beside"), "By class")
+            yield titled(
+                FrameTable(id="classes", classes="beside"), "By class: ROC-AUC against normal"
+            )
 
     def compute(self) -> None:
         self.analyse(find_rare, self.settings(RareSettings), self.draw)

@@ -14,6 +14,7 @@ from hettui.tui.widgets.status import Readout, progress_bar
 from hettui.views.text import counted, literal
 
 _LEAST_NAME = 12
+_USUAL_ROOM = 36
 
 
 class TabBar(Readout):
@@ -64,32 +65,39 @@ class Breadcrumbs(Readout):
 
     def text(self) -> Text:
         navigator = self._navigator
-        left = _trail(navigator)
-        room = max(self.size.width - left.cell_len - 2, 36)
-        right = _under_way(navigator.panel) or _dataset(navigator.workbench.dataset, room)
+        dataset = navigator.workbench.dataset
+        job = _under_way(navigator.panel)
+        is_altered = dataset and (dataset.flows.excluded or dataset.flows.narrowed)
+        least = _USUAL_ROOM if job or is_altered else _LEAST_NAME
+        left = _trail(navigator, brief=False)
+        if left.cell_len + 2 + _USUAL_ROOM > self.size.width:
+            left = _trail(navigator, brief=True)
+        room = max(self.size.width - left.cell_len - 2, least)
+        right = job or _dataset(dataset, room)
         right.truncate(room, overflow="ellipsis")
         left.truncate(max(self.size.width - right.cell_len - 2, 1), overflow="ellipsis", pad=True)
         return Text.assemble(left, "  ", right)
 
 
-def _trail(navigator: Navigator) -> Text:
+def _trail(navigator: Navigator, *, brief: bool) -> Text:
     titles = [navigator.tab.title, *(panel.title for panel in navigator.stack[1:])]
     trail = Text(f" {look.CRUMB} ").join(literal(title, "bold") for title in titles)
     # Settings outlive a session, so those that are not the defaults are kept in sight.
     settings = map(navigator.workbench.preferences.settings, navigator.panel.SETTINGS)
     changed = shlex.join(word for one in settings for word in one.arguments())
-    return Text.assemble(
-        trail, _shortcuts(navigator), literal(f"  {changed}" if changed else "", look.WARNING)
-    )
+    notes = filter(None, [_shortcuts(navigator, brief=brief), changed])
+    return Text.assemble(trail, *(literal(f"  {note}", look.WARNING) for note in notes))
 
 
-def _shortcuts(navigator: Navigator) -> Text:
+def _shortcuts(navigator: Navigator, *, brief: bool) -> str:
     panel = navigator.panel
     if panel.covered or not panel.shortcuts:
-        return Text()
+        return ""
     key = navigator.workbench.key_of("app.shortcuts")
     columns = counted(len(panel.shortcuts), "shortcut")
-    return literal(f"  {look.CAUTION} uses {columns} ({key} reruns)", look.WARNING)
+    return f"{look.CAUTION} " + (
+        f"{columns} ({key})" if brief else f"uses {columns} ({key} reruns)"
+    )
 
 
 def _under_way(panel: Panel) -> Text | None:
@@ -107,7 +115,8 @@ def _dataset(dataset: Dataset | None, room: int) -> Text:
     parts = [dataset.source.name, counted(len(flows), "row"), *flows.narrowed]
     about = literal(f" {look.DOT} ".join(parts), look.MUTED)
     if not flows.excluded:
-        return about
+        fits = about.cell_len <= room or flows.narrowed
+        return about if fits else literal(dataset.source.name, look.MUTED)
     without = literal(f" without {', '.join(sorted(flows.excluded))}", look.WARNING)
     if without.cell_len > room - _LEAST_NAME:
         without = literal(f" without {counted(len(flows.excluded), 'column')}", look.WARNING)

@@ -24,11 +24,15 @@ def order_cautions(order: OrderCheck, scope: Scope, effect: str) -> list[str]:
     return [f"The rows are {' and '.join(causes)}, so {effect}."] if causes else []
 
 
-def with_shortcut_caution(view: View, columns: Sequence[str]) -> View:
-    """A result's view, which now names the columns it read that hold a shortcut."""
+def with_shortcut_caution(view: View, columns: Sequence[str], command: str = "") -> View:
+    """A result's view, which now names the columns it read that hold a shortcut.
+
+    `command` is the one to run again, if not the result's own.
+    """
+    rerun = f"{command} --without-shortcuts".strip()
     caution = (
         f"This result can lean on a shortcut in {first_few(columns)}: one column alone nearly "
-        "gives a class away. --without-shortcuts shows what is left without them."
+        f"gives a class away. {rerun} shows what is left without them."
     )
     cautions = (*view.cautions, caution) if columns else view.cautions
     return replace(view, cautions=cautions, data={**view.data, "shortcut_columns": columns})

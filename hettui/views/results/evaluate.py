@@ -1,7 +1,9 @@
 """The grid of datasets by detectors: overall, by type, by attack, in pairs and by rank."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -58,7 +60,7 @@ def evaluate_view(result: EvaluateResult) -> View:
         data=_document(result),
         cautions=tuple(cautions(result)),
         records=result.results.assign(notes=result.results["notes"].map("; ".join)),
-        charts=lambda: evaluate_charts(result, detector_text),
+        charts=lambda: evaluate_charts(result, _namer(result)),
     )
 
 
@@ -148,14 +150,30 @@ def detector_text(detector: str) -> str:
     return f"{detector}*" if detector == FLOORS[1] else detector
 
 
+def short_name(detector: str, among: Sequence[str]) -> str:
+    """A detector without its module or folder, unless another would then read the same."""
+
+    def cut(name: str) -> str:
+        start = name.partition("(")[0]
+        return name[max(start.rfind(":"), start.rfind(os.sep)) + 1 :]
+
+    is_clear = [*map(cut, among)].count(cut(detector)) == 1
+    return detector_text(cut(detector) if is_clear else detector)
+
+
+def _namer(result: EvaluateResult) -> Callable[[str], str]:
+    return partial(short_name, among=result.detectors)
+
+
 def _cells(figures: Figures, *names: str) -> dict[str, Numeral]:
     return {HEADINGS[name]: interval_text(figures.get(name)) for name in names}
 
 
 def _overall_table(result: EvaluateResult, dataset: str) -> Table:
+    named = _namer(result)
     judged = result.datasets[dataset]
     rows = [
-        {"detector": detector_text(name), **_cells(figures, "auc", "ap", "recall", "mcc")}
+        {"detector": named(name), **_cells(figures, "auc", "ap", "recall", "mcc")}
         for name in result.detectors
         if (figures := result.overall(dataset, name))
     ]
@@ -167,9 +185,10 @@ def _overall_table(result: EvaluateResult, dataset: str) -> Table:
 
 
 def _type_tables(result: EvaluateResult) -> Iterator[Table]:
+    named = _namer(result)
     for measure in ("auc", "recall"):
         rows = [
-            {"detector": detector_text(detector)}
+            {"detector": named(detector)}
             | {
                 f"{kind} ({attacks})": interval_text(result.by_type(detector, kind).get(measure))
                 for kind, attacks in result.attacks_by_type.items()
@@ -183,6 +202,7 @@ def _type_tables(result: EvaluateResult) -> Iterator[Table]:
 
 
 def _attack_tables(result: EvaluateResult, detector: str) -> Iterator[Table]:
+    named = _namer(result)
     for dataset, judged in result.datasets.items():
         if not result.overall(dataset, detector):
             continue
@@ -193,21 +213,26 @@ def _attack_tables(result: EvaluateResult, detector: str) -> Iterator[Table]:
             | _cells(figures[one], *measures)
             for one in sorted(figures, key=lambda one: figures[one]["recall"].value)
         ]
-        yield Table(f"{detector} on {dataset}, most missed first", pd.DataFrame(rows), TYPE_NOTE)
+        yield Table(
+            f"{named(detector)} on {dataset}, most missed first", pd.DataFrame(rows), TYPE_NOTE
+        )
 
 
 def _difference_tables(result: EvaluateResult, detector: str) -> Iterator[Table]:
+    named = _namer(result)
     for dataset in result.datasets:
         own = result.overall(dataset, detector)
         rows = [
-            {"against": detector_text(other)}
+            {"against": named(other)}
             | _cells(gaps, "auc", "recall")
             | {"by ROC-AUC": difference_word(gaps["auc"])}
             for other in result.detectors
             if other != detector and (gaps := difference(own, result.overall(dataset, other)))
         ]
         if rows:
-            yield Table(f"{detector} less each other on {dataset}, paired", pd.DataFrame(rows))
+            yield Table(
+                f"{named(detector)} less each other on {dataset}, paired", pd.DataFrame(rows)
+            )
 
 
 def ranking(result: EvaluateResult) -> Table | None:
@@ -215,7 +240,7 @@ def ranking(result: EvaluateResult) -> Table | None:
     ranks = result.ranks
     if not ranks or len(result.datasets) < 2:
         return None
-    named = replace(ranks, table=ranks.table.rename(index=detector_text))
+    named = replace(ranks, table=ranks.table.rename(index=_namer(result)))
     return rank_table(named, "detector", "ROC-AUC")
 
 

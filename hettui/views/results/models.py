@@ -9,6 +9,7 @@ import pandas as pd
 
 from hettui.engine.evaluation.bootstrap import as_columns
 from hettui.views.document import Table, View
+from hettui.views.results.caveats import with_shortcut_caution
 from hettui.views.results.charts.models import compare_charts, datasets_charts, model_charts
 from hettui.views.results.intervals import (
     INTERVALS_NOTE,
@@ -163,9 +164,10 @@ def predict_view(result: PredictResult) -> View:
     if result.seen_rows:
         facts["Seen"] = f"{result.seen_share:.1%} of these rows, or near-duplicates, in training"
     records = _record(result) if result.metrics else counts
-    return View(
+    view = View(
         "Predictions", facts, tables, data, result.cautions, records, lambda: model_charts(result)
     )
+    return with_shortcut_caution(view, result.shortcut_columns, "train")
 
 
 def split_facts(split: TrainTestSplit) -> dict[str, str]:

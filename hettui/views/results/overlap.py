@@ -54,9 +54,11 @@ def overlap_facts(result: OverlapResult) -> dict[str, str]:
     """The headline figures."""
     largest = f"the largest has {result.largest_group:,} rows"
     facts = {
-        "Records": f"{result.distinct_rows:,} distinct, {result.multi_label_rows:,} multi-label;"
+        "Records": f"{result.distinct_rows:,} distinct in all features,"
+        f" {result.multi_label_rows:,} multi-label;"
         f" {largest if result.largest_group > 1 else 'no row is repeated'}",
-        "Labels": f"{counted(result.label_sets, 'set')}, cardinality {result.cardinality:.3f}",
+        "Labels": f"{counted(result.label_sets, 'set')}, "
+        f"cardinality {result.cardinality:.3f} (labels a record)",
         "Ceiling": f"{ceiling_text(result.accuracy_ceiling)} accuracy"
         " for a single-label classifier",
     }

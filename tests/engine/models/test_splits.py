@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,6 +40,29 @@ def test_jittered_copies_stay_on_one_side_wherever_they_lie(copies, columns, jit
 
 
 @pytest.mark.parametrize(
+    "moved",
+    [
+        lambda frame, n: frame.assign(f0=frame["f0"] * (1 + n / 5)),
+        lambda frame, n: frame.assign(f3=frame["f3"] + 1000 * n),
+        lambda frame, n: frame.assign(service=frame["service"] + "x" * n),
+    ],
+)
+def test_copies_with_any_one_cell_changed_stay_on_one_side(moved):
+    flows = hettui.load(pd.concat([moved(by_chance(400), n) for n in range(5)]))
+    exact = group_rows(flows, flows.behaviour)
+    groups = splits.inseparable(flows, exact, flows.behaviour, silent)
+    assert groups.of_row.tolist() == [*range(400)] * 5
+
+
+def test_a_dense_line_of_rows_that_differ_in_one_cell_is_not_held_out_whole():
+    frame = by_chance(1000)
+    line = frame.iloc[[0] * 50].assign(f0=1.5 ** np.arange(50))
+    flows = hettui.load(pd.concat([frame, line]))
+    exact = group_rows(flows, flows.behaviour)
+    assert splits.inseparable(flows, exact, flows.behaviour, silent).sizes.max() <= 2
+
+
+@pytest.mark.parametrize(
     ("most", "joined"), [(0, []), (1500, ["rare"]), (9000, ["normal", "rare"])]
 )
 def test_a_huge_table_keeps_the_margin_for_its_rarest_classes(most, joined, monkeypatch):
@@ -57,14 +82,17 @@ def test_four_moved_copies_of_each_unsw_attack_do_not_raise_macro_f1(shared):
     attacks = frame[frame["label"] != "normal"]
     copies = [attacks.assign(dur=attacks["dur"] + n * 1e-6) for n in range(1, 5)]
     gamed = train(pd.concat([frame, *copies]))
-    assert gamed.metrics["macro_f1"] < train(frame).intervals["macro_f1"][1] < 0.75
+    source = np.concatenate([frame.index, *[attacks.index] * 4])
+    held = gamed.split.held_out
+    assert not set(source[held]) & set(np.delete(source, held))
+    assert gamed.metrics["macro_f1"] < 0.65  # a split of rows gives .99
 
 
 def test_a_class_that_is_mostly_one_flood_is_named():
     frame = table()
     flood = frame[frame["label"] == "flood"].head(1)
     (caution,) = train(pd.concat([frame, flood.loc[flood.index.repeat(2000)]])).cautions
-    assert caution.endswith("so few are measured: flood.")
+    assert re.search(r"a few odd rows: flood \(\d+ of 2,\d{3}\)", caution)
 
 
 def test_class_counts_equal_the_files():

@@ -22,6 +22,7 @@ from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import cautions, facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results import evaluate as view
+from hettui.views.results.evaluate import short_name
 from hettui.views.results.intervals import figure_text
 from hettui.views.text import literal
 
@@ -113,7 +114,7 @@ class Types(Page):
 
     def _label(self, detector: str) -> str:
         failed = f"{look.CROSS} " if self.selection.error(detector) else ""
-        return failed + words.short_name(detector, self.selection.result.detectors)
+        return failed + short_name(detector, self.selection.result.detectors)
 
     def _reading(self) -> RenderableType:
         selection = self.selection

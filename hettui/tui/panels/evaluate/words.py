@@ -1,6 +1,5 @@
 """What the Evaluate panel's numbers mean, in plain words."""
 
-import os
 from collections.abc import Mapping, Sequence
 
 from rich.table import Table
@@ -10,9 +9,9 @@ from hettui.engine.evaluation.bootstrap import Estimate
 from hettui.engine.grid.settings import is_scores_file
 from hettui.tui import look
 from hettui.tui.panels.evaluate.selection import Group, Selection
-from hettui.tui.panels.mapping.cells import with_meaning
-from hettui.views.results.evaluate import HEADINGS, detector_text
+from hettui.views.results.evaluate import HEADINGS, detector_text, short_name
 from hettui.views.results.intervals import difference_word, interval_text
+from hettui.views.results.mapping_words import with_meaning
 from hettui.views.text import counted, literal, share_text
 
 BUILT_IN = {
@@ -38,17 +37,6 @@ _BY_CONVERSATION = {
     "recall": "share of conversations caught, at {rate} false alarms",
 }
 _COLOURS = {"better": look.GOOD, "worse": look.ATTACK, "unclear": look.MUTED}
-
-
-def short_name(detector: str, among: Sequence[str]) -> str:
-    """A detector without its module or folder, unless another would then read the same."""
-
-    def cut(name: str) -> str:
-        start = name.partition("(")[0]
-        return name[max(start.rfind(":"), start.rfind(os.sep)) + 1 :]
-
-    is_clear = [*map(cut, among)].count(cut(detector)) == 1
-    return detector_text(cut(detector) if is_clear else detector)
 
 
 def pair(selection: Selection) -> tuple[str, str]:

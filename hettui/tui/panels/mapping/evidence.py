@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
 
+from hettui.api.analyses import EXPLAIN
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
 from hettui.engine.mapping.evidence import Evidence, explain_attack, rows_in_bin
@@ -16,7 +17,7 @@ from hettui.engine.mapping.positions import class_rows, in_runs_of, with_neighbo
 from hettui.engine.mapping.settings import ExplainSettings, MapSettings
 from hettui.flows.labels import NORMAL
 from hettui.tui import look
-from hettui.tui.panels.base import Panel
+from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.panels.mapping import cells
 from hettui.tui.panels.mapping.base import mapping_of
 from hettui.tui.widgets.bars import bar
@@ -110,6 +111,9 @@ class EvidencePanel(Panel):
 
     def command(self) -> list[str] | None:
         return self.headless("explain", self.result.settings) if self.result else None
+
+    def repeatable(self) -> Repeatable | None:
+        return self.repeating(EXPLAIN, self.result)
 
     def on_frame_table_highlighted(self, moved: FrameTable.Highlighted) -> None:
         if self.result and moved.table.id == "features":

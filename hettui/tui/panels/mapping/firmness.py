@@ -6,13 +6,14 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
 
+from hettui.api.analyses import FIRMNESS
 from hettui.core.progress import Progress
 from hettui.engine.mapping.firmness import INTERVAL, Firmness, assess_firmness
 from hettui.engine.mapping.sensitivity import FACTORS, VARIED, scaled
 from hettui.engine.mapping.settings import BootstrapSettings, FirmnessSettings, MapSettings
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
-from hettui.tui.panels.base import Panel
+from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.panels.mapping.base import mapping_of, nothing_scored
 from hettui.tui.panels.mapping.cells import kept_cell, name_column, type_column
 from hettui.tui.panels.mapping.evidence import EvidencePanel
@@ -83,6 +84,9 @@ class FirmnessPanel(Panel):
 
     def command(self) -> list[str] | None:
         return self.headless("firmness", self.result.settings) if self.result else None
+
+    def repeatable(self) -> Repeatable | None:
+        return self.repeating(FIRMNESS, self.result)
 
     def on_frame_table_highlighted(self, moved: FrameTable.Highlighted) -> None:
         if not self.result or moved.table.id != "attacks":

@@ -94,7 +94,7 @@ class ModelsPanel(Panel):
 
     def compose(self) -> ComposeResult:
         yield Static(id="facts")
-        yield titled(FrameTable(id="models", opens=False), "Models")
+        yield titled(FrameTable(id="models", opens=False), "Models on test rows [95% interval]")
         yield ModelDetails()
         yield Cautions()
 

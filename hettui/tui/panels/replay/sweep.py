@@ -9,10 +9,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 
+from hettui.api.analyses import SWEEP
 from hettui.engine.replay.settings import ReplaySettings, SweepSettings
 from hettui.engine.replay.sweep import SweepResult, sweep
 from hettui.tui import look
-from hettui.tui.panels.base import Panel
+from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.panels.replay.charts import k_distance_plot
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.widgets.columns import Col
@@ -75,6 +76,9 @@ class SweepPanel(Panel):
 
     def command(self) -> list[str] | None:
         return self.headless("sweep", self.result.settings) if self.result else None
+
+    def repeatable(self) -> Repeatable | None:
+        return self.repeating(SWEEP, self.result)
 
     def on_heat_map_highlighted(self, cell: HeatMap.Highlighted) -> None:
         if not self.result:
