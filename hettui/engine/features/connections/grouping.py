@@ -25,7 +25,7 @@ from hettui.engine.features.connections.flags import (
     SUMMARY,
     Signs,
 )
-from hettui.engine.features.connections.records import RecordReader, Records, RowKind
+from hettui.engine.features.connections.records import LogRecords, RecordReader, RowKind
 
 TCP_TIMEOUT = 300.0
 """The seconds of silence that end a connection whose flags are known. Both are Zeek's defaults."""
@@ -100,7 +100,7 @@ def first_rows(
     return firsts, coverage
 
 
-def first_records(records: Records) -> Ints:
+def first_records(records: LogRecords) -> Ints:
     """For each record, the first of its connection's records, in the order given."""
     count = len(records.key)
     # Among those that start together, a SYN goes before the reset that answers it.
@@ -124,7 +124,7 @@ def first_records(records: Records) -> Ints:
     return firsts
 
 
-def coverage_of(records: Records, firsts: Ints, counted: Bools | None = None) -> Coverage:
+def coverage_of(records: LogRecords, firsts: Ints, counted: Bools | None = None) -> Coverage:
     """The evidence of these records' connections, or of those whose first record is `counted`."""
 
     def any_of(marked: Bools) -> Bools:
@@ -140,7 +140,7 @@ def coverage_of(records: Records, firsts: Ints, counted: Bools | None = None) ->
 
 @kernel
 def _group(
-    records: Records, pairs: Ints, heads: NDArray[np.int64], connections: _Open, earliest: Ints
+    records: LogRecords, pairs: Ints, heads: NDArray[np.int64], connections: _Open, earliest: Ints
 ) -> None:
     """`heads` has, for each pair of ends, the oldest connection to lack each side, and the last."""
     for row in range(len(pairs)):
@@ -181,7 +181,7 @@ def _group(
 
 
 @kernel
-def _continues(records: Records, row: int, sides: int, connections: _Open, last: int) -> bool:
+def _continues(records: LogRecords, row: int, sides: int, connections: _Open, last: int) -> bool:
     """Whether a record belongs to the last connection between its ends."""
     signs = records.signs[row]
     so_far = connections.signs[last]

@@ -24,8 +24,8 @@ from hettui.engine.features.connections.grouping import (
 from hettui.engine.features.connections.records import (
     BYTES,
     PACKETS,
+    LogRecords,
     RecordReader,
-    Records,
     RowKind,
 )
 from hettui.engine.features.connections.table import Joined
@@ -208,7 +208,7 @@ def _as_flows(rows: pa.Table, columns: tuple[Column, ...]) -> Flows:
     return Flows(store, columns, Classes.from_names([]), Origin("connections", ("",)), (0,))
 
 
-def _shortened(rows: pa.Table, records: Records, firsts: Ints, sizes: list[str]) -> pa.Table:
+def _shortened(rows: pa.Table, records: LogRecords, firsts: Ints, sizes: list[str]) -> pa.Table:
     """Each direction's first and last rows. The first takes the counts of those between."""
     order = np.lexsort([records.start, records.side, firsts])
     directions = (2 * firsts + records.side)[order]

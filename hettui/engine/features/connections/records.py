@@ -61,7 +61,7 @@ class RowKind(StrEnum):
     """Both directions since the last report, with the initiator first: Argus."""
 
 
-class Records(NamedTuple):
+class LogRecords(NamedTuple):
     """Some rows, as grouping sees them."""
 
     key: Hashes
@@ -77,9 +77,9 @@ class Records(NamedTuple):
     is_two_way: Bools
     """Whether it counts a reply, or would have."""
 
-    def take(self, rows: Rows) -> "Records":
+    def take(self, rows: Rows) -> "LogRecords":
         """Only these."""
-        return Records._make(field[rows] for field in self)
+        return LogRecords._make(field[rows] for field in self)
 
 
 class RecordReader:
@@ -263,14 +263,14 @@ class RecordReader:
         return ends
 
     def keys(self, location: Location) -> tuple[Hashes, Bools]:
-        """`Records.key` and `Records.side`."""
+        """`LogRecords.key` and `LogRecords.side`."""
         source, destination = self.ends(location)
         low = np.minimum(source, destination)
         high = np.maximum(source, destination)
         key = _mixed(high * _ODD + self.protocol(location).astype(np.uint64)) + low
         return (key << np.uint64(1) | np.uint64(1)) * (low != 0), source > destination
 
-    def records(self, location: Location, kind: RowKind) -> Records:
+    def records(self, location: Location, kind: RowKind) -> LogRecords:
         """These rows, as grouping sees them."""
         key, side = self.keys(location)
         start, seconds = self.times(location)
@@ -286,7 +286,7 @@ class RecordReader:
             has_bytes = self.roles.keys() & BYTES
             packets += np.add(*self.sizes(location, BYTES)) / LARGEST_SYN if has_bytes else np.inf
         signs = self.signs(location) * is_tcp
-        return Records(key, side, start, start + seconds, is_tcp, signs, packets, is_two_way)
+        return LogRecords(key, side, start, start + seconds, is_tcp, signs, packets, is_two_way)
 
     def _matching(self, location: Location, column: Column | None, pattern: str) -> Bools:
         if not column:
