@@ -1,4 +1,4 @@
-"""Suspect labels, from a forest as large as hettui's that learns from a sample as large."""
+"""Suspect labels, from a forest with as many votes as hettui's, on a sample as large."""
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier

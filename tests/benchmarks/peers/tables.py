@@ -74,6 +74,8 @@ def checksum(path):
 
 def stratified_rows(labels, size):
     """About `size` rows in the classes' own shares, and up to as many more for the rare classes."""
+    if len(labels) <= 2 * size:
+        return np.arange(len(labels))
     counts = np.bincount(labels)
     rates = np.maximum(size / len(counts) / counts.clip(1), size / len(labels))
     return np.flatnonzero(np.random.default_rng(0).random(len(labels)) < rates[labels])
