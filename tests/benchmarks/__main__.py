@@ -21,6 +21,7 @@ def arguments():
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(KNOWN)}")
     wide = parser.add_argument_group("wide", argument_default=argparse.SUPPRESS)
     wide.add_argument("--only", nargs="+", metavar="FEATURE", help="time only these features")
+    wide.add_argument("--skip", nargs="+", metavar="FEATURE", help="leave these features out")
     parts = ("small", "large", "shapes")
     wide.add_argument("--parts", nargs="+", choices=parts, help="print only these tables")
     wide.add_argument("--rows", type=int, help="the rows of the large input")

@@ -39,12 +39,12 @@ LONG_SECONDS, QUICK_LONG_SECONDS = 3.5, 0.5
 peer_data = cache(Data.read)
 
 
-def run(only=None, parts=("small", "large", "shapes"), rows=FULL_UNSW_ROWS, quick=False):
+def run(only=(), skip=(), parts=("small", "large", "shapes"), rows=FULL_UNSW_ROWS, quick=False):
     names = [feature.name for feature in FEATURES]
-    if set(only or ()) - set(names):
+    if {*only, *skip} - set(names):
         sys.exit(f"The features are {', '.join(names)}.")
     warnings.simplefilter("ignore")
-    features = [feature for feature in FEATURES if feature.name in (only or names)]
+    features = [feature for feature in FEATURES if feature.name in set(only or names) - set(skip)]
     long = QUICK_LONG_SECONDS if quick else LONG_SECONDS
     failed = []
     for part, size in {"small": SMALL_ROWS, "large": rows}.items():
