@@ -11,8 +11,7 @@ from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
-from hettui.views.results.mapping_words import HYBRIDS, Attack, doubts, reason_text
-from hettui.views.results.mapping_words import with_meaning as with_meaning
+from hettui.views.results.mapping_words import HYBRIDS, Attack, doubts, reason_text, with_meaning
 from hettui.views.text import literal, share_text, steady
 
 COLOURS = dict(zip(SCORE_NAMES, (look.POINT, look.COLLECTIVE, look.CONTEXTUAL), strict=True))
