@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from hettui.core.progress import Progress
 from hettui.core.scratch import scratch_folder
@@ -102,4 +103,5 @@ def _parse(
         readers, side_logs = choose_readers(sources, profiles, progress, where)
         flows = build(readers, options, writer, progress)
         flows = with_context(flows, readers, side_logs, writer, progress)
+    pa.default_memory_pool().release_unused()  # the analysis allocates elsewhere
     return replace(flows, origin=replace(flows.origin, stamps=stamps))

@@ -11,6 +11,7 @@ from tests.benchmarks.harness import (
     FULL_UNSW_ROWS,
     HETTUI,
     WORK,
+    capped,
     clear_dataset_cache,
     compare,
     varied_unsw,
@@ -47,9 +48,11 @@ def _memory_of_detect(rows):
         with log.open("wb") as file:
             file.writelines([HEADER])
             file.writelines(_ever_new(rows, repeats=6))
-    cost = whole_command(*HETTUI, "detect", log, before=clear_dataset_cache)
-    said = f"{cost.seconds:.1f} s and {cost.megabytes:,.0f} MB"
-    print(f"\n`detect` of {rows:,} flows in {rows // 6:,} conversations: {said}")
+    clear_dataset_cache()
+    for how in "first read", "from the cache":
+        cost = capped([*HETTUI, "detect", log])
+        said = f"{cost[0]:.1f} s and {cost[1]:,.0f} MB" if cost else "over the limit of 2 GB"
+        print(f"\n`detect` of {rows:,} flows in {rows // 6:,} conversations, {how}: {said}")
 
 
 def _memory_of_watch(rows):

@@ -4,22 +4,19 @@ It needs Linux, and 15 GB of disk.
 """
 
 import pickle
-import resource
 import shutil
 import subprocess
 import sys
 import time
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import hettui
 from hettui.core.progress import silent
 from hettui.core.runners import LOCAL, Runner
 from hettui.readers.partitions.reading import open_partitions
-from tests.benchmarks.harness import HETTUI, WORK, clear_dataset_cache, varied_unsw
+from tests.benchmarks.harness import HETTUI, WORK, capped, clear_dataset_cache, varied_unsw
 
 SIZES = (250_000, 2_500_000, 25_000_000)
-CAP = 2 * 1024**3
 LOAD = "import hettui, sys; hettui.load(sys.argv[1], order=(sys.argv[2:] or [None])[0])"
 BROWSE = """
 import asyncio, sys
@@ -39,22 +36,6 @@ def steps(path):
         yield f"`{command}`", [*HETTUI, command, path]
     yield "Data and Flows panels, sorted", [sys.executable, "-c", BROWSE, path]
     yield "Load and sort by time", [sys.executable, "-c", LOAD, path, "time"]
-
-
-def capped(words):
-    """Seconds, and the peak of the process's own memory in MB: mapped cache pages aside."""
-    start, peak = time.perf_counter(), 0
-    process = subprocess.Popen(
-        [str(word) for word in words],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
-    )
-    while process.poll() is None:
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        peak = max(peak, int((status.partition("RssAnon:")[2] or "0").split()[0]))
-        time.sleep(0.02)
-    return (time.perf_counter() - start, peak / 1024) if process.returncode == 0 else None
 
 
 @dataclass(frozen=True)

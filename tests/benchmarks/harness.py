@@ -1,6 +1,7 @@
 """What every benchmark shares: inputs, clocks and the line that compares hettui with its peer."""
 
 import os
+import resource
 import shlex
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from tests.real_data import SHARED, UNSW
 FULL_UNSW_ROWS = 2_540_000
 WORK = Path(os.environ.get("HETTUI_BENCH_DIR") or Path(tempfile.gettempdir()) / "hettui-benchmarks")
 HETTUI = [sys.executable, "-m", "hettui"]
+CAP = 2 * 1024**3
 
 
 @dataclass
@@ -107,3 +109,19 @@ def varied_unsw(rows, seed=0):
                 pyarrow.csv.write_csv(table.slice(0, rows - done), file, options)
         path.with_suffix(".part").rename(path)
     return path
+
+
+def capped(words):
+    """Seconds, and the peak of the process's own memory in MB: mapped cache pages aside."""
+    start, peak = time.perf_counter(), 0
+    process = subprocess.Popen(
+        [str(word) for word in words],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
+    )
+    while process.poll() is None:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        peak = max(peak, int((status.partition("RssAnon:")[2] or "0").split()[0]))
+        time.sleep(0.02)
+    return (time.perf_counter() - start, peak / 1024) if process.returncode == 0 else None

@@ -39,7 +39,8 @@ def test_a_result_names_its_shortcut_and_reruns_as_exclude_does(cli, tmp_path, p
     )
     assert "shortcut in mode" in plain["cautions"][-1]
     assert (plain["shortcut_columns"], excluded.pop("shortcut_columns")) == (["mode"], [])
-    assert {"version": both["version"], **both.pop("without_shortcuts")} == excluded
+    shared = {key: both[key] for key in ("version", "inputs")}
+    assert shared | both.pop("without_shortcuts") == excluded
     assert both | {"cautions": None} == plain | {"cautions": None}
 
 

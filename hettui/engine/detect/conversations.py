@@ -21,6 +21,8 @@ PIECE_BYTES = 1e6
 ONE_SIDED = 4
 """A connection is a piece of an upload if it sent so much, and so many times what came back."""
 
+_LARGE = 300_000
+_MOST_GROWTH = 16
 _SAME_CALL = 0.5  # seconds
 _FOLLOW_UP = 0.1  # of the last gap: a check-in may be a fetch, and then a post
 _MOST_FOLLOW_UP = 10.0  # seconds
@@ -110,10 +112,16 @@ class Conversations:
         """The conversations so far."""
         return self._table[: self._count]
 
-    def add(self, facts: Table, keys: Hashes | None = None) -> Ints:
-        """Count these connections, and give each one's place in `table`."""
+    def add(self, facts: Table, keys: Hashes | None = None, done: float = 1.0) -> Ints:
+        """Count these connections, and give each one's place in `table`.
+
+        `done` is the share of all connections that has then been added, where that is known.
+        """
         if self._count + len(facts) > len(self._table):
-            larger = np.zeros(self._count * 2 + len(facts), CONVERSATION)
+            # Copying a large table doubles the memory, so it grows at once to its likely size.
+            is_large = self._count > _LARGE and done < 1
+            growth = min(1.05 / done, _MOST_GROWTH) if is_large else 2
+            larger = np.zeros(int(self._count * growth) + 2 * len(facts), CONVERSATION)
             larger[: self._count] = self.table
             self._table = larger
         if 2 * (self._count + len(facts)) > len(self._slots):
@@ -126,8 +134,9 @@ class Conversations:
 
     def places(self, keys: Hashes) -> Ints:
         """The places of these conversations, with the table's length for any that it lacks."""
-        places = pd.Index(self.table["key"]).get_indexer(pd.Index(keys)) if len(keys) else keys
-        return np.where(places < 0, self._count, places)
+        known = self.table["key"]
+        present = np.flatnonzero(pd.Index(known).isin(keys))  # which hashes only `keys`
+        return np.append(present, self._count)[pd.Index(known[present]).get_indexer(pd.Index(keys))]
 
     def keep(self, is_kept: Bools) -> None:
         """Forget the other conversations."""
@@ -137,7 +146,7 @@ class Conversations:
 
     def _index(self, coming: int) -> None:
         """An open-addressing index from keys to places, at most half full."""
-        self._slots = np.full(1 << (2 * (self._count + coming) + 1).bit_length(), -1, np.int32)
+        self._slots = np.full(1 << (2 * (self._count + coming)).bit_length(), -1, np.int32)
         keys = self.table["key"].copy()
         _find(keys, self._slots, self._table, 0, np.empty(self._count, np.int32))
 

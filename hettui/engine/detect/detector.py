@@ -124,8 +124,9 @@ class Detector:
 
         runner = flows.runner.here
         jobs = [(rows,) for rows in runner.blocks(len(flows), _FACT_COLUMNS)]
-        for rows, facts, keys in runner.run(read, jobs, "Grouping conversations", progress):
-            places[rows] = self.conversations.add(facts, keys)
+        each = runner.run(read, jobs, "Grouping conversations", progress)
+        for done, (rows, facts, keys) in enumerate(each, 1):
+            places[rows] = self.conversations.add(facts, keys, done / len(jobs))
         self.connections += len(flows)
         bins = BinReader(flows, self.columns, self.names)
         return Counted(reader, bins, places, kinds, ALL if order is None else order)
