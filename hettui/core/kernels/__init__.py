@@ -22,7 +22,7 @@ import xxhash
 F = TypeVar("F", bound=Callable[..., Any])
 
 _LITERALS = (int, float, str, bytes, slice, frozenset, np.generic, np.dtype)
-_CACHE_FAULTS = (OSError, EOFError, pickle.UnpicklingError)
+_CACHE_FAULTS = (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError)
 _starting = RLock()
 
 
@@ -39,7 +39,9 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         try:
             return (self._compiled or self._jitted(cached=True))(*arguments)
-        except _CACHE_FAULTS:  # a full disk or a damaged file, before the kernel has run
+        except (
+            _CACHE_FAULTS
+        ):  # a full disk, or a damaged or outdated file, before the kernel has run
             self._compiled = None
             return self._jitted(cached=False)(*arguments)
 

@@ -136,7 +136,8 @@ class Conversations:
         """The places of these conversations, with the table's length for any that it lacks."""
         known = self.table["key"]
         present = np.flatnonzero(pd.Index(known).isin(keys))  # which hashes only `keys`
-        return np.append(present, self._count)[pd.Index(known[present]).get_indexer(pd.Index(keys))]
+        places = pd.Index(known[present]).get_indexer(pd.Index(keys))
+        return np.append(present, self._count).take(places)
 
     def keep(self, is_kept: Bools) -> None:
         """Forget the other conversations."""
