@@ -137,7 +137,7 @@ class Conversations:
         known = self.table["key"]
         present = np.flatnonzero(pd.Index(known).isin(keys))  # which hashes only `keys`
         places = pd.Index(known[present]).get_indexer(pd.Index(keys))
-        return np.append(present, self._count).take(places)
+        return np.asarray(np.append(present, self._count).take(places))
 
     def keep(self, is_kept: Bools) -> None:
         """Forget the other conversations."""

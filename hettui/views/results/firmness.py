@@ -67,10 +67,10 @@ def _kept_table(result: Firmness) -> Table:
 def _ranges_table(result: Firmness) -> Table:
     attacks = result.attacks
     ranges = {
-        lens: [
-            Numeral(range_text(*ends)) for ends in attacks[[f"{lens}_low", f"{lens}_high"]].values
+        score: [
+            Numeral(range_text(*ends)) for ends in attacks[[f"{score}_low", f"{score}_high"]].values
         ]
-        for lens in SCORE_NAMES
+        for score in SCORE_NAMES
     }
     title = f"The middle {INTERVAL}% of resampled scores"
     return Table(title, pd.DataFrame({"attack": attacks["attack"], **ranges}))

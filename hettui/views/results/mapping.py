@@ -113,7 +113,7 @@ def thresholds_text(result: MapResult) -> str:
     if settings.rule == "permutation":
         draws = counted(settings.permutations, "permutation")
         return f"each attack's own, for p <= {settings.alpha:g} in {draws}"
-    return ", ".join(f"{lens} {at:.2f}" for lens, at in result.thresholds.items())
+    return ", ".join(f"{score} {at:.2f}" for score, at in result.thresholds.items())
 
 
 def marked_types(result: MapResult) -> list[str]:
@@ -155,12 +155,12 @@ def block_cautions(result: MapResult, only: str | None = None) -> list[str]:
 def _margins_table(result: MapResult) -> Table:
     attacks = result.attacks
     columns: dict[str, list[Numeral]] = {}
-    for lens in SCORE_NAMES:
-        columns[f"{lens} margin"] = [
-            Numeral(margin_text(margin)) for margin in attacks[f"{lens}_margin"]
+    for score in SCORE_NAMES:
+        columns[f"{score} margin"] = [
+            Numeral(margin_text(margin)) for margin in attacks[f"{score}_margin"]
         ]
         if result.settings.rule == "permutation":
-            columns[f"{lens} p"] = [Numeral(f"{p:.3g}") for p in attacks[f"{lens}_p"]]
+            columns[f"{score} p"] = [Numeral(f"{p:.3g}") for p in attacks[f"{score}_p"]]
     return Table(
         "Margins over the thresholds", pd.DataFrame({"attack": attacks["attack"], **columns})
     )
