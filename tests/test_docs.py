@@ -16,6 +16,7 @@ import pytest
 
 import hettui
 from hettui.cli.registry import COMMANDS
+from tests import option_tables
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -107,3 +108,14 @@ def small_result(name):
     }
     data = {"a": sample, "b": sample} if name == "compare_mappings" else sample
     return getattr(hettui, name)(data, **options.get(name, {}))
+
+
+def test_the_options_are_listed_as_help_gives_them():
+    assert option_tables.PAGE.read_text() == option_tables.page(), "python -m tests.option_tables"
+    documented = {name for name in SECTIONS if option_tables.options_of(name)}
+    assert documented == set(re.findall(r"^## (\w+)", option_tables.page(), re.MULTILINE))
+
+
+def test_the_readme_links_every_page():
+    index = (ROOT / "README.md").read_text().partition("## The manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in index] == []
