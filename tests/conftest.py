@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from dataclasses import dataclass
 
@@ -10,6 +11,9 @@ from tests.real_data import SHARED
 os.environ.pop("NO_COLOR", None)
 # Test processes share the cores, and spinning OpenMP threads then slow each other tenfold.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# A background job, or nohup, would pass these on as ignored to the processes that tests stop.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 settings.register_profile(
     "seeded",
