@@ -11,9 +11,9 @@ from tests.benchmarks.harness import (
     FULL_UNSW_ROWS,
     HETTUI,
     WORK,
-    capped,
     clear_dataset_cache,
     compare,
+    own_memory,
     varied_unsw,
     whole_command,
 )
@@ -22,9 +22,10 @@ BLOCK = 100_000
 HEADER = b"ts,src_ip,dst_ip,dst_port,proto,src_bytes,dst_bytes\n"
 
 
-def run(rows=FULL_UNSW_ROWS, many=25_000_000, endless=10_000_000):
+def run(rows=FULL_UNSW_ROWS, many=25_000_000, endless=5_000_000):
     _speed(rows)
-    _memory_of_detect(many)
+    for repeats in 10, 6:
+        _memory_of_detect(many, repeats)
     _memory_of_watch(endless)
 
 
@@ -41,18 +42,17 @@ def _speed(rows):
     compare("`watch --once`", watch, "`detect`, first read", first)
 
 
-def _memory_of_detect(rows):
-    """Synthetic flows, in which each conversation has about six."""
-    log = WORK / f"conversations-{rows}.csv"
+def _memory_of_detect(rows, repeats):
+    """A first read of synthetic flows, in which each conversation has so many."""
+    log = WORK / f"conversations-{rows}-{repeats}.csv"
     if not log.exists():
         with log.open("wb") as file:
-            file.writelines([HEADER])
-            file.writelines(_ever_new(rows, repeats=6))
+            file.write(HEADER)
+            file.writelines(_ever_new(rows, repeats))
     clear_dataset_cache()
-    for how in "first read", "from the cache":
-        cost = capped([*HETTUI, "detect", log])
-        said = f"{cost[0]:.1f} s and {cost[1]:,.0f} MB" if cost else "over the limit of 2 GB"
-        print(f"\n`detect` of {rows:,} flows in {rows // 6:,} conversations, {how}: {said}")
+    seconds, megabytes = own_memory([*HETTUI, "detect", log])
+    said = f"{seconds:.1f} s and {megabytes:,.0f} MB"
+    print(f"\n`detect` of {rows:,} flows in {rows // repeats:,} conversations: {said}")
 
 
 def _memory_of_watch(rows):

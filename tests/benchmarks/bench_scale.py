@@ -14,8 +14,9 @@ import hettui
 from hettui.core.progress import silent
 from hettui.core.runners import LOCAL, Runner
 from hettui.readers.partitions.reading import open_partitions
-from tests.benchmarks.harness import HETTUI, WORK, capped, clear_dataset_cache, varied_unsw
+from tests.benchmarks.harness import HETTUI, WORK, clear_dataset_cache, own_memory, varied_unsw
 
+CAP = 2 * 1024**3
 SIZES = (250_000, 2_500_000, 25_000_000)
 LOAD = "import hettui, sys; hettui.load(sys.argv[1], order=(sys.argv[2:] or [None])[0])"
 BROWSE = """
@@ -75,11 +76,11 @@ def on_a_cluster(path, rows):
 def run(sizes=SIZES):
     costs = {}
     for _, words in steps(varied_unsw(20_000)):
-        capped(words)  # compile
+        own_memory(words, CAP)  # compile
     for rows in sizes:
         clear_dataset_cache()
         for name, words in steps(varied_unsw(rows)):
-            costs.setdefault(name, []).append(capped(words))
+            costs.setdefault(name, []).append(own_memory(words, CAP))
     for name, found in costs.items():
         cells = [f"{cost[0]:.1f} s, {cost[1]:,.0f} MB" if cost else "FAILED" for cost in found]
         growth = all(found) and (found[-1][0] / sizes[-1]) / (found[-2][0] / sizes[-2])

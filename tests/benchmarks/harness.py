@@ -17,7 +17,6 @@ from tests.real_data import SHARED, UNSW
 FULL_UNSW_ROWS = 2_540_000
 WORK = Path(os.environ.get("HETTUI_BENCH_DIR") or Path(tempfile.gettempdir()) / "hettui-benchmarks")
 HETTUI = [sys.executable, "-m", "hettui"]
-CAP = 2 * 1024**3
 
 
 @dataclass
@@ -111,14 +110,14 @@ def varied_unsw(rows, seed=0):
     return path
 
 
-def capped(words):
+def own_memory(words, cap=resource.RLIM_INFINITY):
     """Seconds, and the peak of the process's own memory in MB: mapped cache pages aside."""
     start, peak = time.perf_counter(), 0
     process = subprocess.Popen(
         [str(word) for word in words],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)),
     )
     while process.poll() is None:
         status = Path(f"/proc/{process.pid}/status").read_text()

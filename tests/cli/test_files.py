@@ -218,13 +218,15 @@ def test_convert_fills_an_existing_folder_in_place(cli, monkeypatch, name):
 
 
 PAUSING = """
-import sys
+import select, sys
 from hettui.cli.main import main
 
 def pause(event, arguments):
     if event == sys.argv[1] and sys.argv[2] in str(arguments[0]):
         print("paused", flush=True)
-        sys.stdin.read()
+        # A signal that comes just before one long wait would not end it.
+        while not select.select([sys.stdin], [], [], 0.05)[0]:
+            pass
 
 sys.addaudithook(pause)
 main(sys.argv[3:])

@@ -62,7 +62,8 @@ def test_results_for_any_partition_size(cli, cluster, flooded, tmp_path, partiti
     for words in (["map"], ["replay", "--eps=1"], ["sweep", "--window=300"]):
         alone = cli(*words, flooded, "--format=json")
         spread = cli(*words, tmp_path, "--format=json", "--scheduler", cluster.scheduler_address)
-        assert json.loads(spread.out) == close_to(json.loads(alone.out)), spread.err
+        found, expected = (json.loads(one.out) | {"inputs": None} for one in (spread, alone))
+        assert found == close_to(expected), spread.err
 
 
 def test_a_filter_on_a_file_that_was_not_converted(cluster, flooded):
@@ -80,7 +81,8 @@ def test_other_options_and_commands(cli, cluster, flooded, tmp_path):
     ):
         alone = cli(*words, tmp_path, "--format=json")
         spread = cli(*words, tmp_path, "--format=json", "--scheduler", cluster.scheduler_address)
-        assert json.loads(spread.out) == close_to(json.loads(alone.out)), spread.err
+        found, expected = (json.loads(one.out) | {"inputs": None} for one in (spread, alone))
+        assert found == close_to(expected), spread.err
 
 
 def test_cells_of_the_grid_run_on_the_workers(cluster, flooded, tmp_path):

@@ -227,5 +227,5 @@ def test_no_kernel_of_a_command_has_two_signatures(tmp_path):
     """
     env = {**os.environ, "HETTUI_CACHE_DIR": str(tmp_path)}
     lines = subprocess.check_output([sys.executable, "-c", script], env=env, text=True).splitlines()
-    assert "_score 1" in lines
+    assert "_count 1" in lines
     assert [line for line in lines if not line.endswith(" 1")] == []

@@ -86,7 +86,7 @@ def test_sorting_and_grouping_agree_with_python(parts, descending):
     present = [row for row, cell in enumerate(cells) if cell is not None]
     order = sorted(present, key=cells.__getitem__, reverse=descending)
     order += [row for row, cell in enumerate(cells) if cell is None]
-    assert list_flows(flows, ListSettings("n", descending)).order.tolist() == order
+    assert list_flows(flows, ListSettings(sort="n", descending=descending)).order.tolist() == order
     distinct = list(dict.fromkeys(cell or 0 for cell in cells))
     assert group_rows(flows, ["n"]).of_row.tolist() == [distinct.index(c or 0) for c in cells]
 
@@ -95,7 +95,7 @@ def test_a_fraction_in_another_part_rounds_no_integer():
     flows, cells = flows_of([[2**60 + 1, 2**60], [1.5, None]])
     assert listed(flows.frame()["n"]) == cells
     assert matching(flows, f"n=1.5,{2**60 + 1}").tolist() == [0, 2]
-    assert list_flows(flows, ListSettings("n")).order.tolist() == [2, 1, 0, 3]
+    assert list_flows(flows, ListSettings(sort="n")).order.tolist() == [2, 1, 0, 3]
     assert len(group_rows(flows, ["n"])) == 4
 
 
@@ -114,7 +114,7 @@ def test_identifiers_in_text_are_compared_and_sorted_as_integers():
     flows = hettui.load(pd.DataFrame({"size": range(5)})).with_columns(key=list(map(str, ids)))
     assert matching(flows, f"key>{2**64 - 2}").tolist() == [0]
     assert matching(flows, f"key=10..{2**64 - 2}").tolist() == [2, 4]
-    order = list_flows(flows, ListSettings("key")).order
+    order = list_flows(flows, ListSettings(sort="key")).order
     assert all(ids[first] < ids[second] for first, second in pairwise(order))
 
 

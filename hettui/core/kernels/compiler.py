@@ -106,17 +106,3 @@ def _as_instruction(primitive: Function, instruction: str) -> None:
 event.register("numba:compile", _Announcer())
 _as_instruction(primitives.leading_zeros, "ctlz")
 _as_instruction(primitives.trailing_zeros, "cttz")
-
-
-# For the readers, until they have no kernels.
-@extending.intrinsic  # type: ignore[untyped-decorator]
-def _pointer(_: Any, address: Any, dtype: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
-
-    return types.CPointer(dtype.instance_type)(types.int64, dtype), build
-
-
-extending.overload(primitives.memory_at)(
-    lambda address, dtype: lambda address, dtype: _pointer(address, dtype)
-)
