@@ -10,8 +10,16 @@ from sklearn.metrics import roc_auc_score
 import hettui
 from hettui.engine.evaluation.bootstrap import RESAMPLES, Bootstrap
 from hettui.engine.evaluation.scores import judge
-from tests.benchmarks.bench_scale import capped
-from tests.benchmarks.harness import HETTUI, WORK, best_of, compare, varied_unsw, whole_command
+from tests.benchmarks.bench_scale import CAP
+from tests.benchmarks.harness import (
+    HETTUI,
+    WORK,
+    best_of,
+    compare,
+    own_memory,
+    varied_unsw,
+    whole_command,
+)
 from tests.benchmarks.peers.evaluate import DETECTORS, block_weights
 from tests.real_data import IOT23, SHARED, UNSW
 
@@ -56,8 +64,8 @@ def many_scores(rows):
     scores = WORK / f"scores-{rows}.parquet"
     values = np.random.default_rng(0).random(rows)
     pq.write_table(pa.table({"row": np.arange(1, rows + 1), "score": values}), scores)
-    capped([*HETTUI, "flows", data])
-    cost = capped([*HETTUI, "evaluate", data, "--detector", scores])
+    own_memory([*HETTUI, "flows", data], CAP)
+    cost = own_memory([*HETTUI, "evaluate", data, "--detector", scores], CAP)
     print(
         f"{rows:,} scores under 2 GB:", f"{cost[0]:.1f} s, {cost[1]:,.0f} MB" if cost else "FAILED"
     )
