@@ -7,6 +7,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hettui.core.errors import InputError, SettingError
@@ -14,9 +15,10 @@ from hettui.core.plugins import code_files
 from hettui.core.progress import Progress
 from hettui.engine.grid.analysis import Column
 from hettui.engine.grid.detectors.adapters import Adapter, is_detector
-from hettui.engine.grid.detectors.given import COLUMNS_FIX, GivenScores
+from hettui.engine.grid.detectors.given import COLUMNS_FIX, GivenScores, as_numbers
 from hettui.engine.grid.detectors.registry import BUILT_IN, named_detector
 from hettui.engine.grid.settings import EVERY_BUILT_IN, FLOORS, is_scores_file
+from hettui.flows.table import Flows
 from hettui.readers.formats.reader import NotFlows
 from hettui.readers.options import ReadOptions
 from hettui.readers.reading import read_paths
@@ -137,5 +139,14 @@ def _table_of(name: str, given: Any, progress: Progress) -> tuple[str, Any]:
     if "score.1" in names.values():
         raise InputError("has two columns called score", "Keep one", path)
     wanted = [name for name, folded in names.items() if folded in _SCORE_COLUMNS]
-    frame = table.frame(columns=wanted).rename(columns=names)
-    return path, frame.reset_index(drop=True)
+    return path, pd.DataFrame({names[name]: _cells(table, name) for name in wanted}, copy=False)
+
+
+def _cells(table: Flows, column: str) -> Any:
+    """A block at a time, since `row` may be held as text, which takes far more room."""
+    if column.strip().casefold() == "dataset":
+        return table.frame(columns=[column])[column].to_numpy()
+    numbers = np.empty(len(table))
+    for block in table.runner.blocks(len(table), 1):
+        numbers[block] = as_numbers(table.frame(block, [column])[column])
+    return numbers

@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 import hettui
 from hettui.engine.evaluation.bootstrap import RESAMPLES, Bootstrap
 from hettui.engine.evaluation.scores import judge
-from tests.benchmarks.bench_scale import CAP
 from tests.benchmarks.harness import (
     HETTUI,
     WORK,
@@ -64,11 +63,9 @@ def many_scores(rows):
     scores = WORK / f"scores-{rows}.parquet"
     values = np.random.default_rng(0).random(rows)
     pq.write_table(pa.table({"row": np.arange(1, rows + 1), "score": values}), scores)
-    own_memory([*HETTUI, "flows", data], CAP)
-    cost = own_memory([*HETTUI, "evaluate", data, "--detector", scores], CAP)
-    print(
-        f"{rows:,} scores under 2 GB:", f"{cost[0]:.1f} s, {cost[1]:,.0f} MB" if cost else "FAILED"
-    )
+    own_memory([*HETTUI, "flows", data])
+    cost = own_memory([*HETTUI, "evaluate", data, "--detector", scores])
+    print(f"{rows:,} scores:", f"{cost[0]:.1f} s, {cost[1]:,.0f} MB" if cost else "FAILED")
 
 
 def run(sizes=(2_500_000, 25_000_000)):

@@ -17,6 +17,7 @@ from tests.benchmarks.harness import (
     WORK,
     best_of,
     compare,
+    own_memory,
     repeated_unsw,
     whole_command,
 )
@@ -47,7 +48,6 @@ def run(rows=FULL_UNSW_ROWS, many_rows=25_000_000):
     if not large.exists():
         whole_command(*HETTUI, "sample", "--rows", many_rows, "-o", large)
     whole_command(*HETTUI, "flows", large)
-    cost = whole_command(
-        *HETTUI, "flows", large, "--group-by=src", "--group-by=sport", "--group-by=dst"
-    )
-    print(f"Group {many_rows:,} synthetic flows: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB")
+    words = [*HETTUI, "flows", large, "--group-by=src", "--group-by=sport", "--group-by=dst"]
+    seconds, megabytes = own_memory(words)
+    print(f"Group {many_rows:,} synthetic flows: {seconds:.1f} s, {megabytes:,.0f} MB of its own")

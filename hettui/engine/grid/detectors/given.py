@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints, position_type
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.engine.grid.detectors.base import Scores
@@ -58,12 +58,13 @@ class GivenScores:
         table = table.rename(columns=lambda name: str(name).strip().casefold())
         if missing := [name for name in ("row", "score") if name not in table]:
             raise InputError(f"has no column {' or '.join(missing)}", COLUMNS_FIX, source)
-        rows = _numbers(table["row"])
+        rows = as_numbers(table["row"])
         if len(bad := np.flatnonzero(~(np.abs(rows) < 2**53) | (rows != np.floor(rows)))):
             cause = f"the row number of score {bad[0] + 1:,} is missing or not a whole number"
             raise InputError(cause, _ONE_EACH, source)
+        largest = int(np.abs(rows).max(initial=0))
         flagged = _flags(table["flagged"], source) if "flagged" in table else None
-        return cls(source, _numbers(table["score"]), rows.astype(np.int64), flagged)
+        return cls(source, as_numbers(table["score"]), rows.astype(position_type(largest)), flagged)
 
     def places(self, flows: Flows, scored: Flows) -> Ints:
         """Where each of `scored`, which are rows of `flows`, has its score, or a refusal."""
@@ -95,6 +96,8 @@ class GivenScores:
     def for_rows(self, flows: Flows, scored: Flows) -> "AlignedScores":
         """These scores as a detector for `scored`, which are rows of `flows`."""
         places = self.places(flows, scored)
+        if len(places) == len(self.values) and (places[1:] > places[:-1]).all():
+            return AlignedScores(Scores(self.values, self.flagged))  # with no copy of millions
         flagged = None if self.flagged is None else self.flagged[places]
         return AlignedScores(Scores(self.values[places], flagged))
 
@@ -110,7 +113,8 @@ class AlignedScores:
         return self.scores
 
 
-def _numbers(cells: "pd.Series[Any]") -> Floats:
+def as_numbers(cells: "pd.Series[Any]") -> Floats:
+    """Cells as floats, with true and false as 1 and 0, and NaN for any other text."""
     if not pd.api.types.is_numeric_dtype(cells):
         cells = cells.astype(str).str.lower().replace(_AS_NUMBERS)
     numbers: Floats = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
@@ -118,7 +122,7 @@ def _numbers(cells: "pd.Series[Any]") -> Floats:
 
 
 def _flags(cells: "pd.Series[Any]", source: str) -> Bools:
-    numbers = _numbers(cells)
+    numbers = as_numbers(cells)
     if not np.isin(numbers, (0, 1)).all():
         raise InputError("flagged holds more than 0 and 1", "Correct or remove it", source)
     return numbers.astype(bool)
