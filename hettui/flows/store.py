@@ -355,8 +355,9 @@ def _as_numbers(cells: pa.Array) -> NDArray[Any]:
 
 def _ends(cells: pa.Array) -> list[Any]:
     """The least and the greatest number, or nothing if all are missing."""
-    ends = pc.min_max(cells).as_py().values()
-    return [end for end in ends if end is not None and end == end]
+    low, high = pc.min_max(cells).as_py().values()
+    # For nothing but NaN, Arrow gives NaN, or in older versions inf and -inf.
+    return [low, high] if low is not None and low <= high else []
 
 
 def _is_wide(cells: pa.Array) -> bool:

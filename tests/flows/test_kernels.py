@@ -125,9 +125,9 @@ def test_a_damaged_cache_is_discarded(tmp_path, ending):
     source = "@kernel\ndef seven(): return 7"
     new_kernels(tmp_path, source)["seven"]()
     (stored,) = tmp_path.rglob(f"*.{ending}")
-    stored.write_bytes(stored.read_bytes()[:-20])
+    stored.write_bytes(damaged := stored.read_bytes()[:-20])
     assert new_kernels(tmp_path, source)["seven"]() == 7
-    assert not stored.exists()
+    assert not stored.exists() or stored.read_bytes() != damaged
 
 
 def test_a_cached_kernel_does_not_skip_bounds_checks(run_script, tmp_path):

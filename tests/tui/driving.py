@@ -125,7 +125,9 @@ class User:
             document = json.loads(text, object_hook=lambda d: d | dict.fromkeys(ignoring))
             return document | {"inputs": None}  # an export adds them
 
-        assert parsed(finished.out) == parsed(render(self.panel.full_view(), "json"))
+        given = parsed(finished.out)
+        shown = parsed(render(self.panel.full_view(), "json"))
+        assert given == shown, [(given.get(k), v) for k, v in shown.items() if given.get(k) != v]
 
     def _working(self):
         navigator = self.app.navigator

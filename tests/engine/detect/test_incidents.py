@@ -23,7 +23,7 @@ def test_an_attack_is_one_incident_and_the_top_one(attack, name, words):
     top = result.shown[0]
     assert (top.name, top.repeated, top.flows) == (name, True, len(attack()))
     assert top.summary.startswith(words)
-    assert top.bytes == attack()[["src_bytes", "dst_bytes"]].sum(axis=None)
+    assert top.bytes == attack()[["src_bytes", "dst_bytes"]].to_numpy().sum()
     assert (result.incidents["label"] != "normal").sum() == 1
     for incident in result.incidents.itertuples():
         assert len(result.rows_of(incident.id)) == incident.flows == sum(incident.timeline)
