@@ -63,7 +63,7 @@ async def test_a_safelist_is_written_reported_remembered_and_undone(log, tmp_pat
         await safelist(user, path, "down", "down")
         assert path.read_text().endswith('\nsrc=10.0.0.66 behaviour="port scan"  # ours\n')
         assert user.panel.incident.service == "tcp/22"
-        await user.check_command(cli)
+        await user.check_command(cli, ignoring=["safelist"])  # the command shortens its path
         await user.press("w")
         await user.type(tmp_path / "report.md")
         await user.press("enter")
