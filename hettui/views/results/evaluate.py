@@ -16,6 +16,7 @@ from hettui.engine.evaluation.scores import Figures
 from hettui.engine.grid.result import Attack, EvaluateResult, difference
 from hettui.engine.grid.settings import FLOORS
 from hettui.engine.grid.type_effect import TypeEffect
+from hettui.engine.report.inputs import short_names
 from hettui.engine.scope import Scope
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
@@ -66,8 +67,9 @@ def evaluate_view(result: EvaluateResult) -> View:
 
 def save_mistakes(result: EvaluateResult, path: Path, progress: Progress) -> None:
     """Save the flows that each detector but the floors missed, and its false alarms."""
+    names = short_names(name for name in result.detectors if name.startswith(os.sep))
     parts = [
-        (dataset, detector, mistake, flows)
+        (dataset, names.get(detector, detector), mistake, flows)
         for dataset in result.datasets
         for detector in result.detectors
         if detector not in FLOORS and result.overall(dataset, detector)

@@ -226,3 +226,10 @@ def test_type_predicts_the_winner_only_where_it_does(matters):
     effect = TypeEffect.of(areas, seed=0)
     assert (effect.p < 0.05) == matters
     assert (effect.by_type > effect.overall + 0.1) == matters
+
+
+def test_the_file_of_mistakes_shows_no_absolute_path(cli, tmp_path):
+    (tmp_path / "mine.py").write_text("def score(x):\n    return x[:, 0]\n")
+    words = ["--detector", f"{tmp_path}/mine.py:score", "--mistakes", tmp_path / "m.csv"]
+    assert cli("evaluate", hettui.sample_file(), *words).code == 0
+    assert set(pd.read_csv(tmp_path / "m.csv")["detector"]) == {"mine.py:score"}
