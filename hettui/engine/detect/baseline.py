@@ -19,13 +19,13 @@ from hettui.engine.detect.outliers.bins import BINS
 from hettui.engine.detect.outliers.rarity import Frequencies, Scale
 from hettui.engine.detect.parameters import Parameters
 from hettui.engine.detect.settings import AlertSettings
+from hettui.engine.features.connections.table import REPLY_NAMES
 from hettui.flows.table import Flows
 
 KIND = "baseline"
 FOLDS = 4
 SHARES = np.linspace(0, 1, 10_001)
 _MOST_COLUMNS = 20_000
-_JOINED_COLUMNS = ("reply_packets", "reply_bytes")  # which one-way rows gain as connections
 _FIRST_PEAKS = np.dtype([("key", np.int64), ("level", np.float32), ("weight", np.float32)])
 _FIRST_PEAK_SLOTS = 1 << 17
 
@@ -136,7 +136,7 @@ class Baseline:
             return
         held = self.fitted.tallies[:, :, 1:].sum(axis=(0, 2))
         needed = itertools.compress(self.fitted.columns, held)
-        present = {*flows.behaviour, *_JOINED_COLUMNS}
+        present = {*flows.behaviour, *REPLY_NAMES.values()}
         if lacking := ", ".join([name for name in needed if name not in present][:5]):
             cause = f"the baseline has columns that these flows lack or leave out: {lacking}"
             raise InputError(cause, "Learn one from the same kind of log, with the same --exclude")

@@ -82,9 +82,14 @@ NAMED = ("source", "destination", "domain", "protocol", "service")
 
 
 def keys_of(facts: Table) -> Hashes:
-    """Each one's conversation. A domain stands for the destination, whatever its addresses."""
+    """Each one's conversation."""
+    return joined(pairs_of(facts), services_of(facts))  # type: ignore[no-any-return]
+
+
+def pairs_of(facts: Table) -> Hashes:
+    """Each one's two ends. A domain stands for the destination, whatever its addresses."""
     destination = np.where(facts["domain"], facts["domain"], facts["destination"])
-    return joined(joined(facts["source"], destination), services_of(facts))  # type: ignore[no-any-return]
+    return joined(facts["source"], destination)  # type: ignore[no-any-return]
 
 
 def services_of(facts: Table) -> Hashes:

@@ -176,10 +176,8 @@ class _Block:
         self.reader = reader
         self.roles = reader.roles
         self.rows = rows
-        count = len(reader.flows)
-        self.positions = np.arange(*rows.indices(count)) if isinstance(rows, slice) else rows
-        self.count = len(self.positions)
         self._location = reader.flows.locate(rows)
+        self.count = self._location.count
         self._read: dict[Role, NDArray[Any]] = {}
 
     def cells(self, role: Role) -> NDArray[Any]:
@@ -210,7 +208,10 @@ class _Block:
 
     def times(self) -> Floats:
         if Role.TIME not in self.roles:
-            return np.asarray((self.positions.astype(float) + self.reader.first) * SECONDS_A_FLOW)
+            rows = self.rows
+            count = len(self.reader.flows)
+            positions = np.arange(*rows.indices(count)) if isinstance(rows, slice) else rows
+            return np.asarray((positions.astype(float) + self.reader.first) * SECONDS_A_FLOW)
         store = self.reader.flows.store
         times: Floats = store.read(self._location, [self.roles[Role.TIME].name], finite=False)[0]
         return np.where(np.abs(times) < 1e15, times, np.nan)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hettui.core.arrays import Bools, Floats, Ints
-from hettui.engine.detect.conversations import services_of
+from hettui.engine.detect.conversations import pairs_of, services_of
 from hettui.engine.detect.facts import Table
 from hettui.engine.detect.hashing import Hashes, joined
 
@@ -17,10 +17,7 @@ _OF_TRIES = ("port scan", "sweep", "probing")
 
 def level_keys(table: Table) -> dict[str, Hashes]:
     """Each conversation's key at each of `LEVELS`."""
-    pairs = joined(
-        table["source"], np.where(table["domain"], table["domain"], table["destination"])
-    )
-    return {"service": services_of(table), "pair": pairs, "conversation": table["key"]}
+    return {"service": services_of(table), "pair": pairs_of(table), "conversation": table["key"]}
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,8 @@ from hettui.engine.detect.mutes import Loudness
 from hettui.engine.detect.network import Network
 from hettui.engine.mapping.types import AnomalyType
 
+FEW_USERS = 3
+"""A destination that more hosts call is a common service."""
 _UNITS = ((2 * 86_400, 86_400, "days"), (7200, 3600, "h"), (600, 60, "min"), (10, 1, "s"))
 
 

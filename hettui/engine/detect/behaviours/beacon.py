@@ -22,6 +22,7 @@ from scipy.special import gammaln
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.detect.behaviours import new_conversation
 from hettui.engine.detect.behaviours.base import (
+    FEW_USERS,
     NOTHING,
     Behaviour,
     Findings,
@@ -42,7 +43,6 @@ PERSISTENT_CALLS = 500
 _FALSE_LEADS = 0.05  # expected in a whole log of random calls
 _ALIKE = 0.5
 _FLOWS_A_CALL = 4
-_FEW_USERS = 3
 _POLLING_SECONDS = 30.0
 
 
@@ -80,7 +80,7 @@ def find(network: Network) -> Findings:
     is_remote = network.direction[rows] != Direction.INTERNAL
     is_suspect = (calls >= PERSISTENT_CALLS) | ((calls >= SUSPECT_CALLS) & _is_odd(network, rows))
     is_clear = (alike >= _ALIKE) & ~network.failing[rows]
-    is_flagged = is_suspect & is_clear & is_remote & (users <= _FEW_USERS)
+    is_flagged = is_suspect & is_clear & is_remote & (users <= FEW_USERS)
     if network.known:
         is_flagged &= network.known.peaks_of(network.table[rows]) == 0
     weight = users * np.where(is_remote, 1, 4)
@@ -101,7 +101,7 @@ def _avoid_the_resolver(network: Network) -> Bools:
     """Which are DNS to a server outside that one host alone uses, beside a shared resolver."""
     rows = np.flatnonzero((network["port"] == DNS_PORT) & ~network.marked(Mark.NO_HOST))
     users = Groups(network["destination"][rows]).distinct(network["source"][rows])
-    has_resolver = Groups(network["source"][rows]).total(users > _FEW_USERS) > 0
+    has_resolver = Groups(network["source"][rows]).total(users > FEW_USERS) > 0
     found = np.zeros(len(network), bool)
     found[rows] = has_resolver & (users == 1) & (network.direction[rows] == Direction.OUTBOUND)
     return found

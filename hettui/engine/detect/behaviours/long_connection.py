@@ -10,6 +10,7 @@ import numpy as np
 from hettui.core.arrays import Ints
 from hettui.core.wording import size_text
 from hettui.engine.detect.behaviours.base import (
+    FEW_USERS,
     Behaviour,
     Findings,
     Severity,
@@ -23,7 +24,6 @@ from hettui.engine.mapping.types import AnomalyType
 
 LEAST_SECONDS = 3600.0
 HEAVY_SECONDS = 8 * 3600.0
-_FEW_USERS = 3
 
 
 def find(network: Network) -> Findings:
@@ -32,7 +32,7 @@ def find(network: Network) -> Findings:
     rows = np.flatnonzero(is_open & (network["longest"] >= LEAST_SECONDS))
     rows = rows[~network.peer_to_peer[rows]]
     longest = network["longest"][rows]
-    is_rare = network.inbound[rows] | (network.users(rows) <= _FEW_USERS)
+    is_rare = network.inbound[rows] | (network.users(rows) <= FEW_USERS)
     is_exposed = is_rare & (network.direction[rows] != Direction.INTERNAL)
     is_heavy = is_exposed & (longest >= HEAVY_SECONDS)
     is_flagged = is_heavy | (is_exposed & ~network.web[rows])

@@ -14,6 +14,7 @@ import numpy as np
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.wording import size_text
 from hettui.engine.detect.behaviours.base import (
+    FEW_USERS,
     NOTHING,
     Behaviour,
     Findings,
@@ -31,7 +32,6 @@ LEAST_BYTES = 10e6
 SPREAD_BYTES = 30e6
 HEAVY_BYTES = 1e9
 LEAST_RATIO = 20.0
-_FEW_USERS = 3
 
 
 def find(network: Network) -> Findings:
@@ -52,12 +52,12 @@ def find(network: Network) -> Findings:
     target = np.where(
         network["domain"][rows], network["domain"][rows], network["destination"][rows]
     )
-    is_flagged = (Groups(target).total(uploaded > 0) <= _FEW_USERS)[is_upload]
+    is_flagged = (Groups(target).total(uploaded > 0) <= FEW_USERS)[is_upload]
     rows = rows[is_upload]
     story = network["source"][rows] + is_flagged
     total = Groups(story).total(uploaded[is_upload])
     severity = np.where(total >= HEAVY_BYTES, Severity.HIGH, Severity.MEDIUM)
-    severity *= is_flagged & (network.users(rows) <= _FEW_USERS)
+    severity *= is_flagged & (network.users(rows) <= FEW_USERS)
     return Findings(rows, story, doublings(total, LEAST_BYTES), severity, is_flagged)
 
 

@@ -28,7 +28,8 @@ from hettui.flows.table import Flows
 
 _PART_COLUMNS = 30  # the working arrays of a summary; it sets the size of a part
 _KEPT_PARTS = 6
-_REPLY_NAMES = {Role.DESTINATION_PACKETS: "reply_packets", Role.DESTINATION_BYTES: "reply_bytes"}
+REPLY_NAMES = {Role.DESTINATION_PACKETS: "reply_packets", Role.DESTINATION_BYTES: "reply_bytes"}
+"""The columns that one-way rows gain as connections."""
 
 
 class Joined:
@@ -165,7 +166,7 @@ def _connection_columns(flows: Flows, kind: RowKind, is_one_way: bool) -> tuple[
     taken = {column.name for column in columns}
     for total, sent, received in (PACKETS, BYTES):
         if counter := flows.with_role(total) or flows.with_role(sent):
-            name = _REPLY_NAMES[received]
+            name = REPLY_NAMES[received]
             while name in taken:
                 name += "_"
             # With no sign of either, the count may as well be a firewall's total of both.
