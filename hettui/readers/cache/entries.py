@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, astuple, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +31,10 @@ _EDGE_BYTES = 1 << 16
 
 def entry_for(files: Sequence[File], options: ReadOptions, profiles: Sequence[Path]) -> Path:
     """The folder for these files as they are now, read in this way by this code."""
-    code = sorted(Path(__file__).parents[1].rglob("*.[pt][yo]*"))
     facts = [
         VERSION,
         os.geteuid(),
-        [path.stat().st_mtime_ns for path in code if path.suffix in (".py", ".toml")],
+        _code_stamps(),
         options.arguments(),
         [path.read_bytes() for path in profiles],
         [(file.name, file.depth, _fingerprint(file.real)) for file in files],
@@ -67,6 +67,14 @@ def keep(flows: Flows, writer: FolderWriter, entry: Path) -> Flows:
         flows = replace(flows, store=Store(ArrowDirectory(entry), store.sizes, list(store.coded)))
     trim(entry)
     return flows
+
+
+@cache
+def _code_stamps() -> list[int]:
+    """When the readers' files changed. Asked once, as a process keeps the code it began with."""
+    package = Path(__file__).parents[1]
+    files = [*package.rglob("*.py"), *package.rglob("*.toml")]
+    return [path.stat().st_mtime_ns for path in sorted(files)]
 
 
 def _fingerprint(path: Path) -> tuple[Any, ...]:
