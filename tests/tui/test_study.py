@@ -10,6 +10,7 @@ from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.overlap.settings import OverlapSettings
+from hettui.views.formats.saving import render
 from tests.engine.models.made_up import QUICK, overlapping
 from tests.tui.driving import workbench
 
@@ -65,6 +66,22 @@ async def test_a_study_opens_where_it_was_left_without_training(home, tmp_path, 
     assert Path(read()["workbench"]["models"]["forest"]["file"]).is_file()
 
 
+@pytest.mark.parametrize("chosen", [{"repeats": 3}, {"split": "all", "repeats": 2}])
+async def test_repeats_and_splits_come_back_without_training(home, cli, monkeypatch, chosen):
+    cli("sample", "-o", "log.csv")
+    async with workbench("log.csv") as user:
+        user.app.preferences.change(
+            CompareSettings(model=("forest", "adaboost"), **QUICK, **chosen)
+        )
+        await user.press("9", "enter")
+        before = render(user.panel.view(), "json")
+        await user.press("A", "enter", "enter")
+    for name in ("forest", "adaboost"):
+        monkeypatch.setitem(MODELS, name, replace(MODELS[name], fit=None))
+    async with workbench("study.toml") as user:
+        assert render(user.panel.view(), "json") == before
+
+
 async def test_a_model_is_not_used_with_settings_that_it_was_not_trained_with(home):
     async with workbench("flows.csv") as user:
         await train(user)
@@ -74,7 +91,7 @@ async def test_a_model_is_not_used_with_settings_that_it_was_not_trained_with(ho
     async with workbench("study.toml") as user:
         assert "Press Enter to train" in user.text
         await user.press("enter", "A", "enter")
-    assert len(list(Path("study-files").iterdir())) == 1
+    assert len(list(Path("study-files").iterdir())) == 2
 
 
 async def test_a_baseline_that_was_made_here_is_kept(home, cli):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomlkit
 
@@ -26,12 +26,11 @@ from hettui.api.study.file import (
     table_of,
 )
 from hettui.api.study.inputs import Inputs
+from hettui.api.study.models import FINDINGS, KeptModel
 from hettui.api.study.step import OF_STEP, Step
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.core.saving import naming_write_errors
-from hettui.engine.models.fitting import Trained
-from hettui.engine.models.storage import load_model, save_model
 from hettui.version import VERSION
 
 _EDITED = ("safelist", "indicators", "verdicts")
@@ -39,16 +38,6 @@ _EDITED = ("safelist", "indicators", "verdicts")
 _SEVERAL_DATASETS = ("compare-mappings", "transfer", "evaluate")
 _PARTS = ("panel", "settings", "models")
 _MODEL_FILE = re.compile(r"[a-z-]+-[0-9a-f]{12}\.model")
-
-
-class KeptModel(NamedTuple):
-    """A model that need not be trained again."""
-
-    trained: Trained
-    seconds: float
-    """What training it took."""
-    file: Path | None = None
-    """Where it was read from."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +66,6 @@ def read_place(path: Path, progress: Progress) -> Place:
     with naming_faults(path):
         named = _named_place(study)
         kept = subtable(study.workbench, "models")
-        seconds = {name: entry(subtable(kept, name), "seconds", 0.0) for name in kept}
     inputs.check(_pinned(named), progress)
 
     def located(step: Step) -> Step:
@@ -93,11 +81,10 @@ def read_place(path: Path, progress: Progress) -> Place:
         settings[section] = usable.without("model", "detector") if here.code else usable
     models = {}
     checksums = inputs.summed(_trained_on(named).files, progress)
-    for name in seconds:
+    for name in kept:
         progress(f"Loading {name}", 0, 0)
         try:
-            file = _model_file(study, name, named, checksums)
-            models[name] = KeptModel(load_model(file), seconds[name], file)
+            models[name] = KeptModel.load(_model_file(study, name, named, checksums))
         except InputError:
             left_out.append(f"No saved {name} fits this data and these settings.")
     opened = located(named.opened).without("scheduler")
@@ -126,11 +113,9 @@ def save_place(path: Path, place: Place, progress: Progress) -> None:
         progress(f"Saving {name}", 0, 0)
         file = _model_file(study, name, place, trained_on)
         if file != kept.file or not file.is_file():
-            save_model(kept.trained, beside(study, file.name), place.opened.files)
-        models[name] = {
-            "file": f"{file.parent.name}/{file.name}",
-            "seconds": round(kept.seconds, 2),
-        }
+            findings = beside(study, file.stem + FINDINGS)
+            kept.save(beside(study, file.name), findings, place.opened.files)
+        models[name] = {"file": f"{file.parent.name}/{file.name}"}
     with editing(path) as (study, document):
         record_inputs(document, new)
         _write(document, place, models)
@@ -202,7 +187,7 @@ def _write(document: Document, place: Place, models: Mapping[str, Any]) -> None:
 
 
 def _remove_replaced(before: Study, models: Mapping[str, Any]) -> None:
-    """The file of each model that was trained again, unless a step reads it."""
+    """The files of each model that was trained again, unless a step reads them."""
     folder = files_folder(before)
     wanted = {*(one["file"] for one in models.values()), *before.inputs}
     with naming_faults(before.path), naming_write_errors(folder):
@@ -212,3 +197,4 @@ def _remove_replaced(before: Study, models: Mapping[str, Any]) -> None:
             is_own = _MODEL_FILE.fullmatch(file) and not folder.is_symlink()
             if is_own and f"{folder.name}/{file}" not in wanted:
                 (folder / file).unlink(missing_ok=True)
+                (folder / file).with_suffix(FINDINGS).unlink(missing_ok=True)

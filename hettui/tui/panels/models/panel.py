@@ -11,6 +11,7 @@ from textual.binding import Binding
 from textual.widgets import Static
 
 from hettui.api.experiments import comparing
+from hettui.api.study.models import restored
 from hettui.core.plugins import installed_names
 from hettui.core.progress import Progress
 from hettui.engine.models.analysis import compare
@@ -27,7 +28,7 @@ from hettui.tui.panels.models.datasets import DATASET_NOTE, DatasetsPanel
 from hettui.tui.panels.models.details import ModelDetails
 from hettui.tui.panels.models.transfer import TransferPanel
 from hettui.tui.panels.saving import ask_where_to_save
-from hettui.tui.state.comparison import Comparison, untrained, with_saved_seconds
+from hettui.tui.state.comparison import Comparison
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, facts, titled
@@ -114,17 +115,11 @@ class ModelsPanel(Panel):
         def work(progress: Progress) -> tuple[CompareResult, Flows | None]:
             test = self.open_other(path, progress) if path and opened is None else opened
             reporter = LossReporter(self, progress)
-            specs = untrained(settings, saved)
-            result = compare(
-                flows,
-                settings,
-                reporter,
-                test,
-                models=specs,
-                watcher=reporter.watch,
-                earlier=earlier,
-            )
-            return with_saved_seconds(result, saved), test
+            known = earlier
+            if saved and not earlier:
+                known = restored(flows, settings, test, saved, progress)
+            result = compare(flows, settings, reporter, test, watcher=reporter.watch, earlier=known)
+            return result, test
 
         self.run(work, lambda done: self.draw(*done))
 
