@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import hettui
+from hettui.engine.audit import suspects
 from hettui.engine.audit.suspects import find_suspects
 from tests.engine.blocks import in_blocks
 from tests.real_data import KDD
@@ -58,6 +59,26 @@ def test_no_tree_votes_on_a_row_that_it_saw():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.random(90), "label": random.choice(["normal", "dos"], 90)})
     assert len(find_suspects(hettui.load(frame)).table) > 30
+
+
+def test_rows_beyond_the_sample_are_judged_too(monkeypatch, mislabelled):
+    monkeypatch.setattr(suspects, "_TRAINING_ROWS", 300)
+    frame = pd.concat([mislabelled] * 10, ignore_index=True)
+    flows = hettui.load(frame.assign(size=np.random.default_rng(0).normal(size=len(frame))))
+    tables = [find_suspects(one).table for one in (flows, in_blocks(flows, 700))]
+    pd.testing.assert_frame_equal(*tables)
+    assert sorted(tables[0].index) == [n for n in range(3000) if n % 300 in (10, 200)]
+
+
+def test_settling_rows_early_loses_none_of_the_likeliest_suspects(monkeypatch):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(2000, 3)), columns=list("abc"))
+    is_attack = frame["a"] + random.normal(size=len(frame)) / 2 > 0
+    flows = hettui.load(frame.assign(label=np.where(is_attack, "dos", "normal")))
+    early = find_suspects(flows).table
+    monkeypatch.setattr(suspects, "_SETTLING_LEAD", np.inf)
+    full = find_suspects(flows).table
+    assert set(full.index[:100]) < set(early.index) <= set(full.index)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,16 @@
-"""Suspect labels, from the out-of-fold predictions of a random forest.
+"""Suspect labels, from the out-of-fold predictions of extremely randomised trees (Geurts, 2006).
 
-Each round halves the rows at random and grows a tree on each half, to vote on the other. The votes
-are then weighed by how often each label is given in error, as in confident learning (Northcutt,
-Jiang and Chuang, 2021).
+Each round halves a sample at random and grows a tree on each half, to vote on all other rows. The
+votes are then weighed by how often each label is given in error, as in confident learning
+(Northcutt, Jiang and Chuang, 2021).
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.errors import InputError
@@ -21,8 +22,9 @@ from hettui.flows.table import Flows
 
 _ROUNDS = 48  # a bit of a row's 64-bit hash each
 _TRAINING_ROWS = 50_000
-_LEAF_ROWS = 5
+_LEAF_ROWS = 3
 _FEATURE_SHARE = 0.25
+_SETTLING_LEAD = 3.5  # votes; a label that one tree in ten gives gets there once in 6,000 times
 _SURE = 0.85
 _FLOOR = 0.001  # so few votes cannot show that a probability is any lower
 
@@ -50,15 +52,20 @@ def find_suspects(flows: Flows, progress: Progress = silent) -> Suspects:
     read = encoder.reader(flows)
     sample = read(rows)
     labels = flows.labels(rows)
-    weights = weights_of(flows, labels)
-    training = (sample.astype(np.float32), labels, weights, rows)
-    rounds = [(*training, number) for number in range(_ROUNDS)]
+    training = (np.asfortranarray(_scaled(sample)), labels, weights_of(flows, labels))
+    coins = pd.util.hash_array(rows.astype(np.int64) + 1)
+    halves = [coins >> np.uint64(number) & 1 == 1 for number in range(_ROUNDS)]
+    rounds = [(*training, half, number) for number, half in enumerate(halves)]
     forest = list(runner.run(_grow_pair, rounds, "Growing trees", progress))
     classes = len(flows.classes.names)
 
     def judge(block: slice) -> tuple[pd.DataFrame, Ints]:
-        votes = _votes(forest, read(block), np.arange(block.start, block.stop), classes)
-        return _outvoted(votes, flows.labels(block), block.start)
+        own = flows.labels(block)
+        places = np.full(len(own), len(rows))
+        start, stop = rows.searchsorted([block.start, block.stop])
+        places[rows[start:stop] - block.start] = np.arange(start, stop)
+        votes = _votes(forest, _scaled(read(block)), own, places, classes)
+        return _outvoted(votes, own, block.start)
 
     jobs = [(block,) for block in runner.blocks(len(flows), len(flows.behaviour) + classes)]
     parts, sure_counts = zip(*runner.run(judge, jobs, "Checking labels", progress), strict=True)
@@ -74,39 +81,59 @@ def find_suspects(flows: Flows, progress: Progress = silent) -> Suspects:
     return Suspects(flows, pd.DataFrame(table, found.index))
 
 
-def _in_second_half(rows: Ints, number: int) -> Bools:
-    """A round's coin for each position."""
-    coins: Bools = pd.util.hash_array(rows.astype(np.int64) + 1) >> np.uint64(number) & 1 == 1
-    return coins
+class _Voter(NamedTuple):
+    tree: Any
+    unseen: Bools
+    """Which of the sample's rows it did not learn from. A last entry stands for all other rows."""
 
 
-def _grow_pair(x: Floats, labels: Ints, weights: Floats, rows: Ints, number: int) -> list[Any]:
-    """A tree for each half, grown on the other. None where the other has no rows."""
-    from sklearn.tree import DecisionTreeClassifier
+def _scaled(x: Floats) -> NDArray[np.float32]:
+    """A threshold is drawn evenly between a node's extremes, so long tails must be drawn in."""
+    return np.arcsinh(x.astype(np.float32, order="C"))
 
-    second = _in_second_half(rows, number)
-    trees = []
-    for others in (second, ~second):
-        tree = DecisionTreeClassifier(
+
+def _grow_pair(x: Floats, labels: Ints, weights: Floats, half: Bools, seed: int) -> list[_Voter]:
+    """A tree on each half that has rows. Random thresholds need no sort, and judge as well."""
+    from sklearn.tree import ExtraTreeClassifier
+
+    voters = []
+    for seen in filter(np.any, (half, ~half)):
+        tree = ExtraTreeClassifier(
             criterion="entropy",
-            min_samples_leaf=int(np.clip(len(rows) // 50, 1, _LEAF_ROWS)),
+            min_samples_leaf=int(np.clip(len(x) // 50, 1, _LEAF_ROWS)),
             max_features=max(_FEATURE_SHARE, x.shape[1] ** -0.5),
-            random_state=number,
+            random_state=seed,
         )
-        trees.append(tree.fit(x[others], labels[others], weights[others]) if others.any() else None)
-    return trees
+        tree.fit(x, labels, weights * seen, check_input=False)  # it skips the rows of no weight
+        voters.append(_Voter(tree, np.append(~seen, True)))
+    return voters
 
 
-def _votes(forest: list[list[Any]], x: Floats, rows: Ints, classes: int) -> Floats:
-    """Rows by classes: the mean probability from the trees that did not see the row."""
-    singles = x.astype(np.float32, order="C")
-    votes = np.zeros((len(rows), classes))
-    for number, pair in enumerate(forest):
-        second = _in_second_half(rows, number)
-        for tree, own in zip(pair, map(np.flatnonzero, (~second, second)), strict=True):
-            if tree is not None and len(own):
-                votes[np.ix_(own, tree.classes_)] += tree.predict_proba(singles[own])
-    shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+def _votes(
+    forest: list[list[_Voter]], x: NDArray[np.float32], labels: Ints, places: Ints, classes: int
+) -> Floats:
+    """Rows by classes: the mean probability from the trees that did not see the row.
+
+    `places` are the rows' in the sample. A row takes no more votes once its own label is
+    `_SETTLING_LEAD` ahead of all others together, as in Wald's sequential test.
+    """
+    known = forest[0][0].tree.classes_
+    sides = np.where(labels[:, None] == known, 1.0, -1.0)
+    votes = np.zeros(sides.shape)
+    totals = np.empty(sides.shape)
+    rows = np.arange(len(x))
+    for pair in forest:
+        for tree, unseen in pair:
+            votes += tree.predict_proba(x, check_input=False) * unseen[places, None]
+        settled = np.einsum("rc,rc->r", votes, sides) > _SETTLING_LEAD
+        if settled.any():
+            totals[rows] = votes
+            rows, x, places, sides, votes = (a[~settled] for a in (rows, x, places, sides, votes))
+        if not len(rows):
+            break
+    totals[rows] = votes
+    shares = np.zeros((len(totals), classes))
+    shares[:, known] = totals / totals.sum(axis=1, keepdims=True)
     return shares
 
 
