@@ -34,7 +34,7 @@ def test_help_imports_nothing_heavy(words):
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        ("info", {"numba", "sklearn"}),
+        ("info", {"numba", "scipy", "sklearn"}),
         ("flows", {"numba", "sklearn"}),
         ("map", {"sklearn"}),
         ("replay", {"sklearn"}),

@@ -12,7 +12,6 @@ from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from hettui.core.arrays import Bools, Floats, Ints
 
@@ -172,6 +171,8 @@ class Estimate:
         With Student's t for few blocks (Korn and Graubard, 1998). A percentile interval is too
         narrow when the attacks come in a few bursts.
         """
+        from scipy.special import ndtri, stdtrit  # every view imports this module
+
         known = self.resampled[~np.isnan(self.resampled)]
         if math.isnan(self.value) or not len(known):
             return math.nan, math.nan

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr
 
 from hettui.core.arrays import Floats
 
@@ -26,6 +25,8 @@ class MeanRanks:
 
         A method that lacks a figure is left out. None, unless two by two remain.
         """
+        from scipy.special import ndtr  # every view imports this module
+
         figures = figures.dropna(how="all").dropna(axis="columns")
         datasets, methods = figures.shape
         if min(datasets, methods) < 2:
@@ -48,6 +49,8 @@ def holm(p_values: Floats) -> Floats:
 
 def _friedman_p(ranks: Floats) -> float:
     """Friedman's test, corrected for ties. SciPy's own refuses two methods."""
+    from scipy.special import chdtrc
+
     centred = ranks - ranks.mean()
     spread = (centred**2).sum()
     freedom = ranks.shape[1] - 1

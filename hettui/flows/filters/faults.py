@@ -29,9 +29,11 @@ def check_values(predicate: Predicate, fields: Sequence[Field], flows: Flows, li
 
     A `live` log may not yet have shown all its classes and protocols.
     """
-    for word in predicate.values:
-        if not isinstance(word, Word) or not word.text:
-            continue
+    words = [word for word in predicate.values if isinstance(word, Word) and word.text]
+    if isinstance(fields[0], Coded) and hosts.is_end(fields[0]):  # a long list, all in one call
+        plain = is_address(pa.array([word.text for word in words], pa.string()))
+        words = [word for word, fine in zip(words, plain, strict=True) if word.is_file or not fine]
+    for word in words:
         if word.is_file:
             _check_list(word, predicate, fields)
         elif predicate.operator in "=~":
