@@ -4,6 +4,11 @@ import math
 from collections.abc import Collection
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def first_few(names: Collection[str], most: int = 8) -> str:
     """`a, b and 3 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""

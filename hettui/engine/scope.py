@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hettui.core.wording import counted
 from hettui.flows.table import Flows
 
 
@@ -32,4 +33,4 @@ class Scope:
 
     def __str__(self) -> str:
         without = [f"without {', '.join(self.excluded)}"] if self.excluded else []
-        return ", ".join([self.format, f"{self.rows:,} rows", *self.narrowed, *without])
+        return ", ".join([self.format, counted(self.rows, "row"), *self.narrowed, *without])

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from rich.cells import cell_len
 from rich.text import Text
 
+from hettui.core.wording import counted as counted
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -114,8 +116,3 @@ def _dated(seconds: float, form: str) -> str:
         return datetime.fromtimestamp(seconds, UTC).strftime(form)
     except (ValueError, OverflowError, OSError):
         return number_text(seconds)
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    """`1 row`, `2,000 rows`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -100,7 +100,7 @@ def test_suricata_keeps_flow_events(load):
     assert role(flows, Role.TIME)[0] == START + 1.25 - 3600
     assert set(role(flows, Role.DURATION)) == {2}
     assert role(flows, Role.CONNECTION_ID)[0] == str(2**53 + 1)
-    with pytest.raises(InputError, match="no flows among its 1 records"):
+    with pytest.raises(InputError, match="no flows among its 1 record"):
         load(json_lines(samples.suricata_events(1)))
 
 

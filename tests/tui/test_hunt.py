@@ -27,7 +27,7 @@ def test_a_hunt_ends_in_a_report_after_a_restart(shared, tmp_path, monkeypatch):
         do(terminal, "h", f"{BEACON}, external")
         do(terminal, "\t", "flows")
         do(terminal, "f", "of 950")
-        do(terminal, "\r", "1 http, below the cells")
+        do(terminal, "\r", "1 http record, below the cells")
         do(terminal, "G", "Atari 7800")
         do(terminal, ESCAPE, "of 950")
         do(terminal, ESCAPE, "Services")

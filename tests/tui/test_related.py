@@ -12,7 +12,7 @@ async def test_a_flows_detail_shows_its_records_as_text(tmp_path):
     async with workbench(tmp_path, size=(80, 24)) as user:
         await user.press("5")
         await user.press("enter")
-        await user.until(lambda: "1 http, below the cells" in user.text)
+        await user.until(lambda: "1 http record, below the cells" in user.text)
         await user.press("end")
         assert "http.log, line 7" in user.text
         assert "/x[/bold]" in user.text

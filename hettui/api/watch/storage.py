@@ -12,6 +12,7 @@ import pandas as pd
 from hettui.core.errors import InputError
 from hettui.core.locks import locked
 from hettui.core.saving import is_stream, naming_write_errors, save_from
+from hettui.core.wording import counted
 from hettui.views.formats.registry import table_type
 from hettui.views.formats.saving import appended
 
@@ -59,7 +60,7 @@ class ScoreFile:
                 cause, "Choose a new name, or start again with --fresh", str(self.path)
             )
         else:
-            note(f"{self.path} will lack the first {rows:,} flows, which were read before")
+            note(f"{self.path} will lack the first {counted(rows, 'flow')}, read before")
 
     def keep_all(self) -> None:
         """Keep the scores after the mark too: a stream will not give their flows again."""

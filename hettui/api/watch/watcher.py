@@ -22,6 +22,7 @@ from hettui.core.interrupts import uninterrupted
 from hettui.core.paths import state_dir
 from hettui.core.progress import Progress, silent
 from hettui.core.saving import Inputs, check_targets, naming_write_errors, saving
+from hettui.core.wording import counted
 from hettui.engine.detect.analysis import score_table
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.incidents.changes import Change
@@ -244,7 +245,7 @@ class Watcher:
         if not self.rows:
             self._note(f"{self.log.name} held no flows")
         elif not self.monitor:
-            self._note(f"none of the {self.rows:,} flows matched the filter")
+            self._note(f"the filter matched none of {counted(self.rows, 'flow')}")
 
     def _score(self, batch: LogBatch | None) -> Arrival:
         if self.monitor and not batch:
@@ -282,7 +283,7 @@ class Watcher:
             sizes = document.get("kept", {})  # all that the first release knew of a score file
             self._score_marks = {path: {"size": int(size)} for path, size in sizes.items()}
             self._score_marks |= document.get("scores", {})
-        self._note(f"resuming after {self.rows:,} flows; --fresh starts again")
+        self._note(f"resuming after {counted(self.rows, 'flow')}; --fresh starts again")
         self.log.resume(self._bookmark)
         if self._scores:
             self._scores.resume(self._score_marks.get(self._scores.key), self.rows, self._note)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from hettui.core.errors import InputError
+from hettui.core.wording import counted
 from hettui.flows.columns import Kind, Role
 from hettui.flows.origin import Repair
 from hettui.readers.formats.reader import Cells, Reader
@@ -59,7 +60,7 @@ def check_not_empty(summary: Summary, file: str) -> None:
     if sum(summary.sizes):
         return
     if others := sum(repair.count for repair in summary.repairs if repair.kind == NOT_A_FLOW):
-        cause = f"has no flows among its {others:,} records"
+        cause = f"has no flows among its {counted(others, 'record')}"
         raise InputError(cause, "Have the sensor log flow events too", file)
     raise InputError("has no flows in it", "Check how it was exported", file)
 

@@ -10,6 +10,7 @@ Nor does it where everything is new, as when the baseline is of another network 
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.wording import counted
 from hettui.engine.detect.behaviours.base import (
     Behaviour,
     Findings,
@@ -68,7 +69,7 @@ def describe(network: Network, rows: Ints) -> str:
     target = network.target_name(rows[0])
     if len(rows) > 1:
         hosts = distinct(network["destination"][rows])
-        target += f" and {len(rows) - 1:,} more on {hosts:,} host{'s' * (hosts > 1)}"
+        target += f" and {len(rows) - 1:,} more on {counted(hosts, 'host')}"
         target += span_text(network, rows)
     return f"began to call {target}, which {past} never had"
 

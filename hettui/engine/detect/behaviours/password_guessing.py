@@ -15,7 +15,7 @@ sessions were of one size, which must reach `LEAST_SPRAYED` and stand out in the
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats, Ints
-from hettui.core.wording import size_text
+from hettui.core.wording import counted, size_text
 from hettui.engine.detect.behaviours.base import (
     Behaviour,
     Findings,
@@ -108,9 +108,9 @@ def describe(network: Network, rows: Ints) -> str:
     target = network.target_name(rows[0])
     if len(rows) > 1:
         target = f"{network.service_name(rows[0])} on {len(rows):,} hosts"
-    sentence = f"opened {sessions:,} sessions{each} to {target}{span_text(network, rows)}"
+    sentence = f"opened {counted(sessions, 'session')}{each} to {target}{span_text(network, rows)}"
     if failures := network["failed_logins"][rows].sum():
-        sentence += f", with {failures:,} failed logins"
+        sentence += f", with {counted(failures, 'failed login')}"
     return sentence + (", and logged in" if network.marked(Mark.LOGGED_IN)[rows].any() else "")
 
 

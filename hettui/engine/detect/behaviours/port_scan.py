@@ -13,6 +13,7 @@ of the ephemeral ones if no bytes are known to have passed.
 import numpy as np
 
 from hettui.core.arrays import Bools, Ints
+from hettui.core.wording import counted
 from hettui.engine.detect.behaviours.base import (
     Behaviour,
     Findings,
@@ -74,7 +75,7 @@ def describe(network: Network, rows: Ints) -> str:
     hosts = distinct(network["destination"][rows])
     host = f"{hosts:,} hosts" if hosts > 1 else network.names.of(network["destination"][rows[0]])
     span = span_text(network, rows)
-    return f"tried {ports:,} ports of {host}{span}{failed_text(network, rows)}"
+    return f"tried {counted(ports, 'port')} of {host}{span}{failed_text(network, rows)}"
 
 
 PORT_SCAN = Behaviour("port scan", find, describe)

@@ -10,6 +10,7 @@ peer-to-peer program.
 import numpy as np
 
 from hettui.core.arrays import Bools, Ints
+from hettui.core.wording import counted
 from hettui.engine.detect.behaviours.base import (
     Behaviour,
     Findings,
@@ -68,7 +69,7 @@ def _has_session(network: Network, rows: Ints, is_pinged: Bools) -> Bools:
 
 def describe(network: Network, rows: Ints) -> str:
     """As in "tried tcp/81 on 512 hosts in 2 min, 97% unanswered or refused"."""
-    hosts = f"{distinct(network['destination'][rows]):,} hosts{span_text(network, rows)}"
+    hosts = counted(distinct(network["destination"][rows]), "host") + span_text(network, rows)
     if network.marked(Mark.PING)[rows].all():
         return f"pinged {hosts}"
     firsts = np.unique(network.services(rows), return_index=True)[1]

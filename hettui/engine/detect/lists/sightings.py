@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hettui.core.arrays import Bools, Ints
+from hettui.core.wording import counted
 from hettui.engine.detect.behaviours.base import distinct, failed_text, span_text
 from hettui.engine.detect.conversations import Conversations, keys_of
 from hettui.engine.detect.facts import Table
@@ -93,11 +94,9 @@ def entries_at(sighted: Sighted, rows: Ints) -> Hashes:
 def describe(network: Network, rows: Ints, indicator: str, targets: str) -> str:
     """As in "made 12 flows to 192.0.2.7:443 in 2 h, and 192.0.2.0/24 is a listed indicator"."""
     flows = int(network["flows"][rows].sum())
-    what = f"made {flows:,} flow{'s' * (flows > 1)} to {targets}"
+    what = f"made {counted(flows, 'flow')} to {targets}"
     if flows > 1:
         what += span_text(network, rows)
     if (services := distinct(network.services(rows))) > 1:
         what += f", on {services:,} services"
-    if network["failed"][rows].any():
-        what += f", {failed_text(network, rows)}"
-    return f"{what}, and {indicator} is a listed indicator"
+    return f"{what}{failed_text(network, rows)}, and {indicator} is a listed indicator"

@@ -19,6 +19,7 @@ from hettui.tui.widgets.layout import facts
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.results.listing import cell_texts, listing_view
+from hettui.views.text import counted
 
 _Line = tuple[str | None, ...]
 _ALIAS_OF: dict[Role | None, str] = {
@@ -71,7 +72,7 @@ class FlowDetailPanel(Panel):
 
     def _show(self, records: list[RelatedRecord]) -> None:
         counts = Counter(record.log for record in records)
-        related = ", ".join(f"{count:,} {log}" for log, count in counts.items())
+        related = ", ".join(counted(count, f"{log} record") for log, count in counts.items())
         first = "the first " if len(records) == MOST_RECORDS else ""
         more = {"Related": f"{first}{related}, below the cells"} if records else {}
         self.query_one(Static).update(facts(self._facts | more))
