@@ -137,6 +137,15 @@ def test_the_python_call_writes_the_format_that_the_name_asks_for(file, tmp_path
     assert (tmp_path / "out.md").read_text("utf-8").startswith("# Report on")
 
 
+def test_a_folders_report_is_titled_by_the_folder(tmp_path):
+    (tmp_path / "logs").mkdir()
+    for name in "ab":
+        (tmp_path / f"logs/{name}.csv").write_text("x,y\n1,2\n3,5\n")
+    assert report_text(hettui.report(tmp_path / "logs"), "markdown").startswith(
+        "# Report on logs\n"
+    )
+
+
 def test_a_name_that_gives_no_format_is_refused(cli, file, tmp_path):
     ran = cli("report", file, "-o", tmp_path / "out.pdf")
     assert (ran.code, ".html" in ran.err, (tmp_path / "out.pdf").exists()) == (2, True, False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
@@ -78,6 +79,8 @@ class Report:
     detect: DetectResult | LeftOut
     inputs: pd.DataFrame | LeftOut
     plan: ReportPlan
+    names: tuple[str, ...]
+    """Of the files and folders that the user gave."""
 
 
 def build_report(flows: Flows, plan: ReportPlan, progress: Progress) -> Report:
@@ -91,6 +94,7 @@ def build_report(flows: Flows, plan: ReportPlan, progress: Progress) -> Report:
         mapping=_unless_refused(lambda: map_attacks(named, plan.mapping, progress)),
         replay=_unless_refused(lambda: replay(named, plan.replay, progress)),
         plan=plan,
+        names=tuple(Path(one).name for one in flows.origin.given or flows.origin.files),
     )
 
 

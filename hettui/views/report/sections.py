@@ -30,7 +30,7 @@ def summary_of(report: Report) -> View:
     audit = report.audit
     mapping = report.mapping
     replay = report.replay
-    first, *others = (Path(file).name for file in audit.files)
+    first, *others = report.names
     facts = {"Data": str(audit.scope), "Order": str(audit.order.verdict)}
     if audit.attack_share is not None:
         classes = counted(int((audit.classes["label"] != NORMAL_NAME).sum()), "class", "classes")
@@ -46,7 +46,7 @@ def summary_of(report: Report) -> View:
         facts["Top incident"] = f"{top.behaviour}, {counted(top.flows, 'flow')}: {top.summary}"
     if not isinstance(report.detect, LeftOut) and report.detect.verdicts:
         facts["Verdicts"] = verdicts_text(report.detect)
-    more = f" and {counted(len(others), 'more file')}" if others else ""
+    more = f" and {len(others):,} more" if others else ""
     return View(f"Report on {first}{more}", facts, (), {})
 
 
