@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.detect.behaviours.base import Findings
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
+from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import Hashes
-from hettui.engine.detect.mutes import Mute, muted_up_to
+from hettui.engine.detect.mutes import Loudness, Mute, muted_up_to
 from hettui.engine.detect.network import Network
 from hettui.engine.detect.parameters import BEHAVIOUR_SCORE
 
@@ -31,12 +32,13 @@ class Explanation:
     shown: NDArray[np.uint16]
     """A bit for each behaviour that it shows, whichever explains it."""
     muted: NDArray[np.int8]
-    """The `Loudness` that mutes hide, or 0."""
+    """The `Loudness` that is hidden, by a mute or for want of a sender, or 0."""
 
     @classmethod
     def blank(cls, network: Network, mutes: Sequence[Mute] = ()) -> "Explanation":
         """One that explains nothing."""
         count = len(network)
+        muted = muted_up_to(mutes, network.table, network.schema.hosts)
         return cls(
             network,
             behaviour=np.full(count, UNEXPLAINED, np.int8),
@@ -45,7 +47,7 @@ class Explanation:
             severity=np.zeros(count, np.int8),
             is_flagged=np.zeros(count, bool),
             shown=np.zeros(count, np.uint16),
-            muted=muted_up_to(mutes, network.table, network.schema.hosts),
+            muted=np.maximum(muted, _are_joining(network) * np.int8(Loudness.RARE)),
         )
 
     @classmethod
@@ -90,3 +92,9 @@ class Explanation:
         self.evidence[won.rows] = won.evidence
         self.severity[won.rows] = won.severity
         self.is_flagged[won.rows] = won.is_flagged
+
+
+def _are_joining(network: Network) -> Bools:
+    """Which are DHCP, ARP and the like from no host's address, as those protocols require."""
+    is_call = network.ordinary & network.marked(Mark.TCP | Mark.UDP | Mark.ICMP)
+    return network.marked(Mark.NO_SENDER) & ~is_call

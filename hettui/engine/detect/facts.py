@@ -50,6 +50,7 @@ class Mark(IntFlag):
     CONTINUED = auto()  # counted before in a live log, and now with its totals so far
     MOVED = auto()  # of a conversation: its domain had several addresses
     REPLY = auto()  # a server's, left unpaired. A conversation has it only if all its own do
+    NO_SENDER = auto()  # its source is a group, or unspecified
 
 
 FACT = np.dtype(
@@ -78,6 +79,7 @@ _WHOLE_PACKETS = 4
 _WHOLE_STATES = "S|FIN|CLO|RE[JQ]|closed"  # S is the SYN flag, and is in Zeek's states but OTH
 _MULTICAST = [(one[0], one[-1]) for one in map(ipaddress.ip_network, ("224.0.0.0/4", "ff00::/8"))]
 _BROADCAST = r"\.255$|^[0-9a-f][13579bdf]([:-][0-9a-f]{2}){5}$"  # or an Ethernet group
+_NOBODY = rf"{_BROADCAST}|^[0.:]+$|^2(2[4-9]|3\d)\.|^ff..:"  # or unspecified, or multicast
 _OPENING = outcomes.SYN_ERROR | outcomes.REJECTED
 _MAYBE_OPENING = _OPENING | outcomes.RESET | outcomes.FLAGS_UNKNOWN | outcomes.ENDING_UNKNOWN
 
@@ -290,7 +292,9 @@ def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[A
     """For each role that may hold text, the marks that its values give, if any."""
 
     def of_source(texts: pa.Array) -> NDArray[Any]:
-        inside = is_inside(texts, local) * int(Mark.FROM_INSIDE)
+        is_local = is_inside(texts, local)
+        nobody = is_local & np.asarray(pc.match_substring_regex(texts, _NOBODY, ignore_case=True))
+        inside = is_local * int(Mark.FROM_INSIDE) | nobody * int(Mark.NO_SENDER)
         return inside | ~has_address(texts) * int(Mark.NO_HOST)
 
     def of_destination(texts: pa.Array) -> NDArray[Any]:

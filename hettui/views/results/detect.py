@@ -103,7 +103,7 @@ def detector_facts(table: IncidentTable, shown: int) -> dict[str, str]:
     flagged = f"{detector.flagged:,} of {counted(detector.connections, 'connection')}"
     listed = "" if shown == len(table) else f"; {shown:,} shown"
     facts = {
-        "Flagged": f"{flagged} ({share:.1%}) above {detector.threshold:.3g}",
+        "Flagged": f"{flagged} ({share:.1%}) above {detector.threshold:.3g}{_leads_text(table)}",
         "Incidents": severities_text(table) + listed,
         "Baseline": "none",
     }
@@ -119,6 +119,12 @@ def detector_facts(table: IncidentTable, shown: int) -> dict[str, str]:
     if mutes := detector.baseline.mutes:
         facts["Muted"] = ", ".join(map(str, mutes))
     return facts
+
+
+def _leads_text(table: IncidentTable) -> str:
+    """Why there are incidents, where no flow is flagged."""
+    leads = 0 if table.detector.flagged else int(table.lines["lead"].sum())
+    return f", but {counted(leads, 'lead')} to check" if leads else ""
 
 
 def severities_text(table: IncidentTable) -> str:
@@ -184,6 +190,7 @@ def status_text(table: IncidentTable) -> str:
         f"{detector.flagged:,} of {counted(detector.connections, 'connection')} flagged",
         f"baseline of {baseline.flows:,}" if baseline.fitted else "no baseline",
     ]
+    parts[0] += _leads_text(table)
     if detector.lists.given.safelist.rules:
         parts.append(_hidden_text(table))
     if baseline.mutes:
@@ -224,7 +231,7 @@ def detector_cautions(table: IncidentTable, drift: Drift | None) -> list[str]:
         cautions.append("There are no times, so beacons and floods go unseen.")
     elif seconds < _SHORT_SECONDS:
         lasts = time_in_words(seconds) if seconds > 60 else "a minute or less"
-        cautions.append(f"The log is too short for slow scans and beacons: it lasts {lasts}.")
+        cautions.append(f"The log is too short for slow scans or slow beacons: it lasts {lasts}.")
     if fitted and fitted.is_first_release:
         cautions.append(
             "An earlier release saved this baseline. Learn it again for an exact false-alarm rate,"

@@ -4,6 +4,7 @@ import pytest
 from sklearn import metrics
 
 import hettui
+from hettui.views.results.detect import detect_view
 from tests.benchmarks import detect_sets as sets
 from tests.engine.detect import traffic as t
 
@@ -128,3 +129,58 @@ def test_the_labelled_families_are_detected(shared):
     }
     assert np.mean(list(aucs.values())) >= 0.93
     assert min(aucs.values()) >= 0.85
+
+
+def test_a_beacon_lists_every_address_of_its_domain():
+    addresses = ["203.0.113.7", "203.0.113.8", "203.0.113.8"]
+    calls = t.beacon(60, 0.2, 120).assign(dst_ip=addresses * 40, domain="c2.example")
+    top, *others = hettui.detect(t.named(t.office(), calls)).shown
+    assert top.addresses == ["203.0.113.8", "203.0.113.7"]
+    assert "c2.example was at 203.0.113.8, 203.0.113.7" in top.reasons
+    assert not any(one.addresses for one in others)
+
+
+def test_a_lead_beside_no_flagged_flow_is_explained():
+    result = hettui.detect(t.beacon(60, 0.1, 120).drop(columns="label"))
+    assert detect_view(result).facts["Flagged"].endswith("(0.0%) above 2.75, but 1 lead to check")
+    assert "only a lead" in result.shown[0].reasons[-1]
+    assert "lead" not in str(hettui.detect(t.table(t.office(), t.guessing())).shown[0].reasons)
+
+
+@pytest.mark.parametrize(
+    ("source", "is_host"),
+    [
+        *((one, False) for one in ("0.0.0.0", "255.255.255.255", "10.0.0.255", "::", "224.0.0.1")),
+        *((one, True) for one in ("10.0.0.66", "203.0.113.255", "fe80::")),
+    ],
+)
+def test_dhcp_from_no_hosts_address_is_no_outlier(source, is_host):
+    leases = t.flows_of(2, 100, 3000, src_ip=source, proto="udp", dst_port=67, src_bytes=3e6)
+    result = hettui.detect(t.table(t.office(), leases), budget=4000)
+    assert (source in result.incidents["source"].tolist()) == is_host
+    assert result.incidents["flows"].sum() == result.flagged.sum()
+
+
+def test_an_attack_from_no_hosts_address_is_still_told():
+    top = hettui.detect(t.table(t.office(), t.port_scan().assign(src_ip="0.0.0.0"))).shown[0]
+    assert top.summary.startswith("An unknown sender, as 0.0.0.0, tried 1,000 ports")
+
+
+def test_the_first_of_several_guessers_names_the_others_and_the_background_its_busiest():
+    sources = t.hosts(15)
+    each = [
+        t.at_random(t.flows_of(300 - 9 * at, 0, 1, src_ip=one, dst_port=22, **t.SESSION), 4000, at)
+        for at, one in enumerate(sources)
+    ]
+    found = hettui.detect(t.table(t.office(), *each), find="behaviour=password guessing").shown
+    assert [one.source for one in found] == [*sources[:12], "*"]
+    assert f"11 more hosts did the same: {', '.join(sources[1:12])}" in found[0].reasons
+    assert "did the same" not in str([one.reasons for one in found[1:]])
+    assert f"by flows: {sources[12]} (192), {sources[13]} (183)" in found[-1].reasons[-1]
+
+
+def test_an_indicator_that_only_failed_reads_as_a_sentence(tmp_path):
+    (tmp_path / "ioc.txt").write_text(t.FAR)
+    table = t.table(t.office(), t.flows_of(1, 9, 1, dst_ip=t.FAR))
+    top = hettui.detect(table, indicators=tmp_path / "ioc.txt").shown[0]
+    assert f"made 1 flow to {t.FAR}:80, 100% unanswered or refused, and" in top.summary

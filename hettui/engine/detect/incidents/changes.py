@@ -73,8 +73,8 @@ class ChangeLog:
 
     def _with_records(self, incident: Incident) -> Incident:
         line = self.told.get(incident.id, {})
-        ids = line.get("connection_ids", [])
-        return replace(incident, connection_ids=ids, alerts=line.get("alerts", []))
+        kept = {name: line.get(name, []) for name in ("connection_ids", "alerts", "addresses")}
+        return replace(incident, **kept)
 
     def _state(self, incident: int) -> list[Any] | None:
         line = self.told.get(incident)

@@ -52,6 +52,8 @@ class Incident:
     """What the sensor calls its first few connections."""
     alerts: list[str] = field(default_factory=list)
     """The commonest of the sensor's own alerts on its flows."""
+    addresses: list[str] = field(default_factory=list)
+    """Where it has a domain, the addresses that were called, the commonest first."""
     verdict: str | None = None
     note: str = ""
 

@@ -1,13 +1,14 @@
 """`Membership`: which incidents some connections are in, and what the sensor said of them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from hettui.core.arrays import Ints, Rows
+from hettui.core.wording import first_few
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.incidents.incident import Incident
 from hettui.engine.detect.incidents.table import IncidentTable
@@ -18,6 +19,7 @@ from hettui.flows.table import Flows
 
 MOST_IDS = 20
 MOST_ALERTS = 5
+MOST_ADDRESSES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +51,22 @@ class Membership:
 
 
 class SensorRecords:
-    """The sensor's connection ids and alerts for some incidents, gathered a block at a time."""
+    """The sensor's connection ids, alerts and addresses for some incidents, gathered by block."""
 
     def __init__(self, incidents: Sequence[Incident]) -> None:
         self._incidents = incidents
         self._ids = [dict.fromkeys(one.connection_ids) for one in incidents]
         self._alerts = [Counter(one.alerts) for one in incidents]
+        self._addresses = [Counter(one.addresses) for one in incidents]
 
     def add(self, flows: Flows, membership: Membership, of_rows: Ints | None = None) -> None:
         """Look through these flows. `of_rows` gives their connections, unless each is one."""
         identifier = flows.with_role(Role.CONNECTION_ID)
         alert = flows.with_role(Role.ALERT)
         wanted = [one.id for one in self._incidents]
-        for block in flows.runner.blocks(len(flows), 1) if identifier or alert else ():
+        is_named = np.array([bool(one.domain) for one in self._incidents], bool)
+        called = flows.with_role(Role.DESTINATION) if is_named.any() else None
+        for block in flows.runner.blocks(len(flows), 1) if identifier or alert or called else ():
             places, lines = membership.lines(block if of_rows is None else of_rows[block], wanted)
             pairs = pd.DataFrame({"row": block.start + places, "line": lines})
             if identifier:
@@ -70,23 +75,37 @@ class SensorRecords:
                 for line, text in _cells(flows, identifier.name, firsts):
                     self._ids[line][text] = None
             if alert and alert.is_coded and len(pairs):
-                is_named = np.asarray(flows.values(alert.name)) != ""
-                alerted = pairs[is_named[flows.codes(block, alert.name)[places]]]
+                is_alert = np.asarray(flows.values(alert.name)) != ""
+                alerted = pairs[is_alert[flows.codes(block, alert.name)[places]]]
                 for line, text in _cells(flows, alert.name, alerted):
                     self._alerts[line][text] += 1
+            if called and called.is_coded:
+                named = pairs.assign(code=flows.codes(block, called.name)[places])[is_named[lines]]
+                counts = named.groupby(["line", "code"], sort=False).size()
+                texts = flows.values(called.name)
+                for line, code, count in counts.reset_index().to_numpy().tolist():
+                    self._addresses[line][texts[code].as_py()] += count
 
     def incidents(self) -> list[Incident]:
         """The incidents with what was found, their alerts among their reasons."""
-        found = []
-        for incident, ids, counts in zip(self._incidents, self._ids, self._alerts, strict=True):
-            alerts = [text for text, _ in counts.most_common(MOST_ALERTS)]
-            said = [f"the sensor alerted: {', '.join(alerts)}"] * bool(alerts)
-            reasons = [*incident.reasons, *said]
-            first_ids = list(ids)[:MOST_IDS]
-            found.append(
-                replace(incident, connection_ids=first_ids, alerts=alerts, reasons=reasons)
-            )
-        return found
+        return list(map(_with_records, self._incidents, self._ids, self._alerts, self._addresses))
+
+
+def _with_records(
+    incident: Incident, ids: Iterable[str], alerted: Counter[str], called: Counter[str]
+) -> Incident:
+    alerts = [text for text, _ in alerted.most_common(MOST_ALERTS)]
+    # In a one-way log, the replies' rows go to the source.
+    addresses = [text for text, _ in called.most_common() if text not in ("", incident.source)]
+    moved = [f"{incident.domain} was at {first_few(addresses, 4)}"] * (len(addresses) > 1)
+    said = [f"the sensor alerted: {', '.join(alerts)}"] * bool(alerts)
+    return replace(
+        incident,
+        connection_ids=list(ids)[:MOST_IDS],
+        alerts=alerts,
+        addresses=addresses[:MOST_ADDRESSES],
+        reasons=[*incident.reasons, *moved, *said],
+    )
 
 
 def _cells(flows: Flows, column: str, pairs: pd.DataFrame) -> Iterator[tuple[int, str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -98,6 +98,13 @@ class IncidentTable:
         order, ids = self._by_id
         return order[np.searchsorted(ids, incident) : np.searchsorted(ids, incident, "right")]
 
+    def alike(self, incident: int) -> list[int]:
+        """The hashes of the other sources that did the same to its target, if it ranks first.
+
+        Only incidents from outside and above low severity count.
+        """
+        return self._alike.get(incident, [])
+
     def parts(self, is_chosen: Bools) -> dict[int, Earlier]:
         """By incident, what these members give it."""
         is_chosen = is_chosen & (self.ids != 0)
@@ -152,6 +159,21 @@ class IncidentTable:
         order = np.argsort(self.ids, kind="stable")
         return order, self.ids[order]
 
+    @cached_property
+    def _alike(self) -> dict[int, list[int]]:
+        network = self.explanation.network
+        lines = self.lines[self.lines["inbound"] & (self.lines["severity"] > Severity.LOW)]
+        crowds: dict[tuple[int, ...], dict[int, int]] = {}
+        for incident, behaviour in lines["behaviour"][lines["behaviour"] != INDICATORS].items():
+            places = self.places[self.members(cast(int, incident))]
+            sources = np.unique(network["source"][places])
+            targets = np.unique(network["destination"][places])
+            services = np.unique(network.services(places))
+            if len(sources) == len(targets) == 1:
+                deed = behaviour, targets[0], services[0] if len(services) == 1 else 0
+                crowds.setdefault(deed, {})[cast(int, incident)] = int(sources[0])
+        return {next(iter(crowd)): list(crowd.values())[1:] for crowd in crowds.values()}
+
     def _findings(self) -> pd.DataFrame:
         explanation = self.explanation
         network = explanation.network
@@ -164,6 +186,7 @@ class IncidentTable:
                 "evidence": explanation.evidence[rows],
                 "severity": explanation.severity[rows],
                 "repeated": _IS_REPEATED[behaviour],
+                "lead": ~explanation.is_flagged[rows],
                 "inbound": network.inbound[rows],
                 "flows": network["flows"][rows],
                 "bytes": network["sent"][rows] + network["received"][rows],
@@ -194,6 +217,7 @@ class IncidentTable:
                 "evidence": excess + np.log2(flows) / 3,
                 "severity": np.where(is_marked, Severity.MEDIUM, Severity.LOW).astype(np.int8),
                 "repeated": sums[COLLECTIVE] >= TRAIT * sums.clip(0).sum(axis=0),
+                "lead": np.zeros(len(alerts), bool),
                 "inbound": is_inbound,
                 "flows": alerts["flows"],
                 "bytes": alerts["sent"] + alerts["received"],
@@ -213,6 +237,7 @@ class IncidentTable:
                 "evidence": np.log2(Groups(self.entries).total(seen["flows"])),
                 "severity": severity.astype(np.int8),
                 "repeated": np.zeros(len(seen), bool),
+                "lead": np.zeros(len(seen), bool),
                 "inbound": is_inbound,
                 "flows": seen["flows"],
                 "bytes": seen["sent"] + seen["received"],
@@ -257,7 +282,7 @@ def _folded_ids(members: pd.DataFrame, story_ids: Hashes, kept: Hashes) -> Hashe
 def _ranked(members: pd.DataFrame, ids: Hashes, earlier: Mapping[int, Earlier]) -> pd.DataFrame:
     """By severity, and then by evidence. Each further incident of one behaviour counts for less."""
     firsts = dict.fromkeys(["behaviour", "repeated", "folded"], "first")
-    totals = {"severity": "max", "evidence": "max", "inbound": "all", "first": "min"}
+    totals = {"severity": "max", "evidence": "max", "inbound": "all", "lead": "all", "first": "min"}
     lines = members.groupby(ids).agg({**firsts, **totals, "flows": "sum", "bytes": "sum"})
     if earlier:
         before = pd.DataFrame(earlier.values(), list(earlier)).reindex(lines.index)

@@ -5,8 +5,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hettui.core.arrays import Floats, Ints
+from hettui.core.wording import counted, first_few
 from hettui.engine.detect.behaviours.base import distinct, span_text, time_in_words
 from hettui.engine.detect.behaviours.names import INDICATORS, NAMES, OUTLIERS
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
@@ -20,6 +22,11 @@ from hettui.engine.detect.outliers.alerts import reasons
 from hettui.engine.detect.outliers.score import COMPONENTS, POINT
 from hettui.engine.detect.parameters import BEHAVIOUR_SCORE
 from hettui.engine.mapping.types import anomaly_type
+from hettui.flows.addresses import address_of
+
+_BROADCAST = "255.255.255.255"
+_BUSIEST = 3
+_NAMED_ALIKE = 12
 
 
 def tell(table: IncidentTable, ids: Sequence[int]) -> list[Incident]:
@@ -104,7 +111,7 @@ class _Story:
             end=moments(end, schema.times) if is_dated else None,
             lasted=self._lasted(end - line.first) if is_dated else "",
             summary=f"{self._subject(source)} {what}".strip(),
-            reasons=[what, *why, *self._partly_safelisted()],
+            reasons=[what, *why, *self._others(source), *self._caveats()],
             name=name,
             who=self._who(),
             start_time=iso_time(line.first) if schema.times else None,
@@ -119,7 +126,13 @@ class _Story:
     def _subject(self, source: str) -> str:
         if not self.network.schema.hosts:
             return ""
-        return f"{distinct(self.column('source')):,} hosts" if source == SEVERAL else source
+        if source == SEVERAL:
+            return f"{distinct(self.column('source')):,} hosts"
+        # One that only ends in .255 may be a host of a wider network.
+        address = address_of(source)
+        if address and (address.is_unspecified or address.is_multicast or source == _BROADCAST):
+            return f"An unknown sender, as {source},"
+        return source
 
     def _components(self) -> Floats:
         if self.indicator:
@@ -144,7 +157,7 @@ class _Story:
             columns = self.table.detector.columns
             details = self.table.details[rows]
             why = reasons(details, means, columns, network.names)
-            what = f"{flows:,} unusual flow{'s' * (flows > 1)}"
+            what = counted(flows, "unusual flow")
             if network.schema.hosts:
                 what = f"made {what} to {self._targets()}"
             return [what + (span_text(network, rows) if flows > 1 else ""), *why]
@@ -176,11 +189,30 @@ class _Story:
     def _lasted(self, seconds: float) -> str:
         if self.network.schema.times:
             return time_in_words(seconds) if seconds >= 1 else "under 1 s"
-        return f"{round(seconds / SECONDS_A_FLOW) + 1:,} rows"
+        return counted(round(seconds / SECONDS_A_FLOW) + 1, "row")
 
-    def _partly_safelisted(self) -> list[str]:
-        words = f"its sentence and bytes take in {self.safelisted:,} more that are safelisted"
-        return [words] * bool(self.safelisted)
+    def _others(self, source: str) -> list[str]:
+        """The busiest of its many sources, or else the other hosts that did the same."""
+        names = self.network.names
+        if source == SEVERAL and self.network.schema.hosts:
+            flows = pd.Series(self.column("flows")).groupby(self.column("source"), sort=False).sum()
+            busiest = flows[flows > 1].nlargest(_BUSIEST)
+            names.look_up(busiest.index)
+            each = [f"{names.of(key)} ({busiest[key]:,})" for key in busiest.index]
+            return [f"busiest sources, by flows: {', '.join(each)}"] * bool(each)
+        alike = self.table.alike(self.line.Index)
+        names.look_up(alike)
+        hosts = first_few([names.of(key) for key in alike], _NAMED_ALIKE)
+        return [f"{counted(len(alike), 'more host')} did the same: {hosts}"] * bool(alike)
+
+    def _caveats(self) -> list[str]:
+        caveats = {
+            "only a lead, which by itself flags no flow": self.line.lead,
+            f"its sentence and bytes take in {self.safelisted:,} more that are safelisted": (
+                self.safelisted
+            ),
+        }
+        return [words for words, holds in caveats.items() if holds]
 
     def _who(self) -> tuple[int | None, ...]:
         conversations: Table = self.network.table[["protocol", "service"]][self.rows]
