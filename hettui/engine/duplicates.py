@@ -18,7 +18,7 @@ from hettui.core.progress import Progress, silent
 from hettui.core.runners import Runner
 from hettui.flows.table import Flows
 
-Hashes = NDArray[np.uint64]
+RowHashes = NDArray[np.uint64]
 Rounding = Callable[[str, Floats], None]
 """Given a column's name and some of its cells, puts the numbers to compare in their place."""
 
@@ -108,16 +108,16 @@ def group_rows(
     return Groups.led_by(leaders)
 
 
-def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Rounding) -> Hashes:
+def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Rounding) -> RowHashes:
     """A 64-bit hash of the rounded cells of each of these rows, which are in rising order."""
     cells = _Cells(flows, columns, rounding)
     weights = _weights(len(columns), 0)
 
-    def hashed(some: Ints) -> Hashes:
+    def hashed(some: Ints) -> RowHashes:
         if some[-1] - some[0] > 2 * len(some):
             return _hashes(cells, some, weights)
         whole = slice(int(some[0]), int(some[-1]) + 1)  # quicker to read
-        picked: Hashes = _hashes(cells, whole, weights).take(some - some[0])
+        picked: RowHashes = _hashes(cells, whole, weights).take(some - some[0])
         return picked
 
     jobs = [(rows[start : start + _CHUNK],) for start in range(0, len(rows), _CHUNK)]
@@ -127,14 +127,14 @@ def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Roundi
     return hashes
 
 
-def cell_hashes(lines: Floats) -> Hashes:
+def cell_hashes(lines: Floats) -> RowHashes:
     """Turn a line for each column, in place, into terms whose sum is a row's hash."""
     for line, weight in zip(lines, _weights(len(lines), 0), strict=True):
         _mixed(line, weight)
     return lines.view(np.uint64)
 
 
-def _mixed(line: Floats, weight: np.uint64) -> Hashes:
+def _mixed(line: Floats, weight: np.uint64) -> RowHashes:
     line += 0.0  # -0.0 + 0.0 is 0.0
     bits = line.view(np.uint64)
     bits ^= bits >> np.uint64(32)  # a round number has only high bits
@@ -142,11 +142,11 @@ def _mixed(line: Floats, weight: np.uint64) -> Hashes:
     return bits
 
 
-def _weights(lines: int, seed: int) -> Hashes:
+def _weights(lines: int, seed: int) -> RowHashes:
     return np.random.default_rng(seed).integers(2**64, size=lines, dtype=np.uint64) | np.uint64(1)
 
 
-def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progress) -> Hashes:
+def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progress) -> RowHashes:
     """Each row's position below its hash in one number, so that a plain sort groups them."""
     keys = np.empty(len(cells.flows), np.uint64)
     end = 0
@@ -161,14 +161,14 @@ def _sorted_keys(cells: _Cells, blocks: list[Rows], seed: int, progress: Progres
     return keys[:end]
 
 
-def _hashes(cells: _Cells, rows: Rows, weights: Hashes) -> Hashes:
+def _hashes(cells: _Cells, rows: Rows, weights: RowHashes) -> RowHashes:
     hashes = np.zeros(_count(rows), np.uint64)
     for line, weight in zip(cells.lines(rows), weights, strict=True):
         hashes += _mixed(line, weight)
     return hashes
 
 
-def _propose(leaders: Ints, keys: Hashes) -> None:
+def _propose(leaders: Ints, keys: RowHashes) -> None:
     """Give each row in `keys` the earliest row with its hash as its leader."""
     mask = _position_mask(len(leaders))
     leading = keys[0]

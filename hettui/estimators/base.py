@@ -19,7 +19,7 @@ from hettui.readers.options import ReadOptions
 from hettui.readers.reading import read_frame
 
 S = TypeVar("S", bound=Settings)
-Table = ArrayLike | pd.DataFrame
+TableLike = ArrayLike | pd.DataFrame
 """A DataFrame is read as `hettui.load` reads it. Every column of an array is a number."""
 
 
@@ -39,7 +39,7 @@ class FlowEstimator(BaseEstimator):  # type: ignore[misc]
         given = {name: value for name, value in self.get_params().items() if name in names}
         return kind(**given | others)
 
-    def _frame(self, x: Table, *, fitting: bool = False) -> pd.DataFrame:
+    def _frame(self, x: TableLike, *, fitting: bool = False) -> pd.DataFrame:
         if not fitting:
             check_is_fitted(self)
         if isinstance(x, pd.DataFrame) and all(isinstance(name, str) for name in x.columns):

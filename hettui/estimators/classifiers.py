@@ -18,7 +18,7 @@ from hettui.engine.models.fitting import fit_model
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.settings import ModelSettings
 from hettui.engine.models.targets import Targets, distinct_records
-from hettui.estimators.base import FlowEstimator, Table, flows_of, in_given_order, value_errors
+from hettui.estimators.base import FlowEstimator, TableLike, flows_of, in_given_order, value_errors
 from hettui.flows.labels import NORMAL_NAME
 from hettui.readers.profiles.profile import common
 
@@ -34,7 +34,7 @@ class _Classifier(ClassifierMixin, FlowEstimator):  # type: ignore[misc]
     random_state: Seed
 
     @value_errors()
-    def fit(self, X: Table, y: ArrayLike) -> Self:
+    def fit(self, X: TableLike, y: ArrayLike) -> Self:
         """Learn from every row. Equal rows are one record, which may so have several labels."""
         spec = MODELS[self.MODEL]
         spec.require_installed()
@@ -53,11 +53,11 @@ class _Classifier(ClassifierMixin, FlowEstimator):  # type: ignore[misc]
         self.notes_ = log.notes
         return self
 
-    def predict_proba(self, X: Table) -> Floats:
+    def predict_proba(self, X: TableLike) -> Floats:
         """Each class's share of the model's outputs."""
         return _shares(self._outputs(X)[0])
 
-    def predict(self, X: Table) -> NDArray[Any]:
+    def predict(self, X: TableLike) -> NDArray[Any]:
         """Each row's likeliest class."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         classes: NDArray[Any] = self.classes_[likeliest]
@@ -87,7 +87,7 @@ class _Classifier(ClassifierMixin, FlowEstimator):  # type: ignore[misc]
         self.names_ = np.array([NORMAL_NAME if k == normal else f"class {k:06}" for k in places])
 
     @value_errors()
-    def _outputs(self, x: Table) -> tuple[Floats, Bools]:
+    def _outputs(self, x: TableLike) -> tuple[Floats, Bools]:
         """The model's probabilities and the labels that it gives, by `classes_`."""
         flows = flows_of(self._frame(x))
         flows = self.model_.inputs(flows)
@@ -203,12 +203,12 @@ class MLDModel(_Classifier):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def predict_proba(self, X: Table) -> Floats:
+    def predict_proba(self, X: TableLike) -> Floats:
         """Each class's share or, after a matrix of labels, the probability of each label."""
         outputs = self._outputs(X)[0]
         return outputs if self.matrix_type_ else _shares(outputs)
 
-    def predict(self, X: Table) -> NDArray[Any]:
+    def predict(self, X: TableLike) -> NDArray[Any]:
         """Each row's likeliest class or, after a matrix of labels, its likeliest set of them."""
         check_is_fitted(self)
         if self.matrix_type_:

@@ -24,7 +24,7 @@ from hettui.engine.rare.settings import RareSettings
 from hettui.engine.replay.scores import NOISY_SHARE, noise_shares
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.replay.space import fit_space
-from hettui.estimators.base import FlowEstimator, Table, flows_of, in_given_order, value_errors
+from hettui.estimators.base import FlowEstimator, TableLike, flows_of, in_given_order, value_errors
 from hettui.flows.columns import Kind, Role
 from hettui.flows.table import ALL, Flows
 
@@ -32,14 +32,14 @@ from hettui.flows.table import ALL, Flows
 class _Detector(OutlierMixin, FlowEstimator):  # type: ignore[misc]
     offset_: float
 
-    def score_samples(self, X: Table) -> Floats:
+    def score_samples(self, X: TableLike) -> Floats:
         raise NotImplementedError
 
-    def decision_function(self, X: Table) -> Floats:
+    def decision_function(self, X: TableLike) -> Floats:
         """`score_samples` less `offset_`: negative for outliers."""
         return self.score_samples(X) - self.offset_
 
-    def predict(self, X: Table) -> Ints:
+    def predict(self, X: TableLike) -> Ints:
         """-1 for outliers, and 1 for the rest."""
         return np.where(self.decision_function(X) < 0, -1, 1)
 
@@ -75,7 +75,7 @@ class SlidingDBSCAN(_Detector):
         self.min_loading = min_loading
 
     @value_errors()
-    def fit(self, X: Table, y: None = None) -> Self:
+    def fit(self, X: TableLike, y: None = None) -> Self:
         """Learn the space that rows are clustered in."""
         flows = flows_of(self._frame(X, fitting=True))
         self.space_ = fit_space(flows, self._settings(ReplaySettings).min_loading, silent)
@@ -84,7 +84,7 @@ class SlidingDBSCAN(_Detector):
         return self
 
     @value_errors()
-    def score_samples(self, X: Table) -> Floats:
+    def score_samples(self, X: TableLike) -> Floats:
         """The share of each row's windows in which it is noise, negated."""
         flows = flows_of(self._frame(X))
         names = tuple(f"x{place}" for place in range(len(self.space_.features)))
@@ -120,7 +120,7 @@ class MTSC(_Detector):
         self.contamination = contamination
 
     @value_errors()
-    def fit(self, X: Table, y: None = None) -> Self:
+    def fit(self, X: TableLike, y: None = None) -> Self:
         """Count the itemsets of the distinct rows, and take the medians of their numbers."""
         if not 0 < self.contamination <= 0.5:
             raise SettingError(f"contamination must be in (0, 0.5], not {self.contamination!r}.")
@@ -139,7 +139,7 @@ class MTSC(_Detector):
         return self
 
     @value_errors()
-    def score_samples(self, X: Table) -> Floats:
+    def score_samples(self, X: TableLike) -> Floats:
         """From 0 to 1, and low for rare rows. A combination that was never fitted scores 0."""
         return self._scores(flows_of(self._frame(X)))
 
@@ -175,7 +175,7 @@ class FlowDetector(_Detector):
         self.threshold = threshold
 
     @value_errors()
-    def fit(self, X: Table, y: None = None) -> Self:
+    def fit(self, X: TableLike, y: None = None) -> Self:
         """Learn the baseline, if there is to be one."""
         flows = flows_of(self._frame(X, fitting=True))
         self.baseline_ = learn(flows) if self.with_baseline else NO_BASELINE
@@ -183,7 +183,7 @@ class FlowDetector(_Detector):
         return self
 
     @value_errors()
-    def score_samples(self, X: Table) -> Floats:
+    def score_samples(self, X: TableLike) -> Floats:
         """The score of `detect`, negated."""
         flows = flows_of(self._frame(X))
         found = score_flows(flows, self._settings(DetectSettings), silent, self.baseline_)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from hettui.core.arrays import Floats
 from hettui.engine.features.portable.derive import portable
 from hettui.engine.features.portable.settings import Windows
-from hettui.estimators.base import FlowEstimator, Table, flows_of, in_given_order, value_errors
+from hettui.estimators.base import FlowEstimator, TableLike, flows_of, in_given_order, value_errors
 from hettui.flows.table import ALL, Flows
 
 
@@ -45,13 +45,13 @@ class PortableFeatures(TransformerMixin, FlowEstimator):  # type: ignore[misc]
         self.columns = columns
 
     @value_errors()
-    def fit(self, X: Table, y: None = None) -> Self:
+    def fit(self, X: TableLike, y: None = None) -> Self:
         """Note which features these columns can supply."""
         self.features_ = self._portable(X, fitting=True).features
         return self
 
     @value_errors()
-    def transform(self, X: Table) -> Floats:
+    def transform(self, X: TableLike) -> Floats:
         """A line of features for each row. A missing value is 0."""
         flows = self._portable(X, fitting=False)
         # Some features depend on the values: a few UDP rows show no TCP flags.
@@ -65,7 +65,7 @@ class PortableFeatures(TransformerMixin, FlowEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return np.array(self.features_, object)
 
-    def _portable(self, x: Table, *, fitting: bool) -> Flows:
+    def _portable(self, x: TableLike, *, fitting: bool) -> Flows:
         frame = self._frame(x, fitting=fitting)
         frame = frame.rename(columns=dict(zip(frame.columns, self.columns, strict=False)))
         return portable(flows_of(frame), windows=self._settings(Windows))

@@ -9,7 +9,7 @@ import pytest
 
 import hettui
 from hettui.api.study.file import Study
-from hettui.api.study.inputs import Inputs
+from hettui.api.study.inputs import StudyInputs
 from hettui.api.study.settings import study_file
 from hettui.cli.registry import COMMANDS
 from hettui.cli.study.plan import Planner
@@ -210,7 +210,7 @@ def test_every_step_of_the_papers_study_is_valid_and_finds_its_files(tmp_path):
     for name in names:
         (tmp_path / "deep" / name).touch()
     study = Study.read(study_file(Path("papers")))
-    calls = Planner(COMMANDS, Inputs(study, tmp_path), tmp_path / "out", ()).calls()
+    calls = Planner(COMMANDS, StudyInputs(study, tmp_path), tmp_path / "out", ()).calls()
     assert {call.step.name[6] for call in calls} == set("12345")
     assert {call.step.name[6] for call in calls if not call.skipped} == set("124")
     assert [path.name for path in calls[0].paths] == sorted(names[:2])

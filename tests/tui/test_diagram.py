@@ -11,7 +11,7 @@ from rich.console import Console
 from scipy.spatial import Delaunay
 
 from hettui.tui.panels.mapping.cells import COLOURS
-from hettui.tui.panels.mapping.venn import REGIONS, Region, least_height, venn_diagram
+from hettui.tui.panels.mapping.venn import REGIONS, DrawnRegion, least_height, venn_diagram
 
 SIZES = [(78, 10), (78, 13), (78, 19), (78, 46), (118, 24), (113, 46), (198, 44)]
 ATTACKS = st.lists(
@@ -27,7 +27,7 @@ def regions_for(attacks, selected):
     for sets in REGIONS:
         own = [n for n, (where, _) in enumerate(attacks) if where == sets]
         names = tuple(f"@{n}_{attacks[n][1]}%" for n in own)
-        regions[sets] = Region(sets, names, own.index(selected) if selected in own else None)
+        regions[sets] = DrawnRegion(sets, names, own.index(selected) if selected in own else None)
     return regions
 
 

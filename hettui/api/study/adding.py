@@ -10,7 +10,7 @@ import tomlkit
 
 from hettui.api.study.beside import copied_verdicts
 from hettui.api.study.file import Checksum, Document, Study, editing, inline, table_of
-from hettui.api.study.inputs import Inputs
+from hettui.api.study.inputs import StudyInputs
 from hettui.api.study.step import OF_STEP, Step
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
@@ -89,14 +89,14 @@ class NewStep:
         return name
 
 
-def inputs_of(path: Path, read: Iterable[str | Path]) -> Inputs:
+def inputs_of(path: Path, read: Iterable[str | Path]) -> StudyInputs:
     """The inputs of the study at `path`, new if need be, which must not lie among them."""
     study = Study.read(path, or_new=True)
     for one in read:
         if study.folder.is_relative_to(os.path.realpath(one)):
             cause = f"would lie in {one}, which is read as data"
             raise InputError(cause, "Keep the study beside that folder", str(path))
-    return Inputs(study, study.folder)
+    return StudyInputs(study, study.folder)
 
 
 def record_inputs(document: Document, checksums: Mapping[str, Checksum]) -> None:
@@ -115,7 +115,7 @@ def require_text(words: Iterable[str]) -> None:
             raise InputError("is not UTF-8, so a study cannot hold it", "Rename it", word)
 
 
-def _sha256(inputs: Inputs, name: str, progress: Progress) -> str:
+def _sha256(inputs: StudyInputs, name: str, progress: Progress) -> str:
     return next(iter(inputs.summed([name], progress).values())).sha256
 
 

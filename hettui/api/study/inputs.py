@@ -25,7 +25,7 @@ class Absent(InputError):
 
 
 @dataclass(frozen=True)
-class Inputs:
+class StudyInputs:
     """A study's files on this machine. Each is summed once, and must stay as it was first seen."""
 
     study: Study

@@ -19,7 +19,7 @@ from hettui.core.progress import Progress
 from hettui.engine.evaluation.bootstrap import RESAMPLES, Estimate
 from hettui.engine.evaluation.scores import Figures
 from hettui.engine.models.contract import Examples, Model, TrainingLog
-from hettui.engine.models.experiment import Experiment
+from hettui.engine.models.experiment import PreparedDataset
 from hettui.engine.models.fitting import Trained
 from hettui.engine.models.registry import named_models
 from hettui.engine.models.results import CompareResult, Run
@@ -107,7 +107,9 @@ def restored(
 ) -> CompareResult:
     """The comparison of those models that were kept with this data and these settings."""
     specs = named_models(settings.model)
-    trial = next(Experiment.prepare(flows, [*specs.values()], settings, test, progress).trials([]))
+    trial = next(
+        PreparedDataset.prepare(flows, [*specs.values()], settings, test, progress).trials([])
+    )
     runs = {}
     for name in specs.keys() & kept.keys():
         spec = replace(specs[name], fit=partial(_as_saved, kept[name].trained))

@@ -25,7 +25,7 @@ from hettui.api.study.file import (
     subtable,
     table_of,
 )
-from hettui.api.study.inputs import Inputs
+from hettui.api.study.inputs import StudyInputs
 from hettui.api.study.models import FINDINGS, KeptModel
 from hettui.api.study.step import OF_STEP, Step
 from hettui.core.errors import InputError
@@ -62,7 +62,7 @@ class Place:
 def read_place(path: Path, progress: Progress) -> Place:
     """Check the data, and load the models. Code and schedulers that a study names are left out."""
     study = Study.read(path)
-    inputs = Inputs(study, study.folder)
+    inputs = StudyInputs(study, study.folder)
     with naming_faults(path):
         named = _named_place(study)
         kept = subtable(study.workbench, "models")

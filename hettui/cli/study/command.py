@@ -17,7 +17,7 @@ _Study = Annotated[
         metavar="STUDY", help="A study file, or a bundled one: papers or sample.", readable=False
     ),
 ]
-_Folder = Annotated[
+_Results = Annotated[
     Path,
     typer.Option("--output", "-o", metavar="FOLDER", help="Where the results go.", readable=False),
 ]
@@ -26,7 +26,7 @@ _Folder = Annotated[
 def run_command(commands: Mapping[str, tuple[str, Callable[..., None]]]) -> Callable[..., None]:
     """The command that runs a study whose steps are among `commands`."""
 
-    def run(study: _Study, folder: _Folder, settings: RunSettings) -> None:
+    def run(study: _Study, folder: _Results, settings: RunSettings) -> None:
         """Repeat every step of a study, into report.html and a folder of tables and figures each.
 
         Data that is missing or has changed is refused before any work.

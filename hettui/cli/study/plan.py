@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from hettui.api.study.beside import local_verdicts
-from hettui.api.study.inputs import Absent, Inputs
+from hettui.api.study.inputs import Absent, StudyInputs
 from hettui.api.study.step import NEVER, OF_STEP, Step
 from hettui.cli.study.recording import groups_of, written_options
 from hettui.core.errors import InputError, SettingError
@@ -49,7 +49,7 @@ class Planner:
     """Checks each step as a command line would be, and against what the user allows."""
 
     commands: Commands
-    inputs: Inputs
+    inputs: StudyInputs
     output: Path
     allowed: Collection[str]
 

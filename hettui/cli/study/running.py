@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from hettui.api.study.file import Study
-from hettui.api.study.inputs import Inputs, described
+from hettui.api.study.inputs import StudyInputs, described
 from hettui.api.study.settings import RunSettings, study_file
 from hettui.api.study.step import OF_STEP
 from hettui.cli.output import Output, terminal_progress
@@ -36,7 +36,7 @@ def run_study(
         raise InputError("has no steps", "Add one with --study on any analysis", str(path))
     if settings.data and not settings.data.is_dir():
         raise InputError("is not a folder", "Give --data the folder of data", str(settings.data))
-    inputs = Inputs(study, settings.data.resolve() if settings.data else study.folder)
+    inputs = StudyInputs(study, settings.data.resolve() if settings.data else study.folder)
     output = Path(os.path.realpath(folder))
     calls = Planner(commands, inputs, output, settings.allow).calls()
     names = [name for call in calls if not call.skipped for name in call.reads]
@@ -62,7 +62,7 @@ def run_study(
     return result
 
 
-def _outcome(call: Call, inputs: Inputs, read: list[Path], earlier: list[Outcome]) -> Outcome:
+def _outcome(call: Call, inputs: StudyInputs, read: list[Path], earlier: list[Outcome]) -> Outcome:
     step = call.step
     outcome = Outcome(step.name, step.words, step.note, call.folder.name)
     if call.skipped:

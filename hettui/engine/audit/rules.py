@@ -30,7 +30,7 @@ _KEY_BITS = {4: 32, 6: 64}  # no subnet is told by an IPv6 address's lower half
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class ColumnRule:
     """A filter on one column, and how well it picks out a target in the sample."""
 
     target: int
@@ -76,7 +76,7 @@ class Tally:
 
 def rules_of(
     flows: Flows, column: Column, values: NDArray[Any], tally: Tally, least: float
-) -> Iterator[Rule]:
+) -> Iterator[ColumnRule]:
     """Each target's best rule of each kind, if its MCC is at least `least`.
 
     `values` are the column's codes, or its numbers in rising order with any NaN last.
@@ -114,7 +114,7 @@ def _set_rules(
     listed: Callable[[Ints], Sequence[str]],
     usable: Bools | bool = True,
     most: int = _MOST_VALUES,
-) -> Iterator[Rule]:
+) -> Iterator[ColumnRule]:
     """The best value, and the best set: the values in which the target is densest (Breiman)."""
     repeated = np.flatnonzero((tally.seen > 1) & usable)
     own = tally.own[:, repeated]
@@ -137,7 +137,7 @@ def _set_rules(
                 picks[repeated[chosen]] = True
                 written = partial(_list_filter, name, listed, np.flatnonzero(picks))
                 choices = log_binomial(len(picks), len(chosen))
-                yield Rule(target, kind, written, float(mcc), picks, choices, len(chosen))
+                yield ColumnRule(target, kind, written, float(mcc), picks, choices, len(chosen))
 
 
 def _list_filter(name: str, listed: Callable[[Ints], Sequence[str]], places: Ints) -> str:
@@ -146,7 +146,7 @@ def _list_filter(name: str, listed: Callable[[Ints], Sequence[str]], places: Int
 
 def _range_rules(
     name: str, values: NDArray[Any], tally: Tally, least: float, is_time: bool
-) -> Iterator[Rule]:
+) -> Iterator[ColumnRule]:
     """Start from the middle of the target's values, and move each end in turn to its best place."""
     count = len(values) - int(values[-1] != values[-1])
     running = np.zeros((len(tally.own) + 1, count + 1))
@@ -174,7 +174,7 @@ def _range_rules(
             test = f">={low}" if stop == count else f"={low}..{high}" if start else f"<={high}"
             picks = np.zeros(len(values), bool)
             picks[start:stop] = True
-            yield Rule(
+            yield ColumnRule(
                 target,
                 "range",
                 partial(str, name + test),
@@ -191,7 +191,7 @@ def _ends_text(low: float, high: float, is_time: bool) -> list[str]:
     return [quoted(low), quoted(high)]
 
 
-def _subnet_rules(name: str, texts: pa.Array, tally: Tally, least: float) -> Iterator[Rule]:
+def _subnet_rules(name: str, texts: pa.Array, tally: Tally, least: float) -> Iterator[ColumnRule]:
     """The same search as for values, once the addresses of each network count as one value."""
     for version, keys in _address_keys(texts).items():
         order = np.argsort(keys)

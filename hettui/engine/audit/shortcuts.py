@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from hettui.core.arrays import EXACT_FLOATS, Bools, Floats, Ints
 from hettui.core.progress import Progress, silent
-from hettui.engine.audit.rules import Rule, Tally, log_binomial, rules_of
+from hettui.engine.audit.rules import ColumnRule, Tally, log_binomial, rules_of
 from hettui.engine.audit.sample import stratified_rows, weights_of
 from hettui.engine.audit.settings import AuditSettings
 from hettui.engine.evaluation.confusion import mcc_of
@@ -83,7 +83,7 @@ def marked_columns(
 @dataclass(frozen=True)
 class _Proposal:
     column: str
-    rule: Rule
+    rule: ColumnRule
     lowest_mcc: float
     """What it has if it also picks rows of other classes that the sample is too small to show."""
 
@@ -151,7 +151,7 @@ class _Sample:
             if len(values) < 2:
                 continue
             tally = self._tally(of_row, len(values))
-            by_target: dict[int, list[Rule]] = {}
+            by_target: dict[int, list[ColumnRule]] = {}
             for rule in rules_of(self.flows, column, values, tally, max(least - margin, least / 2)):
                 if self._beats_chance(rule, of_row) and not self._lists_copies(rule, of_row):
                     by_target.setdefault(rule.target, []).append(rule)
@@ -175,7 +175,7 @@ class _Sample:
         totals = np.bincount(of_row, self.weights).astype(float)
         return Tally(own.reshape(-1, values), totals, seen)
 
-    def _beats_chance(self, rule: Rule, of_row: Ints) -> bool:
+    def _beats_chance(self, rule: ColumnRule, of_row: Ints) -> bool:
         """A column of many values can name any row, so there a row's copies add no evidence."""
         rows = self.distinct if len(rule.picks) > _FEW_VALUES else slice(None)
         picked = rule.picks[of_row[rows]]
@@ -189,7 +189,7 @@ class _Sample:
         log_tries = rule.log_choices + math.log(len(self.cells) * len(self.members))
         return log_chance + log_tries < math.log(_CHANCE)
 
-    def _lists_copies(self, rule: Rule, of_row: Ints) -> bool:
+    def _lists_copies(self, rule: ColumnRule, of_row: Ints) -> bool:
         """Whether its rare values only name rows that were copied with small changes.
 
         Then two rows with one value agree in most of the columns in which the class varies.
@@ -210,7 +210,7 @@ class _Sample:
         fixed = with_twin[with_any < _MOSTLY] > _MOSTLY
         return bool(fixed.sum() > 2 and fixed.mean() > _FIXED_COLUMNS)
 
-    def _lowest_mcc(self, rule: Rule, tally: Tally) -> float:
+    def _lowest_mcc(self, rule: ColumnRule, tally: Tally) -> float:
         """Each value that was chosen for what the sample lacks may hide rows of other classes."""
         unseen = (_UNSEEN_ROWS + rule.terms - 1) * (self.weights.max() - 1)
         caught = tally.own[rule.target, rule.picks].sum()

@@ -15,7 +15,7 @@ _CUTS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
-class Split:
+class Stump:
     """The rule `column test value`, which picks out the positive rows best."""
 
     column: str
@@ -45,7 +45,7 @@ class Minority:
         return found if self.is_positive else -found
 
 
-def survey_column(flows: Flows, name: str, minority: Minority | None) -> tuple[bool, Split | None]:
+def survey_column(flows: Flows, name: str, minority: Minority | None) -> tuple[bool, Stump | None]:
     """Whether a column is constant, and its best split. It holds this one column in memory."""
     is_text = flows.column(name).kind is Kind.TEXT
     cells: NDArray[Any]
@@ -59,9 +59,9 @@ def survey_column(flows: Flows, name: str, minority: Minority | None) -> tuple[b
     if constant or minority is None:
         return constant, None
     if not is_text:
-        return False, Split(name, *_best_threshold(cells, minority))
+        return False, Stump(name, *_best_threshold(cells, minority))
     test, code, mcc = _best_value(cells, minority)
-    return False, Split(name, test, flows.values(name)[code].as_py(), mcc)
+    return False, Stump(name, test, flows.values(name)[code].as_py(), mcc)
 
 
 def _best_threshold(cells: NDArray[Any], minority: Minority) -> tuple[str, float, float]:

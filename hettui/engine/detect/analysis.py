@@ -12,7 +12,7 @@ from hettui.core.arrays import Bools, Floats, Ints, Rows
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.detector import Components, Detector, Scores, total
+from hettui.engine.detect.detector import Components, ConnectionScores, Detector, total
 from hettui.engine.detect.drift import STRETCHES, Drift, DriftMeter
 from hettui.engine.detect.evaluation import Evaluation, evaluate
 from hettui.engine.detect.explanation import Explanation
@@ -50,7 +50,7 @@ class Detection:
     facts: FactReader
     places: Ints
     explanation: Explanation
-    scores: Scores
+    scores: ConnectionScores
     listed: Listed
     drift: Drift | None
 

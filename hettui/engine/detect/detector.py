@@ -66,7 +66,7 @@ class Margin(NamedTuple):
     counts: Bools
 
 
-class Scores(NamedTuple):
+class ConnectionScores(NamedTuple):
     """Some connections' scores."""
 
     components: Components
@@ -168,15 +168,15 @@ class Detector:
         progress: Progress,
         margin: Margin | None = None,
         blocks: Sequence[slice] = (),
-    ) -> Scores:
+    ) -> ConnectionScores:
         """Score the connections, each block by the rarity for its start, and keep the alerts."""
         flows = counted.flows
         runner = flows.runner.here
         components = np.empty((len(COMPONENTS), len(flows)), np.float32)
-        scores = Scores(components, np.empty(len(flows), bool))
+        scores = ConnectionScores(components, np.empty(len(flows), bool))
 
         def score_block(rows: slice) -> Flagged | None:
-            block = _Block(self, counted, explanation, rows, margin)
+            block = _BlockScorer(self, counted, explanation, rows, margin)
             return block.score(rarity_at(rows.start), scores)
 
         jobs = [(rows,) for rows in blocks or self._blocks(counted)]
@@ -190,7 +190,7 @@ class Detector:
         self,
         counted: Counted,
         explanation: Explanation,
-        scores: Scores,
+        scores: ConnectionScores,
         progress: Progress,
         is_new: Bools | None = None,
     ) -> Listed:
@@ -218,7 +218,7 @@ class Detector:
 
 
 @dataclass(frozen=True, eq=False)
-class _Block:
+class _BlockScorer:
     """The scoring of one block of connections."""
 
     detector: Detector
@@ -227,7 +227,7 @@ class _Block:
     rows: slice
     margin: Margin | None
 
-    def score(self, rarity: Rarity | None, scores: Scores) -> Flagged | None:
+    def score(self, rarity: Rarity | None, scores: ConnectionScores) -> Flagged | None:
         """Fill in its part of `scores`, and give its outliers."""
         rows = self.rows
         explanation = self.explanation

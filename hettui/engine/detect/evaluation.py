@@ -10,7 +10,7 @@ from hettui.core.arrays import Bools, Ints
 from hettui.engine.detect.facts import SECONDS_A_FLOW, has_hosts, roles_of
 from hettui.engine.evaluation.bootstrap import Bootstrap, Estimate
 from hettui.engine.evaluation.floors import BestColumn, blind_figures
-from hettui.engine.evaluation.roc import Scores
+from hettui.engine.evaluation.roc import ScoreArray
 from hettui.engine.evaluation.scores import Figures, judge, judge_flags
 from hettui.engine.evaluation.truth import judged_labels
 from hettui.flows.columns import Role
@@ -49,7 +49,7 @@ class Evaluation:
         )
 
 
-def evaluate(flows: Flows, scores: Scores, flagged: Bools, gap: float) -> Evaluation:
+def evaluate(flows: Flows, scores: ScoreArray, flagged: Bools, gap: float) -> Evaluation:
     """Judge each row's score and flag. Episodes of an attack lie `gap` seconds apart."""
     labels = judged_labels(flows)
     bootstrap = Bootstrap.of(labels)

@@ -8,7 +8,7 @@ import numpy as np
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.progress import silent
 from hettui.engine.detect.baseline import Baseline
-from hettui.engine.detect.detector import Counted, Detector, Margin, Scores
+from hettui.engine.detect.detector import ConnectionScores, Counted, Detector, Margin
 from hettui.engine.detect.drift import Drift, DriftMeter
 from hettui.engine.detect.explanation import Explanation
 from hettui.engine.detect.facts import Table
@@ -34,7 +34,7 @@ class Scored(NamedTuple):
 
     rows: Ints
     """Their numbers, from 1."""
-    scores: Scores
+    scores: ConnectionScores
     who: Table
     """The `key`, `source` and `destination` of their conversations."""
 
@@ -123,7 +123,7 @@ class Monitor:
         self._remember(counted, is_open)
         each = released.of_rows
         who = detector.conversations.table[["key", "source", "destination"]][counted.places[each]]
-        of_rows = Scores(scores.components[:, each], scores.is_flagged[each])
+        of_rows = ConnectionScores(scores.components[:, each], scores.is_flagged[each])
         return Membership(table, counted.places, listed), Scored(released.rows, of_rows, who)
 
     def _refitted(

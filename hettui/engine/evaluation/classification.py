@@ -53,7 +53,7 @@ class Labels(Protocol):
         """Each row's own label, or its likeliest."""
 
 
-class Scored(NamedTuple):
+class RocSample(NamedTuple):
     """The rows that ROC areas come from, each weighted by the rows that it stands for."""
 
     labels: Ints
@@ -131,7 +131,7 @@ class ClassificationReport:
 
 
 def classification_report(
-    truth: Labels, predicted: Labels, bootstrap: Bootstrap, scored: Scored | None = None
+    truth: Labels, predicted: Labels, bootstrap: Bootstrap, scored: RocSample | None = None
 ) -> ClassificationReport:
     """Compare predicted labels with the truth, whose first class is the normal one.
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hettui.core.arrays import Bools, Floats, Ints
 
-Scores = NDArray[np.floating]
+ScoreArray = NDArray[np.floating]
 
 _PIECE = 1 << 18
 
@@ -17,12 +17,12 @@ _PIECE = 1 << 18
 class Negatives:
     """Scores to be beaten, sorted once for any number of positives."""
 
-    scores: Scores
+    scores: ScoreArray
     weight_below: Floats | Ints | None = None
     """The weight before each place, and then in all. Without it, each score weighs 1."""
 
     @classmethod
-    def of(cls, scores: Scores, weights: Floats | Ints | None = None) -> "Negatives":
+    def of(cls, scores: ScoreArray, weights: Floats | Ints | None = None) -> "Negatives":
         """Sorts `scores` in place."""
         below = None if weights is None else np.append(0, weights[scores.argsort()]).cumsum()
         scores.sort()
@@ -33,7 +33,7 @@ class Negatives:
         """The weight of all the scores."""
         return float(len(self.scores) if self.weight_below is None else self.weight_below[-1])
 
-    def beaten_by(self, scores: Scores) -> Floats:
+    def beaten_by(self, scores: ScoreArray) -> Floats:
         """The weight that each score beats, with ties as a half. Sorted scores are quickest."""
         below = self.scores.searchsorted(scores)
         reached = self.scores.searchsorted(scores, "right")
@@ -41,7 +41,7 @@ class Negatives:
             return (below + reached) / 2
         return (self.weight_below[below] + self.weight_below[reached]) / 2
 
-    def area_under(self, scores: Scores, weights: Floats | None = None) -> float:
+    def area_under(self, scores: ScoreArray, weights: Floats | None = None) -> float:
         """The probability that one of these positives outscores a negative. NaN without both."""
         pairs = self.weight * (len(scores) if weights is None else weights.sum())
         pieces = (slice(start, start + _PIECE) for start in range(0, len(scores), _PIECE))
@@ -51,7 +51,7 @@ class Negatives:
         return float(sum(map(np.sum, beaten)) / pairs) if pairs else math.nan
 
 
-def roc_area(positive: Bools, scores: Scores, weights: Floats | None = None) -> float:
+def roc_area(positive: Bools, scores: ScoreArray, weights: Floats | None = None) -> float:
     """ROC-AUC, as the Mann–Whitney statistic. NaN without both classes."""
     rows = np.flatnonzero(positive)
     rows = rows[scores[rows].argsort()]

@@ -14,7 +14,7 @@ from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.evaluation.bands import Band, bands_of
 from hettui.engine.evaluation.bootstrap import Bootstrap, Estimate, Stratum, ratio
 from hettui.engine.evaluation.confusion import mcc_of
-from hettui.engine.evaluation.roc import Scores
+from hettui.engine.evaluation.roc import ScoreArray
 from hettui.flows.labels import NORMAL
 
 Figures = dict[str, Estimate]
@@ -47,7 +47,7 @@ class Judgement:
 
 
 def judge(
-    scores: Scores, bootstrap: Bootstrap, false_alarms: float, flagged: Bools | None = None
+    scores: ScoreArray, bootstrap: Bootstrap, false_alarms: float, flagged: Bools | None = None
 ) -> Judgement:
     """Judge finite scores, high for anomalies, of rows that hold both attacks and normal ones.
 
@@ -178,7 +178,7 @@ def _average_precision(attack: Floats, normal: Floats) -> float:
     return total / len(attack)
 
 
-def _sorted(scores: Scores, strata: Sequence[Stratum]) -> Floats:
+def _sorted(scores: ScoreArray, strata: Sequence[Stratum]) -> Floats:
     values = np.empty(sum(len(stratum.rows) for stratum in strata))
     start = 0
     for stratum in strata:
@@ -199,7 +199,7 @@ def _edges(normal: Floats, attack: Floats, false_alarms: float) -> Floats:
     return np.unique(np.concatenate(picks))
 
 
-def _binned(scores: Scores, stratum: Stratum, edges: Floats) -> Ints:
+def _binned(scores: ScoreArray, stratum: Stratum, edges: Floats) -> Ints:
     """Rows by block and by bin, from low scores up. Each edge is a bin, and so is each gap."""
     below = np.empty((len(stratum.sizes), len(edges), 2), np.int64)
     for line, rows in zip(below, stratum.blocks(), strict=True):

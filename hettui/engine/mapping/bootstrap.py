@@ -30,7 +30,7 @@ class Cuts(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Bootstrap:
+class BlockDraws:
     """Equal blocks of consecutive rows, and how often each resample draws each."""
 
     settings: BootstrapSettings
@@ -39,7 +39,7 @@ class Bootstrap:
     """By resample and block."""
 
     @classmethod
-    def draw(cls, rows: int, cells: int, settings: BootstrapSettings) -> "Bootstrap":
+    def draw(cls, rows: int, cells: int, settings: BootstrapSettings) -> "BlockDraws":
         """For so many rows, and `cells` attacks × features."""
         room = max(MOST_CELLS // max(cells, 1), 2)
         blocks = min(settings.blocks, rows, room)
@@ -58,7 +58,7 @@ class Bootstrap:
 class Resamples(ScoreInputs):
     """What the scores follow from in each resample, which is every array's first axis."""
 
-    bootstrap: Bootstrap
+    bootstrap: BlockDraws
     rows: Ints
     """By resample and attack. They are 0 in a resample without normal rows."""
     blocks_held: Ints
@@ -84,7 +84,7 @@ class OutlyingCounts(NamedTuple):
 class BlockTotals:
     """The jobs' sums by block and attack, added up."""
 
-    def __init__(self, bootstrap: Bootstrap, labels: Ints, width: int) -> None:
+    def __init__(self, bootstrap: BlockDraws, labels: Ints, width: int) -> None:
         resamples, blocks = bootstrap.weights.shape
         self._bootstrap = bootstrap
         self._labels = labels

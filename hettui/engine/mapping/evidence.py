@@ -54,7 +54,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)
-class Bins:
+class HistogramBins:
     """The bins of one feature's histogram."""
 
     starts: Floats
@@ -129,7 +129,7 @@ def feature_evidence(mapping: MapResult, attack: str) -> pd.DataFrame:
     return features.iloc[np.lexsort([-strength, ~contextual, ~point])].copy()
 
 
-def place_bins(flows: Flows, groups: list[Ints], most: int) -> list[Bins]:
+def place_bins(flows: Flows, groups: list[Ints], most: int) -> list[HistogramBins]:
     """Bins for each feature, with each group of rows given the same weight."""
     spaced = [rows[np.arange(_SAMPLE_ROWS) * len(rows) // _SAMPLE_ROWS] for rows in groups]
     sample = flows.read(np.sort(np.concatenate(spaced)), flows.features)
@@ -139,7 +139,7 @@ def place_bins(flows: Flows, groups: list[Ints], most: int) -> list[Bins]:
     ]
 
 
-def count_in_bins(matrix: Floats, bins: list[Bins], most: int) -> Histograms:
+def count_in_bins(matrix: Floats, bins: list[HistogramBins], most: int) -> Histograms:
     """`matrix` has a line per feature, and is overwritten."""
     rows = np.zeros((len(bins), most), np.int64)
     low, high = np.full((2, len(bins), most), np.nan)
@@ -158,7 +158,7 @@ def count_in_bins(matrix: Floats, bins: list[Bins], most: int) -> Histograms:
 
 
 def distribution_frame(
-    flows: Flows, bins: list[Bins], normal: Histograms, attack: Histograms
+    flows: Flows, bins: list[HistogramBins], normal: Histograms, attack: Histograms
 ) -> pd.DataFrame:
     """A row per bin that holds a flow. Text has a `value`, or none for all other values."""
     both = normal + attack
@@ -223,7 +223,7 @@ def _label_of(flows: Flows, settings: ExplainSettings) -> int:
 
 
 def _describe_block(
-    flows: Flows, block: slice, label: int, bins: list[Bins], most: int
+    flows: Flows, block: slice, label: int, bins: list[HistogramBins], most: int
 ) -> tuple[Histograms, Histograms, Moments]:
     labels = flows.labels(block)
     normal, attack = (
@@ -245,7 +245,7 @@ def _runs_frame(rows: Ints) -> pd.DataFrame:
     return pd.DataFrame({**columns, "rows": bands.sum()}).reset_index(drop=True)
 
 
-def _number_bins(sample: Floats, most: int) -> Bins:
+def _number_bins(sample: Floats, most: int) -> HistogramBins:
     """Bins of about equal mass, in which a value that is common has one to itself."""
     values, counts = np.unique(sample, return_counts=True)
     ends = np.cumsum(counts)
@@ -257,10 +257,10 @@ def _number_bins(sample: Floats, most: int) -> Bins:
         if start >= len(values):
             break
         starts.append(start)
-    return Bins(np.append(-np.inf, values[starts[1:]]))
+    return HistogramBins(np.append(-np.inf, values[starts[1:]]))
 
 
-def _text_bins(sample: Floats, most: int) -> Bins:
+def _text_bins(sample: Floats, most: int) -> HistogramBins:
     codes, counts = np.unique(sample.astype(np.int64), return_counts=True)
     commonest = codes[np.argsort(-counts, kind="stable")[: most - 1]]
-    return Bins(np.arange(len(commonest) + 1.0), commonest)
+    return HistogramBins(np.arange(len(commonest) + 1.0), commonest)

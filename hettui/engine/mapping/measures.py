@@ -10,8 +10,8 @@ import numpy as np
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.progress import Progress, silent
 from hettui.engine.mapping.bootstrap import (
+    BlockDraws,
     BlockTotals,
-    Bootstrap,
     Cuts,
     NormalRanges,
     OutlyingCounts,
@@ -111,7 +111,7 @@ def measure(
     width = len(flows.features)
     totals = DeviationTotals(counts, width, settings)
     scored = np.flatnonzero(totals.is_scored)
-    bootstrap = Bootstrap.draw(len(flows), len(scored) * width, resampling)
+    bootstrap = BlockDraws.draw(len(flows), len(scored) * width, resampling)
     blocks = flows.runner.blocks(len(flows), width)
     cuts = [bootstrap.cuts(block) for block in blocks]
 

@@ -7,7 +7,7 @@ from hettui.core.progress import Progress, silent
 from hettui.engine.audit.shortcuts import marked_columns
 from hettui.engine.features.encoder import columns_in
 from hettui.engine.models.contract import TrainingLog
-from hettui.engine.models.experiment import Experiment, require_rows
+from hettui.engine.models.experiment import PreparedDataset, require_rows
 from hettui.engine.models.fitting import Trained, predict_labels
 from hettui.engine.models.measuring import TestSet, training_rows_in
 from hettui.engine.models.registry import MODELS, ModelSpec, named_models
@@ -31,7 +31,7 @@ LogListener = Callable[[str, TrainingLog], object]
 def train(flows: Flows, settings: TrainSettings, progress: Progress = silent) -> TrainResult:
     """Fit one model, and measure it on held-out rows."""
     spec = MODELS[settings.model]
-    experiment = Experiment.prepare(flows, [spec], settings, None, progress)
+    experiment = PreparedDataset.prepare(flows, [spec], settings, None, progress)
     repeats = Repeats()
     skipped: list[str] = []
     for trial in experiment.trials(skipped):
@@ -56,7 +56,7 @@ def compare(
     one that an `earlier` comparison of the same data trained alike is not trained again.
     """
     specs = models or named_models(settings.model)
-    experiment = Experiment.prepare(flows, list(specs.values()), settings, test, progress)
+    experiment = PreparedDataset.prepare(flows, list(specs.values()), settings, test, progress)
     repeats = {name: Repeats() for name in specs}
     runs: dict[str, Run] = {}
     failures: dict[str, InputError] = {}

@@ -124,7 +124,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Experiment:
+class PreparedDataset:
     """A dataset, ready to be split in any way."""
 
     flows: Flows
@@ -150,7 +150,7 @@ class Experiment:
         settings: PipelineSettings,
         test: Flows | None,
         progress: Progress,
-    ) -> "Experiment":
+    ) -> "PreparedDataset":
         """Refuse what cannot work before any long work starts, then merge and group the rows."""
         holdout = settings.holdout
         if holdout is None:

@@ -14,7 +14,7 @@ from hettui.core.wording import first_few
 from hettui.engine.evaluation.bootstrap import Bootstrap, as_columns
 from hettui.engine.evaluation.classification import (
     ClassificationReport,
-    Scored,
+    RocSample,
     classification_report,
 )
 from hettui.engine.evaluation.scores import Figures
@@ -28,7 +28,7 @@ MOST_TRUE_CLASSES = 1000
 MOST_SCORED_ROWS = 200_000
 
 
-class Baseline(NamedTuple):
+class MajorityClassifier(NamedTuple):
     """The trivial classifier, which gives every row the class that most of them have."""
 
     name: str
@@ -59,7 +59,7 @@ class TestSet:
         return cls(flows, None, Targets.of_rows(records), records.groups.of_row)
 
     @cached_property
-    def baseline(self) -> Baseline:
+    def baseline(self) -> MajorityClassifier:
         """What a model must beat."""
         strata = self._bootstrap.strata
         name = self.truth.classes[max(strata, key=lambda label: len(strata[label].rows))]
@@ -67,7 +67,7 @@ class TestSet:
         figures = classification_report(self.truth, always, self._bootstrap).figures
         rates = figures.keys() & {"detection_rate", "false_alarm_rate"}
         certain = {rate: replace(figures[rate], rows=0) for rate in rates}  # whatever the rows
-        return Baseline(f"always {name}", figures | certain)
+        return MajorityClassifier(f"always {name}", figures | certain)
 
     def evaluate(
         self, trained: Trained, progress: Progress
@@ -78,7 +78,7 @@ class TestSet:
         progress("Measuring", 0, 0)
         labels = self.truth.main[self._scored]
         weights = np.bincount(self.truth.main)[labels] / np.bincount(labels)[labels]
-        scored = Scored(labels, weights, self._scored_bootstrap, predicted.probabilities)
+        scored = RocSample(labels, weights, self._scored_bootstrap, predicted.probabilities)
         return predicted, classification_report(self.truth, predicted, self._bootstrap, scored)
 
     def voters(self, trained: Trained, vote: PredictedLabels, progress: Progress) -> pd.DataFrame:

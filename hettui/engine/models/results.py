@@ -16,7 +16,7 @@ from hettui.engine.evaluation.classification import ClassificationReport
 from hettui.engine.evaluation.ranks import MeanRanks
 from hettui.engine.evaluation.scores import Figures
 from hettui.engine.models.fitting import PredictedLabels, Trained
-from hettui.engine.models.measuring import Baseline
+from hettui.engine.models.measuring import MajorityClassifier
 from hettui.engine.models.settings import CompareSettings, TrainSettings
 from hettui.engine.models.storage import save_model
 from hettui.engine.scope import Scope
@@ -32,7 +32,7 @@ class Measured:
 
     model: Trained
     evaluation: ClassificationReport | None
-    baseline: Baseline | None
+    baseline: MajorityClassifier | None
     cautions: tuple[str, ...]
 
     @property
@@ -140,7 +140,9 @@ class Repeats:
     split: TrainTestSplit
 
     def __init__(self) -> None:
-        self._measured: dict[tuple[str, float], list[tuple[ClassificationReport, Baseline]]] = {}
+        self._measured: dict[
+            tuple[str, float], list[tuple[ClassificationReport, MajorityClassifier]]
+        ] = {}
         self._seconds: list[float] = []
 
     def __len__(self) -> int:
@@ -168,7 +170,7 @@ class Repeats:
         return replace(
             run,
             evaluation=ClassificationReport.pooled(reports, self.split.redrawn),
-            baseline=Baseline(baselines[0].name, trivial),
+            baseline=MajorityClassifier(baselines[0].name, trivial),
             seconds=float(np.mean(self._seconds)),
             repeats=tuple(report.figures for report in reports),
             by_split={

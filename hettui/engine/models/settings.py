@@ -62,7 +62,7 @@ class ModelSettings(Settings):
 
 
 @dataclass(frozen=True)
-class _Rows(Settings):
+class _SplitSettings(Settings):
     split: Split = setting(
         "random",
         "Hold out random rows, the latest ones, or whole source hosts. time and host also show"
@@ -99,7 +99,7 @@ class _SomeModels(Settings):
 
 # The last base's fields come first, so help and forms open with the model and the split.
 @dataclass(frozen=True)
-class PipelineSettings(ModelSettings, _Rows):
+class PipelineSettings(ModelSettings, _SplitSettings):
     """What `train` and `compare` share."""
 
 

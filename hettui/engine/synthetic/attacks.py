@@ -12,7 +12,7 @@ from numpy.random import Generator
 from hettui.engine.synthetic.traffic import SERVERS, SITES, WORKSTATIONS, Fields, transfer
 
 
-class Attack(NamedTuple):
+class PlantedAttack(NamedTuple):
     """How many flows an attack has each day, between which hours, and the fields it changes."""
 
     name: str
@@ -88,11 +88,11 @@ def _from_afar(random: Generator, count: int) -> Fields:
 
 
 ATTACKS = (
-    Attack("Backdoor", 24, (0.5, 4.0), _backdoor),
-    Attack("Worm", 80, (5.0, 5.05), _worm),
-    Attack("Exfiltration", 20, (8.5, 17.5), _exfiltration),
-    Attack("Login abuse", 90, (10.5, 10.52), _credential_stuffing),
-    Attack("SYN flood", 140, (15.0, 15.001), _syn_flood),
-    Attack("Night access", 24, (19.0, 23.5), _night_access),
-    Attack("RDP guessing", 70, (21.5, 21.55), _rdp_brute_force),
+    PlantedAttack("Backdoor", 24, (0.5, 4.0), _backdoor),
+    PlantedAttack("Worm", 80, (5.0, 5.05), _worm),
+    PlantedAttack("Exfiltration", 20, (8.5, 17.5), _exfiltration),
+    PlantedAttack("Login abuse", 90, (10.5, 10.52), _credential_stuffing),
+    PlantedAttack("SYN flood", 140, (15.0, 15.001), _syn_flood),
+    PlantedAttack("Night access", 24, (19.0, 23.5), _night_access),
+    PlantedAttack("RDP guessing", 70, (21.5, 21.55), _rdp_brute_force),
 )

@@ -14,7 +14,7 @@ from hettui.engine.order import OrderCheck
 from hettui.engine.scope import Scope
 from hettui.engine.transfer.detectors import Trainer, TrainingSet
 from hettui.engine.transfer.measuring import figures_of, pooled
-from hettui.engine.transfer.networks import Network, prepare_networks, sampling_notes
+from hettui.engine.transfer.networks import SplitNetwork, prepare_networks, sampling_notes
 from hettui.engine.transfer.permutation import TypeTest, compare_types
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.table import Flows
@@ -77,7 +77,7 @@ def across_attacks(
 
 
 def _each_pair(
-    network: Network, attacks: list[str], trainer: Trainer
+    network: SplitNetwork, attacks: list[str], trainer: Trainer
 ) -> dict[tuple[str, str], Figures]:
     training_sets = (
         TrainingSet.of(network.train.only(frozenset([n])), f"Training on {n}") for n in attacks
@@ -90,7 +90,7 @@ def _each_pair(
     return cells
 
 
-def _check(network: Network, attacks: int, settings: TransferSettings) -> None:
+def _check(network: SplitNetwork, attacks: int, settings: TransferSettings) -> None:
     if not 2 <= attacks <= MOST_ATTACKS:
         cause = (
             f"transfer across attacks takes 2 to {MOST_ATTACKS} classes of at least"

@@ -15,12 +15,12 @@ from hettui.engine.features.encoder import Feature
 from hettui.engine.models.contract import BLOCK_ROWS, Examples, Model, TrainingLog
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.targets import Targets
-from hettui.engine.transfer.networks import CLASSES, Attacks, Subset
+from hettui.engine.transfer.networks import CLASSES, AttackClasses, Subset
 from hettui.engine.transfer.settings import TransferSettings
 
 AttackDetector = Callable[[Floats], Floats]
 """From rows to the probability that each is an attack."""
-AttackDetectors = Mapping[Attacks, AttackDetector]
+AttackDetectors = Mapping[AttackClasses, AttackDetector]
 
 
 class TrainingSet(NamedTuple):
@@ -51,7 +51,9 @@ class Trainer:
     notes: dict[str, None] = field(default_factory=dict)
     """What the model had to say, each line once."""
 
-    def fit_each(self, part: Subset, tasks: Collection[Attacks], stage: str) -> AttackDetectors:
+    def fit_each(
+        self, part: Subset, tasks: Collection[AttackClasses], stage: str
+    ) -> AttackDetectors:
         """A detector for each task, from the normal rows and its own attacks."""
         training_sets = (TrainingSet.of(part.only(task), stage) for task in tasks)
         return dict(zip(tasks, self.fit(training_sets), strict=True))

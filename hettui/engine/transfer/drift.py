@@ -8,10 +8,10 @@ import pandas as pd
 
 from hettui.core.arrays import Floats
 from hettui.engine.features.encoder import Feature
-from hettui.engine.transfer.networks import Network
+from hettui.engine.transfer.networks import SplitNetwork
 
 
-def drift(source: Network, target: Network, features: Sequence[Feature]) -> pd.DataFrame:
+def drift(source: SplitNetwork, target: SplitNetwork, features: Sequence[Feature]) -> pd.DataFrame:
     """A row per feature, those that moved most first.
 
     `normal_shift` is over normal rows alone, where a different mix of attacks has no part.

@@ -11,7 +11,7 @@ from hettui.engine.evaluation.classification import attack_against_normal
 from hettui.engine.evaluation.probabilities import brier_estimate, roc_estimate
 from hettui.engine.evaluation.scores import Figures
 from hettui.engine.transfer.detectors import AttackDetectors
-from hettui.engine.transfer.networks import Attacks, Subset
+from hettui.engine.transfer.networks import AttackClasses, Subset
 from hettui.flows.labels import NORMAL
 
 K = TypeVar("K", bound=Hashable)
@@ -20,7 +20,7 @@ UNMEASURED: Figures = dict.fromkeys(("mse", "auc", "detection_rate", "false_alar
 
 
 def figures_of(
-    test: Subset, attacks: Attacks, probabilities: Floats, scores: Floats | None = None
+    test: Subset, attacks: AttackClasses, probabilities: Floats, scores: Floats | None = None
 ) -> Figures:
     """One detector on the normal rows and `attacks`, from its answer for each of all the rows.
 
@@ -51,7 +51,7 @@ def measure(detectors: AttackDetectors, test: Subset) -> Figures:
     return mean_of(each)
 
 
-def trivial(tasks: Iterable[Attacks], test: Subset) -> Figures:
+def trivial(tasks: Iterable[AttackClasses], test: Subset) -> Figures:
     """The best that one answer for every row can do: the share of attacks among them."""
     each = []
     for attacks in tasks:

@@ -25,7 +25,7 @@ from hettui.flows.labels import NORMAL
 from hettui.flows.table import ALL, Flows
 
 CLASSES = ("normal", "attack")
-Attacks = frozenset[str] | None
+AttackClasses = frozenset[str] | None
 """The classes that one detector is for. None is any attack."""
 
 
@@ -64,19 +64,19 @@ class Subset:
         labels = self.labels[places]
         return Subset(self.rows[places], self.x[places], labels, self.classes, self.groups[places])
 
-    def among(self, attacks: Attacks) -> Bools:
+    def among(self, attacks: AttackClasses) -> Bools:
         """Which rows are normal or one of `attacks`."""
         wanted = np.array([attacks is None or name in attacks for name in self.classes])
         wanted[NORMAL] = True
         return wanted.take(self.labels)
 
-    def only(self, attacks: Attacks) -> "Subset":
+    def only(self, attacks: AttackClasses) -> "Subset":
         """The rows that are normal or one of `attacks`."""
         return self.take(self.among(attacks))
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class SplitNetwork:
     """One dataset or period, with its training and test rows."""
 
     name: str
@@ -130,7 +130,7 @@ def _common(datasets: Sequence[Flows]) -> list[str]:
 
 def prepare_networks(
     datasets: dict[str, Flows], settings: TransferSettings, progress: Progress
-) -> tuple[list[Network], tuple[Feature, ...]]:
+) -> tuple[list[SplitNetwork], tuple[Feature, ...]]:
     """Put the datasets on equal features, then sample, split and encode each."""
     names = list(datasets)
     given = list(datasets.values())
@@ -153,7 +153,7 @@ def prepare_networks(
         if not len(test):
             cause = "there are too few distinct rows to hold any out"
             raise InputError(cause, "Give more rows, or widen the filter", name)
-        networks.append(Network(name, flows, original, train, test))
+        networks.append(SplitNetwork(name, flows, original, train, test))
     return networks, encoder.features
 
 
@@ -170,7 +170,7 @@ def _split(
     return [(rows[side], groups.of_row[side]) for side in (~held, held)]
 
 
-def sampling_notes(networks: Sequence[Network]) -> list[str]:
+def sampling_notes(networks: Sequence[SplitNetwork]) -> list[str]:
     """A line for each network that was too large to use whole."""
     return [
         f"{network.name}: used {used:,} of {len(network.flows):,} rows, sampled by class."

@@ -13,7 +13,7 @@ from hettui.engine.evaluation.scores import Figures
 from hettui.engine.models.sampling import sample
 from hettui.engine.transfer.detectors import AttackDetectors, Trainer, TrainingSet, ranks_among
 from hettui.engine.transfer.measuring import figures_of, mean_of, measure
-from hettui.engine.transfer.networks import Attacks, Network, Subset
+from hettui.engine.transfer.networks import AttackClasses, SplitNetwork, Subset
 
 RETRAINING = "retraining"
 
@@ -22,8 +22,8 @@ RETRAINING = "retraining"
 class Adaptation:
     """Detectors from `source`, taken to `target`. Its test rows serve only to measure."""
 
-    source: Network
-    target: Network
+    source: SplitNetwork
+    target: SplitNetwork
     detectors: AttackDetectors
     trainer: Trainer
 
@@ -35,11 +35,11 @@ class Adaptation:
         yield "self-training", 0, self._measure(self._self_trained)
         yield "label-free detector", 0, self._label_free()
 
-    def _measure(self, remedy: Callable[[Attacks], TrainingSet]) -> Figures:
+    def _measure(self, remedy: Callable[[AttackClasses], TrainingSet]) -> Figures:
         detectors = self.trainer.fit(map(remedy, self.detectors))
         return measure(dict(zip(self.detectors, detectors, strict=True)), self.target.test)
 
-    def _retrained(self, count: int, task: Attacks) -> TrainingSet:
+    def _retrained(self, count: int, task: AttackClasses) -> TrainingSet:
         """On random local flows and as many old ones, which then cannot drown them out."""
         seed = self.trainer.settings.seed
         old = self.source.train.only(task)
@@ -63,7 +63,7 @@ class Adaptation:
                 ranked[:, at] = ranks_among(among.x[:, at], part.x[:, at])
         return replace(part, x=ranked)
 
-    def _self_trained(self, task: Attacks) -> TrainingSet:
+    def _self_trained(self, task: AttackClasses) -> TrainingSet:
         """On local flows as the old detector and the label-free one would label them.
 
         What either flags is an attack. Of the rest, only the half that both suspect least is

@@ -17,8 +17,8 @@ from hettui.engine.transfer.detectors import Trainer
 from hettui.engine.transfer.drift import drift
 from hettui.engine.transfer.measuring import UNMEASURED, measure, pooled, trivial
 from hettui.engine.transfer.networks import (
-    Attacks,
-    Network,
+    AttackClasses,
+    SplitNetwork,
     prepare_networks,
     sampling_notes,
 )
@@ -26,7 +26,7 @@ from hettui.engine.transfer.remedies import RETRAINING, Adaptation
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.table import Flows
 
-_Cells = dict[tuple[str, str], Figures]
+_ByPair = dict[tuple[str, str], Figures]
 _Remedies = dict[tuple[str, str, int], Figures]
 
 
@@ -66,7 +66,7 @@ def across_networks(
         raise InputError(cause, "Check --label, --normal and --where")
     classes, cautions = _detector_classes(networks, settings)
     home, *others = sorted(networks, key=lambda network: network is not sources[0])
-    plan = _Plan(
+    plan = _Scenarios(
         [network.name for network in sources],
         [frozenset([name]) for name in classes] or [None],
         {one.name: sorted({min(n, len(one.train)) for n in settings.local}) for one in others},
@@ -95,17 +95,17 @@ def across_networks(
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _Scenarios:
     """What the first seed settles, so that every seed gives the same tables."""
 
     sources: list[str]
-    tasks: list[Attacks]
+    tasks: list[AttackClasses]
     amounts: dict[str, list[int]]
     """For each network but the first source, the local flows to retrain with."""
 
     def run(
-        self, networks: Sequence[Network], trainer: Trainer
-    ) -> tuple[_Cells, dict[str, Figures], _Remedies]:
+        self, networks: Sequence[SplitNetwork], trainer: Trainer
+    ) -> tuple[_ByPair, dict[str, Figures], _Remedies]:
         named = {network.name: network for network in networks}
         trained = {
             name: trainer.fit_each(named[name].train, self.tasks, f"Training on {name}")
@@ -127,7 +127,7 @@ class _Plan:
 
 
 def _detector_classes(
-    networks: Sequence[Network], settings: TransferSettings
+    networks: Sequence[SplitNetwork], settings: TransferSettings
 ) -> tuple[tuple[str, ...], list[str]]:
     """The classes that get a detector each, and what to say about the choice."""
     each = [network.attacks(settings.min_rows) for network in networks]
@@ -148,7 +148,7 @@ def _detector_classes(
     return tuple(sorted(shared)), [untested] if left else []
 
 
-def _summary(network: Network, cells: _Cells, baseline: Figures) -> dict[str, object]:
+def _summary(network: SplitNetwork, cells: _ByPair, baseline: Figures) -> dict[str, object]:
     name = network.name
     own = cells[name, name]["mse"]
     others = [one["mse"] for (a, b), one in cells.items() if b == name and a != name]
@@ -167,7 +167,7 @@ def _summary(network: Network, cells: _Cells, baseline: Figures) -> dict[str, ob
     }
 
 
-def _remedies(home: str, helped: _Remedies, cells: _Cells) -> pd.DataFrame:
+def _remedies(home: str, helped: _Remedies, cells: _ByPair) -> pd.DataFrame:
     """The gap that a remedy closes runs from external to own MSE."""
     lines = []
     for (network, remedy, labels), figures in helped.items():
@@ -180,11 +180,11 @@ def _remedies(home: str, helped: _Remedies, cells: _Cells) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=list(dict.fromkeys([*first, *as_columns(UNMEASURED)])))
 
 
-def _unshared(networks: Sequence[Network], used: int) -> list[str]:
+def _unshared(networks: Sequence[SplitNetwork], used: int) -> list[str]:
     most = max(len(network.flows.behaviour) for network in networks)
     return [f"Only the {used} features that every network has are used."] if used < most else []
 
 
-def _one_sided(network: Network) -> str:
+def _one_sided(network: SplitNetwork) -> str:
     kind = "normal" if network.train.is_attack.any() else "attack"
     return f"{network.name} has no {kind} rows to train on, so it is only tested."

@@ -38,7 +38,7 @@ _MOMENT = re.compile(
 _FEW_INTERVALS = 8  # up to this many comparisons are quicker than a binary search
 
 
-class Interval(NamedTuple):
+class Bounds(NamedTuple):
     """Both ends are included. A date covers its day, and 12:30 its minute.
 
     An end is an `int` where a float might round it.
@@ -56,7 +56,7 @@ def number_test(field: Numbers, predicate: Predicate) -> NumberTest:
         cause = f"~ looks inside text, and {field.column.name} holds numbers. Use = or a range."
         raise FilterError(cause, predicate.name.position)
     tests: list[NumberTest] = []
-    intervals: list[Interval] = []
+    intervals: list[Bounds] = []
     for value in predicate.values:
         if isinstance(value, Range):
             intervals += _range_intervals(value, field)
@@ -72,22 +72,22 @@ def number_test(field: Numbers, predicate: Predicate) -> NumberTest:
     return any_of(tests)
 
 
-def _range_intervals(ends: Range, field: Numbers) -> list[Interval]:
+def _range_intervals(ends: Range, field: Numbers) -> list[Bounds]:
     first = _interval_of(ends.first, field)
     last = _interval_of(ends.last, field)
     if last.daily and not first.daily:  # 2015-01-22T23:50..00:10 ends at the next such time
-        last = Interval(0, last.high + first.low // DAY * DAY)
-        last = last if last.high >= first.low else Interval(0, last.high + DAY)
+        last = Bounds(0, last.high + first.low // DAY * DAY)
+        last = last if last.high >= first.low else Bounds(0, last.high + DAY)
     if first.daily and not last.daily:
         raise FilterError("a range that ends on a date must start on one.", ends.first.position)
     if first.low <= last.high:
-        return [Interval(first.low, last.high, first.daily)]
+        return [Bounds(first.low, last.high, first.daily)]
     if first.daily:  # across midnight
-        return [Interval(first.low, DAY, True), Interval(0, last.high, True)]
+        return [Bounds(first.low, DAY, True), Bounds(0, last.high, True)]
     raise FilterError("this range runs backwards.", ends.first.position)
 
 
-def _side(interval: Interval, operator: str) -> Interval:
+def _side(interval: Bounds, operator: str) -> Bounds:
     """The numbers that stand in this relation to `interval`."""
     low, high = {
         "=": (interval.low, interval.high),
@@ -96,7 +96,7 @@ def _side(interval: Interval, operator: str) -> Interval:
         ">": (_next(interval.high, 1), math.inf),
         ">=": (interval.low, math.inf),
     }[operator]
-    return Interval(low, high, interval.daily)
+    return Bounds(low, high, interval.daily)
 
 
 def _next(number: float, direction: int) -> float:
@@ -105,7 +105,7 @@ def _next(number: float, direction: int) -> float:
     return math.nextafter(number, direction * math.inf)
 
 
-def _within(intervals: list[Interval]) -> NumberTest:
+def _within(intervals: list[Bounds]) -> NumberTest:
     @cache
     def ends(dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """The intervals' starts in rising order, and how far the intervals up to each one reach."""
@@ -126,7 +126,7 @@ def _within(intervals: list[Interval]) -> NumberTest:
     return test
 
 
-def _fitted(interval: Interval, dtype: np.dtype[Any]) -> tuple[float, float] | None:
+def _fitted(interval: Bounds, dtype: np.dtype[Any]) -> tuple[float, float] | None:
     """The first and last number of this type in the interval, so that no cell need be converted."""
     low, high, _ = interval
     if dtype.kind in "iu":
@@ -141,15 +141,15 @@ def _fitted(interval: Interval, dtype: np.dtype[Any]) -> tuple[float, float] | N
     return (low, high) if low <= high else None
 
 
-def _interval_of(word: Word, field: Numbers) -> Interval:
+def _interval_of(word: Word, field: Numbers) -> Bounds:
     """The numbers that a word stands for beside this field."""
     number = number_of(word.text, field)
     if number is not None:
         # Elsewhere the word is rounded just as the cells were, but never onto the last integer.
         exact_up_to = 2**64 if field.is_wide else EXACT_FLOATS + 1
         if EXACT_FLOATS <= abs(number) <= exact_up_to:
-            return Interval(math.ceil(number), math.floor(number))
-        return Interval(float(number), float(number))
+            return Bounds(math.ceil(number), math.floor(number))
+        return Bounds(float(number), float(number))
     column = field.column
     if column.kind is Kind.TIME:
         if interval := _moment(word.text):
@@ -192,7 +192,7 @@ def seconds_of(text: str) -> float | None:
     return None if seconds is None else float(seconds)
 
 
-def _moment(text: str) -> Interval | None:
+def _moment(text: str) -> Bounds | None:
     found = _MOMENT.fullmatch(text.strip().upper())
     if not found or not (found["date"] or found["clock"]):
         return None
@@ -207,4 +207,4 @@ def _moment(text: str) -> Interval | None:
     if not found["date"]:
         start %= DAY
     length = 0 if found["fraction"] else 1 if found["second"] else 60 if found["clock"] else DAY
-    return Interval(start, max(start, math.nextafter(start + length, -math.inf)), not found["date"])
+    return Bounds(start, max(start, math.nextafter(start + length, -math.inf)), not found["date"])

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.errors import InputError
-from hettui.readers.formats.json_lines import JsonLines, Types, parse_records
+from hettui.readers.formats.json_lines import JsonLines, KeyTypes, parse_records
 from hettui.readers.formats.reader import TextReader
 from hettui.readers.formats.suricata import Suricata
 from hettui.readers.io.text import Lines
@@ -174,7 +174,7 @@ def _domains(names: pa.Array) -> pa.Array:
 def _zeek(reader: TextReader, lines: Lines) -> Mapping[str, pa.Array]:
     ignored = RepairLog(reader.name)
     if isinstance(reader, JsonLines):
-        types: Types = {(name,): type_ for name, type_ in _ZEEK_TYPES.items()}
+        types: KeyTypes = {(name,): type_ for name, type_ in _ZEEK_TYPES.items()}
         types["ts",] = reader.types.get(("ts",), _NUMBER)
         lines = lines.edited(matches(lines.strings(), _ZEEK_TELLING))
         cells = parse_records(lines, types, ignored, only_these=True)

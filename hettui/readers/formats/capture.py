@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from hettui.core.errors import InputError, missing_extra
 from hettui.flows.columns import Kind
-from hettui.readers.formats.meter import Flow, Meter, Row
+from hettui.readers.formats.meter import Flow, Meter, MeteredFlow
 from hettui.readers.formats.reader import NO_CELLS, Cells, FileStart, TableReader
 
 # Microseconds, nanoseconds and the "modified" format, in each byte order.
@@ -26,7 +26,7 @@ class Capture(TableReader):
     """A capture, whose rows are its flows. A repair's line is the number of a packet."""
 
     def __init__(self, head: FileStart) -> None:
-        super().__init__(head.source.name, "Capture", Row._fields, head.profiles)
+        super().__init__(head.source.name, "Capture", MeteredFlow._fields, head.profiles)
         self.source = head.source
         self.kinds = dict.fromkeys(self.names, Kind.NUMBER)
         self.kinds |= dict.fromkeys(("start_time", "end_time"), Kind.TIME)
@@ -104,4 +104,4 @@ def recognise(head: FileStart) -> Capture | None:
 
 def _table(flows: list[Flow]) -> pa.Table:
     columns = zip(*(flow.row() for flow in flows), strict=True)
-    return pa.table([pa.array(cells) for cells in columns], names=Row._fields)
+    return pa.table([pa.array(cells) for cells in columns], names=MeteredFlow._fields)

@@ -24,7 +24,7 @@ from hettui.readers.values.typed import as_text, flat_columns
 KeyPath = tuple[str, ...]
 Record = dict[KeyPath, Any]
 """One object's values, by their paths."""
-Types = dict[KeyPath, pa.DataType]
+KeyTypes = dict[KeyPath, pa.DataType]
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"?')
 _ARROW_TYPES = {bool: pa.bool_(), int: pa.float64(), float: pa.float64(), str: pa.string()}
 _HEAD_RECORDS = 1_000
@@ -35,7 +35,7 @@ class JsonLines(TextReader):
 
     open_ended = True
 
-    def __init__(self, head: FileStart, types: Types, names: Iterable[str] = ()) -> None:
+    def __init__(self, head: FileStart, types: KeyTypes, names: Iterable[str] = ()) -> None:
         """`names` are those of the columns, if `parse_lines` gives others than the keys."""
         names = names or (".".join(path) for path in types)
         super().__init__(head, "JSON Lines", list(dict.fromkeys(names)))
@@ -81,9 +81,9 @@ def head_records(head: FileStart) -> list[Record]:
     return [record for line in objects if (record := read_record(line))]
 
 
-def types_of(records: Iterable[Record]) -> Types:
+def types_of(records: Iterable[Record]) -> KeyTypes:
     """Each key with the type of its first value, or of its largest integer if that is wide."""
-    types: Types = {}
+    types: KeyTypes = {}
     for record in records:
         for path, value in record.items():
             wide = type(value) is int and abs(value) >= EXACT_FLOATS
@@ -94,7 +94,7 @@ def types_of(records: Iterable[Record]) -> Types:
     return {path: pa.string() if one == pa.null() else one for path, one in types.items()}
 
 
-def parse_records(lines: Lines, types: Types, log: RepairLog, *, only_these: bool) -> Cells:
+def parse_records(lines: Lines, types: KeyTypes, log: RepairLog, *, only_these: bool) -> Cells:
     """Arrow reads the lines if it can read every one; otherwise each is read by itself."""
     check_depth(lines, log)
     empty = lines.ends - lines.starts <= (lines.view[lines.starts] == ord("\r"))
@@ -126,8 +126,8 @@ def _type_of(value: Any) -> pa.DataType:
     return _ARROW_TYPES.get(type(value), pa.null())
 
 
-def _fields(types: Types) -> list[tuple[str, pa.DataType]]:
-    nested: dict[str, Types] = {}
+def _fields(types: KeyTypes) -> list[tuple[str, pa.DataType]]:
+    nested: dict[str, KeyTypes] = {}
     for path, type_ in types.items():
         nested.setdefault(path[0], {})[path[1:]] = type_
     return [
@@ -135,7 +135,7 @@ def _fields(types: Types) -> list[tuple[str, pa.DataType]]:
     ]
 
 
-def _all_at_once(lines: Lines, types: Types, only_these: bool) -> dict[str, pa.Array] | None:
+def _all_at_once(lines: Lines, types: KeyTypes, only_these: bool) -> dict[str, pa.Array] | None:
     if (lines.view[lines.starts] != ord("{")).any():
         return None
     try:
@@ -155,7 +155,7 @@ def _all_at_once(lines: Lines, types: Types, only_these: bool) -> dict[str, pa.A
     return columns if exact and table.num_rows == len(lines) else None
 
 
-def _one_by_one(lines: Lines, wanted: Types | None, log: RepairLog) -> Cells:
+def _one_by_one(lines: Lines, wanted: KeyTypes | None, log: RepairLog) -> Cells:
     records = [read_record(text) for text in lines.texts()]
     good = np.array([record is not None for record in records])
     log_unread(lines, ~good, log)

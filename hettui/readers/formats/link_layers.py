@@ -13,7 +13,7 @@ MOST_HEADERS = 32
 UNREADABLE = (ValueError, IndexError, struct.error, dpkt.UnpackError)
 """What decoding raises for a header that is malformed or cut."""
 
-Step = Callable[[bytes], tuple[int, bytes]]
+LayerDecoder = Callable[[bytes], tuple[int, bytes]]
 """Reads one header, and gives the EtherType and the bytes of what follows."""
 
 _IP = (ethernet.ETH_TYPE_IP, ethernet.ETH_TYPE_IP6)
@@ -27,7 +27,7 @@ _PPP_PROTOCOLS = {
 }
 
 
-class LeftOut(Exception):
+class SkippedPacket(Exception):
     """A packet that belongs to no flow. The message says what kind it is."""
 
 
@@ -45,7 +45,7 @@ def header(kind: Any, data: bytes) -> Any:
 def find_ip(link_type: int, data: bytes) -> bytes:
     """The frame's bytes from its IP header on."""
     if link_type not in _LINK_TYPES:
-        raise LeftOut(f"packet of the unknown link type {link_type}")
+        raise SkippedPacket(f"packet of the unknown link type {link_type}")
     step = _LINK_TYPES[link_type]
     for _ in range(MOST_HEADERS):
         ethertype, data = step(data)
@@ -56,11 +56,11 @@ def find_ip(link_type: int, data: bytes) -> bytes:
         elif 0 <= ethertype <= ethernet.ETH_MTU:  # IEEE 802.3 has a length here
             step = _llc
         else:
-            raise LeftOut("ARP packet" if ethertype == ethernet.ETH_TYPE_ARP else NOT_IP)
+            raise SkippedPacket("ARP packet" if ethertype == ethernet.ETH_TYPE_ARP else NOT_IP)
     raise ValueError("too many headers")
 
 
-def _typed(kind: Any, name: str) -> Step:
+def _typed(kind: Any, name: str) -> LayerDecoder:
     """The step for a header whose field `name` holds the next EtherType."""
     size = len(kind())
 
@@ -128,7 +128,7 @@ def _wireless(data: bytes) -> tuple[int, bytes]:
     if fields.type != ieee80211.DATA_TYPE:
         return _OTHER, data
     if fields.wep:
-        raise LeftOut("encrypted wireless packet")
+        raise SkippedPacket("encrypted wireless packet")
     body = ieee80211.IEEE80211(data).data
     if fields.order and fields.subtype == ieee80211.D_QOS_DATA:
         body = body[4:]  # the HT Control field
@@ -136,7 +136,7 @@ def _wireless(data: bytes) -> tuple[int, bytes]:
 
 
 # By the numbers in tcpdump's list of link-layer header types.
-_LINK_TYPES: dict[int, Step] = {
+_LINK_TYPES: dict[int, LayerDecoder] = {
     0: _loopback,
     1: _ethernet,
     9: _ppp,
@@ -150,7 +150,7 @@ _LINK_TYPES: dict[int, Step] = {
     276: _typed(sll2.SLL2, "ethtype"),
     **dict.fromkeys((12, 14, 101, 228, 229), _raw),
 }
-_ETHERTYPES: dict[int, Step] = {
+_ETHERTYPES: dict[int, LayerDecoder] = {
     ethernet.ETH_TYPE_8021Q: _vlan,
     ethernet.ETH_TYPE_8021AD: _vlan,
     ethernet.ETH_TYPE_QINQ1: _vlan,

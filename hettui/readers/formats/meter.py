@@ -76,7 +76,7 @@ class Packet:
     """The captured bytes after the last header that was read."""
 
 
-class Row(NamedTuple):
+class MeteredFlow(NamedTuple):
     """One flow, under the names of its columns."""
 
     start_time: float
@@ -184,7 +184,7 @@ class Flow:
         """When it ends if no packet comes."""
         return self.end + self._timeout()
 
-    def row(self) -> Row:
+    def row(self) -> MeteredFlow:
         """Its columns, with times to the microsecond."""
         source, destination = self.first, self.second
         if self._is_reversed():
@@ -194,7 +194,7 @@ class Flow:
         duration = round(end - start, 6)
         packets = source.packets + destination.packets
         family = AF_INET if len(source.address) == 4 else AF_INET6
-        return Row(
+        return MeteredFlow(
             start,
             end,
             duration,

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hettui.readers.formats.json_lines import JsonLines, Types, head_records, types_of
+from hettui.readers.formats.json_lines import JsonLines, KeyTypes, head_records, types_of
 from hettui.readers.formats.non_data_rows import log_unread
 from hettui.readers.formats.reader import Cells, FileStart, TextReader
 from hettui.readers.io.text import Lines
@@ -109,7 +109,7 @@ class NfdumpText(TextReader):
 class NfdumpJson(JsonLines):
     """`-o json` or `ndjson`. An address has one key for IPv4 and another for IPv6."""
 
-    def __init__(self, head: FileStart, types: Types) -> None:
+    def __init__(self, head: FileStart, types: KeyTypes) -> None:
         merged = {one: name for name, both in _ADDRESSES.items() for one in both}
         types = types | {(one,): pa.string() for one in merged}
         names = (".".join(path) for path in types)

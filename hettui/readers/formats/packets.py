@@ -8,7 +8,13 @@ from typing import NamedTuple
 
 from dpkt import ip, ip6, tcp, udp
 
-from hettui.readers.formats.link_layers import MOST_HEADERS, UNREADABLE, LeftOut, find_ip, header
+from hettui.readers.formats.link_layers import (
+    MOST_HEADERS,
+    UNREADABLE,
+    SkippedPacket,
+    find_ip,
+    header,
+)
 from hettui.readers.formats.meter import TCP, UDP, Packet
 from hettui.readers.formats.pcap import Frame
 
@@ -66,7 +72,7 @@ class Decoder:
         cut_bytes = length - len(data) if length > len(data) else 0
         try:
             fragment = _read_ip(packet, find_ip(link_type, data), cut_bytes)
-        except LeftOut as reason:
+        except SkippedPacket as reason:
             self._count(f"{reason}, left out", number)
             return []
         except UNREADABLE:

@@ -26,7 +26,7 @@ _REQUEST = re.compile(rb"\x16\x03...\x01|[A-Z]{3,10} [!-~]", re.DOTALL)
 _REQUEST_LINE = re.compile(rb"(?P<method>\S+) (?P<target>\S+) HTTP/1\.\d\r?\n")
 _NAME = re.compile(r"[!-~]{1,253}")
 _ADDRESS = re.compile(r"[\d.]+|.*:.*")
-Value = TypeVar("Value")
+V = TypeVar("V")
 
 
 class _Message(dns.DNS):  # type: ignore[misc]
@@ -92,7 +92,7 @@ class ServerNames:
                     _remember(self._answers, key, (packet.time, name), MOST_ANSWERS)
 
 
-def _remember(recent: OrderedDict[Hashable, Value], key: Hashable, value: Value, most: int) -> None:
+def _remember(recent: OrderedDict[Hashable, V], key: Hashable, value: V, most: int) -> None:
     recent[key] = value
     recent.move_to_end(key)
     if len(recent) > most:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from hettui.readers.formats.json_lines import (
     JsonLines,
     KeyPath,
-    Types,
+    KeyTypes,
     head_records,
     parse_records,
     read_record,
@@ -66,7 +66,7 @@ class Suricata(JsonLines):
 
     open_ended = False
 
-    def __init__(self, head: FileStart, envelope: KeyPath, labels: Types) -> None:
+    def __init__(self, head: FileStart, envelope: KeyPath, labels: KeyTypes) -> None:
         self.envelope = envelope
         self.labels = labels
         self.logs_flows = bool(matches(pa.array(head.lines), f'{_EVENT}flow"').any())
@@ -114,7 +114,7 @@ class Suricata(JsonLines):
         bare = {name.removeprefix(prefix): column for name, column in cells.columns.items()}
         return Cells(bare, cells.lines)
 
-    def _enveloped(self, fields: Mapping[str, pa.DataType]) -> Types:
+    def _enveloped(self, fields: Mapping[str, pa.DataType]) -> KeyTypes:
         return {(*self.envelope, *name.split(".")): type_ for name, type_ in fields.items()}
 
 
@@ -133,6 +133,6 @@ def recognise(head: FileStart) -> Suricata | None:
     return None
 
 
-def _labels(found: Types) -> Types:
+def _labels(found: KeyTypes) -> KeyTypes:
     labels = keys(common().label)
     return {path: type_ for path, type_ in found.items() if key(".".join(path)) in labels}

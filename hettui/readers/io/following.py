@@ -12,7 +12,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hettui.readers.io.files import STDIN
-from hettui.readers.io.rotation import FINGERPRINT_LINES, Listed, LogFile, earlier_files, inode_of
+from hettui.readers.io.rotation import (
+    FINGERPRINT_LINES,
+    ListedFile,
+    LogFile,
+    earlier_files,
+    inode_of,
+)
 
 CHUNK_BYTES = 8 << 20
 """The most that is read at once, and so the longest line."""
@@ -236,8 +242,8 @@ class FileFollower:
         return None
 
     def _opened(
-        self, listing: list[Listed], live: LogFile | None
-    ) -> Iterator[tuple[Listed, LogFile]]:
+        self, listing: list[ListedFile], live: LogFile | None
+    ) -> Iterator[tuple[ListedFile, LogFile]]:
         """Those that may have changed since they were last read."""
         for listed in listing:
             if listed.stamp in self._unchanged:
@@ -344,7 +350,7 @@ class FileFollower:
             if file is not live and (file.is_compressed or (is_spare and not is_newest)):
                 self._open.pop(file.inode).close()
 
-    def _report_damage(self, file: LogFile, listing: list[Listed]) -> None:
+    def _report_damage(self, file: LogFile, listing: list[ListedFile]) -> None:
         """A file that is being compressed looks cut short, but its original is still there."""
         if not file.damage:
             return
@@ -357,13 +363,13 @@ class FileFollower:
                     return
         self._say_unread(file.path, file.damage.cause)
 
-    def _pass_over(self, listing: list[Listed]) -> None:
+    def _pass_over(self, listing: list[ListedFile]) -> None:
         for listed in listing:
             with suppress(OSError), closing(LogFile(listed.path)) as file:
                 self._done[_digest(file.fingerprint())] = listed.modified
             self._unchanged[listed.stamp] = b""
 
-    def _forget_old(self, listing: list[Listed]) -> None:
+    def _forget_old(self, listing: list[ListedFile]) -> None:
         """Every listed file has been read, so the oldest need never be listed again."""
         if len(self._done) > _MOST_REMEMBERED:
             self._since = max(self._since, sorted(self._done.values())[-_MOST_REMEMBERED // 2])

@@ -21,7 +21,7 @@ _DATE = r"[._-]+(?:\d{4}|\d\d[:_-]\d\d)[\d._:T+-]*"
 _DAY_FOLDER = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-class Listed(NamedTuple):
+class ListedFile(NamedTuple):
     """A file as a listing of its folder found it."""
 
     path: Path
@@ -46,7 +46,7 @@ def is_rotation_of(log: Path, name: str) -> bool:
     return bool(re.fullmatch(f"(?:{after}|{within})(?:{_COMPRESSED})?|{packed}", name))
 
 
-def earlier_files(log: Path, since: int, inode: int | None = None) -> list[Listed]:
+def earlier_files(log: Path, since: int, inode: int | None = None) -> list[ListedFile]:
     """The log's rotated files that were modified at or after `since`, oldest first.
 
     Before them come the files beside it that start with its name or have its old `inode`.
@@ -61,7 +61,7 @@ def earlier_files(log: Path, since: int, inode: int | None = None) -> list[Liste
                     status = entry.stat()
                     if stat.S_ISREG(status.st_mode) and status.st_mtime_ns >= since:
                         facts = inode_of(status), status.st_size, status.st_mtime_ns
-                        found.append(Listed(Path(entry.path), *facts, is_rotated))
+                        found.append(ListedFile(Path(entry.path), *facts, is_rotated))
     return _oldest_first(log, found)
 
 
@@ -94,12 +94,12 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
         return []
 
 
-def _oldest_first(log: Path, files: list[Listed]) -> list[Listed]:
+def _oldest_first(log: Path, files: list[ListedFile]) -> list[ListedFile]:
     """By the dates in their names if all have one, since compressing may give a file a new time."""
     marks = {file: _digits_in_name(log, file.path) for file in files}
     all_dated = all(len(marks[file]) >= 6 for file in files if file.is_rotated)
 
-    def age(file: Listed) -> tuple[bool, str, int, int]:
+    def age(file: ListedFile) -> tuple[bool, str, int, int]:
         date = marks[file][:14] if all_dated else ""
         return file.is_rotated, date, file.modified, -int(marks[file] or 0)
 

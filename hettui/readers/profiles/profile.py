@@ -20,7 +20,7 @@ _CHOICES = {
     "dates": ("day-first", "month-first"),
     "decimal": ("point", "comma"),
 }
-Names = tuple[str, ...]
+Strings = tuple[str, ...]
 NO_ROLE = "none"
 """Among a profile's `roles`, the plain features: the columns for which none is to be inferred."""
 
@@ -31,29 +31,29 @@ class Profile:
 
     version: int = _VERSION
     name: str = ""
-    match: Names = ()
-    columns: Names = ()
-    text: Names = ()
-    categorical: Names = ()
-    named_ports: Names = ()
-    label: Names = ()
-    verdict: Names = ()
-    normal: Names = ()
-    normal_containing: Names = ()
+    match: Strings = ()
+    columns: Strings = ()
+    text: Strings = ()
+    categorical: Strings = ()
+    named_ports: Strings = ()
+    label: Strings = ()
+    verdict: Strings = ()
+    normal: Strings = ()
+    normal_containing: Strings = ()
     label_prefix: str = ""
-    classes: Names = ()
+    classes: Strings = ()
     order: str = "file"
     sparse: bool = False
     wrapped_durations: bool = False
     dates: str = ""
     decimal: str = ""
-    twelve_hour_days: Names = ()
+    twelve_hour_days: Strings = ()
     footer: str = ""
-    beside: Names = ()
-    roles: Mapping[str, Names] = field(default_factory=dict)
+    beside: Strings = ()
+    roles: Mapping[str, Strings] = field(default_factory=dict)
     seconds: Mapping[str, float] = field(default_factory=dict)
     spellings: Mapping[str, str] = field(default_factory=dict)
-    skip: Mapping[str, Names] = field(default_factory=dict)
+    skip: Mapping[str, Strings] = field(default_factory=dict)
 
     @property
     def is_built_in(self) -> bool:

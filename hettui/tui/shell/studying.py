@@ -22,7 +22,7 @@ from hettui.readers.io.files import list_files, naming_os_errors, stamps_of
 from hettui.tui.dialogs.questions import Ask, AskPath
 from hettui.tui.panels.base import WRITING, Host, Panel
 from hettui.tui.shell.tabs import TABS, Tab
-from hettui.tui.state.comparison import Comparison
+from hettui.tui.state.comparison import ModelComparison
 from hettui.tui.state.dataset import Dataset, DataSource
 
 _TAB_OF_COMMAND = {
@@ -115,7 +115,7 @@ def open_study(path: Path, progress: Progress) -> Dataset:
     dataset.inputs += [path, *place.opened.files]
     compare = place.settings.get(CompareSettings.SECTION)
     settings = compare.settings(CompareSettings) if compare else CompareSettings()
-    dataset.comparison = Comparison(place.file("test"), settings, place.models)
+    dataset.comparison = ModelComparison(place.file("test"), settings, place.models)
     if baseline := place.file("baseline"):
         known = open_baseline(baseline, source.options, progress, flows)
         dataset.active_baseline.use(known, baseline)

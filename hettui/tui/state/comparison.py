@@ -11,7 +11,7 @@ from hettui.engine.models.settings import CompareSettings
 
 
 @dataclass
-class Comparison:
+class ModelComparison:
     """The test file, and the models that `settings` gave with it."""
 
     test_path: Path | None = None

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hettui.api.study.place import Place
     from hettui.flows.table import Flows
     from hettui.tui.state.active_baseline import ActiveBaseline
-    from hettui.tui.state.comparison import Comparison
+    from hettui.tui.state.comparison import ModelComparison
 
 S = TypeVar("S", bound=Hashable)
 R = TypeVar("R")
@@ -81,11 +81,11 @@ class Dataset:
         return ActiveBaseline()
 
     @cached_property
-    def comparison(self) -> Comparison:
+    def comparison(self) -> ModelComparison:
         """The test file and the trained models."""
-        from hettui.tui.state.comparison import Comparison
+        from hettui.tui.state.comparison import ModelComparison
 
-        return Comparison()
+        return ModelComparison()
 
     def result(
         self, analysis: Callable[[Flows, S, Progress], R], settings: S, progress: Progress

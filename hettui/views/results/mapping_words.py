@@ -8,7 +8,7 @@ from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import SCORE_NAMES, type_name
 from hettui.views.text import counted, share_text
 
-Attack = Mapping[str, Any]
+MappedAttack = Mapping[str, Any]
 """A row of `MapResult.attacks`."""
 
 HYBRIDS = {
@@ -19,7 +19,7 @@ HYBRIDS = {
 """The paper's names for two traits or three, with the scores that each passes."""
 
 
-def attack_rows(result: MapResult) -> list[Attack]:
+def attack_rows(result: MapResult) -> list[MappedAttack]:
     """Each attack's row, with its `type` in words."""
     records = result.attacks.assign(type=result.type_names).to_dict("records")
     return [{str(key): value for key, value in row.items()} for row in records]
@@ -30,7 +30,7 @@ def with_meaning(name: str) -> str:
     return f"{name} ({HYBRIDS[name]})" if name in HYBRIDS else name
 
 
-def marked_type(attack: Attack) -> str:
+def marked_type(attack: MappedAttack) -> str:
     """The type, with the share of resamples that keep it and a word for each doubt."""
     marks = [f"kept {share_text(attack['kept']) or 'unknown'}"]
     marks += ["fragile"] * attack["fragile"]
@@ -38,7 +38,7 @@ def marked_type(attack: Attack) -> str:
     return f"{attack['type']} ({', '.join(marks)})"
 
 
-def reason_text(attack: Attack, result: MapResult) -> str:
+def reason_text(attack: MappedAttack, result: MapResult) -> str:
     """The type, what it means, and what the attack's flows do to earn it."""
     neighbours = 2 * result.settings.collective_window
     traits = {
@@ -51,7 +51,7 @@ def reason_text(attack: Attack, result: MapResult) -> str:
     return f"{with_meaning(attack['type'])}: {'; '.join(shown) or 'no score passes its threshold'}."
 
 
-def doubts(attack: Attack) -> list[str]:
+def doubts(attack: MappedAttack) -> list[str]:
     """What speaks against the type. Each phrase can follow the attack's name and "is"."""
     found = [f"fragile: {'; '.join(attack['fragile_causes'])}."] if attack["fragile"] else []
     return found + [
@@ -61,7 +61,7 @@ def doubts(attack: Attack) -> list[str]:
     ]
 
 
-def passes_text(attack: Attack) -> str:
+def passes_text(attack: MappedAttack) -> str:
     """The scores that pass, with a word on each that is no better than chance."""
     return ", ".join(
         f"{score} (no better than chance)" if score in attack["passes_by_chance"] else score

@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 from sklearn import metrics as oracle
 
 from hettui.engine.evaluation.bootstrap import Bootstrap, Estimate
-from hettui.engine.evaluation.classification import Scored, classification_report
+from hettui.engine.evaluation.classification import RocSample, classification_report
 from hettui.engine.evaluation.probabilities import roc_estimate
 from hettui.engine.models.targets import Targets
 
@@ -35,7 +35,7 @@ def test_with_one_label_a_row_every_figure_is_the_usual_one(seed):
     truth, given = case(seed, SINGLE)
     scores = (truth.matrix + np.random.default_rng(seed).normal(size=(300, 4))).round(1)
     bootstrap = Bootstrap.of(truth.main)
-    scored = Scored(truth.main, np.ones(300), bootstrap, scores)
+    scored = RocSample(truth.main, np.ones(300), bootstrap, scores)
     result = classification_report(truth, given, bootstrap, scored)
     pair = truth.main, given.main
     assert np.array_equal(result.confusion, oracle.confusion_matrix(*pair))

@@ -26,7 +26,7 @@ from hettui.flows.filters.hosts import is_name
 from hettui.flows.filters.syntax import FilterError, Logic, Node, Word
 from hettui.flows.table import ALL, Flows
 
-Bits = NDArray[np.uint16]
+BehaviourBits = NDArray[np.uint16]
 """A bit for each of `NAMES`."""
 
 _BURSTS = sum(1 << at for at, one in enumerate(BEHAVIOURS) if one.loudness is Loudness.BURST)
@@ -45,7 +45,7 @@ class Hidden:
 
     def cover(
         self, safelist: Safelist, flows: Flows, keys: Hashes, places: Ints, progress: Progress
-    ) -> Bits:
+    ) -> BehaviourBits:
         """What is hidden of each connection. `places` gives its conversation among `keys`."""
         bits = np.zeros(len(flows), np.uint16)
         for rule in safelist.rules:
@@ -56,7 +56,9 @@ class Hidden:
                 self.matched[rule.text] = np.union1d(before, keys[pd.unique(places[rows])])
         return bits
 
-    def add(self, keys: Hashes, places: Ints, bits: Bits, is_new: Any, is_outlier: Bools) -> None:
+    def add(
+        self, keys: Hashes, places: Ints, bits: BehaviourBits, is_new: Any, is_outlier: Bools
+    ) -> None:
         """Count these connections. For outliers, only those that raised an alert count."""
         rows = np.flatnonzero(bits)
         numbers, touched = pd.factorize(places[rows])
@@ -67,7 +69,7 @@ class Hidden:
         both = pd.concat([self.counts, pd.DataFrame(counts, keys[touched], NAMES)])
         self.counts = both.groupby(level=0).sum()
 
-    def among(self, keys: Hashes, needed: Bits) -> Ints:
+    def among(self, keys: Hashes, needed: BehaviourBits) -> Ints:
         """How many connections of each conversation are covered for all that it needs."""
         found = np.zeros(len(keys), int)
         lines = self.counts.index.get_indexer(pd.Index(keys)) if len(self.counts) else found - 1
@@ -101,7 +103,7 @@ def fitted_test(safelist: Safelist, rule: Rule, flows: Flows) -> Test | str:
         raise safelist.fault(rule.line, error) from None
 
 
-def needed_bits(explanation: Explanation, places: Rows = ALL) -> Bits:
+def needed_bits(explanation: Explanation, places: Rows = ALL) -> BehaviourBits:
     """For each of these conversations, what must be safelisted to hide it.
 
     That is its behaviour, and any guessing or flood that it also shows.

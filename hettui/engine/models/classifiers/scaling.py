@@ -15,7 +15,7 @@ _MOST_INDICATORS = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class QuantileScale:
     """A number's size on a log scale, and its rank, which tells crowded values apart."""
 
     column: int
@@ -24,7 +24,7 @@ class Scale:
     ranks: Floats
 
     @classmethod
-    def fit(cls, column: int, values: Floats) -> "Scale":
+    def fit(cls, column: int, values: Floats) -> "QuantileScale":
         """Learn a column's quantiles from its training values."""
         logs = np.sort(signed_log(values))
         knots = np.unique(logs[np.linspace(0, len(logs) - 1, _KNOTS).astype(int)])
@@ -54,7 +54,7 @@ class OneHot:
 class Scaler:
     """Every feature as inputs from 0 to 1: two for a number, and one-hot for text."""
 
-    numbers: tuple[Scale, ...]
+    numbers: tuple[QuantileScale, ...]
     texts: tuple[OneHot, ...]
 
     @classmethod
@@ -62,13 +62,13 @@ class Scaler:
         """Learn the scales from the training rows."""
         features = list(enumerate(examples.features))
         return cls(
-            tuple(Scale.fit(at, examples.x[:, at]) for at, f in features if not f.is_text),
+            tuple(QuantileScale.fit(at, examples.x[:, at]) for at, f in features if not f.is_text),
             tuple(OneHot(at, len(f.categories)) for at, f in features if f.is_text),
         )
 
     def apply(self, x: Floats) -> Singles:
         """Rows by inputs."""
-        parts: list[Scale | OneHot] = [*self.numbers, *self.texts]
+        parts: list[QuantileScale | OneHot] = [*self.numbers, *self.texts]
         lines = np.array([line for part in parts for line in part.apply(x)], np.float32)
         return np.ascontiguousarray(lines.T)
 

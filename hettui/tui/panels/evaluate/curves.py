@@ -14,7 +14,7 @@ from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.evaluate import words
 from hettui.tui.panels.evaluate.pages import Page
-from hettui.tui.panels.models.charts import Plot
+from hettui.tui.panels.models.charts import LineChart
 from hettui.tui.widgets.layout import titled
 from hettui.views.results.charts.evaluate import curve_points
 from hettui.views.results.evaluate import HEADINGS
@@ -35,15 +35,15 @@ class Curves(Page):
 
     def compose(self) -> ComposeResult:
         with Horizontal():
-            yield titled(Plot(), "ROC: recall by false alarms")
-            yield titled(Plot("beside"), "Precision by recall")
+            yield titled(LineChart(), "ROC: recall by false alarms")
+            yield titled(LineChart("beside"), "Precision by recall")
         yield Static()
 
     def draw(self) -> None:
         selection = self.selection
         result = selection.result
         dataset = selection.datasets[0]
-        plots = list(self.query(Plot))
+        plots = list(self.query(LineChart))
         for plot in plots:
             plot.clear()
             plot.margin_top = 0

@@ -46,7 +46,7 @@ _FIND_NOTE = (
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class ListedIncidents:
     """The incidents to list, and the table that they came from."""
 
     table: IncidentTable
@@ -90,7 +90,7 @@ class IncidentList(Panel):
     }
     IncidentList.-tall Drawing { height: 10; }
     """
-    findings: Findings | None = None
+    findings: ListedIncidents | None = None
 
     @property
     def active_baseline(self) -> ActiveBaseline:
@@ -106,7 +106,7 @@ class IncidentList(Panel):
             yield titled(FrameTable(empty="No incident."), "Incidents")
             yield titled(Drawing(), "Evidence")
 
-    def draw(self, findings: Findings) -> None:
+    def draw(self, findings: ListedIncidents) -> None:
         """Show them, with the cursor on the same incident."""
         kept = self.incident
         self.findings = findings

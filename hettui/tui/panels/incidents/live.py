@@ -23,7 +23,7 @@ from hettui.engine.detect.recent import RecentFlows
 from hettui.engine.detect.settings import DetectSettings, WatchSettings
 from hettui.engine.detect.triage.search import Search, chosen
 from hettui.engine.detect.triage.verdicts import in_force, judged, read_verdicts, verdict_file
-from hettui.tui.panels.incidents.listing import Findings, IncidentList
+from hettui.tui.panels.incidents.listing import IncidentList, ListedIncidents
 from hettui.tui.panels.incidents.tables import TablesPanel
 from hettui.tui.panels.pacing import Pacer
 from hettui.tui.state.dataset import DataSource
@@ -49,7 +49,7 @@ class LiveSession:
         self._listed: tuple[DetectSettings, Baseline] | None = None
         self._busy = threading.Lock()  # a cancelled look runs on to its end
 
-    def look(self, settings: DetectSettings, baseline: Baseline) -> Findings | None:
+    def look(self, settings: DetectSettings, baseline: Baseline) -> ListedIncidents | None:
         """Read for a moment. The findings, if they have changed."""
         with self._busy:
             watcher = self._tuned(WatchSettings.of(settings), baseline)
@@ -70,7 +70,7 @@ class LiveSession:
             shown = chosen(
                 table, settings, standing, lambda ids: judged(tell(table, ids), standing), _no_flows
             )
-            return Findings(table, shown, incident_table(shown), watcher.monitor.drift)
+            return ListedIncidents(table, shown, incident_table(shown), watcher.monitor.drift)
 
     def redraw(self) -> None:
         """Have the next look give findings even if nothing has changed."""
@@ -155,7 +155,7 @@ class LivePanel(IncidentList):
             self.looking = True
             self.run(lambda _: session.look(settings, baseline), self._arrived, slot="look")
 
-    def _arrived(self, findings: Findings | None) -> None:
+    def _arrived(self, findings: ListedIncidents | None) -> None:
         assert self.session
         self.looking = False
         if findings:

@@ -21,7 +21,7 @@ from hettui.flows.filters.syntax import parse
 from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.base import WRITING
 from hettui.tui.panels.host import HostPanel
-from hettui.tui.panels.incidents.listing import Findings, IncidentList
+from hettui.tui.panels.incidents.listing import IncidentList, ListedIncidents
 from hettui.tui.panels.incidents.live import LivePanel
 from hettui.tui.panels.incidents.tables import StretchPanel, TablesPanel
 from hettui.tui.panels.saving import ask_where_to_save
@@ -61,16 +61,18 @@ class IncidentsPanel(IncidentList):
         old = self.result
         flows = self.flows
 
-        def work(progress: Progress) -> tuple[DetectResult, Findings]:
+        def work(progress: Progress) -> tuple[DetectResult, ListedIncidents]:
             if old and old.is_scored_with(settings, baseline):
                 result = old.listed(settings)
             else:
                 result = detect(flows, settings, progress, baseline)
-            return result, Findings(result.table, result.shown, result.incidents, result.drift)
+            return result, ListedIncidents(
+                result.table, result.shown, result.incidents, result.drift
+            )
 
         self.run(work, self._arrived)
 
-    def _arrived(self, done: tuple[DetectResult, Findings]) -> None:
+    def _arrived(self, done: tuple[DetectResult, ListedIncidents]) -> None:
         self.result = done[0]
         self.draw(done[1])
 

@@ -11,7 +11,13 @@ from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col, Row
-from hettui.views.results.mapping_words import HYBRIDS, Attack, doubts, reason_text, with_meaning
+from hettui.views.results.mapping_words import (
+    HYBRIDS,
+    MappedAttack,
+    doubts,
+    reason_text,
+    with_meaning,
+)
 from hettui.views.text import literal, share_text, steady
 
 COLOURS = dict(zip(SCORE_NAMES, (look.POINT, look.COLLECTIVE, look.CONTEXTUAL), strict=True))
@@ -31,7 +37,7 @@ def rows_of(frame: pd.DataFrame) -> list[Row]:
     return cast(list[Row], frame.to_dict("records"))
 
 
-def pass_mark(attack: Attack, score: str) -> Text:
+def pass_mark(attack: MappedAttack, score: str) -> Text:
     """Whether a score passes its threshold, and whether chance would have done as well."""
     if score in attack["passes_by_chance"]:
         return Text.assemble((BY_CHANCE, f"bold {look.WARNING}"))
@@ -39,12 +45,12 @@ def pass_mark(attack: Attack, score: str) -> Text:
     return Text.assemble((look.TICK, COLOURS[score]) if passed else (look.CROSS, look.MUTED))
 
 
-def score_figures(attacks: pd.DataFrame, score: str) -> Callable[[Attack], Text]:
+def score_figures(attacks: pd.DataFrame, score: str) -> Callable[[MappedAttack], Text]:
     """Draws an attack's mark, score and chance level, at one width for all of `attacks`."""
     digits = len(f"{attacks[score].max():.1f}")
     room = max(len(_chance_text(level)) for level in attacks[f"{score}_chance"])
 
-    def figures(attack: Attack) -> Text:
+    def figures(attack: MappedAttack) -> Text:
         style = "bold" if attack[f"is_{score}"] else ""
         chance = f" {_chance_text(attack[f'{score}_chance']):{room}}"
         shown = (f"{attack[score]:{digits}.1f}", style)
@@ -69,13 +75,13 @@ def type_column(names: Iterable[str], *, optional: bool = False) -> Col:
     return Col("type", cell=cell, width=least, grow=most - least, optional=optional)
 
 
-def kept_cell(row: Attack, _: int = 0) -> Text:
+def kept_cell(row: MappedAttack, _: int = 0) -> Text:
     """The share of resamples that keep a type, with a mark if the type is fragile."""
     mark, style = (look.CAUTION, look.WARNING) if row["fragile"] else (" ", "")
     return Text.assemble((f"{share_text(row['kept']):>4}{mark}", style))
 
 
-def verdict(attack: Attack, result: MapResult) -> Text:
+def verdict(attack: MappedAttack, result: MapResult) -> Text:
     """Why an attack has its type, and then what speaks against it."""
     against = " ".join(doubt[0].upper() + doubt[1:] for doubt in doubts(attack))
     caution = literal(f" {look.CAUTION} {against}" if against else "", look.WARNING)

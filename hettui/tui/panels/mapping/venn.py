@@ -33,7 +33,7 @@ from hettui.views.text import printable
 
 Sets = tuple[bool, ...]
 """Whether a place is inside the point, the collective and the contextual set."""
-Regions = Mapping[Sets, "Region"]
+Regions = Mapping[Sets, "DrawnRegion"]
 
 REGIONS = tuple(product([True, False], repeat=3))
 POLYFORM, SERRIFORM, UNITEXTUAL, POINT, POLYTEXTUAL, COLLECTIVE, CONTEXTUAL, OUTSIDE = REGIONS
@@ -41,7 +41,7 @@ _COMMA = ", "
 
 
 @dataclass(frozen=True)
-class Region:
+class DrawnRegion:
     """One of the diagram's eight regions, and the attacks in it."""
 
     sets: Sets
@@ -80,7 +80,7 @@ class Region:
             names = (*(self.names[place] for place in shown), more)
             if len(lines := _packed(names, width, self.heading.cell_len)) <= height:
                 chosen = None if self.selected is None else shown.index(self.selected)
-                return Region(self.sets, names, chosen)._written(lines, width)
+                return DrawnRegion(self.sets, names, chosen)._written(lines, width)
         others = len(self.names) - len(shown)
         count = Text(f" +{others:,}" if others else "", look.MUTED)
         room = width - count.cell_len
@@ -154,7 +154,7 @@ def regions_of(result: MapResult, selected: int) -> Regions:
             chosen[tuple(passes)] = len(names[tuple(passes)])
         mark = f" {look.CAUTION}" if fragile else ""
         names[tuple(passes)].append(printable(attack) + mark)
-    return {sets: Region(sets, tuple(held), chosen.get(sets)) for sets, held in names.items()}
+    return {sets: DrawnRegion(sets, tuple(held), chosen.get(sets)) for sets, held in names.items()}
 
 
 def venn_diagram(regions: Regions, width: int, height: int, curves: bool) -> Text:
@@ -175,7 +175,7 @@ _DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 _OUTSIDE_LINES = 3
 
 
-class Span(NamedTuple):
+class FreeSpan(NamedTuple):
     """A region's widest stretch of free cells on one line."""
 
     y: int
@@ -213,7 +213,7 @@ def as_circles(regions: Regions, width: int, height: int) -> Canvas | None:
     return canvas
 
 
-def _place(widths: list[int], spans: list[Span]) -> tuple[int, int] | None:
+def _place(widths: list[int], spans: list[FreeSpan]) -> tuple[int, int] | None:
     """The centre column and first row for lines of these widths, as near the middle as fits."""
     middle = np.average([s.y for s in spans], weights=[(s.stop - s.start) ** 2 for s in spans])
     places = []
@@ -229,7 +229,7 @@ def _place(widths: list[int], spans: list[Span]) -> tuple[int, int] | None:
 @lru_cache(4)
 def _traced(
     width: int, height: int
-) -> tuple[dict[tuple[int, int], tuple[str, str]], dict[Sets, list[Span]]]:
+) -> tuple[dict[tuple[int, int], tuple[str, str]], dict[Sets, list[FreeSpan]]]:
     """The glyph and colour of each cell on an outline, and each region's free cells."""
     bits = np.zeros((height, width), int)
     colours = np.full((height, width), "", object)
@@ -242,12 +242,12 @@ def _traced(
     clear = ~(drawn[:, :-2] | drawn[:, 1:-1] | drawn[:, 2:])
     clear[[0, -1]] = False  # the sets' names go there
     inside = np.stack([_inside(component, width, height) for component in _CENTRES], axis=-1)
-    spans: dict[Sets, list[Span]] = {sets: [] for sets in REGIONS}
+    spans: dict[Sets, list[FreeSpan]] = {sets: [] for sets in REGIONS}
     for sets in REGIONS:
         for y, free in enumerate(clear & (inside == sets).all(axis=-1)):
             runs = np.flatnonzero(np.diff(free, prepend=False, append=False)).reshape(-1, 2)
             if len(runs):
-                spans[sets].append(Span(y, *runs[np.diff(runs).argmax()].tolist()))
+                spans[sets].append(FreeSpan(y, *runs[np.diff(runs).argmax()].tolist()))
     return outline, spans
 
 
@@ -279,7 +279,7 @@ _NARROWEST = 13
 _WIDEST = 120
 _SPLITS = 12
 
-Band = list[tuple[Region, int]]
+Stripe = list[tuple[DrawnRegion, int]]
 """Regions side by side, each with its width."""
 
 
@@ -316,7 +316,7 @@ def least_height(regions: Regions) -> int:
 
 
 @lru_cache(4)
-def _best_split(held: tuple[Region, ...], room: int, rows: int) -> tuple[int, int, int]:
+def _best_split(held: tuple[DrawnRegion, ...], room: int, rows: int) -> tuple[int, int, int]:
     regions = {region.sets: region for region in held}
     return min(_splits(room), key=lambda widths: _cost(_bands(regions, widths), rows))
 
@@ -330,7 +330,7 @@ def _splits(room: int) -> list[tuple[int, int, int]]:
     return sorted((s for s in splits if min(s) >= _NARROWEST), key=lambda s: max(s) - min(s))
 
 
-def _bands(regions: Regions, widths: tuple[int, int, int]) -> list[Band]:
+def _bands(regions: Regions, widths: tuple[int, int, int]) -> list[Stripe]:
     whole = sum(widths) + 6
     bands = _BANDS if regions[OUTSIDE].names else _BANDS[:-1]
     return [
@@ -339,11 +339,11 @@ def _bands(regions: Regions, widths: tuple[int, int, int]) -> list[Band]:
     ]
 
 
-def _least_heights(bands: list[Band]) -> list[int]:
+def _least_heights(bands: list[Stripe]) -> list[int]:
     return [max(region.least_height(width) for region, width in band) for band in bands]
 
 
-def _cost(bands: list[Band], rows: int) -> tuple[int, int]:
+def _cost(bands: list[Stripe], rows: int) -> tuple[int, int]:
     """The lines that do not fit, and then the cells cut from names."""
     cut = (
         cell_len(name) - width for band in bands for region, width in band for name in region.names
@@ -351,7 +351,7 @@ def _cost(bands: list[Band], rows: int) -> tuple[int, int]:
     return max(sum(_least_heights(bands)) - rows, 0), sum(max(cells, 0) for cells in cut)
 
 
-def _heights(bands: list[Band], rows: int) -> list[int]:
+def _heights(bands: list[Stripe], rows: int) -> list[int]:
     heights = [min(least, rows) for least in _least_heights(bands)]
     while sum(heights) > rows:
         heights[heights.index(max(heights))] -= 1

@@ -18,7 +18,7 @@ from hettui.tui.widgets.layout import titled
 from hettui.views.text import number_text
 
 
-class Plot(PlotWidget, can_focus=False):
+class LineChart(PlotWidget, can_focus=False):
     """A line chart that is only looked at."""
 
     def __init__(self, classes: str | None = None) -> None:
@@ -75,10 +75,10 @@ class Losses(Horizontal):
     """
 
     def compose(self) -> ComposeResult:
-        yield from (Plot() for _ in range(_MOST_PLOTS))
+        yield from (LineChart() for _ in range(_MOST_PLOTS))
 
     def on_mount(self) -> None:
-        for plot in self.query(Plot):
+        for plot in self.query(LineChart):
             plot.margin_top = 0
             plot.margin_bottom = 0
             plot.margin_left = 7
@@ -87,7 +87,7 @@ class Losses(Horizontal):
         """Draw the last few of these curves."""
         shown = list(curves.items())[-_MOST_PLOTS:]
         self.set_class(len(shown) == 1, "-single")
-        for place, plot in enumerate(self.query(Plot)):
+        for place, plot in enumerate(self.query(LineChart)):
             plot.clear()
             plot.display = place < len(shown)
             if plot.display:
@@ -97,7 +97,7 @@ class Losses(Horizontal):
                 _fit_axes(plot, losses)
 
 
-def _fit_axes(plot: Plot, losses: Sequence[float]) -> None:
+def _fit_axes(plot: LineChart, losses: Sequence[float]) -> None:
     settled = losses[int(len(losses) * _FALLS_OFF_SCALE) :]
     low = min(settled)
     high = max(settled)

@@ -28,7 +28,7 @@ from hettui.tui.panels.models.datasets import DATASET_NOTE, DatasetsPanel
 from hettui.tui.panels.models.details import ModelDetails
 from hettui.tui.panels.models.transfer import TransferPanel
 from hettui.tui.panels.saving import ask_where_to_save
-from hettui.tui.state.comparison import Comparison
+from hettui.tui.state.comparison import ModelComparison
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, facts, titled
@@ -200,7 +200,7 @@ class ModelsPanel(Panel):
 
     def action_test(self) -> None:
         def test_on(path: Path | None) -> None:
-            self.dataset.comparison = Comparison(path)
+            self.dataset.comparison = ModelComparison(path)
             self.test = None
             self.result = None
             self.show_empty("")

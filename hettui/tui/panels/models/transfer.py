@@ -29,7 +29,7 @@ from hettui.flows.filters import quoted
 from hettui.tui import look
 from hettui.tui.dialogs.questions import AskPath
 from hettui.tui.panels.base import Panel, Repeatable
-from hettui.tui.panels.models.charts import Plot
+from hettui.tui.panels.models.charts import LineChart
 from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.dataset import DataSource
@@ -273,7 +273,7 @@ class NetworkDetails(Vertical):
         yield FrameTable(opens=False, empty="None were tried.", id="remedies")
         with Horizontal():
             yield FrameTable(opens=False, id="drift")
-            yield titled(Plot("beside"), "MSE against local flows retrained with")
+            yield titled(LineChart("beside"), "MSE against local flows retrained with")
 
     def show(self, result: NetworkTransfer, network: str) -> None:
         """Show the remedies and the drift on one network."""
@@ -299,7 +299,7 @@ class NetworkDetails(Vertical):
 
     def _plot(self, curve: pd.DataFrame) -> None:
         """The amounts are evenly spaced, as on a log scale that has room for 0."""
-        plot = self.query_one(Plot)
+        plot = self.query_one(LineChart)
         plot.clear()
         if len(curve) > 1 and not math.isnan(most := curve["mse"].max()):
             steps = list(range(len(curve)))
