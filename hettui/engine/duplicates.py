@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Floats, Ints, Rows, position_type
+from hettui.core.arrays import Floats, Ints, Rows, position_type, slices
 from hettui.core.progress import Progress, silent
-from hettui.core.runners import Runner
 from hettui.flows.table import Flows
 
 RowHashes = NDArray[np.uint64]
@@ -43,8 +42,8 @@ class Groups:
         numbers = np.cumsum(leads, dtype=leaders.dtype)
         numbers -= 1
         first_rows = leaders[leads]
-        for start in range(0, len(leaders), _CHUNK):
-            leaders[start : start + _CHUNK] = numbers.take(leaders[start : start + _CHUNK])
+        for chunk in slices(len(leaders), _CHUNK):
+            leaders[chunk] = numbers.take(leaders[chunk])
         return cls(leaders, first_rows)
 
     def __len__(self) -> int:
@@ -120,10 +119,11 @@ def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Roundi
         picked: RowHashes = _hashes(cells, whole, weights).take(some - some[0])
         return picked
 
-    jobs = [(rows[start : start + _CHUNK],) for start in range(0, len(rows), _CHUNK)]
+    chunks = slices(len(rows), _CHUNK)
     hashes = np.empty(len(rows), np.uint64)
-    for place, some in enumerate(flows.runner.here.stream(hashed, jobs)):
-        hashes[place * _CHUNK : (place + 1) * _CHUNK] = some
+    each = flows.runner.here.stream(hashed, [(rows[chunk],) for chunk in chunks])
+    for chunk, some in zip(chunks, each, strict=True):
+        hashes[chunk] = some
     return hashes
 
 
@@ -196,7 +196,7 @@ def _unlike_their_leaders(cells: _Cells, rows: Rows, leaders: Ints) -> Ints:
 
 
 def _blocks(flows: Flows, size: int) -> list[Rows]:
-    return list(Runner(block_rows=flows.runner.block_rows or size).blocks(len(flows), 1))
+    return [*slices(len(flows), flows.runner.block_rows or size)]
 
 
 def _count(rows: Rows) -> int:

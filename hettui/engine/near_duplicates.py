@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from hettui.core.arrays import Bools, Floats, Ints, Rows
+from hettui.core.arrays import Bools, Floats, Ints, Rows, opens_run, slices
 from hettui.core.progress import Progress, silent
 from hettui.engine.duplicates import Groups, hashes_of
 from hettui.flows.columns import Kind
@@ -80,7 +80,7 @@ def _by_discrete_cells(
     hashes = hashes_of(flows, rows, texts + integers, clip)
     ranks = hashes.argsort()
     hashes.sort()
-    opens = np.append(True, hashes[1:] != hashes[:-1])
+    opens = opens_run(hashes)
     del hashes
     return _Runs(rows[ranks], opens), [name for name in columns if name in unsettled]
 
@@ -128,9 +128,9 @@ def _levels(records: int, tolerance: float) -> list[_Level]:
 def _covering(flows: Flows, rows: Ints) -> list[Rows]:
     """Blocks that hold these rows. Scattered rows are slow to read, so many are read with all."""
     if len(rows) > len(flows) // _SCATTERED_COST:
-        return [slice(start, start + _CHUNK) for start in range(0, len(flows), _CHUNK)]
+        return [*slices(len(flows), _CHUNK)]
     rows = np.sort(rows)
-    return [rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK)]
+    return [rows[chunk] for chunk in slices(len(rows), _CHUNK)]
 
 
 def _scaled(values: Floats, unit: float) -> Floats:

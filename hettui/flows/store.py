@@ -22,7 +22,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hettui.core.arrays import EXACT_FLOATS, Floats, Ints, Rows
+from hettui.core.arrays import EXACT_FLOATS, Floats, Ints, Rows, run_bounds
 
 LINE = "\0line"
 """The hidden column of each row's line in its file."""
@@ -332,7 +332,7 @@ class Store:
             parts = parts[by_part]
             regrouping = np.empty_like(by_part)
             regrouping[by_part] = np.arange(len(rows))
-        cuts = [0, *(np.flatnonzero(parts[1:] != parts[:-1]) + 1).tolist(), len(rows)]
+        cuts = run_bounds(parts).tolist()
         segments = []
         for places in map(slice, cuts, cuts[1:]):
             part = int(parts[places.start])

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Floats, Ints, Rows
+from hettui.core.arrays import Floats, Ints, Rows, positions_of
 from hettui.core.errors import InputError, SettingError
 from hettui.core.runners import LOCAL, Broadcast, Runner
 from hettui.flows.arrow import TIMESTAMP, as_column, blanks_as_nulls, timestamps
@@ -132,7 +132,7 @@ class Flows(Broadcast):
 
     def codes(self, rows: Rows, column: str) -> Ints:
         """A text column as places in `values(column)`."""
-        return self._integers(rows, column, np.int32)
+        return self._integers(self.locate(rows), column, np.int32)
 
     def values(self, column: str) -> pa.Array:
         """A text column's distinct values, in order of first appearance. Missing text is ""."""
@@ -146,10 +146,7 @@ class Flows(Broadcast):
 
     def input_rows(self, rows: Rows = ALL) -> Ints:
         """Each row's place in the input, from 1, whatever sorting and filtering came after."""
-        places = self.store.input_rows(self._stored(rows))
-        if isinstance(places, slice):
-            places = np.arange(*places.indices(len(self.store)))
-        return places + 1
+        return positions_of(self.store.input_rows(self._stored(rows)), len(self.store)) + 1
 
     def places(self, rows: Rows) -> pd.DataFrame:
         """Each row's `file` and `line`."""
@@ -163,7 +160,7 @@ class Flows(Broadcast):
         location = self.locate(rows)
         numbers = location.gather(np.empty(location.count, np.intp), files_of)
         files = np.array(self.origin.files, object)[numbers]
-        return pd.DataFrame({"file": files, "line": self._integers(rows, LINE, np.int64)})
+        return pd.DataFrame({"file": files, "line": self._integers(location, LINE, np.int64)})
 
     def frame(self, rows: Rows = ALL, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """Rows as they were written, indexed by input row. Missing cells stay missing.
@@ -266,8 +263,7 @@ class Flows(Broadcast):
     def _count(self, rows: Rows) -> int:
         return len(range(*rows.indices(len(self))) if isinstance(rows, slice) else rows)
 
-    def _integers(self, rows: Rows, column: str, dtype: type[np.integer[Any]]) -> Ints:
-        location = self.locate(rows)
+    def _integers(self, location: Location, column: str, dtype: type[np.integer[Any]]) -> Ints:
         out = np.empty(location.count, dtype)
         self.store.fill(out, location, column)
         return out
@@ -289,8 +285,7 @@ class Flows(Broadcast):
     def _array(self, location: Location, field: pa.Field) -> pa.Array:
         column = self._by_name[field.name]
         if column.is_coded:
-            codes = np.empty(location.count, np.int32)
-            self.store.fill(codes, location, column.name)
+            codes = self._integers(location, column.name, np.int32)
             return blanks_as_nulls(self.values(column.name).take(codes))
         if column.kind is Kind.TEXT:
             return blanks_as_nulls(self.store.texts(location, column.name, pa.string()))

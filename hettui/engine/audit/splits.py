@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools, Floats, Ints, position_type
+from hettui.core.arrays import Bools, Floats, Ints, position_type, run_bounds
 from hettui.engine.evaluation.confusion import mcc_of
 from hettui.flows.columns import Kind
 from hettui.flows.table import ALL, Flows
@@ -73,7 +73,7 @@ def _best_threshold(cells: NDArray[Any], minority: Minority) -> tuple[str, float
     own = cells.take(minority.rows)
     own.sort()
     cells.sort()
-    edges = np.flatnonzero(np.concatenate([[True], own[1:] != own[:-1], [True]]))
+    edges = run_bounds(own)
     best = 0.0
     value = own.item(0)
     for start in range(0, len(edges) - 1, _CUTS_AT_ONCE):

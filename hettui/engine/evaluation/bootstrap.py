@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints, run_bounds
 
 K = TypeVar("K")
 
@@ -83,7 +83,7 @@ class Bootstrap:
         for label, members in _rows_by_class(labels):
             rows = members if groups is None else members[groups[members].argsort(kind="stable")]
             keys = rows if groups is None else groups[rows]
-            runs = None if groups is None else _run_bounds(keys)
+            runs = None if groups is None else run_bounds(keys)
             cases = len(rows) if runs is None else len(runs) - 1
             bounds = keys.searchsorted(cuts.astype(keys.dtype))
             sizes = np.diff(bounds)
@@ -284,11 +284,6 @@ def _wilson(share: float, squared_margin: float) -> Floats:
     centre = share * spread + squared_margin / 2
     reach = math.sqrt(squared_margin * spread**2 + squared_margin**2 / 4)
     return np.array([(centre + side) / (spread + squared_margin) for side in (-reach, reach)])
-
-
-def _run_bounds(ordered: Ints) -> Ints:
-    """Where each run of equal values starts, and then their count."""
-    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
 
 
 def _draws(blocks: int, resamples: int, random: np.random.Generator) -> Ints:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints, slices
 from hettui.engine.evaluation.bootstrap import (
     UNKNOWN,
     Bootstrap,
@@ -142,8 +142,7 @@ def classification_report(
     given = np.zeros((len(predicted.sets), len(names)), bool)
     given[:, places] = predicted.sets
     counted = np.empty(len(truth.main), np.min_scalar_type(len(names)))
-    for start in range(0, len(counted), _CHUNK):
-        rows = slice(start, start + _CHUNK)
+    for rows in slices(len(counted), _CHUNK):
         own = truth.main[rows]
         likeliest = places[predicted.main[rows]]
         # A model that gives a row's own label is not wrong to prefer that of an identical row.

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.core.arrays import EXACT_FLOATS, Floats, Ints, Rows, position_type
+from hettui.core.arrays import EXACT_FLOATS, Floats, Ints, Rows, opens_run, position_type
 from hettui.core.progress import Progress, silent
 from hettui.flows.addresses import has_address
 from hettui.flows.filters.fields import Coded, Field, Numbers
@@ -107,7 +107,7 @@ class Grouping:
         keys.sort()
         leaders = keys[[rows.start for rows in self._blocks]] // codes.size * codes.size
         for piece in np.split(keys, np.unique(keys.searchsorted(leaders))[1:]):
-            starts = np.flatnonzero(np.r_[True, piece[1:] != piece[:-1]])
+            starts = np.flatnonzero(opens_run(piece))
             yield *np.divmod(piece[starts], codes.size), np.diff(starts, append=len(piece))
 
     def of_first_rows(self, read: Callable[[Rows], Any]) -> list[Any]:

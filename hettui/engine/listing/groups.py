@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Floats, Ints, Rows, position_type
+from hettui.core.arrays import Floats, Ints, Rows, position_type, positions_of
 from hettui.core.errors import SettingError
 from hettui.core.progress import Progress, silent
 from hettui.engine.listing.analysis import (
@@ -249,7 +249,7 @@ def _shares(grouping: Grouping) -> dict[str, Derived]:
 
     def share(number: int, location: Location) -> Floats:
         rows = location.positions
-        groups = np.arange(*rows.indices(len(grouping))) if isinstance(rows, slice) else rows
+        groups = positions_of(rows, len(grouping))
         wanted = groups.astype(kind) * len(names) + number
         places = known.searchsorted(wanted)
         return np.asarray(tallies[places] * (known[places] == wanted) / grouping.sizes[groups])

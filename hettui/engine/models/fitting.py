@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from hettui.core.arrays import Bools, Floats, Ints, Rows
+from hettui.core.arrays import Bools, Floats, Ints, Rows, slices
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
 from hettui.engine.features.encoder import FeatureEncoder
@@ -57,8 +57,7 @@ class Trained:
         """Each block of `rows`, or of all rows, with its prediction."""
         read = self.encoder.reader(flows)
         runner = flows.runner.here
-        runner = replace(runner, block_rows=runner.block_rows or BLOCK_ROWS)
-        blocks = runner.blocks(len(flows if rows is None else rows), 1)
+        blocks = slices(len(flows if rows is None else rows), runner.block_rows or BLOCK_ROWS)
 
         def predict(block: slice) -> tuple[slice, Prediction]:
             return block, self.model.predict(read(block if rows is None else rows[block]))

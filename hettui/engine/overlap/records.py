@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hettui.core.arrays import Bools, Ints, Rows
+from hettui.core.arrays import Bools, Ints, Rows, opens_run, run_bounds
 from hettui.engine.duplicates import Groups
 from hettui.flows.table import ALL, Flows
 
@@ -27,13 +27,13 @@ class LabelCounts:
     @property
     def starts(self) -> Ints:
         """Each record's first entry."""
-        return np.flatnonzero(_opens_run(self.records))
+        return np.flatnonzero(opens_run(self.records))
 
     @property
     def commonest(self) -> Ints:
         """Each record's commonest label. A tie goes to the first class."""
         leads: Bools = self.rows == np.maximum.reduceat(self.rows, self.starts)[self.records]
-        return self.labels[leads][_opens_run(self.records[leads])]
+        return self.labels[leads][opens_run(self.records[leads])]
 
     def only(self, entries: slice | Bools) -> "LabelCounts":
         """Some of the entries."""
@@ -41,9 +41,8 @@ class LabelCounts:
 
     def of(self, record: int) -> dict[int, int]:
         """A record's rows by label, commonest first."""
-        ends = np.array(
-            [record, record + 1], self.records.dtype
-        )  # another type would copy them all
+        # Any other type would have every record converted.
+        ends = np.array([record, record + 1], self.records.dtype)
         entries = slice(*self.records.searchsorted(ends))
         pairs = zip(self.labels[entries].tolist(), self.rows[entries].tolist(), strict=True)
         return dict(sorted(pairs, key=lambda pair: -pair[1]))
@@ -71,7 +70,7 @@ def _count_labels(groups: Groups, labels: Ints) -> LabelCounts:
     keys |= labels
     keys.sort()
     kind = groups.of_row.dtype
-    opens = np.append(_opens_run(keys), True)
+    opens = np.append(opens_run(keys), True)
     rows = np.diff(np.arange(len(opens), dtype=kind)[opens])
     keys = keys[opens[:-1]]
     records = (keys >> shift).astype(kind, copy=False)
@@ -80,18 +79,12 @@ def _count_labels(groups: Groups, labels: Ints) -> LabelCounts:
 
 def _label_sets(tally: LabelCounts) -> LabelSets:
     # Seen as bytes, each record's run of labels is a string that Arrow can look up.
-    offsets = np.flatnonzero(np.append(_opens_run(tally.records), True))
+    offsets = run_bounds(tally.records)
     offsets *= tally.labels.itemsize
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(tally.labels)]
     coded = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers).dictionary_encode()
     runs = (np.frombuffer(run, tally.labels.dtype) for run in coded.dictionary.to_pylist())
     return LabelSets(tuple(tuple(run.tolist()) for run in runs), coded.indices.to_numpy())
-
-
-def _opens_run(ordered: Ints) -> Bools:
-    opens = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=opens[1:])
-    return opens
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hettui.core.arrays import Bools, Floats
+from hettui.core.arrays import Bools, Floats, slices
 from hettui.core.progress import Progress
 from hettui.core.runners import LOCAL, side_by_side
 from hettui.engine.evaluation.roc import Negatives
@@ -76,6 +76,6 @@ class Trainer:
         return partial(self._probabilities, model), log.notes
 
     def _probabilities(self, model: Model, x: Floats) -> Floats:
-        jobs = [(x[start : start + BLOCK_ROWS],) for start in range(0, len(x), BLOCK_ROWS)]
+        jobs = [(x[block],) for block in slices(len(x), BLOCK_ROWS)]
         predictions = LOCAL.run(model.predict, jobs, "Testing", self.progress)
         return np.concatenate([[], *(one.probabilities[:, 1] for one in predictions)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hettui.core.arrays import Floats
+from hettui.core.arrays import Floats, slices
 
 _DAMPING_AT_FIRST = 1e-3
 _DAMPING_STEP = 10.0
@@ -108,8 +108,7 @@ def normal_equations(weights: Floats, rows: WeightedRows) -> tuple[Floats, Float
     # A saturated unit's slope is so small that its products would be slow, subnormal numbers.
     singles = np.where(np.abs(slopes) < _FLAT, 0, slopes.astype(np.float32))
     hessian = np.zeros((len(weights), len(weights)))
-    for start in range(0, len(roots), _TILE):
-        tile = slice(start, start + _TILE)
+    for tile in slices(len(roots), _TILE):
         lines = np.empty((len(weights), len(roots[tile])), np.float32)
         layer = lines[: -units - 1].reshape(units, len(x), -1)
         np.multiply(singles[:, None, tile], x[None, :, tile], out=layer)
