@@ -17,9 +17,10 @@ from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.names import Names
 from hettui.engine.features.connections import outcomes
 from hettui.engine.features.connections.records import ICMP, TCP, UDP, RecordReader
-from hettui.engine.features.connections.table import outcomes_of
+from hettui.engine.features.connections.table import outcome_reader
+from hettui.engine.features.fields import Fields, Roles
 from hettui.flows.addresses import has_address, is_inside, within
-from hettui.flows.columns import Column, Role
+from hettui.flows.columns import Role
 from hettui.flows.inside import flagged_local
 from hettui.flows.table import Flows
 
@@ -74,6 +75,7 @@ FACT = np.dtype(
 )
 """One connection. Its texts are hashes, which `Names` turns back."""
 
+_LARGEST = 1e18
 _EMPTY_PACKETS = 3
 _WHOLE_PACKETS = 4
 _WHOLE_STATES = "S|FIN|CLO|RE[JQ]|closed"  # S is the SYN flag, and is in Zeek's states but OTH
@@ -84,10 +86,9 @@ _OPENING = outcomes.SYN_ERROR | outcomes.REJECTED
 _MAYBE_OPENING = _OPENING | outcomes.RESET | outcomes.FLAGS_UNKNOWN | outcomes.ENDING_UNKNOWN
 
 
-def roles_of(flows: Flows) -> dict[Role, Column]:
+def roles_of(flows: Flows) -> Roles:
     """The first column of each role, leaving out those that the user excluded."""
-    kept = [column for column in reversed(flows.columns) if column.name not in flows.excluded]
-    return {column.role: column for column in kept if column.role}
+    return Roles.of(flows.columns, flows.excluded)
 
 
 def has_hosts(roles: Container[Role]) -> bool:
@@ -110,7 +111,7 @@ class FactReader:
         self.first = first
         self.has_states = Role.STATE in self.roles
         self.records = RecordReader(flows)
-        self._outcomes = outcomes_of(flows)
+        self.outcomes = outcome_reader(self.records)
         self.hashes: dict[Role, Hashes] = {}
         """For each role that holds text, by code."""
         self.marks: dict[Role, NDArray[np.uint32]] = {}
@@ -125,7 +126,7 @@ class FactReader:
 
     def sent(self, rows: Rows) -> Floats:
         """Only what these connections sent."""
-        return _Block(self, rows).sizes()[0]
+        return _Block(self, rows).amount(Role.SOURCE_BYTES)
 
     def times(self, rows: Rows) -> Floats:
         """Only when they began."""
@@ -147,11 +148,12 @@ class FactReader:
         block = _Block(self, rows)
         facts = np.zeros(block.count, FACT)
         facts["time"] = block.times()
-        facts["seconds"] = block.seconds()
-        facts["sent"], facts["received"] = block.sizes()
+        facts["seconds"] = block.duration().clip(0, _LARGEST)
+        facts["sent"] = block.amount(Role.SOURCE_BYTES)
+        facts["received"] = block.received()
         port = block.port(Role.DESTINATION_PORT)
         source_port = block.port(Role.SOURCE_PORT)
-        marks = block.marks(port, source_port, self._outcomes(rows))
+        marks = block.marks(port, source_port)
         protocol = block.hashes(Role.PROTOCOL)
         name = block.hashes(Role.SERVICE)
         has_port = Role.DESTINATION_PORT in self.roles
@@ -171,33 +173,16 @@ class FactReader:
         return facts
 
 
-class _Block:
-    """Some connections' columns, each read once. A role that the format lacks is all 0."""
+class _Block(Fields):
+    """Some connections, without the columns that the user excluded."""
 
     def __init__(self, reader: FactReader, rows: Rows) -> None:
+        super().__init__(reader.flows.store, reader.roles, reader.flows.locate(rows))
         self.reader = reader
-        self.roles = reader.roles
         self.rows = rows
-        self._location = reader.flows.locate(rows)
-        self.count = self._location.count
-        self._read: dict[Role, NDArray[Any]] = {}
 
-    def cells(self, role: Role) -> NDArray[Any]:
-        column = self.roles.get(role)
-        store = self.reader.flows.store
-        if role not in self._read:
-            if not column:
-                self._read[role] = np.zeros(self.count)
-            elif column.is_coded:
-                self._read[role] = np.empty(self.count, np.intp)
-                store.fill(self._read[role], self._location, column.name)
-            else:
-                self._read[role] = store.read(self._location, [column.name], finite=True)[0]
-        return self._read[role]
-
-    def numbers(self, role: Role) -> Floats:
-        is_text = role in self.roles and self.roles[role].is_coded
-        return np.zeros(self.count) if is_text else self.cells(role).clip(0, 1e18)
+    def amount(self, role: Role) -> Floats:
+        return self.number(role).clip(0, _LARGEST)
 
     def hashes(self, role: Role) -> Hashes:
         if role in self.reader.hashes:
@@ -205,7 +190,7 @@ class _Block:
         return hashing.of_numbers(self.cells(role))
 
     def port(self, role: Role) -> NDArray[np.uint16]:
-        numbers = self.numbers(role)
+        numbers = self.amount(role)
         return np.where(numbers < 65_536, numbers, 0).astype(np.uint16)
 
     def times(self) -> Floats:
@@ -214,30 +199,24 @@ class _Block:
             count = len(self.reader.flows)
             positions = np.arange(*rows.indices(count)) if isinstance(rows, slice) else rows
             return np.asarray((positions.astype(float) + self.reader.first) * SECONDS_A_FLOW)
-        store = self.reader.flows.store
-        times: Floats = store.read(self._location, [self.roles[Role.TIME].name], finite=False)[0]
+        times = self.raw(Role.TIME)
         return np.where(np.abs(times) < 1e15, times, np.nan)
 
-    def seconds(self) -> Floats:
-        if duration := self.roles.get(Role.DURATION):
-            return self.numbers(Role.DURATION) * duration.seconds
-        start = self.numbers(Role.TIME)
-        return np.where(start > 0, self.numbers(Role.END_TIME) - start, 0.0).clip(0)
-
-    def sizes(self) -> tuple[Floats, Floats]:
-        """What was sent and received. A total with no share of either counts as received."""
-        sent = self.numbers(Role.SOURCE_BYTES)
+    def received(self) -> Floats:
+        """A total with no share of either end counts as received."""
         if Role.DESTINATION_BYTES in self.roles:
-            return sent, self.numbers(Role.DESTINATION_BYTES)
-        return sent, (self.numbers(Role.BYTES) - sent).clip(0)
+            return self.amount(Role.DESTINATION_BYTES)
+        return (self.amount(Role.BYTES) - self.amount(Role.SOURCE_BYTES)).clip(0)
 
-    def marks(self, port: Any, source_port: Any, outcome: Any) -> NDArray[np.uint32]:
+    def marks(self, port: Any, source_port: Any) -> NDArray[np.uint32]:
         marks = np.zeros(self.count, np.uint32)
         for role, table in self.reader.marks.items():
             marks |= table.take(self.cells(role))
         for end, mark in (Role.SOURCE, Mark.FROM_INSIDE), (Role.DESTINATION, Mark.TO_INSIDE):
             marks |= flagged_local(self.reader.flows, end, self.rows) * np.uint32(mark)
-        protocol = self.reader.records.protocol(self._location)
+        unexcluded = self.by(self.reader.records.roles)
+        outcome = self.reader.outcomes(unexcluded)
+        protocol = self.reader.records.protocol(unexcluded)
         is_tcp = protocol == TCP
         is_udp = protocol == UDP
         is_icmp = np.isin(protocol, ICMP)
@@ -267,7 +246,7 @@ class _Block:
 
     def _packets(self) -> Floats:
         """The source's, or else all."""
-        return self.numbers(
+        return self.amount(
             Role.SOURCE_PACKETS if Role.SOURCE_PACKETS in self.roles else Role.PACKETS
         )
 

@@ -79,13 +79,13 @@ def first_rows(
     firsts = np.empty(count, position_type(count))
 
     def assign(rows: slice) -> None:
-        key = reader.keys(reader.store.locate(rows))[0]
+        key = reader.keys(reader.fields(reader.store.locate(rows)))[0]
         anywhere = np.arange(rows.start, rows.stop, dtype=np.uint64)
         partition_of[rows] = np.where(key, key >> np.uint64(1), anywhere) % np.uint64(partitions)
 
     def join(partition: int) -> Coverage:
         rows = np.flatnonzero(partition_of == partition)
-        records = reader.records(reader.store.locate(rows), kind)
+        records = reader.records(reader.fields(reader.store.locate(rows)), kind)
         first = first_records(records)
         firsts[rows] = rows[first]
         return coverage_of(records, first)

@@ -21,14 +21,9 @@ from hettui.engine.features.connections.grouping import (
     coverage_of,
     first_records,
 )
-from hettui.engine.features.connections.records import (
-    BYTES,
-    PACKETS,
-    LogRecords,
-    RecordReader,
-    RowKind,
-)
+from hettui.engine.features.connections.records import LogRecords, RecordReader, RowKind
 from hettui.engine.features.connections.table import Joined
+from hettui.engine.features.fields import BYTES, PACKETS
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.labels import Classes
 from hettui.flows.origin import Origin
@@ -92,7 +87,7 @@ class Joiner:
         if not self._kind:
             each = np.arange(len(flows))
             return [*released, Released(flows, np.ones(len(flows), bool), numbers, each)]
-        records = reader.records(flows.locate(ALL), self._kind)
+        records = reader.records(reader.fields(flows.locate(ALL)), self._kind)
         since = np.maximum.accumulate(records.end)
         hidden = {_NUMBER: numbers, _KEY: records.key, _END: records.end, _SINCE: since}
         rows = pa.table({**_cells(flows, columns), **hidden, _MEMORY: np.zeros(len(flows))})
@@ -143,7 +138,7 @@ class Joiner:
         touched = touched[np.argsort(self._hidden(_NUMBER)[touched], kind="stable")]
         rows = self._held.take(touched)
         reader = RecordReader(replace(_as_flows(rows, self._columns), excluded=self._excluded))
-        records = reader.records(reader.store.locate(ALL), self._kind)
+        records = reader.records(reader.fields(reader.store.locate(ALL)), self._kind)
         records = records._replace(end=rows[_END].to_numpy())
         firsts = first_records(records)
         is_chosen = np.isin(firsts, firsts[is_due[touched]])

@@ -13,9 +13,9 @@ from hettui.engine.features.connections.flags import (
     Signs,
     letters_of,
 )
-from hettui.engine.features.connections.records import BYTES, PACKETS, TCP, RecordReader
+from hettui.engine.features.connections.records import TCP, RecordReader
+from hettui.engine.features.fields import BYTES, PACKETS, Fields
 from hettui.flows.columns import Role
-from hettui.flows.store import Location
 
 Bits = NDArray[np.uint16]
 
@@ -135,23 +135,23 @@ class RowOutcomes:
             self.tables[history.name] = np.array(meanings, np.uint16)
             self.tells_flags = True
 
-    def __call__(self, location: Location) -> Bits:
+    def __call__(self, fields: Fields) -> Bits:
         reader = self.reader
-        stated = np.zeros(location.count, np.uint16)
+        stated = np.zeros(fields.count, np.uint16)
         for name, table in self.tables.items():
-            stated |= reader.looked_up(location, name, table)
+            stated |= fields.looked_up(reader.flows.column(name), table)
         # Zeek and Argus give TCP's state names to other protocols too.
-        is_tcp = reader.protocol(location) == TCP
+        is_tcp = reader.protocol(fields) == TCP
         bits = (stated & ~np.uint16(_REPLIED)) * is_tcp
-        counts_packets = reader.counts_replies(PACKETS)
-        replies = reader.replies(location, PACKETS if counts_packets else BYTES)
-        if reader.has(Role.SOURCE_PACKETS) and (is_reset := bits & RESET > 0).any():
-            is_brief = reader.number(location, Role.SOURCE_PACKETS) <= _PACKETS_OF_A_REFUSED_SOURCE
+        counts_packets = reader.roles.counts_replies(PACKETS)
+        replies = fields.replies(PACKETS if counts_packets else BYTES)
+        if reader.roles.has(Role.SOURCE_PACKETS) and (is_reset := bits & RESET > 0).any():
+            is_brief = fields.number(Role.SOURCE_PACKETS) <= _PACKETS_OF_A_REFUSED_SOURCE
             bits[is_brief & is_reset] |= REJECTED
         is_blank = np.isnan(replies)
         # Bytes may be payload, of which a TCP reply needs none.
         by_state = is_blank | (is_tcp & (not counts_packets))
         spoke = (replies > 0) | (bits & ACKNOWLEDGED > 0) | (by_state & (stated & _REPLIED > 0))
-        is_silent = ~is_blank | (stated & SYN_ERROR > 0) | reader.is_blocked(location)
+        is_silent = ~is_blank | (stated & SYN_ERROR > 0) | reader.is_blocked(fields)
         bits |= ~spoke * np.where(is_silent, np.uint16(UNANSWERED), np.uint16(REPLY_UNKNOWN))
         return concluded(bits, is_tcp & (replies == 1) & counts_packets)

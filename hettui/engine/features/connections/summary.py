@@ -22,17 +22,16 @@ from hettui.engine.features.connections.flags import (
 )
 from hettui.engine.features.connections.outcomes import Bits
 from hettui.engine.features.connections.records import (
-    BYTES,
     ECHO_REQUESTS,
     ICMP,
     LARGEST_SYN,
-    PACKETS,
-    PORTS,
     TCP,
     Hashes,
     RecordReader,
     RowKind,
 )
+from hettui.engine.features.fields import BYTES, PACKETS, PORTS
+from hettui.flows.columns import Role
 
 _FIRST_USER_PORT = 1024
 _FTP_DATA = 20  # the one well-known port that servers call from
@@ -92,20 +91,21 @@ def summarise(
     reader: RecordReader, kind: RowKind, sees_replies: bool, rows: Ints, starts: Ints
 ) -> Summary:
     """The connections whose records are `rows`, each from one of `starts` to the next."""
-    location = reader.store.locate(rows)
-    start, seconds = reader.times(location)
-    protocol = reader.protocol(location)[starts]
+    fields = reader.fields(reader.store.locate(rows))
+    start = fields.raw(Role.TIME)
+    seconds = fields.duration().clip(0)
+    protocol = reader.protocol(fields)[starts]
     is_tcp = protocol == TCP
-    signs = reader.signs(location)
-    is_guess = reader.arrow_has(location, "?")
+    signs = reader.signs(fields)
+    is_guess = reader.arrow_has(fields, "?")
     signs[is_guess & (signs & SUMMARY > 0)] &= ~np.uint16(SYN | SYN << BACK)  # it saw no handshake
-    packets = reader.sizes(location, PACKETS)
-    sizes = reader.sizes(location, BYTES)
+    packets = fields.sizes(PACKETS)
+    sizes = fields.sizes(BYTES)
     is_two_way = (packets[1] > 0) | (sizes[1] > 0) | (kind is RowKind.STATUS)
-    source = reader.ends(location, 1)[0]
+    source = reader.ends(fields, 1)[0]
     records = _Rows(rows.astype(np.int64), source, start, seconds, signs, is_two_way)
     sides, whole = _totals(records, packets, sizes, starts)
-    ports = [reader.port(location, role)[starts] for role in PORTS]
+    ports = [reader.port(fields, role)[starts] for role in PORTS]
     one, other = (
         Side._make(field[end] for field in sides)._replace(port=ports[end]) for end in range(2)
     )
@@ -122,7 +122,7 @@ def summarise(
         is_answered = ((responder.packets > 0) | (responder.bytes > 0)).astype(float)
         is_answered[swapped] = 1.0
     elif kind is RowKind.STATUS:
-        spoke = (signs >> BACK & FLAGS > 0) | reader.arrow_has(location, "<")
+        spoke = (signs >> BACK & FLAGS > 0) | reader.arrow_has(fields, "<")
         is_silent = (marks & KNOWN > 0) & (initiator.flags & ~np.uint16(SYN) == 0)
         is_silent |= ~is_tcp & (reader.direction is not None)
         is_answered = np.select([np.logical_or.reduceat(spoke, starts), is_silent], [1, 0], np.nan)
@@ -135,7 +135,7 @@ def summarise(
     is_answered[bits & outcomes.REJECTED > 0] = 1.0
     is_stray_reset = (initiator.flags & (SYN | PSH | RST) == RST) & ~responder.is_seen
     is_answered[is_stray_reset] = np.nan
-    if (is_blocked := reader.is_blocked(location)).any():
+    if (is_blocked := reader.is_blocked(fields)).any():
         is_answered[np.logical_and.reduceat(is_blocked, starts)] = 0.0
     bits[is_answered == 0] |= outcomes.UNANSWERED
     bits[np.isnan(is_answered)] |= outcomes.REPLY_UNKNOWN

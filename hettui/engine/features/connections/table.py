@@ -13,15 +13,9 @@ from hettui.core.arrays import Ints, Rows
 from hettui.core.progress import Progress, silent
 from hettui.engine.features.connections.grouping import Coverage, first_rows
 from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
-from hettui.engine.features.connections.records import (
-    ADDRESSES,
-    BYTES,
-    PACKETS,
-    PORTS,
-    RecordReader,
-    RowKind,
-)
+from hettui.engine.features.connections.records import RecordReader, RowKind
 from hettui.engine.features.connections.summary import Summary, summarise
+from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, PORTS, Fields, Roles
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
@@ -135,10 +129,16 @@ def connections_of(flows: Flows, progress: Progress = silent) -> Connections:
 
 def outcomes_of(connections: Flows) -> Callable[[Rows], Bits]:
     """A function that gives the bits of `outcomes` for any block of `Connections.flows`."""
-    if is_joined(connections):
-        return lambda rows: connections.read(rows, [OUTCOMES])[0].astype(np.uint16)
-    read = RowOutcomes(RecordReader(connections))
-    return lambda rows: read(connections.locate(rows))
+    reader = RecordReader(connections)
+    read = outcome_reader(reader)
+    return lambda rows: read(reader.fields(connections.locate(rows)))
+
+
+def outcome_reader(reader: RecordReader) -> Callable[[Fields], Bits]:
+    """The same, from fields that are read for other uses too."""
+    if is_joined(reader.flows):
+        return lambda fields: fields.column(OUTCOMES).astype(np.uint16)
+    return RowOutcomes(reader)
 
 
 def joined_rows(flows: Flows, progress: Progress = silent) -> Joined | None:
@@ -202,8 +202,8 @@ class _ConnectionParts:
         self.joined = joined
         self.rows = flows.store
         self.columns = {column.name: column for column in columns}
-        own = {c.role: c.name for c in reversed(columns) if c.name not in self.rows.derived}
-        self.roles = {name: role for role, name in own.items() if role}
+        own = Roles.of(columns, self.rows.derived)
+        self.roles = {column.name: role for role, column in own.items()}
         self.added = {column.name for column in columns[len(flows.columns) :]}
         self._shared: dict[Role, tuple[pa.Array, Ints, Ints]] = {}
         self._located: tuple[Summary, Location] | None = None

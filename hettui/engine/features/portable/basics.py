@@ -2,16 +2,19 @@
 
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from hettui.core.arrays import Bools, Floats
 from hettui.core.progress import Progress
 from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
-from hettui.engine.features.connections.records import ADDRESSES, BYTES, PACKETS, TCP, RecordReader
+from hettui.engine.features.connections.records import TCP, RecordReader
 from hettui.engine.features.connections.table import Joined
-from hettui.flows.columns import Column, Role
+from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, Fields, Roles
+from hettui.flows.columns import Role
 from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
 
@@ -27,14 +30,6 @@ _ETHERNET = 14
 _IP_AND_TCP = 40
 _IP_AND_UDP = 28
 _RESENT = (("sloss", "dloss"), ("RETRANSMITTED_IN_PKTS", "RETRANSMITTED_OUT_PKTS"))
-_TOTALS = {
-    Role.DESTINATION_BYTES: (Role.BYTES, Role.SOURCE_BYTES),
-    Role.DESTINATION_PACKETS: (Role.PACKETS, Role.SOURCE_PACKETS),
-}
-_PACKETS_OF = {
-    Role.SOURCE_BYTES: Role.SOURCE_PACKETS,
-    Role.DESTINATION_BYTES: Role.DESTINATION_PACKETS,
-}
 _READ = {
     *(Role.TIME, Role.DURATION, Role.END_TIME, Role.DESTINATION_PORT, Role.PROTOCOL),
     *ADDRESSES,
@@ -54,7 +49,7 @@ class InputColumns:
         self.joined = joined
         self.reader = RecordReader(flows)
         named = {column.name: column for column in flows.columns}
-        self.roles: dict[Role, Column] = {c.role: c for c in reversed(flows.columns) if c.role}
+        self.roles = Roles.of(flows.columns)
         self.roles |= {role: named[name] for role, name in _WITH_HEADERS.items() if name in named}
         self.resent = next((pair for pair in _RESENT if set(pair) <= set(named)), ())
         counter = self.roles.get(Role.SOURCE_BYTES) or self.roles.get(Role.BYTES)
@@ -75,33 +70,24 @@ class InputColumns:
         batches = {f"part-{number}": batch for number, batch in enumerate(parts)}
         self.store = Store(batches, self.store.sizes, ())
 
-    def has(self, *roles: Role) -> bool:
-        """Whether there is a column for each of these roles."""
-        return all(role in self.roles for role in roles)
-
-    def gives(self, role: Role) -> bool:
-        """Whether a size is there, or can be had from the total."""
-        return self.has(role) or (role in _TOTALS and self.has(*_TOTALS[role]))
-
     @cached_property
     def facts(self) -> frozenset[str]:
         """The names, as the catalogue uses them, of what this format can tell."""
-        sizes = [Role.SOURCE_BYTES, Role.DESTINATION_BYTES]
-        packets = [Role.SOURCE_PACKETS, Role.DESTINATION_PACKETS]
+        has = self.roles.has
+        counts_replies = self.roles.counts_replies
         known = {
-            **{role.value: self.gives(role) for role in sizes + packets},
-            "duration": self.has(Role.DURATION) or self.has(Role.TIME, Role.END_TIME),
-            "sizes": (self.has(Role.BYTES) or self.has(*sizes))
-            and (self.has(Role.PACKETS) or self.has(*packets)),
+            **{sizes[1].value: has(sizes[1]) for sizes in (BYTES, PACKETS)},
+            **{sizes[2].value: counts_replies(sizes) for sizes in (BYTES, PACKETS)},
+            "duration": has(Role.DURATION) or has(Role.TIME, Role.END_TIME),
+            "sizes": all(has(total) or has(*ends) for total, *ends in (BYTES, PACKETS)),
             "resent": bool(self.resent),
             "flags": self.outcomes.tells_flags,
             "endings": self.outcomes.tells_endings,
             # Without packet counts, as in KDD, bytes are payload and a reply may have none.
-            "replies": self.gives(Role.DESTINATION_PACKETS)
-            or (self.gives(Role.DESTINATION_BYTES) and self.has(Role.PACKETS)),
-            "protocols": self.has(Role.PROTOCOL),
-            "endpoints": self.has(Role.TIME, Role.SOURCE, Role.DESTINATION),
-            "services": self.has(Role.DESTINATION_PORT) or self.has(Role.SERVICE),
+            "replies": counts_replies(PACKETS) or (counts_replies(BYTES) and has(Role.PACKETS)),
+            "protocols": has(Role.PROTOCOL),
+            "endpoints": has(Role.TIME, Role.SOURCE, Role.DESTINATION),
+            "services": has(Role.DESTINATION_PORT) or has(Role.SERVICE),
         }
         known["closings"] = known["endings"]
         if self.joined:
@@ -130,44 +116,26 @@ def _narrowed(numbers: Floats) -> pa.Array:
     return pa.array(numbers.copy())  # a view would keep its whole block
 
 
-class Basics:
-    """The basic features of some rows. Each column is read once, with missing numbers as 0."""
+class Basics(Fields):
+    """The basic features of some rows."""
 
     def __init__(self, inputs: InputColumns, location: Location) -> None:
+        super().__init__(inputs.store, inputs.roles, location)
         self.inputs = inputs
-        self.location = location
-        self.count = location.count
-        self._read: dict[str, Floats] = {}
-
-    def column(self, name: str) -> Floats:
-        """One of the input's own columns."""
-        if name not in self._read:
-            self._read[name] = self.inputs.store.read(self.location, [name], finite=True)[0]
-        return self._read[name]
-
-    def role(self, role: Role) -> Floats:
-        """The column with this role, or else the total less the source's share."""
-        if self.inputs.has(role):
-            return self.column(self.inputs.roles[role].name)
-        total, source = _TOTALS[role]
-        return self.role(total) - self.role(source)
 
     def size(self, role: Role) -> Floats:
         """One end's packets or bytes. Bytes are IP's, where a sensor counts Ethernet's too."""
-        packets = _PACKETS_OF.get(role)
-        if packets and self.inputs.gives(packets) and self.inputs.byte_counter in _WHOLE_FRAMES:
-            return np.maximum(self.role(role) - _ETHERNET * self.role(packets), 0.0)
-        return self.role(role)
-
-    def duration(self) -> Floats:
-        """In seconds."""
-        if self.inputs.has(Role.DURATION):
-            return self.role(Role.DURATION) * self.inputs.roles[Role.DURATION].seconds
-        return self.role(Role.END_TIME) - self.role(Role.TIME)
+        sizes = BYTES if role in BYTES else PACKETS
+        end = sizes.index(role) - 1
+        size = self.sizes(sizes)[end]
+        has_packets = self.roles.counts_replies(PACKETS) if end else self.roles.has(PACKETS[1])
+        if sizes is BYTES and has_packets and self.inputs.byte_counter in _WHOLE_FRAMES:
+            return np.maximum(size - _ETHERNET * self.sizes(PACKETS)[end], 0.0)
+        return size
 
     def mean_payload(self) -> Floats:
         """Bytes a packet, less the shortest headers that the format's byte count includes."""
-        size = ratio(self._total(Role.DESTINATION_BYTES), self._total(Role.DESTINATION_PACKETS))
+        size = ratio(self.total(BYTES), self.total(PACKETS))
         name = self.inputs.byte_counter
         if name.startswith(_PAYLOAD_ONLY):
             return size
@@ -184,36 +152,21 @@ class Basics:
         bits = self.outcomes()
         return np.where(bits & outcome, 1.0, np.where(bits & unknown, np.nan, 0.0))
 
-    def is_named(self, role: Role) -> Bools:
-        """Which connections have an address at this end."""
-        return self.inputs.reader.is_named(role, self._raw(role))
-
     def outcomes(self) -> Bits:
         """Each connection's outcomes, from its state or flags and its packet counts."""
         inputs = self.inputs
         if inputs.joined:
             return self.column(OUTCOMES).astype(np.uint16)
-        return inputs.outcomes(self.location)
+        return inputs.outcomes(self.by(inputs.reader.roles))
 
-    def service(self) -> list[Floats]:
+    def service(self) -> list[NDArray[Any]]:
         """The columns that together name a service: protocol and port, or else its name."""
-        port = Role.DESTINATION_PORT if self.inputs.has(Role.DESTINATION_PORT) else Role.SERVICE
-        return [self.role(role) for role in (port, Role.PROTOCOL) if self.inputs.has(role)]
-
-    def _raw(self, role: Role) -> Floats:
-        names = [self.inputs.roles[role].name]
-        line: Floats = self.inputs.store.read(self.location, names, finite=False)[0]
-        return line
+        port = Role.DESTINATION_PORT if self.roles.has(Role.DESTINATION_PORT) else Role.SERVICE
+        return [self.cells(role) for role in (port, Role.PROTOCOL) if self.roles.has(role)]
 
     def is_tcp(self) -> Bools:
         """Which flows are TCP. All are, in a format that does not say."""
-        if not self.inputs.has(Role.PROTOCOL):
-            return np.ones(self.count, bool)
-        return np.equal(self.inputs.reader.protocol_numbers(self.role(Role.PROTOCOL)), TCP)
-
-    def _total(self, back: Role) -> Floats:
-        total, forward = _TOTALS[back]
-        return self.role(total) if self.inputs.has(total) else self.role(forward) + self.role(back)
+        return np.equal(self.inputs.reader.protocol(self), TCP)
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:

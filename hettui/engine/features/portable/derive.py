@@ -71,7 +71,7 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
         inputs.hold(connections, progress)
     counts: WindowCounts = {}
     if "endpoints" in inputs.facts:
-        times = Basics(inputs, inputs.store.locate(ALL)).role(Role.TIME)
+        times = Basics(inputs, inputs.store.locate(ALL)).column(inputs.roles[Role.TIME].name)
         counts = count_windows(inputs, times, windows, progress, flows.runner.here)
         notes += _coarse(times, windows)
     derived: dict[str, Derived] = {n: _PortableColumn(n, inputs, windows, counts) for n in entries}

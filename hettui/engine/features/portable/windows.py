@@ -126,8 +126,8 @@ def _keys(block: Basics) -> dict[str, Ints]:
 
 def _hosts(block: Basics, role: Role) -> Ints:
     """A missing address is no host, so each one gets a number of its own."""
-    hosts = _numbered(block.role(role))
-    is_named = block.is_named(role)
+    hosts = _numbered(block.cells(role))
+    is_named = block.inputs.reader.is_named(block, role)
     if is_named.all():
         return hosts
     return np.where(is_named, hosts, hosts.max() + np.cumsum(~is_named))
