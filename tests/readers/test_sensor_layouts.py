@@ -95,6 +95,28 @@ def test_keys_come_and_go(load, monkeypatch):
     assert repairs(flows)["last line cut short, left out", ""] == (1, 10)
 
 
+def test_a_repeated_key_loses_no_value(load):
+    flows = load("src=192.0.2.1 dst=192.0.2.2 rule=1\nsrc=192.0.2.1 rule=2 RULE=3 n=9 rule=4\n")
+    found = [cells(flows, name) for name in ("rule", "rule.1", "rule.2")]
+    assert found == [[1, 2], [None, 3], [None, 4]]
+
+
+def test_conntrack_gives_both_directions(load):
+    flows = load(
+        "[1715000000.5 ]\t [DESTROY] udp      17 src=192.0.2.1 dst=192.0.2.2 sport=40000 dport=53"
+        " packets=1 bytes=60 [UNREPLIED] src=192.0.2.2 dst=192.0.2.1 sport=53 dport=40000 packets=2"
+        " bytes=300 [ASSURED]\n"
+    )
+    wanted = {
+        Role.SOURCE: "192.0.2.1",
+        Role.PROTOCOL: "udp",
+        Role.SOURCE_BYTES: 60,
+        Role.DESTINATION_BYTES: 300,
+    }
+    assert {role: cells(flows, flows.with_role(role).name)[0] for role in wanted} == wanted
+    assert flows.read(slice(None), ["timestamp"], raw=True)[0][0] == 1_715_000_000.5
+
+
 def test_netfilter_among_other_messages_and_over_new_year(write):
     text = "Dec 31 23:59:50 gate sshd[1]: Connection closed\n" * 5
     text += UFW.format("Dec 31 23:59:59", "PROTO=TCP SPT=1 DPT=22 RES=0x00 ACK SYN URGP=0")

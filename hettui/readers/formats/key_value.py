@@ -22,7 +22,9 @@ from hettui.readers.values.numbers import matches
 
 _KEY = r"[A-Za-z_][\w.-]{0,99}="
 # A delimiter before the first key would make the pairs a cell of a table.
-_FIRST_KEY = re.compile(rf'(?:[^=]*(?:CEF|LEEF):[^=]*?|[^,;|\t"={{]*?)(?<![\w.-]){_KEY}')
+_FIRST_KEY = re.compile(
+    rf'(?:[^=]*(?:CEF|LEEF):[^=]*?|(?:\[[\d. ]+\]\t)?[^,;|\t"={{]*?)(?<![\w.-]){_KEY}'
+)
 _LATER_KEY = re.compile(rf"([,;|]?)[ \t]*(?<=[ \t,;|]){_KEY}")
 _ADDRESS = r"^(\d+\.){3}\d+(:|$)|(?i)^[\da-f:]*::[\da-f:.]*$|^([\da-f]{1,4}:){7}[\da-f]{3,4}$"
 _WITH_PORT = r"^(?P<address>(?:\d+\.){3}\d+)(?::(?P<port>\d*)(?::.*)?)?$"
@@ -30,6 +32,9 @@ _OWN_TIME = re.compile(
     r"(ftntfgt)?(event|start|log|dev)?(date|time|datetime|timestamp)|ts|rt|start"
 )
 _NETFILTER = re.compile(r"IN=\S* OUT=")
+_CONNTRACK = re.compile(r"\bsrc=\S+ dst=.* src=\S+ dst=")
+_CONNTRACK_TIME = r"^\[(?P<time>\d{10}\.\d+) *\]"
+_CONNTRACK_PROTOCOL = r"(?P<name>\b[a-z]+\d?) +\d+ [^=]*src="
 _TCP_FLAGS = r" RES=\w+ (?P<flags>[A-Z ]*) URGP="
 _ACTION = (
     r"(?i)(?:kernel:|^\s*\[[\d. ]+\])[^=]*?"
@@ -43,7 +48,7 @@ _TRIAL_CHARACTERS = 2_000
 
 
 class KeyValue(TextReader):
-    """Each key is a column, wherever it first appears. Of a key given twice, the first counts."""
+    """Each key is a column, wherever it first appears. A repeat in a line is one more, `key.1`."""
 
     open_ended = True
 
@@ -53,6 +58,7 @@ class KeyValue(TextReader):
         marks = Counter(mark for line in records for mark in _LATER_KEY.findall(line))
         self.separator = marks.most_common(1)[0][0]
         self.is_netfilter = any(map(_NETFILTER.search, records))
+        self.is_conntrack = any(_CONNTRACK.search(line[:_TRIAL_CHARACTERS]) for line in records)
         self.endpoints: list[str] = []
         """The keys of the addresses. A line with none is some other message."""
         self.with_port: list[str] = []
@@ -85,7 +91,7 @@ class KeyValue(TextReader):
         if self.own_delimiter:
             lines = lines.rewritten(lines.data.replace(self.own_delimiter, b"\t"))
         places, keys, values = find_pairs(lines, self.separator)
-        if self.is_netfilter:  # flags stand alone between its pairs
+        if self.is_netfilter or self.is_conntrack:  # flags stand alone between their pairs
             values = pc.list_element(pc.split_pattern(values, " ", max_splits=1), 0)
         counts = np.bincount(places, minlength=len(lines))
         is_flow = counts >= _LEAST_PAIRS
@@ -98,7 +104,8 @@ class KeyValue(TextReader):
             is_flow[-1] = False
         kept = np.flatnonzero(is_flow[places])
         rows = (np.cumsum(is_flow) - 1)[places[kept]]
-        columns = _spread(rows, keys.take(kept), values.take(kept), log.file)
+        repeat = "reply_{0}" if self.is_conntrack else "{0}.{1}"
+        columns = _spread(rows, keys.take(kept), values.take(kept), log.file, repeat)
         numbers = lines.numbers[is_flow]
         if not columns:
             return NO_CELLS
@@ -108,9 +115,12 @@ class KeyValue(TextReader):
             columns.setdefault(f"{name}_port", port)
         texts = lines.strings().filter(is_flow)
         if self.is_netfilter:
-            columns["FLAGS"] = pc.extract_regex(texts, _TCP_FLAGS).flatten()[0].cast(pa.string())
-            action = pc.extract_regex(texts, _ACTION).flatten()[0].cast(pa.string())
-            columns.setdefault("ACTION", action)
+            columns["FLAGS"] = _extract(texts, _TCP_FLAGS)
+            columns.setdefault("ACTION", _extract(texts, _ACTION))
+        if self.is_conntrack:
+            columns.setdefault("proto", _extract(texts, _CONNTRACK_PROTOCOL))
+            if (stamps := _extract(texts, _CONNTRACK_TIME)).null_count < len(stamps):
+                columns.setdefault("timestamp", stamps)
         if self.first_day:
             times, yearless = syslog.times(texts, self.first_day)
             log.add("time with no year, dated by its file", numbers[yearless], "timestamp")
@@ -148,20 +158,37 @@ def _is_cut(lines: Lines, counts: np.ndarray) -> bool:
     return bool(is_short or (re.search(rb'="[^"]*$', lines[-1]) and lines[-1].count(b'"') % 2))
 
 
-def _spread(rows: np.ndarray, keys: pa.Array, values: pa.Array, file: str) -> dict[str, pa.Array]:
-    """A column for each key. Keys that differ only in case are one."""
+def _extract(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.extract_regex(texts, pattern).flatten()[0].cast(pa.string())
+
+
+def _spread(
+    rows: np.ndarray, keys: pa.Array, values: pa.Array, file: str, repeat: str
+) -> dict[str, pa.Array]:
+    """A column for each key. Keys that differ only in case are one.
+
+    `repeat` names the column of a key that a line gives again, from the key and the turn.
+    """
     spelled = keys.dictionary_encode()
     folded = pc.ascii_lower(spelled.dictionary).dictionary_encode()
     codes = folded.indices.to_numpy()
     names = spelled.dictionary.take(np.unique(codes, return_index=True)[1]).to_pylist()
+    codes = codes[spelled.indices.to_numpy()]
     count = int(rows.max(initial=-1)) + 1
-    limits.check_columns(len(names), file)
-    limits.check_cells(count, len(names), file)
-    cells = np.full((len(names), count), len(rows), np.int32)
-    np.minimum.at(
-        cells, (codes[spelled.indices.to_numpy()], rows), np.arange(len(rows), dtype="i4")
-    )
-    return {
-        name: values.take(pa.array(line, mask=line == len(rows)))
-        for name, line in zip(names, cells, strict=True)
-    }
+    columns: dict[str, pa.Array] = {}
+    left = np.arange(len(rows), dtype=np.int32)
+    turn = 0
+    while len(left):
+        is_present = np.bincount(codes[left], minlength=len(names)) > 0
+        present = np.flatnonzero(is_present)
+        limits.check_columns(len(columns) + len(present), file)
+        limits.check_cells(count, len(columns) + len(present), file)
+        places = (np.cumsum(is_present) - 1)[codes[left]], rows[left]
+        cells = np.full((len(present), count), len(rows), np.int32)
+        np.minimum.at(cells, places, left)
+        for code, line in zip(present, cells, strict=True):
+            name = repeat.format(names[code], turn) if turn else names[code]
+            columns.setdefault(name, values.take(pa.array(line, mask=line == len(rows))))
+        left = left[cells[places] != left]
+        turn += 1
+    return columns
