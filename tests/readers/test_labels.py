@@ -174,6 +174,8 @@ def test_a_placeholder_among_labels_is_never_normal(load):
         rows("outcome", "success", "failure"),
         rows("target", "10.0.0.1", "10.0.0.2", times=1_100),
         rows("traffic_class,flow_label", "0,0", "32,1"),
+        rows("class_name", "Network Activity", "DNS Activity"),
+        rows("rule_label", "guests", "office"),
     ],
 )
 def test_a_name_alone_makes_no_label(load, text):
@@ -220,3 +222,8 @@ def test_a_class_of_applications_is_no_label_unless_attacks_are_among_them(load)
     assert not load(rows("CLASS", *applications)).labelled
     assert load(rows("CLASS", *applications, "BENIGN")).labelled
     assert load(rows("CLASS", "HTTP_Flood", "DNS")).labelled
+
+
+@pytest.mark.parametrize("name", ["string LABEL", "expert_label"])
+def test_a_column_called_some_label_is_one_if_it_names_any_attack(load, name):
+    assert load(rows(name, "clear", "scan", "other")).labelled

@@ -117,6 +117,46 @@ LAYOUTS = {
     "a unit that only the end time shows": "first=time:iso,last=end_time:iso,dur=duration:ms",
     "a name that states the wrong unit": "start=time:us,end=end_time:us,duration_ms=duration:us",
     "a duration as on a clock": "No.=identifier,time=time:iso,Duration=duration:span,flags=state",
+    "times named for packets": (
+        "First Packet=time:iso,Last Packet=end_time:iso,Initiator IP=source,"
+        "Responder IP=destination,first_packet_size=-,Initiator Packets=source_packets"
+    ),
+    "Tstat": (
+        "#15#c_ip:1=source,c_port:2=source_port,c_bytes_uniq:7=-,c_bytes_all:9=source_bytes,"
+        "s_ip:15=destination,s_port:16=destination_port,s_bytes_all:23=destination_bytes,"
+        "first:29=time:ms,last:30=end_time:ms,durat:31=duration:ms"
+    ),
+    "Wireshark's conversations": (
+        "Address A=source,Port A=source_port,Address B=destination,Port B=destination_port,"
+        "Bytes=bytes,Bytes B → A=destination_bytes,Bytes A → B=source_bytes,Abs Start=time:iso"
+    ),
+    "a subject and its peer": (
+        "Start=time:iso,Subject IP Address=source,Subject Bytes=source_bytes,"
+        "Peer IP Address=destination,Peer Bytes=destination_bytes,Peer Port=destination_port"
+    ),
+    "a client's own log": (
+        "Timestamp=time:iso,RemoteIP=destination,RemotePort=destination_port,LocalIP=source,"
+        "LocalPort=source_port,SentBytes=source_bytes,ReceivedBytes=destination_bytes"
+    ),
+    "a server's own log": (
+        "Timestamp=time:iso,LocalIP=destination,LocalPort=destination_port,RemoteIP=source,"
+        "RemotePort=source_port,SentBytes=destination_bytes,ReceivedBytes=source_bytes"
+    ),
+    "nginx": (
+        "session_time=-,time_local=time:iso,remote_addr=source,remote_port=source_port,"
+        "server_addr=destination,upstream_addr=testbed,bytes_sent=destination_bytes"
+    ),
+    "Check Point": (
+        "time=time:s,origin=testbed,src=source,dst=destination,s_port=source_port,"
+        "service=destination_port,client_inbound_bytes=destination_bytes,"
+        "client_outbound_bytes=source_bytes"
+    ),
+    "the victim first": "time=time:s,victim_ip=destination,attacker_ip=source",
+    "the outside first": (
+        "time=time:s,external_ip=destination,internal_ip=source,external_port=destination_port,"
+        "internal_port=source_port"
+    ),
+    "a source beside the logging device": "time=time:iso,host=testbed,src=source",
     "another language": (
         "Zeit=time:iso,Quelle=source,Ziel=destination,QP=source_port,ZP=destination_port,"
         "Art=protocol,Menge=-"

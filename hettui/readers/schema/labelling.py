@@ -38,7 +38,7 @@ _ENOUGH_ROWS = 20
 _RESULTS = r"succe\w+|fail\w*|allow\w*|den(y|ied)|accept\w*|reject\w*|drop\w*|block\w*"
 _APPLICATIONS = (
     r"(unknown|https?|tls|ssl|quic|m?dns|ssh|ntp|smtp|imap|pop3|ftp|dhcp|snmp|ssdp|smb|rdp|stun|"
-    r"netbios|icmp|bittorrent|google|youtube)(s|v\d)?([\W_].*)?"
+    r"netbios|icmp|bittorrent|google|youtube|network)(s|v\d)?([\W_].*)?"
 )
 _OBSERVED = re.compile(
     r"ftp|ssh|smtp|irc|telnet|dhcp|arp|fin|rst|psh|urg(ent)?|ece|cwr|land|log(in|ged)|checksum|"
@@ -192,7 +192,7 @@ class _Judge:
         if name not in self.sample:
             return False
         look = Appearance(self.sample[name])
-        if words(name) == ("class",) and look.mostly(_APPLICATIONS):
+        if words(name) in (("class",), ("class", "name")) and look.mostly(_APPLICATIONS):
             values = set(self.coded(name)[0])
             has_attacks = matches(pa.array(values, pa.string()), _ATTACK).any()
             return not (has_attacks or values & self.normal or says_nothing(list(values)))
@@ -214,7 +214,8 @@ class _Judge:
             return True
         if "background" in values and len(values) > 1 and not attacks:  # beside video and chat
             values.remove("background")
-        return bool(values & self.normal) or attacks > len(values) / 2
+        is_named_label = words(name)[-1] == "label" and "flow" not in said
+        return bool(values & self.normal) or attacks > (0 if is_named_label else len(values) / 2)
 
     def can_judge(self, name: str, label: str) -> bool:
         """Whether a column tells normal rows from attacks, and has them the right way round."""

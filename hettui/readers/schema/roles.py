@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import permutations
 
+import numpy as np
+
 from hettui.flows.columns import REPEATABLE, Role
 from hettui.readers.profiles.profile import NO_ROLE, Profile, common, key
 from hettui.readers.schema.appearance import Appearance
@@ -22,7 +24,13 @@ _OTHER_SIDE = {"source": "destination", "destination": "source"}
 _ANYWHERE = {"flow", "network", "of"}
 _SIDES = {*_ENDS, "to", "from"}
 _DIRECTIONS = {*_SIDES, "sent", "received", "in", "out", "reverse"}
-_CLOCKS = {"time", "date", "seen", "at", "in", "total", *UNIT_WORDS}
+_CLOCKS = {"time", "date", "seen", "at", "in", "total", "local", *UNIT_WORDS}
+_NEAR_END = {"local", "internal", "inside", "lan"}
+_FAR_END = {"remote", "foreign", "peer"}
+_OUTSIDE = {*_FAR_END, "external", "outside", "wan"}
+_OF_AN_END = {"port", "bytes", "packets"}
+_SEEN_FROM_DESTINATION = {"sent": "received", "received": "sent"}
+_PLAIN_END = re.compile("src|source|dst|dest", re.IGNORECASE)  # `origin` may be the logger
 _INDEX = re.compile(r"unnamed: 0(\.\d+)*|__index_level_\d+__", re.IGNORECASE)
 _DAY_ALONE = r"\d\d?(\.0)?|(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _PAST_ONE = r"(?!0?0:)\d\d?:\d\d:\d\d(\.\d+)?"  # an earlier time of day may be a duration
@@ -95,7 +103,8 @@ def side_of(name: Words) -> str:
     if sides and "to" in name[: sides[-1]]:
         return _OTHER_SIDE[name[sides[-1]]]
     if sides:
-        is_reversed = "received" in name or "reverse" in name
+        is_inbound = name[sides[-1] + 1 :][:1] == ("in",)
+        is_reversed = is_inbound or "received" in name or "reverse" in name
         return _OTHER_SIDE[name[sides[-1]]] if is_reversed else name[sides[-1]]
     # NetFlow's IN_BYTES enter the router from the source, and a host's bytes_in arrive at it.
     outward, inward = ("in", "out") if name[:1] in (("in",), ("out",)) else ("out", "in")
@@ -111,7 +120,7 @@ class _Inference:
         self.roles = roles
         self.looks = looks
         self.words = {name: words(name) for name in roles.of}
-        if any(key(name) == "cip" for name in roles.of):  # beside `c_ip`, s is for server
+        if ("c", "address") in self.words.values():  # beside `c_ip`, s is for server
             self.words = {name: words(_client_and_server(name)) for name in roles.of}
         self.idle: set[str] = set()
         """Unknown words that mean nothing in this file, such as a prefix of every name."""
@@ -124,9 +133,13 @@ class _Inference:
             names = [n for n in names if "port" not in self.words[n] or self.looks[n].is_address]
             allowed = {*_SIDES, "address", "port", "id", "v4", "v6"}
             names = [n for n in names if "id" not in self.words[n] or "address" in self.words[n]]
-            self._choose(address, names, allowed, lambda look: look.is_address, "addresses")
-        for name in filter(None, map(self.roles.holder, (Role.SOURCE, Role.DESTINATION))):
+            plain = [n for n in names if _PLAIN_END.search(n) and set(self.words[n]) <= allowed]
+            for some, sure in ((plain, True), (names, False)):
+                self._choose(address, some, allowed, _is_address, "addresses", sure=sure)
+        for name in filter(None, self._ends()):
             self.idle |= set(self.words[name]) - VOCABULARY
+        if not all(self._ends()):
+            self._addresses_by_place()
         for side, (_, port, local) in _ENDS.items():
             names = [n for n in self._with({"port"}) if side_of(self.words[n]) == side]
             allowed = {*_SIDES, "port", "address", "transport", "tcp", "udp", "id", "count"}
@@ -139,7 +152,10 @@ class _Inference:
         ports = self._with({"port"})
         if len(ports) == 1 and self.roles.holder(Role.DESTINATION):  # a lone port is the service's
             self._choose(Role.DESTINATION_PORT, ports, {"port", "count"}, numeric=True)
-        self._endpoints_by_place()
+        if self.roles.holder(Role.SOURCE_PORT):  # Check Point's service is a port
+            self._choose(Role.DESTINATION_PORT, self._with({"service"}), {"service"}, numeric=True)
+        if self.is_by_place:
+            self._ports_by_place()
 
     def times(self) -> None:
         def is_time(look: Appearance) -> bool:
@@ -159,13 +175,15 @@ class _Inference:
             ([*starts, *plain], is_time, False),
         ]
         for names, test, sure in choices:
-            self._choose(Role.TIME, names, {*_CLOCKS, "start"}, test, "times", sure=sure)
+            allowed = {*_CLOCKS, "start", *(["packets"] if sure else [])}
+            self._choose(Role.TIME, names, allowed, test, "times", sure=sure)
         start = self.roles.holder(Role.TIME)
         is_dated = start is not None and is_time(self.looks[start])
         ends = self._with({"end"})
         ends = [n for n in ends if not is_dated or is_time(self.looks[n]) or self._is_blank(n)]
         role = Role.END_TIME if start else Role.TIME
         self._choose(role, ends, {*_CLOCKS, "end"}, is_precise, "times", sure=not start)
+        self._choose(role, ends, {*_CLOCKS, "end", "packets"}, is_precise, "times", sure=True)
         self._times_by_value()
         durations = self._with({"duration"})
         durations = [name for name in durations if self._is_span(name)]
@@ -261,23 +279,55 @@ class _Inference:
         if len(spans) == 1:
             self.roles.give(spans[0], Role.DURATION, "it has fractions, and is 0 for one packet")
 
-    def _endpoints_by_place(self) -> None:
-        """Where no name helps, the source comes first, and ports follow their addresses."""
-        if self.roles.holder(Role.SOURCE) or self.roles.holder(Role.DESTINATION):
-            return
-        nameless = self._nameless("address", "port", "local", "v4", "v6")
+    def _addresses_by_place(self) -> None:
+        """Where no name says source or destination, the source comes first."""
+        nameless = self._nameless("address", "port", "local", "peer", "v4", "v6")
         addresses = [name for name in nameless if self.looks[name].is_address]
-        if len(addresses) < 2:
+        if any(self._ends()):
+            role = Role.DESTINATION if self.roles.holder(Role.SOURCE) else Role.SOURCE
+            for name in addresses:
+                if _FAR_END.intersection(self.words[name]):
+                    self.roles.give(name, role, "it names the other end")
+        elif len(addresses) < 2:
             return
-        self.is_by_place = True
-        self.roles.give(addresses[0], Role.SOURCE, "the first column of addresses")
-        self.roles.give(addresses[1], Role.DESTINATION, "the second column of addresses")
+        elif len(local := [n for n in addresses[:2] if _NEAR_END & set(self.words[n])]) == 1:
+            is_server = self._usual_port(_NEAR_END) < self._usual_port(_OUTSIDE)
+            source, destination = sorted(addresses[:2], key=lambda n: (n in local) == is_server)
+            reason = f"the local end is taken for the {'server' if is_server else 'client'}"
+            self.roles.give(source, Role.SOURCE, reason)
+            self.roles.give(destination, Role.DESTINATION, reason)
+        else:
+            self.is_by_place = True
+            if "victim" in self.words[addresses[0]] or "attacker" in self.words[addresses[1]]:
+                addresses[:2] = addresses[1::-1]
+            self.roles.give(addresses[0], Role.SOURCE, "its place among the addresses")
+            self.roles.give(addresses[1], Role.DESTINATION, "its place among the addresses")
+        if all(self._ends()):
+            self._learn_words_of_ends()
+
+    def _learn_words_of_ends(self) -> None:
+        """If `Address A` is the source, then so is the A of `Port A` and `Bytes A to B`."""
+        source, destination = (set(self.words[name or ""]) for name in self._ends())
+        known = VOCABULARY - {"local", "peer"}
+        meant = dict.fromkeys(source - destination - known, "source")
+        meant |= dict.fromkeys(destination - source - known, "destination")
+        if _FAR_END & source:  # so the destination wrote the log
+            meant |= _SEEN_FROM_DESTINATION
+        self.idle |= (source & destination) - VOCABULARY
+        for name in self._with(_OF_AN_END):
+            self.words[name] = tuple(meant.get(word, word) for word in self.words[name])
+
+    def _ports_by_place(self) -> None:
+        """Ports that no name tells follow their addresses."""
+        nameless = self._nameless("address", "port", "local")
         names = list(self.roles.of)
-        first, second = map(names.index, addresses[:2])
+        source, destination = (names.index(name or "") for name in self._ends())
+        first, second = sorted((source, destination))
         after = names[second + 1 : second + 3]
         ports = after if second == first + 1 else [names[first + 1], *after[:1]]
         ports = [name for name in ports if name in nameless and self.looks[name].is_port]
         if len(ports) == 2 and any((self.looks[name].numbers > 1023).any() for name in ports):
+            ports = ports if first == source else ports[::-1]
             for name, role in zip(ports, (Role.SOURCE_PORT, Role.DESTINATION_PORT), strict=True):
                 self.roles.give(name, role, "it holds ports, after the addresses")
 
@@ -339,6 +389,14 @@ class _Inference:
             reason = "its name" if unconfirmed else f"its name, and it holds {held}"
             self.roles.give(name, role, reason)
 
+    def _usual_port(self, end: set[str]) -> float:
+        """The median port of the end that has one of these words, or NaN."""
+        looks = [self.looks[n] for n in self._with({"port"}) if end.intersection(self.words[n])]
+        return next((float(np.nanmedian(look.numbers)) for look in looks if look.is_port), np.nan)
+
+    def _ends(self) -> tuple[str | None, str | None]:
+        return self.roles.holder(Role.SOURCE), self.roles.holder(Role.DESTINATION)
+
     def _with(self, wanted: set[str]) -> list[str]:
         return [name for name in self.roles.open if not wanted.isdisjoint(self.words[name])]
 
@@ -362,5 +420,9 @@ class _Inference:
         return self._is_blank(name) or look.is_number or look.mostly(r"\d.*:\d\d.*")
 
 
+def _is_address(look: Appearance) -> bool:
+    return look.is_address
+
+
 def _client_and_server(name: str) -> str:
-    return re.sub(r"^c(?=[-_])", "client", re.sub(r"^s(?=[-_])", "server", name.lower()))
+    return re.sub(r"\bc(?=[-_])", "client", re.sub(r"\bs(?=[-_])", "server", name.lower()))

@@ -27,13 +27,13 @@ _SPELLINGS = {
     "bytes": "bytes byte byts byt octets octet",
     "packets": "packets packet pkts pkt",
     "length": "length len size",
-    "total": "total tot bidirectional",
+    "total": "total tot all bidirectional",
     "count": "count cnt num number no nr delta",
-    "time": "time timestamp datetime stamp ts epoch unix utc",
+    "time": "time timestamp datetime stamp ts epoch unix utc relative rel",
     "date": "date day",
     "start": "start started first begin",
     "end": "end ended last stop finish",
-    "duration": "duration dur elapsed age",
+    "duration": "duration durat dur elapsed age",
     "s": "s sec secs second seconds",
     "ms": "ms msec msecs millis millisec millisecond milliseconds",
     "us": "us usec usecs micros microsec microsecond microseconds",
@@ -61,13 +61,13 @@ _SPELLINGS = {
     "description": "description desc",
     "statistic": "min max mean avg average std stddev var variance median ratio iat",
     "translated": "nat xlate xlated post translated tran trans outer tunnel",
-    "relay": "exporter sampler router hop nexthop gateway agent observer sensor peer",
+    "relay": "exporter sampler router hop nexthop gateway agent observer sensor",
     "header": (
         "icmp dns http ssl tls url mpls vlan tos dscp qos ttl window win mask prefix net "
         "asn as geo country interface header seq ack syn uri query history"
     ),
     **{word: word for word in ("to", "from", "of", "at", "seen", "local", "tcp", "udp")},
-    **{word: word for word in ("v4", "v6")},
+    **{word: word for word in ("v4", "v6", "peer")},
 }
 _MEANING = {one: word for word, spellings in _SPELLINGS.items() for one in spellings.split()}
 _SHORT = {
@@ -100,7 +100,7 @@ _RESPELLINGS = [
         r"(?i)(src|dst)([46])": r"\1 v\2 ",
         r"(?i)(?<![a-z])c2s(?![a-z])": " source ",
         r"(?i)(?<![a-z])s2c(?![a-z])": " destination ",
-        r"(?i)(?<=src|dst|cli|srv)2": " to ",
+        r"(?i)(?<=src|dst|cli|srv)2|→|->": " to ",
         r"(?i)^([sdel])[-_ ](?=time)|^([sd])[-_ ]": lambda found: found[0].lower(),
         r"^([sdel])[-_ ]?(?=[A-Z])|^([sd])[-_ ]": lambda found: found[1] or found[2],
         "D?DoS": " dos ",
