@@ -65,8 +65,7 @@ def with_options(*groups: type[Settings]) -> Callable[[F], F]:
 
     def document(call: F) -> F:
         specs = [spec for group in groups for spec in group.specs()]
-        own = {spec.name for spec in specs}  # `transfer` has a `local` of its own
-        specs += [spec for spec in LoadOptions.specs() if spec.name not in own]
+        specs += LoadOptions.specs()
         named = inspect.signature(call).parameters
         lines = [_described(spec) for spec in specs if spec.name not in named]
         call.__doc__ = "\n".join([inspect.getdoc(call) or "", "", "Options:", "", *lines])

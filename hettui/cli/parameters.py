@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,31 +24,37 @@ _SHORT_NAMES = {"output": ["-o"]}
 def with_settings_as_options(command: Callable[..., None]) -> Callable[..., None]:
     """`command`, with each parameter whose type is a `Settings` class spread out as options.
 
-    Where two classes have a setting of one name, the option is the first's.
+    Classes that have a setting of one name share its option, and take from it in their order.
     """
     groups: dict[str, type[Settings]] = {}
-    parameters: list[inspect.Parameter] = []
+    specs: dict[str, Spec] = {}
+    parameters: dict[str, inspect.Parameter] = {}
     for parameter in inspect.signature(command, eval_str=True).parameters.values():
         if inspect.isclass(parameter.annotation) and issubclass(parameter.annotation, Settings):
             groups[parameter.name] = parameter.annotation
-            taken = {one.name for one in parameters}  # `transfer` has a --local of its own
-            parameters += [_option(s) for s in parameter.annotation.specs() if s.name not in taken]
+            for spec in parameter.annotation.specs():
+                specs[spec.name] = _shared(specs[spec.name], spec) if spec.name in specs else spec
+                parameters[spec.name] = _option(specs[spec.name])
         else:
-            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+            parameters[parameter.name] = parameter.replace(kind=parameter.KEYWORD_ONLY)
 
     @functools.wraps(command)
     def spread(**values: Any) -> None:
-        gathered = {name: _gather(group, values) for name, group in groups.items()}
+        given = {name: value for name in specs if (value := values.pop(name)) is not None}
+        gathered = {name: group.taken_from(given) for name, group in groups.items()}
         command(**values, **gathered)
 
-    spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    spread.__signature__ = inspect.Signature([*parameters.values()])  # type: ignore[attr-defined]
+    spread.__annotations__ = {name: one.annotation for name, one in parameters.items()}
     return spread
 
 
-def _gather(group: type[Settings], values: dict[str, Any]) -> Settings:
-    given = {spec.name: values.pop(spec.name, None) for spec in group.specs()}
-    return group(**{name: value for name, value in given.items() if value is not None})
+def _shared(first: Spec, second: Spec) -> Spec:
+    """`transfer` has a --local of its own, which is a number, beside that of loading."""
+    if first.kind is second.kind:
+        return first
+    metavar = f"{first.metavar}|{second.metavar}"
+    return replace(first, kind=str, metavar=metavar, help=f"{first.help} Or: {second.help}")
 
 
 def _option(spec: Spec) -> inspect.Parameter:

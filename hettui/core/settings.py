@@ -38,6 +38,11 @@ def setting(
     return dataclasses.field(default=default, metadata=details)
 
 
+def items_of(value: Any) -> list[Any]:
+    """The values of a repeatable setting, which is given one or several."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
 @dataclass(frozen=True)
 class Spec:
     """One setting, described for whatever builds an option or a form from it."""
@@ -64,8 +69,7 @@ class Spec:
             return None
         if not self.repeated:
             return self._checked_one(value)
-        several = isinstance(value, Iterable) and not isinstance(value, str)
-        return tuple(self._checked_one(item) for item in (value if several else [value]))
+        return tuple(map(self._checked_one, items_of(value)))
 
     def _checked_one(self, value: Any) -> Any:
         if not self._allows(value):

@@ -1,10 +1,10 @@
 """What a user can set about a transfer test."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
 
 from hettui.core.errors import SettingError
-from hettui.core.settings import setting
+from hettui.core.settings import items_of, setting
 from hettui.engine.models.settings import DEFAULT_MODEL, MODEL_NAMES, ModelName, ModelSettings
 
 MOST_NETWORKS = 24
@@ -43,6 +43,20 @@ class TransferSettings(ModelSettings):
         super().__post_init__()
         if self.periods and self.across == "attacks":
             raise SettingError("periods goes with --across networks.")
+
+    @classmethod
+    def taken_from(cls, values: dict[str, Any]) -> Self:
+        """`local` is a loading option too, so the networks among its values are left for that."""
+        given = items_of(values.pop("local", cls.local))
+        networks = [one for one in given if isinstance(one, str) and not one.isdecimal()]
+        amounts = [
+            int(one) if isinstance(one, str) else one for one in given if one not in networks
+        ]
+        if amounts or not networks:
+            values["local"] = amounts
+        settings = super().taken_from(values)
+        values["local"] = networks
+        return settings
 
     @property
     def takes_one_dataset(self) -> bool:
