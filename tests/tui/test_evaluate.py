@@ -105,7 +105,7 @@ async def test_an_added_dataset_runs_only_its_cells_and_opens_its_own_flows(log,
         assert "sctp" in user.text
         await user.press("escape", "escape", "V")
         assert "Friedman" in user.text
-        await user.press("x", "enter")
+        await user.press("d", "enter")
         assert (list(user.panel.selection.result.datasets), len(ran)) == (["log.csv"], 0)
 
 

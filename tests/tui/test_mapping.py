@@ -221,7 +221,11 @@ async def test_the_paper_and_another_dataset_stand_beside_ours(
         await user.type(saved(tmp_path, "unlabelled.csv", size=[1], port=[2]))
         await user.press("enter")
         assert "needs labels" in user.text
-        await user.press("x", "down", "enter")
+        await user.press("d", "a")
+        await user.type(other)
+        await user.press("enter")
+        assert user.panel.added == (other,)  # and not twice
+        await user.press("down", "enter")
         assert user.panel.result.features.equals(hettui.explain(unsw_like, "Worms").features)
 
 

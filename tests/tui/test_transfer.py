@@ -1,5 +1,6 @@
 import re
 
+import hettui
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.transfer.settings import TransferSettings
 from tests.engine.transfer.networks import network
@@ -42,6 +43,25 @@ async def test_networks_periods_and_attacks(cli, tmp_path):
         assert "absent.csv" in "".join(user.text.split())
         await user.press("d")
         assert "add another network" in user.text
+
+
+async def test_the_command_keeps_both_meanings_of_local(cli, tmp_path):
+    lab = tmp_path / "lab.csv"
+    hosts = ["8.8.8.8", "8.8.8.8", "9.9.9.9"] * 200
+    network(0, 600, scan=10).assign(src_ip=hosts, dst_ip="10.0.0.1").to_csv(lab, index=False)
+    inside = {"local": "8.8.0.0/16", "where": "src=internal"}
+    quick = {"model": "forest", "trees": 2, "periods": 2}
+    async with workbench(lab, **inside) as user:
+        await visit(user)
+        for amounts in ({"local": (50,)}, {}):
+            user.panel.change_settings(TransferSettings(**quick, **amounts))
+            await user.wait()
+            await user.check_command(cli)
+        called = hettui.transfer(lab, **quick, **inside)
+        assert called.remedies.equals(user.panel.result.remedies)
+    both = hettui.transfer(lab, **quick, **inside | {"local": [50, "8.8.0.0/16"]})
+    assert both.settings.local == (50,)
+    assert both.cells.equals(called.cells)
 
 
 async def test_how_networks_and_attacks_look(tmp_path, looks_right, frozen_clock):

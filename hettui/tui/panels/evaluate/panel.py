@@ -30,6 +30,7 @@ from hettui.tui.panels.evaluate.curves import Curves
 from hettui.tui.panels.evaluate.pages import Attacks, Difference, Notes, Page, Types
 from hettui.tui.panels.evaluate.selection import Group, Selection
 from hettui.tui.panels.flows.panel import FlowsPanel
+from hettui.tui.panels.several import ask_for_dataset
 from hettui.tui.state.dataset import Dataset
 from hettui.tui.widgets.layout import Drawing
 from hettui.views.document import View
@@ -52,14 +53,14 @@ _BINDINGS: list[BindingType] = [
     key("evaluate.page-back", "V", "page(-1)", "view before", "Go to the view before"),
     key("evaluate.measure", "m", "measure", "measure", "ROC-AUC or recall, by flow or not", True),
     key("evaluate.dataset", "n", "dataset", "dataset", "Show the next dataset, or all", True),
-    key("evaluate.detector", "d", "choose('detector')", "detector", "Choose the detector", True),
+    key("evaluate.detector", "p", "choose('detector')", "pick", "Pick the detector", True),
     key("evaluate.rival", "r", "choose('rival')", "rival", "Choose whom to compare it with", True),
     key("evaluate.add", "a", "add", "add", "Add a detector, a file of scores or a dataset", True),
     key("evaluate.alarms", "f", "alarms", "alarms", "Open the false alarms", True),
     key(
         "evaluate.baseline", "b", "baseline", "baseline", "Fit on early normal flows, or not", True
     ),
-    key("evaluate.remove", "x", "remove", "remove", "Remove something that was added"),
+    key("evaluate.drop", "d", "drop", "drop", "Drop something that was added"),
 ]
 _PAGES: tuple[type[Page], ...] = (Types, Attacks, Curves, Difference, Notes)
 _CELLS = "cells"
@@ -146,7 +147,7 @@ class EvaluatePanel(Panel):
         return Repeatable(self._plan.experiment, finished, self.command())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("add", "baseline", "remove"):
+        if action in ("add", "baseline", "drop"):
             return True
         if self.selection is None or self.covered:
             return False
@@ -203,25 +204,24 @@ class EvaluatePanel(Panel):
             "sklearn.svm:OneClassSVM(nu=0.1). Or a built-in name, or one of PyOD's."
         )
         file_note = "The columns row (from 1) and score (high for anomalies)."
-        dataset_note = "A labelled file or folder. It is read with the options of the open dataset."
         questions: dict[str, Callable[[str], object]] = {
             "A detector": lambda title: Ask(title, note=by_name_note).ask(self._add_detector),
             "A file of scores": lambda title: AskPath(title, note=file_note).ask(self._add_scores),
-            "A dataset": lambda title: AskPath(title, note=dataset_note).ask(self._add_dataset),
+            "A dataset": lambda _: ask_for_dataset(self, self._added.datasets, self._add_dataset),
         }
         titles = list(questions)
         Choose("Add", titles).ask(lambda place: questions[titles[place]](titles[place]))
 
-    def action_remove(self) -> None:
+    def action_drop(self) -> None:
         added = self._added
         things = [*added.detectors, *added.datasets]
 
-        def remove(place: int) -> None:
+        def drop(place: int) -> None:
             detectors = tuple(one for one in added.detectors if one != things[place])
             self._try(_Added(detectors, tuple(p for p in added.datasets if p != things[place])))
 
         if things:
-            Choose("Remove", list(map(str, things))).ask(remove)
+            Choose("Drop", list(map(str, things))).ask(drop)
         else:
             self.notify("Nothing was added. The settings choose among the built-in detectors.")
 
@@ -235,11 +235,7 @@ class EvaluatePanel(Panel):
         self._add_detector(str(path))
 
     def _add_dataset(self, path: Path) -> None:
-        present = (*self.dataset.source.paths, *self._added.datasets)
-        if path.resolve() in [one.resolve() for one in present]:
-            self.notify(f"{path} is already there.", severity="warning")
-        else:
-            self._try(replace(self._added, datasets=(*self._added.datasets, path)), dataset="")
+        self._try(replace(self._added, datasets=(*self._added.datasets, path)), dataset="")
 
     def _try(self, added: _Added, **wishes: str) -> None:
         """What is refused leaves the grid as it was, and the footer says why."""

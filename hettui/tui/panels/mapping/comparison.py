@@ -1,6 +1,5 @@
 """The open dataset's mapping beside those of others."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from rich.text import Text
@@ -13,11 +12,9 @@ from hettui.engine.mapping.comparison import Comparison, compare_datasets, datas
 from hettui.engine.mapping.settings import MapSettings
 from hettui.flows.table import Flows
 from hettui.tui import look
-from hettui.tui.dialogs.questions import AskPath
-from hettui.tui.panels.base import Panel
 from hettui.tui.panels.mapping.cells import kept_cell, legend, name_column, rows_of
 from hettui.tui.panels.mapping.evidence import EvidencePanel
-from hettui.tui.state.dataset import DataSource
+from hettui.tui.panels.several import SeveralPanel
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
@@ -32,12 +29,7 @@ from hettui.views.results.mapping_comparison import (
 _TITLE = "Types, with the share of resamples that keep each"
 
 
-def ask_for_dataset(then: Callable[[Path], object]) -> None:
-    """Ask for the path of a dataset to compare with."""
-    AskPath("Compare with", note="A file or a folder, which is mapped as one dataset").ask(then)
-
-
-class ComparisonPanel(Panel):
+class ComparisonPanel(SeveralPanel):
     """Each attack's type in several datasets."""
 
     HELP = (
@@ -48,7 +40,7 @@ class ComparisonPanel(Panel):
     SETTINGS = (MapSettings,)
     BINDINGS = [  # noqa: RUF012
         Binding("a", "add", "add", id="comparison.add", tooltip="Add a dataset"),
-        Binding("x", "drop", "drop", id="comparison.drop", tooltip="Drop the last dataset"),
+        Binding("d,x", "drop", "drop", id="comparison.drop", tooltip="Drop the last dataset added"),
     ]
     DEFAULT_CSS = """
     ComparisonPanel {
@@ -60,8 +52,7 @@ class ComparisonPanel(Panel):
     result: Comparison | None = None
 
     def __init__(self, other: Path) -> None:
-        super().__init__("Side by side")
-        self._others = [other]
+        super().__init__("Side by side", other)
 
     def compose(self) -> ComposeResult:
         yield Cautions()
@@ -72,7 +63,8 @@ class ComparisonPanel(Panel):
     def compute(self) -> None:
         settings = self.settings(MapSettings)
         dataset = self.dataset
-        others = [*self._others]
+        others = self.added
+        self.result = None
         options = dataset.source.options
         own, *names = dataset_names([dataset.source.paths[0], *others])
 
@@ -90,31 +82,15 @@ class ComparisonPanel(Panel):
         return comparison_view(self.result) if self.result else None
 
     def command(self) -> list[str] | None:
-        source = self.dataset.source
-        if not self.result or len(source.paths) > 1:  # there, each path would be its own dataset
-            return None
-        every = DataSource((*source.paths, *self._others), source.options)
-        return every.command("compare-mappings", self.result.settings)
+        if not self.result or len(self.dataset.source.paths) > 1:
+            return None  # on the command line, each path would be its own dataset
+        return self.source.command("compare-mappings", self.result.settings)
 
     def on_frame_table_chosen(self, chosen: FrameTable.Chosen) -> None:
         if own := chosen.row["own"]:
             self.push(EvidencePanel(own))
         else:
             self.notify("This attack is in another dataset. Open that to see its evidence.")
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "drop" or len(self._others) > 1
-
-    def action_add(self) -> None:
-        ask_for_dataset(lambda path: self._compare([*self._others, path]))
-
-    def action_drop(self) -> None:
-        self._compare(self._others[:-1])
-
-    def _compare(self, others: list[Path]) -> None:
-        self._others = others
-        self.result = None
-        self.recompute()
 
     def _draw(self, result: Comparison, others: list[Flows]) -> None:
         self.result = result

@@ -25,12 +25,13 @@ from hettui.tui.panels.mapping.cells import (
     type_column,
     verdict,
 )
-from hettui.tui.panels.mapping.comparison import ComparisonPanel, ask_for_dataset
+from hettui.tui.panels.mapping.comparison import ComparisonPanel
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.mapping.firmness import FirmnessPanel
 from hettui.tui.panels.mapping.published import PublishedPanel
 from hettui.tui.panels.mapping.venn import least_height, regions_of, venn_diagram
 from hettui.tui.panels.settings_bar import SettingsBar
+from hettui.tui.panels.several import ask_for_dataset
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.layout import Cautions, Drawing, facts, titled
 from hettui.tui.widgets.table import FrameTable
@@ -176,7 +177,7 @@ class MappingPanel(MappedPanel):
             )
 
     def action_compare(self) -> None:
-        ask_for_dataset(lambda path: self.push(ComparisonPanel(path)))
+        ask_for_dataset(self, (), lambda path: self.push(ComparisonPanel(path)))
 
     def action_diagram(self) -> None:
         self._enlarged = not self._enlarged

@@ -1,6 +1,5 @@
 """The models on several datasets, and their mean ranks."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from textual.app import ComposeResult
@@ -13,10 +12,9 @@ from hettui.core.progress import Progress
 from hettui.engine.models.results import DatasetsResult
 from hettui.engine.models.settings import CompareSettings
 from hettui.tui import look
-from hettui.tui.dialogs.questions import AskPath
-from hettui.tui.panels.base import Panel, Repeatable
+from hettui.tui.panels.base import Repeatable
 from hettui.tui.panels.models.columns import interval_column
-from hettui.tui.state.dataset import DataSource
+from hettui.tui.panels.several import SeveralPanel
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
@@ -33,10 +31,9 @@ _COLUMNS = (
         for name in ("macro_f1", "detection_rate", "false_alarm_rate", "accuracy")
     ),
 )
-DATASET_NOTE = "A labelled file or folder. The models are trained and measured on each dataset."
 
 
-class DatasetsPanel(Panel):
+class DatasetsPanel(SeveralPanel):
     """One comparison on each dataset."""
 
     HELP = (
@@ -46,7 +43,7 @@ class DatasetsPanel(Panel):
     )
     SETTINGS = (CompareSettings,)
     BINDINGS = [  # noqa: RUF012
-        Binding("a", "add", "add", id="datasets.add", tooltip="Add another dataset"),
+        Binding("a", "add", "add", id="datasets.add", tooltip="Add a dataset"),
         Binding("d", "drop", "drop", id="datasets.drop", tooltip="Drop the last dataset added"),
     ]
     DEFAULT_CSS = """
@@ -60,14 +57,7 @@ class DatasetsPanel(Panel):
     _shown: Repeatable | None = None
 
     def __init__(self, added: Path) -> None:
-        super().__init__("Datasets")
-        self.added = [added]
-
-    @property
-    def source(self) -> DataSource:
-        """As with `--each`, every path is a dataset."""
-        source = self.dataset.source
-        return replace(source, paths=(*source.paths, *self.added))
+        super().__init__("Datasets", added)
 
     def compose(self) -> ComposeResult:
         yield titled(FrameTable(id="models", opens=False), "Models")
@@ -107,20 +97,6 @@ class DatasetsPanel(Panel):
             table.styles.height = len(ranks.frame) + 2
             titled(table, ranks.title).show(ranks.frame, columns)
             note.update(literal(ranks.note, look.MUTED))
-
-    def action_add(self) -> None:
-        def add(path: Path) -> None:
-            self.added.append(path)
-            self.recompute()
-
-        AskPath("Add a dataset", note=DATASET_NOTE).ask(add)
-
-    def action_drop(self) -> None:
-        if len(self.added) == 1:
-            self.close()
-        else:
-            self.added.pop()
-            self.recompute()
 
     def view(self) -> View | None:
         return datasets_view(self.result) if self.result else None

@@ -24,10 +24,11 @@ from hettui.tui.dialogs.questions import AskPath, Choose
 from hettui.tui.panels.base import MAIN, WRITING, Panel, Repeatable
 from hettui.tui.panels.models.charts import LossesSoFar, LossReporter
 from hettui.tui.panels.models.columns import interval_column
-from hettui.tui.panels.models.datasets import DATASET_NOTE, DatasetsPanel
+from hettui.tui.panels.models.datasets import DatasetsPanel
 from hettui.tui.panels.models.details import ModelDetails
 from hettui.tui.panels.models.transfer import TransferPanel
 from hettui.tui.panels.saving import ask_where_to_save
+from hettui.tui.panels.several import ask_for_dataset
 from hettui.tui.state.comparison import ModelComparison
 from hettui.tui.widgets.columns import Col
 from hettui.tui.widgets.heatmap import HeatMap
@@ -175,8 +176,7 @@ class ModelsPanel(Panel):
         self.workbench.redraw_frame()
 
     def action_add(self) -> None:
-        ask = AskPath("Add a dataset", note=DATASET_NOTE)
-        ask.ask(lambda path: self.push(DatasetsPanel(path)))
+        ask_for_dataset(self, (), lambda path: self.push(DatasetsPanel(path)))
 
     def action_choose(self) -> None:
         settings = self.settings(CompareSettings)

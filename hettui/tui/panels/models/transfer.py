@@ -27,11 +27,11 @@ from hettui.engine.transfer.scenarios import NetworkTransfer
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.filters import quoted
 from hettui.tui import look
-from hettui.tui.dialogs.questions import AskPath
-from hettui.tui.panels.base import Panel, Repeatable
+from hettui.tui.panels.base import Repeatable
 from hettui.tui.panels.models.charts import LineChart
 from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.panels.settings_bar import SettingsBar
+from hettui.tui.panels.several import SeveralPanel
 from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.bars import bar
 from hettui.tui.widgets.columns import Col
@@ -62,7 +62,7 @@ _INVITATION = (
 )
 
 
-class TransferPanel(Panel):
+class TransferPanel(SeveralPanel):
     """Detectors trained on one network or attack, and tested on the others."""
 
     HELP = (
@@ -76,6 +76,7 @@ class TransferPanel(Panel):
         " other better than the rest do."
     )
     SETTINGS = (TransferSettings,)
+    NOUN = "network"
     DEFAULT_CSS = """
     TransferPanel #top { max-height: 50%; }
     TransferPanel PlotWidget { display: none; width: 1fr; }
@@ -93,12 +94,11 @@ class TransferPanel(Panel):
         Binding("p", "periods", "periods", id="transfer.periods", tooltip="Cut into periods"),
         Binding("x", "across", "across", id="transfer.across", tooltip="Networks or attacks"),
         Binding("m", "measure", "measure", id="transfer.measure", tooltip="MSE or ROC-AUC"),
-        Binding("d", "drop", "drop the last network added", show=False, id="transfer.drop"),
+        Binding("d", "drop", "drop", id="transfer.drop", tooltip="Drop the last network added"),
     ]
     result: TransferResult | None = None
     _experiment: Experiment[TransferResult]
     measure: Measure = "mse"
-    added: tuple[Path, ...] = ()
 
     def __init__(self) -> None:
         super().__init__("Transfer")
@@ -115,9 +115,8 @@ class TransferPanel(Panel):
     @property
     def source(self) -> DataSource:
         """As on the command line, each path is a network unless the test takes one dataset."""
-        source = self.dataset.source
         alone = self.settings(TransferSettings).takes_one_dataset
-        return source if alone else replace(source, paths=source.paths + self.added)
+        return self.dataset.source if alone else super().source
 
     def compute(self) -> None:
         settings = self.settings(TransferSettings)
@@ -195,16 +194,7 @@ class TransferPanel(Panel):
         if self.result:
             self._draw_heat(self.result)
 
-    def action_add(self) -> None:
-        def add(path: Path) -> None:
-            self.added += (path,)
-            self._switch("networks", None)
-
-        note = "A labelled file or folder. It is read with the options of the open dataset."
-        AskPath("Add a network", note=note).ask(add)
-
-    def action_drop(self) -> None:
-        self.added = self.added[:-1]
+    def datasets_changed(self) -> None:
         self._switch("networks", None)
 
     def action_periods(self) -> None:
