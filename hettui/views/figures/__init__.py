@@ -101,7 +101,7 @@ def _styled() -> Iterator[None]:
 def _drawn(chart: Chart, width: float, titled: bool = False, embeds_font: bool = True) -> Figure:
     figure = _ShownFigure((width, MARGIN))
     FigureCanvasAgg(figure)
-    layout = ConstrainedLayoutEngine(w_pad=0.03, h_pad=0.03, wspace=0.04, hspace=0)
+    layout = ConstrainedLayoutEngine(w_pad=0.03, h_pad=0.03, wspace=0.08, hspace=0)
     figure.set_layout_engine(layout)
     sheet = Sheet(figure, embeds_font)
     _DRAWERS[type(chart)](chart, sheet)

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from hettui.core.arrays import Floats
 from hettui.views.chart import Bars, BarSeries, Strips
@@ -78,7 +78,7 @@ def draw_bars(chart: Bars, sheet: Sheet) -> None:
         _draw_series(axes, series, rows)
         ticks = MaxNLocator(1 if room / across < 1 else 4, steps=[1, 2, 5, 10], min_n_ticks=2)
         axes.xaxis.set_major_locator(ticks)
-        axes.xaxis.set_major_formatter("{x:,g}")
+        axes.xaxis.set_major_formatter(EngFormatter(sep="") if series.scale > 2000 else "{x:g}")
     sheet.grow(down * (rows.edges[-1] + max(map(height_of, titles)) + 0.25))
     sheet.legend(_key(chart))
 

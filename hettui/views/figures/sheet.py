@@ -1,7 +1,6 @@
 """What every figure shares: its style, its width, and text that is measured to fit."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
+from hettui.views.fitting import lines_of, words_of
 from hettui.views.text import printable
 
 INK = "#000000"
@@ -26,7 +26,6 @@ LINE = 1.25 * SIZE / 72
 MARGIN = 0.06
 _FONT = "DejaVu Sans"  # it comes with matplotlib, so it is the same everywhere
 _INDENT = "\N{NO-BREAK SPACE}" * 4
-_BREAKS = re.compile(r"(?<=[ _+-])")
 
 STYLE: dict[str, Any] = {
     "text.parse_math": False,
@@ -95,12 +94,14 @@ class Sheet:
 
     def wrapped(self, text: str, width: float, size: float = SIZE, most: int = 100) -> str:
         """`text` in `most` lines of this width. One too long loses its middle, not its end."""
-        lines = list(_lines(_BREAKS.split(self.text(text)), width, size))
+        lines = list(_lines(words_of(self.text(text)), width, size))
         if len(lines) > most:
-            end = "".join(lines[most - 1 :]).rstrip()[-200:]
-            while len(end) > 1 and width_of(f"…{end}", size) > width:
+            rest = "".join(lines[most - 1 :]).rstrip()
+            start = next(_lines(rest, width / 2, size)) if most == 1 else ""
+            end = rest[-200:]
+            while len(end) > 1 and width_of(f"{start}…{end}", size) > width:
                 end = end[1:]
-            lines[most - 1 :] = [f"…{end}"]
+            lines[most - 1 :] = [f"{start}…{end}"]
         return "\n".join(line.rstrip() for line in lines)
 
     def list_below(self, heading: str, items: Sequence[str]) -> None:
@@ -135,14 +136,7 @@ def height_of(text: str) -> float:
 
 
 def _lines(words: Iterable[str], width: float, size: float) -> Iterator[str]:
-    line = ""
-    for word in words:
-        for piece in [word] if width_of(word.rstrip(), size) <= width else word:
-            if line and width_of((line + piece).rstrip(), size) > width:
-                yield line
-                line = ""
-            line += piece
-    yield line
+    return lines_of(words, width, lambda text: width_of(text, size))
 
 
 @cache

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from hettui.core.progress import Progress
 from hettui.views.document import Table, View
+from hettui.views.fitting import bands_of, widened
 from hettui.views.text import literal, padded
 
 _FILE_WIDTH = 120
@@ -100,36 +101,13 @@ class _Bands:
         ]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for number, band in enumerate(self._split(options.max_width)):
+        width = options.max_width
+        for number, places in enumerate(bands_of([one.least for one in self.columns], width, _GAP)):
             if number:
                 yield Text()
-            yield _drawn(band, _widths(band, options.max_width))
-
-    def _split(self, width: int) -> list[list[_Column]]:
-        bands = [self.columns[:2]] if self.columns else []
-        for column in self.columns[2:]:
-            if _spare([*bands[-1], column], width) < 0:
-                bands.append(self.columns[:1])
-            bands[-1].append(column)
-        return bands
-
-
-def _spare(band: list[_Column], width: int) -> int:
-    return width - sum(column.least for column in band) - _GAP * (len(band) - 1)
-
-
-def _widths(band: list[_Column], width: int) -> list[int]:
-    """Spare room goes to the columns that need least of it first, so that few wrap."""
-    widths = [column.least for column in band]
-    spare = _spare(band, width)
-    while spare < 0 and max(widths) > 1:  # not even two columns fit
-        widths[widths.index(max(widths))] -= 1
-        spare += 1
-    for place in sorted(range(len(band)), key=lambda place: band[place].most - widths[place]):
-        extra = max(min(band[place].most - widths[place], spare), 0)
-        widths[place] += extra
-        spare -= extra
-    return widths
+            band = [self.columns[place] for place in places]
+            least, most = [one.least for one in band], [one.most for one in band]
+            yield _drawn(band, widened(least, most, width, _GAP))
 
 
 def _drawn(band: list[_Column], widths: list[int]) -> RichTable:
