@@ -15,6 +15,7 @@ from hettui.core.progress import silent
 from hettui.engine.report.inputs import sha256_of, short_names
 from hettui.flows.table import Flows
 from hettui.readers.io.files import list_files, naming_os_errors, stamps_of
+from hettui.views.notebook import has_view
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -57,6 +58,9 @@ def noting_inputs(call: Callable[P, R]) -> Callable[P, R]:
                 inputs |= _behind(one)
         result = call(*arguments, **keywords)
         _OF_RESULT[result] = inputs
+        for part in _leaves(getattr(result, "__dict__", {})):  # one may be saved alone
+            if has_view(part) and not isinstance(part, Flows):
+                _OF_RESULT.setdefault(part, inputs)
         return result
 
     return noted

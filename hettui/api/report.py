@@ -8,6 +8,7 @@ from typing import Any
 from hettui.api.detect import Known, baseline_files, baseline_stamps, open_baseline
 from hettui.api.loading import Data, PathName, open_flows, sort_options
 from hettui.api.options import LoadOptions, with_options
+from hettui.api.provenance import noting_inputs
 from hettui.core.kernels import warm_up
 from hettui.core.progress import Progress, silent
 from hettui.core.saving import check_targets
@@ -24,6 +25,7 @@ from hettui.views.results.mapping import mapping_view
 from hettui.views.results.replay import replay_view
 
 
+@noting_inputs
 @with_options(ReportSettings)
 def report(
     data: Data,

@@ -32,9 +32,14 @@ def displayed(result: R, view: Callable[[R], View]) -> R:
     return result
 
 
+def has_view(result: object) -> bool:
+    """Whether `displayed` gave it one."""
+    return type(result) in _VIEWS
+
+
 def view_of(result: object) -> View:
     """The view that `displayed` gave a result."""
-    if type(result) not in _VIEWS:
+    if not has_view(result):
         kind = type(result).__name__
         raise SettingError(f"Give the result of a call such as hettui.map, not a {kind}.")
     return _VIEWS[type(result)](result)

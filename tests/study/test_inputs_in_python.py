@@ -45,3 +45,9 @@ def test_a_file_that_changed_after_it_was_read_has_no_checksum():
     Path("log.csv").write_text("other")
     inputs = saved(hettui.overlap(flows))["inputs"]
     assert inputs == [{"file": "log.csv", "bytes": size, "sha256": None}]
+
+
+def test_each_part_of_a_report_names_the_reports_files():
+    report = hettui.report("log.csv", "report.md")
+    for part in (report.audit, report.mapping, report.replay, report.detect):
+        assert [one["file"] for one in saved(part)["inputs"]] == ["log.csv"]
