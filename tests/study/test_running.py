@@ -44,7 +44,7 @@ STEPS = {
 def no_drawing(monkeypatch):
     """Figures take most of a small study's time, and the sample's study draws them."""
     monkeypatch.setattr(study_views, "figure_files", lambda *_: {})
-    monkeypatch.setattr("hettui.views.report.page._html_chart", lambda chart: chart.title)
+    monkeypatch.setattr("hettui.views.figures.inline_svg", lambda *_: ("", ""))
 
 
 def write(*lines, command="overlap", data=FLOWS):

@@ -24,6 +24,7 @@ from hettui.views.report.page import Section, page_text
 
 ODD = r"_$\bad{x}$ <b>&"
 LONG = [f"From-Botnet-V42-TCP-Established-HTTP-Binary-Download-Custom-Port-{n}" for n in range(12)]
+MANY = [f"class {n}" for n in range(39)]
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +49,7 @@ def every_kind(names):
     ones = [1.0] * len(names)
     regions = {(True, True, True): Region("all", names), (False,) * 3: Region("none", [])}
     square = pd.DataFrame(np.eye(len(names)), names, names).rename_axis(index="y", columns="x")
-    series = [BarSeries(name, ones, ["1.0"] * len(names), ones) for name in "abcd"]
+    series = [BarSeries(name, [2e6] * len(names), ["2 MB"] * len(names), ones) for name in "abcd"]
     return [
         Bars("", "", names, series, note="A note. " * 20),
         Strips("", "", names, np.ones((len(names), 9)), ["9"] * len(names), (0, 9), "x"),
@@ -68,17 +69,24 @@ def test_text_from_the_data_stays_text(chart):
     assert "[U+653B]" in " ".join(drawn)
 
 
-@pytest.mark.parametrize("chart", every_kind(LONG), ids=lambda one: type(one).__name__)
+@pytest.mark.parametrize(
+    "chart",
+    [*every_kind(LONG), *every_kind(LONG[3:4] + MANY)],
+    ids=lambda one: type(one).__name__,
+)
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_long_names_fit_a_column_and_stay_apart(chart):
     figure = figure_of(chart, 3.4)
     texts = [*figure.texts, *(text for key in figure.legends for text in key.texts)]
     for axes in figure.axes:
         is_named = axes.axison and not isinstance(chart, Plot)
-        texts += [*axes.texts, *(axes.get_yticklabels() if is_named else [])]
+        texts += [*axes.texts, axes.yaxis.label, *(axes.get_yticklabels() if is_named else [])]
+        ticks = axes.get_xticklabels() if is_named else []
+        texts += [one for one in ticks if 0 <= one.get_position()[0] <= axes.get_xlim()[1]]
     boxes = [text.get_window_extent().padded(-1) for text in texts if text.get_text()]
     assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert figure.get_figheight() < 9 or isinstance(chart, Bars)  # its series go on below
     assert "Port-3" in "".join(text.get_text() for text in texts).replace("\n", "")
 
 
@@ -158,6 +166,26 @@ def test_bars_are_the_scores_and_the_diagram_has_the_types():
     assert placed == dict(zip(result.attacks["attack"], result.type_names, strict=True))
 
 
+def test_a_commands_page_has_its_charts_and_one_table_has_none(cli):
+    page = cli("map", "log.csv", "--format=html").out
+    titles = [chart.title for chart in charts_of(hettui.map("log.csv")).values()]
+    assert re.findall("<figcaption>(.+?)</figcaption><div[^>]*><svg", page) == titles
+    assert "<svg" not in cli("map", "log.csv", "--format=html", "--table=1").out
+
+
+def test_a_hosts_traffic_holds_all_its_connections_and_groups_are_drawn_as_listed():
+    groups = hettui.group(
+        hettui.sample_file(), group_by="src", sort="bytes", descending=True, limit=35
+    )
+    chart, first = charts_of(groups)["groups"], groups.groups.head(30)
+    assert chart.labels == list(first.iloc[:, 0])
+    assert [one.values for one in chart.series] == [list(first["flows"]), list(first["bytes"])]
+    host = hettui.host(hettui.sample_file(), address=chart.labels[0])
+    assert charts_of(host)["traffic"].heights[:2].sum() == host.activity.totals["connections"].sum()
+    assert hettui.figure(host).axes
+    assert hettui.figure(groups).axes
+
+
 def test_a_wide_confusion_matrix_keeps_every_row(monkeypatch):
     result = hettui.train("log.csv")
     monkeypatch.setattr("hettui.views.results.charts.models.MOST_LINES", 2)
@@ -203,9 +231,9 @@ def test_a_band_holds_its_curve_and_narrows_with_more_rows():
 def test_the_tick_table_comes_alone_with_a_caption_and_its_files_label(cli):
     cli("map", "log.csv", "--table=ticks", "-o", "My types.tex")
     lines = [line for line in Path("My types.tex").read_text().splitlines() if line[:1] not in "%"]
-    assert (lines[0], lines[-1]) == (r"\begin{table}[htbp]", r"\end{table}")
+    assert re.fullmatch(r"\\begin(\{table\*?\})\[!htbp\]\\end\1", lines[0] + lines[-1])
     assert lines[2].startswith(r"\caption{")
-    assert lines[3:5] == [r"\label{tab:my-types}", r"\begin{tabular}{lcccl}"]
+    assert {r"\label{tab:my-types}", r"\begin{tabular}{@{}lcccl@{}}"} < set(lines)
     ticks = [re.findall("surd|times", line) for line in lines if "surd" in line or "times" in line]
     passes = hettui.map("log.csv").passes
     assert ticks == np.where(passes, "surd", "times").tolist()
@@ -214,7 +242,7 @@ def test_the_tick_table_comes_alone_with_a_caption_and_its_files_label(cli):
 def test_every_table_of_a_result_has_a_caption_and_its_own_label(cli):
     written = cli("map", "log.csv", "--format=latex").out
     labels = re.findall(r"\\caption\{.+\}\n\\label\{tab:(.+)\}", written)
-    assert len(set(labels)) == written.count(r"\begin{table}") == 5
+    assert len(set(labels)) == written.count(r"\begin{table") == 5
     assert cli("map", "log.csv", "--table", labels[2], "--format=csv").out.startswith(
         "attack,point m"
     )

@@ -82,7 +82,13 @@ def only_table(view: View, table: Table, label: str) -> View:
     """One table of `view`, with its facts and cautions. `label` names it in LaTeX."""
     data = {"title": table.title or view.title, "rows": table.long or table.frame}
     return replace(
-        view, tables=(table,), data=data, records=table.long, paper_tables={}, label=label
+        view,
+        tables=(table,),
+        data=data,
+        records=table.long,
+        charts=tuple,
+        paper_tables={},
+        label=label,
     )
 
 

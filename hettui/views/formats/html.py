@@ -2,14 +2,17 @@
 
 import html
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from importlib import resources
 from itertools import chain
 
 from hettui.core.progress import Progress, silent
 from hettui.version import VERSION
 from hettui.views.document import Table, View
+from hettui.views.formats.choice import named_charts
 from hettui.views.text import printable
 
+_CHART_WIDTH = 6.4  # inches, which the page enlarges until the smallest letters are about 12 pixels
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 # A notebook has its own fonts and colours, and may drop styles altogether.
 _FRAGMENT_STYLE = """<style>
@@ -28,7 +31,9 @@ _FRAGMENT_CLASSES = "hettui tex2jax_ignore mathjax_ignore"
 
 def as_html(view: View, progress: Progress) -> Iterator[str]:
     """A view as a page of its own."""
-    return page(view.title, chain(html_summary(view), html_tables(view, 2, progress)))
+    return page(
+        view.title, chain(html_summary(view), html_charts(view), html_tables(view, 2, progress))
+    )
 
 
 def as_fragment(view: View) -> str:
@@ -60,6 +65,18 @@ def html_summary(view: View) -> list[str]:
     facts = "".join(tag("dt", name) + tag("dd", value) for name, value in view.facts.items())
     cautions = [tag("p", caution, "caution") for caution in view.cautions]
     return [f"<dl>{facts}</dl>", *cautions] if facts else cautions
+
+
+def html_charts(view: View) -> Iterator[str]:
+    """A view's charts as inline SVG, with their titles and notes as text."""
+    for chart in named_charts(view).values():
+        from hettui.views.figures import inline_svg
+
+        box, drawing = inline_svg(replace(chart, note=""), _CHART_WIDTH)
+        svg = f'<svg viewBox="{box}" role="img" aria-label="{escaped(chart.title)}">{drawing}</svg>'
+        note = tag("p", chart.note, "note") if chart.note else ""
+        caption = tag("figcaption", chart.title)
+        yield f'<figure>{caption}<div class="scroll">{svg}</div>{note}</figure>'
 
 
 def html_tables(view: View, level: int, progress: Progress = silent) -> Iterator[str]:

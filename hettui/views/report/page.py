@@ -4,15 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from hettui.version import VERSION
-from hettui.views.chart import Bars, Chart, Strips
+from hettui.views.chart import Bars, Strips
 from hettui.views.document import View
 from hettui.views.formats import html, markdown
-from hettui.views.formats.choice import named_charts
 from hettui.views.formats.json import as_json
 from hettui.views.formats.registry import Format
 from hettui.views.report.text_charts import chart_lines
-
-_WIDTH = 6.4  # inches, which the page enlarges until the smallest letters are about 12 pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +49,9 @@ def _html_blocks(summary: View, sections: Sequence[Section]) -> Iterator[str]:
         if section.lead:
             yield html.tag("p", section.lead)
         yield from html.html_summary(section.view)
-        yield from map(_html_chart, named_charts(section.view).values())
+        yield from html.html_charts(section.view)
         yield from html.html_tables(section.view, level=3)
         yield "</section>"
-
-
-def _html_chart(chart: Chart) -> str:
-    from hettui.views.figures import inline_svg
-
-    box, drawing = inline_svg(replace(chart, note=""), _WIDTH)
-    label = html.escaped(chart.title)
-    svg = f'<svg viewBox="{box}" role="img" aria-label="{label}">{drawing}</svg>'
-    note = html.tag("p", chart.note, "note") if chart.note else ""
-    caption = html.tag("figcaption", chart.title)
-    return f'<figure>{caption}<div class="scroll">{svg}</div>{note}</figure>'
 
 
 def _markdown_blocks(summary: View, sections: Sequence[Section]) -> Iterator[str]:

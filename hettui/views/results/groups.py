@@ -7,6 +7,7 @@ from hettui.engine.listing.analysis import Listing
 from hettui.engine.listing.groups import Groups
 from hettui.engine.scope import Scope
 from hettui.views.document import Blocks, View
+from hettui.views.results.charts.traffic import groups_charts
 from hettui.views.results.listing import listing_view
 from hettui.views.text import counted, time_text
 
@@ -27,7 +28,10 @@ def groups_view(groups: Groups) -> View:
     exact = _without(listing, [every.measures["timeline"]])
     records = Blocks(exact.frame, len(exact), len(exact.fields), exact.batches)
     data = {"settings": settings, "scope": scope, "groups": records}
-    return View("Groups", facts, listing_view(for_people(groups)).tables, data, records=records)
+    tables = listing_view(for_people(groups)).tables
+    return View(
+        "Groups", facts, tables, data, records=records, charts=lambda: groups_charts(groups)
+    )
 
 
 def for_people(groups: Groups) -> Listing:

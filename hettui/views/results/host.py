@@ -11,6 +11,7 @@ from hettui.engine.host.activity import INBOUND, Activity
 from hettui.engine.host.analysis import HostResult
 from hettui.engine.scope import Scope
 from hettui.views.document import Numeral, Table, View
+from hettui.views.results.charts.traffic import host_charts
 from hettui.views.text import counted, exact_text, short_time_text, time_text
 
 _SHOWN = 10
@@ -54,7 +55,14 @@ def host_view(result: HostResult) -> View:
         "incidents": result.incidents,
     }
     shown = tuple(table for table in tables if len(table.frame))
-    return View(f"Host {activity.address}", facts, shown, data, records=result.peers)
+    return View(
+        f"Host {activity.address}",
+        facts,
+        shown,
+        data,
+        records=result.peers,
+        charts=lambda: host_charts(activity),
+    )
 
 
 def host_facts(activity: Activity) -> dict[str, str]:
