@@ -262,11 +262,12 @@ def detect(
     settings: DetectSettings,
     progress: Progress = silent,
     baseline: Baseline = NO_BASELINE,
+    connections: Connections | None = None,
 ) -> DetectResult:
-    """Score every flow, and rank the incidents."""
+    """Score every flow, and rank the incidents. Give `connections` if they are joined already."""
     Search.parse(settings.find or "")  # a fault in it need not wait for the scores
     saved = verdicts.read_verdicts(verdicts.verdict_file(settings.verdicts, flows.origin.given))
-    detection = score_flows(flows, settings, progress, baseline)
+    detection = score_flows(flows, settings, progress, baseline, connections=connections)
     anchors = verdicts.anchors(saved)
     table = IncidentTable(detection.detector, detection.explanation, anchors=anchors)
     return DetectResult(settings, flows, detection, table, saved)
@@ -278,12 +279,13 @@ def score_flows(
     progress: Progress = silent,
     baseline: Baseline = NO_BASELINE,
     parameters: Parameters = Parameters(),  # noqa: B008
+    connections: Connections | None = None,
 ) -> Detection:
     """Score every flow, with the whole table in view."""
     if not len(flows):
         raise InputError("there are no flows to score", "Widen the filter")
     baseline.check_columns(flows)
-    connections = connections_of(flows, progress)
+    connections = connections or connections_of(flows, progress)
     fitted = baseline.fitted
     columns = fitted.columns if fitted else scored_columns(connections.flows)
     detector = Detector(columns, settings, baseline, parameters)

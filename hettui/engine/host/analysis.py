@@ -61,8 +61,9 @@ class HostResult:
 
 def describe_host(flows: Flows, settings: HostSettings, progress: Progress = silent) -> HostResult:
     """The page of `settings.address`. Incidents are those of `detect` with its defaults."""
-    activity = activity_of(connections_of(flows, progress), settings.address or "", progress)
-    detected = detect(flows, DetectSettings(), progress)
+    connections = connections_of(flows, progress)
+    activity = activity_of(connections, settings.address or "", progress)
+    detected = detect(flows, DetectSettings(), progress, connections=connections)
     return HostResult(activity, incidents_of(activity, detected))
 
 
