@@ -11,7 +11,7 @@ from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.detector import ConnectionScores, Counted, Detector, Margin
 from hettui.engine.detect.drift import Drift, DriftMeter
 from hettui.engine.detect.explanation import Explanation
-from hettui.engine.detect.facts import Table
+from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.incidents.changes import Change, ChangeLog
 from hettui.engine.detect.incidents.membership import Membership
 from hettui.engine.detect.incidents.table import IncidentTable
@@ -35,7 +35,7 @@ class Scored(NamedTuple):
     rows: Ints
     """Their numbers, from 1."""
     scores: ConnectionScores
-    who: Table
+    who: dict[str, Hashes]
     """The `key`, `source` and `destination` of their conversations."""
 
 
@@ -122,7 +122,9 @@ class Monitor:
         table = IncidentTable(detector, explanation, self.changes.earlier)
         self._remember(counted, is_open)
         each = released.of_rows
-        who = detector.conversations.table[["key", "source", "destination"]][counted.places[each]]
+        places = counted.places[each]
+        # Field by field: a selection of fields would copy whole conversations.
+        who = {name: explanation.network[name][places] for name in ("key", "source", "destination")}
         of_rows = ConnectionScores(scores.components[:, each], scores.is_flagged[each])
         return Membership(table, counted.places, listed), Scored(released.rows, of_rows, who)
 
