@@ -122,14 +122,15 @@ class Conversations:
 
         `done` is the share of all connections that has then been added, where that is known.
         """
-        if self._count + len(facts) > len(self._table):
-            # Copying a large table doubles the memory, so it grows at once to its likely size.
-            is_large = self._count > _LARGE and done < 1
-            growth = min(1.05 / done, _MOST_GROWTH) if is_large else 2
-            larger = np.zeros(int(self._count * growth) + 2 * len(facts), CONVERSATION)
-            larger[: self._count] = self.table
+        needed = self._count + len(facts)
+        if needed > len(self._table):
+            # Copying a large table doubles the memory, so it grows at once well past its likely
+            # size. Rows that are never written take none.
+            growth = min(2 / done, _MOST_GROWTH) if self._count > _LARGE else 2
+            larger = np.zeros(int(needed * growth), CONVERSATION)
+            larger[: self._count].view(np.uint8)[:] = self.table.view(np.uint8)
             self._table = larger
-        if 2 * (self._count + len(facts)) > len(self._slots):
+        if 2 * needed > len(self._slots):
             self._index(len(facts))
         keys = keys_of(facts) if keys is None else keys
         places = np.empty(len(facts), np.int32)
@@ -146,7 +147,7 @@ class Conversations:
 
     def keep(self, is_kept: Bools) -> None:
         """Forget the other conversations."""
-        self._table = self.table[is_kept]
+        self._table = self.table.compress(is_kept)
         self._count = len(self._table)
         self._index(0)
 
