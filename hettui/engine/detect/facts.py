@@ -262,9 +262,11 @@ class _Block(Fields):
         return failed
 
 
-def _is_group(texts: pa.Array) -> Bools:
-    is_broadcast: Bools = np.asarray(pc.match_substring_regex(texts, _BROADCAST, ignore_case=True))
-    return within(texts, _MULTICAST) | is_broadcast
+def _is_group(texts: pa.Array, is_local: Bools) -> Bools:
+    """Multicast counts as inside, so other addresses need not be parsed again."""
+    is_group: Bools = np.array(pc.match_substring_regex(texts, _BROADCAST, ignore_case=True))
+    is_group[is_local] |= within(texts.filter(is_local), _MULTICAST)
+    return is_group
 
 
 def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[Any]] | None]:
@@ -277,8 +279,9 @@ def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[A
         return inside | ~has_address(texts) * int(Mark.NO_HOST)
 
     def of_destination(texts: pa.Array) -> NDArray[Any]:
-        group = _is_group(texts) * int(Mark.ROUTINE | Mark.TO_INSIDE)
-        inside = is_inside(texts, local) * int(Mark.TO_INSIDE)
+        is_local = is_inside(texts, local)
+        group = _is_group(texts, is_local) * int(Mark.ROUTINE | Mark.TO_INSIDE)
+        inside = is_local * int(Mark.TO_INSIDE)
         return group | inside | ~has_address(texts) * int(Mark.NO_HOST)
 
     def of_state(texts: pa.Array) -> NDArray[Any]:

@@ -17,7 +17,6 @@ that goes round the usual resolver is.
 import math
 
 import numpy as np
-from scipy.special import gammaln
 
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.engine.detect.behaviours import new_conversation
@@ -51,15 +50,17 @@ def are_regular(network: Network, rows: Ints) -> Bools:
     calls = network["calls"][rows].astype(float)
     contrast = network["contrast"][rows].astype(float)
     is_tested = calls >= LEAST_CALLS
-    chance = _log_chance(np.maximum(calls - 2, 1), contrast)
-    is_unlikely = chance <= math.log(_FALSE_LEADS / max(int(is_tested.sum()), 1))
     is_steady = (3 * contrast <= MOST_VARIATION) & (network["steady_gaps"][rows] > 0)
-    return is_tested & is_steady & is_unlikely  # type: ignore[no-any-return]
+    found: Bools = is_tested & is_steady
+    chance = _log_chance(calls[found] - 2, contrast[found])
+    found[found] = chance <= math.log(_FALSE_LEADS / max(int(is_tested.sum()), 1))
+    return found
 
 
 def _log_chance(terms: Floats, contrast: Floats) -> Floats:
     """That so many uniform contrasts are this small: at most a ball's share of the cube."""
-    ball = terms / 2 * np.log(math.pi * terms * np.maximum(contrast, 1e-9)) - gammaln(terms / 2 + 1)
+    log_gamma = np.fromiter(map(math.lgamma, terms / 2 + 1), float)  # SciPy's is slow to import
+    ball = terms / 2 * np.log(math.pi * terms * np.maximum(contrast, 1e-9)) - log_gamma
     return ball - terms * math.log(2)  # type: ignore[no-any-return]
 
 
