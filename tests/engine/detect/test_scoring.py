@@ -7,6 +7,8 @@ import pytest
 import hettui
 from hettui.core.runners import Runner
 from hettui.engine.detect.analysis import score_flows
+from hettui.engine.detect.conversations import Conversations
+from hettui.engine.detect.facts import FACT
 from tests.engine.detect import naive
 from tests.engine.detect import traffic as t
 
@@ -51,6 +53,26 @@ def test_the_size_of_blocks_changes_nothing(block_rows, monkeypatch):
     parts = hettui.detect(replace(flows, runner=Runner(block_rows=block_rows)), threshold=1)
     pd.testing.assert_frame_equal(parts.scores, whole.scores)
     pd.testing.assert_frame_equal(parts.incidents, whole.incidents)
+
+
+def test_a_large_table_of_conversations_is_not_copied_again(monkeypatch):
+    monkeypatch.setattr("hettui.engine.detect.conversations._LARGE", 300)
+    conversations = Conversations(60)
+    tables = []
+    for block, sources in enumerate(np.arange(2400).reshape(24, 100), 1):
+        facts = np.zeros(100, FACT)
+        facts["source"] = sources
+        conversations.add(facts, done=block / 24)
+        tables.append(conversations.table)
+    assert tables[-1]["source"].tolist() == list(range(2400))
+    assert np.shares_memory(tables[7], tables[-1])
+
+
+def test_a_flow_that_starts_at_time_zero_has_its_length():
+    table = t.office(200).assign(time=np.arange(200.0))
+    table["end_time"] = table["time"] + 7
+    found = score_flows(hettui.load(table))
+    assert (found.facts.read(slice(None))["seconds"] == 7).all()
 
 
 def test_labels_play_no_part():

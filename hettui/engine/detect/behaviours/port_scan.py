@@ -40,8 +40,9 @@ def find(network: Network) -> Findings:
     """
     has_ports = network.marked(Mark.TCP | Mark.UDP) & ~network.marked(Mark.NO_HOST)
     rows = np.flatnonzero(has_ports & ~_are_late_replies(network))
+    rows = rows[_pairs(network, rows).size() >= LEAST_PORTS]  # few do, which spares memory
     story = network["source"][rows]
-    pairs = Groups(joined(story, network["destination"][rows]))
+    pairs = _pairs(network, rows)
     closed = pairs.total((network.failing & network.ordinary & ~network.peer_to_peer)[rows])
     is_scan = (closed >= LEAST_PORTS) & (2 * closed >= pairs.size())
     touched = pairs.total(_are_touched(network)[rows])
@@ -50,6 +51,10 @@ def find(network: Network) -> Findings:
     severity = by_side(network, rows, tried >= HEAVY_PORTS)
     findings = Findings(rows, story, doublings(tried, LEAST_PORTS), severity)
     return findings.where(is_scan & network.slight[rows])
+
+
+def _pairs(network: Network, rows: Ints) -> Groups:
+    return Groups(joined(network["source"][rows], network["destination"][rows]))
 
 
 def _are_touched(network: Network) -> Bools:

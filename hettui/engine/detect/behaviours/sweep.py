@@ -36,11 +36,14 @@ def find(network: Network) -> Findings:
     """The sweeps' tries, answered or not. All of a source's sweeps are one story."""
     can_sweep = network.marked(Mark.TCP | Mark.UDP | Mark.PING) & ~network.marked(Mark.NO_HOST)
     rows = np.flatnonzero(can_sweep & ~network.peer_to_peer)
+    may_try = network.knocking | _are_touched(network)
+    most_tried = _services(network, rows).total((may_try | network.marked(Mark.PING))[rows])
+    rows = rows[most_tried >= LEAST_HOSTS]  # few are, which spares memory
     source = network["source"][rows]
-    services = Groups(joined(source, network.services(rows)) + network.direction[rows])
+    services = _services(network, rows)
     is_pinged = network.marked(Mark.PING)[rows] & (network["flows"][rows] <= _PINGS_OF_A_TRY)
     is_only_pinged = is_pinged & ~_has_session(network, rows, is_pinged)
-    is_try = (network.knocking | _are_touched(network))[rows] | is_only_pinged
+    is_try = may_try[rows] | is_only_pinged
     # ICMP's identifiers may split one host's pings into several conversations.
     is_first = Groups(joined(services.numbers, network["destination"][rows])).is_first()
     tried = services.total(is_try & is_first)
@@ -50,6 +53,11 @@ def find(network: Network) -> Findings:
     severity = by_side(network, rows, tried >= HEAVY_HOSTS)
     findings = Findings(rows, source, doublings(tried, LEAST_HOSTS), severity)
     return findings.where(is_sweep & (is_try | is_pinged | network.slight[rows]))
+
+
+def _services(network: Network, rows: Ints) -> Groups:
+    """By source, service and direction."""
+    return Groups(joined(network["source"][rows], network.services(rows)) + network.direction[rows])
 
 
 def _are_touched(network: Network) -> Bools:
