@@ -10,7 +10,7 @@ import hettui
 from hettui import InputError
 from hettui.flows.columns import Role
 from hettui.readers.io.json_array import ObjectLines
-from hettui.readers.live import LiveLog
+from hettui.readers.live.log import LiveLog
 from tests.readers import samples
 from tests.readers.samples import ROWS, START, clean, content, json_lines, repairs, table, zeek
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hettui.flows.columns import Role
-from hettui.readers.live import LiveLog
+from hettui.readers.live.log import LiveLog
 from hettui.readers.schema.words import words
 from tests.readers.samples import repairs
 

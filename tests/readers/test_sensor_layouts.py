@@ -11,7 +11,7 @@ from hettui import InputError
 from hettui.flows.columns import Role
 from hettui.readers.formats.pairs import find_pairs
 from hettui.readers.io.text import Lines
-from hettui.readers.live import LiveLog
+from hettui.readers.live.log import LiveLog
 from tests.readers import samples
 from tests.readers.samples import START, json_lines, repairs
 

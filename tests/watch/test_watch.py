@@ -325,7 +325,7 @@ def test_a_key_that_the_first_record_lacks_is_scored_as_detect_scores_it(log, ke
 
 
 def test_a_key_that_comes_late_is_scored_as_detect_scores_it(log, monkeypatch):
-    monkeypatch.setattr("hettui.readers.live._OPENING_BYTES", 0)
+    monkeypatch.setattr("hettui.readers.live.parser._OPENING_BYTES", 0)
     table = TABLE.assign(vlan=(TABLE["src_bytes"] % 7).where(TABLE.index >= 300))
     following = in_pieces(log, json_lines(table), [40, 300, 500])
     following.check_last(hettui.detect(log, order="file"))

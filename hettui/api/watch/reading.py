@@ -13,7 +13,8 @@ from hettui.flows.filters import check_filter, matching
 from hettui.flows.table import Flows
 from hettui.readers.io.files import STDIN, naming_os_errors
 from hettui.readers.io.following import CHUNK_BYTES, Checkpoint, FileFollower, StreamFollower
-from hettui.readers.live import LogParser, ParserState, find_log
+from hettui.readers.live.finding import find_log
+from hettui.readers.live.parser import LogParser, ParserState
 from hettui.readers.options import ReadOptions
 from hettui.readers.repairs import NOT_A_FLOW
 

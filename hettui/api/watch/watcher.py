@@ -32,7 +32,7 @@ from hettui.engine.detect.settings import AlertSettings, WatchSettings
 from hettui.engine.detect.state import restored, stored
 from hettui.flows.table import Flows
 from hettui.readers.io.rotation import earlier_files
-from hettui.readers.live import ParserState
+from hettui.readers.live.parser import ParserState
 
 KIND = "watch"
 POLL_SECONDS = 0.1
