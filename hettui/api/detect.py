@@ -1,14 +1,13 @@
 """Finding incidents without labels, in a table or in a live log."""
 
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hettui.api.loading import Data, PathName, open_flows, prepare, sort_options
+from hettui.api.loading import Data, PathName, open_flows, paths_among, prepare, sort_options
 from hettui.api.options import LoadOptions, with_options
 from hettui.api.provenance import noting_inputs
 from hettui.core import archive
@@ -61,7 +60,7 @@ def watch(
     settings, loading = sort_options(WatchSettings, options)
     known = open_baseline(baseline, loading, progress)
     watcher = Watcher(Path(path), settings, loading, known, logging.getLogger("hettui").warning)
-    watcher.resume(inputs=_paths(baseline))
+    watcher.resume(inputs=paths_among(baseline))
 
     def each_change() -> Iterator[dict[str, Any]]:
         with closing(watcher.follow(progress)) as reads:
@@ -78,7 +77,7 @@ def open_baseline(
     """Load a saved baseline, or learn one on the columns that it shares with `scored`."""
     if source is None or isinstance(source, Baseline):
         return source or NO_BASELINE
-    paths = _paths(source)
+    paths = paths_among(source)
     if len(paths) == 1 and is_saved_baseline(paths[0]):
         saved = Baseline.load(paths[0])
         if scored:
@@ -110,18 +109,13 @@ def is_saved_baseline(path: Path) -> bool:
 def baseline_files(source: Known) -> list[File]:
     """The files that a baseline is read or learnt from."""
     with naming_os_errors():
-        return list_files(paths) if (paths := _paths(source)) else []
+        return list_files(paths) if (paths := paths_among(source)) else []
 
 
 def baseline_stamps(files: Sequence[File]) -> Stamps:
     """Empty unless these files can give the baseline again."""
     with naming_os_errors():
         return {} if any(file.is_stream for file in files) else stamps_of(files)
-
-
-def _paths(source: Known) -> list[Path]:
-    given = source if isinstance(source, list | tuple) else [source]
-    return [Path(one) for one in given if isinstance(one, str | os.PathLike)]
 
 
 def _shared(known: Flows, scored: Flows) -> Sequence[str]:

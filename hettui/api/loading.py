@@ -70,7 +70,7 @@ def open_flows(data: Data, options: LoadOptions, progress: Progress = silent) ->
 
 def networks(data: Any, settings: TransferSettings) -> dict[str, Any]:
     """Each network's data by name. Paths are read together if the test takes one dataset."""
-    several = list(data) if isinstance(data, list | tuple) else [data]
+    several = _each(data)
     if settings.takes_one_dataset and all(isinstance(one, str | os.PathLike) for one in several):
         several = [tuple(several)]
     return named_datasets(several)
@@ -82,9 +82,18 @@ def named_datasets(data: Any) -> dict[str, Any]:
 
     if isinstance(data, Mapping):
         return {str(name): one for name, one in data.items()}
-    several = list(data) if isinstance(data, list | tuple) else [data]
+    several = _each(data)
     names = dataset_names([Path(_path_of(one)) for one in several])
     return dict(zip(names, several, strict=True))
+
+
+def paths_among(data: object) -> list[Path]:
+    """The paths in whatever a caller gave. A DataFrame, flows or a baseline in memory have none."""
+    return [Path(one) for one in _each(data) if isinstance(one, str | os.PathLike)]
+
+
+def _each(data: object) -> list[Any]:
+    return list(data) if isinstance(data, list | tuple) else [data]
 
 
 def _path_of(data: Data) -> str:

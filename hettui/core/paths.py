@@ -29,6 +29,11 @@ def config_dir() -> Path:
     return _folder("HETTUI_CONFIG_DIR", platformdirs.user_config_path("hettui"))
 
 
+def own_profiles() -> list[Path]:
+    """The user's profiles, which apply wherever their columns match."""
+    return sorted((config_dir() / "profiles").glob("*.toml"))
+
+
 def state_dir() -> Path:
     """The folder for what the workbench and `watch` remember between runs."""
     return _folder("HETTUI_STATE_DIR", platformdirs.user_state_path("hettui"))

@@ -10,6 +10,7 @@ from functools import cache
 from operator import length_hint
 from typing import Any, Generic, Protocol, TypeVar
 
+from hettui.core.arrays import slices
 from hettui.core.errors import Cancelled
 from hettui.core.progress import Progress
 
@@ -29,9 +30,8 @@ def thread_pool() -> Executor:
     return ThreadPoolExecutor(THREADS, thread_name_prefix="hettui")
 
 
-if hasattr(os, "register_at_fork"):
-    # A forked child inherits the pool without its threads.
-    os.register_at_fork(after_in_child=thread_pool.cache_clear)
+# A forked child inherits the pool without its threads.
+os.register_at_fork(after_in_child=thread_pool.cache_clear)
 
 
 class Broadcast:
@@ -74,8 +74,7 @@ class Runner:
 
     def blocks(self, rows: int, columns: int) -> list[slice]:
         """The blocks that cover so many rows."""
-        size = self.rows_per_block(columns)
-        return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+        return slices(rows, self.rows_per_block(columns))
 
     def run(
         self,

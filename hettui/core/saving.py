@@ -73,16 +73,16 @@ def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
                 file.write(content)
 
 
-def save_from(path: Path, offset: int, content: bytes, inputs: Inputs = ()) -> None:
+def save_from(path: Path, offset: int, content: bytes) -> None:
     """Keep the first `offset` bytes of a growing file, and make `content` the rest.
 
     A failure adds no part of `content`, and at offset 0 it leaves the old file whole.
     """
     if not offset or is_stream(path):
-        with saving(path, inputs) as stream:
+        with saving(path) as stream:
             stream.write(content)
         return
-    check_target(path, inputs)
+    check_target(path)
     with naming_write_errors(path), uninterrupted():
         try:
             with path.open("r+b") as file:

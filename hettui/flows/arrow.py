@@ -27,6 +27,13 @@ def timestamps(seconds: Floats) -> pa.Array:
     return pa.array(microseconds, TIMESTAMP, mask=~known)
 
 
+def in_seconds(stamps: pa.Array) -> Floats:
+    """Arrow's timestamps or durations as seconds, with NaN for a missing one."""
+    per_second = _PER_SECOND[stamps.type.unit]
+    whole, part = np.divmod(stamps.cast(pa.int64()).fill_null(0).to_numpy(), per_second)
+    return np.where(np.asarray(stamps.is_null()), np.nan, whole + part / per_second)
+
+
 def blanks_as_nulls(texts: pa.Array) -> pa.Array:
     """The same texts, with null for ""."""
     blank = pc.equal(texts, "")
@@ -50,9 +57,9 @@ def as_column(name: str, values: Any, rows: int) -> tuple[Column, pa.Array]:
     if pa.types.is_boolean(kind):
         return Column(name, Kind.NUMBER, categorical=True), cells.cast(pa.uint8())
     if pa.types.is_timestamp(kind):
-        return Column(name, Kind.TIME), _seconds(cells)
+        return Column(name, Kind.TIME), pa.array(in_seconds(cells), from_pandas=True)
     if pa.types.is_duration(kind):
-        return Column(name, Kind.NUMBER), _seconds(cells)
+        return Column(name, Kind.NUMBER), pa.array(in_seconds(cells), from_pandas=True)
     if kind in (pa.string(), pa.large_string(), pa.string_view()):
         return Column(name, Kind.TEXT), cells.cast(pa.string()).fill_null("").dictionary_encode()
     raise SettingError(f"{name!r} holds {kind}. Give numbers, booleans, times or text.")
@@ -71,9 +78,3 @@ def _as_array(name: str, values: Any) -> pa.Array:
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise SettingError(f"{name!r} is no column of one type ({error}).") from error
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-
-
-def _seconds(cells: pa.Array) -> pa.Array:
-    per_second = _PER_SECOND[cells.type.unit]
-    whole, rest = np.divmod(cells.cast(pa.int64()).fill_null(0).to_numpy(), per_second)
-    return pa.array(whole + rest / per_second, mask=np.asarray(cells.is_null()))

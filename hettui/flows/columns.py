@@ -48,6 +48,8 @@ CONTEXT = (Role.DOMAIN, Role.LOGIN, Role.LOGIN_ATTEMPTS, Role.ALERT)
 REPEATABLE = (Role.TESTBED, Role.IDENTIFIER, Role.LABEL)
 """The roles that several columns may have."""
 IDENTIFIERS = (Role.IDENTIFIER, Role.CONNECTION_ID)
+DAY = 86_400
+"""In seconds, as every time is."""
 UNITS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "min": 60.0}
 """The seconds in each unit that a duration may have."""
 _NOT_FEATURES = {*IDENTIFIERS, Role.LABEL, *CONTEXT}

@@ -34,7 +34,7 @@ RAW_LABEL = "\0label"
 ANY_INTEGER = pa.decimal128(20, 0)
 """The type of a column that needs both int64's negatives and uint64's upper half."""
 
-_WIDE_TYPES = (pa.int64(), pa.uint64(), ANY_INTEGER)
+WIDE_TYPES = (pa.int64(), pa.uint64(), ANY_INTEGER)
 _KEPT_VIEWS = 100_000  # opening a part's column as an array costs more than reading from it
 _SHORT_LINE = 4_000  # below this, a call for each column costs more than a pass over them all
 
@@ -163,9 +163,14 @@ class Store:
         """False in a process that was handed the store but does not have its files."""
         return self.parts.is_reachable
 
+    @cached_property
+    def order(self) -> Ints | None:
+        """The input row at each position, if the rows are sorted."""
+        return self.batches["order"].column(0).to_numpy() if "order" in self.batches else None
+
     def input_rows(self, rows: Rows) -> Rows:
         """The input rows, from 0, at these positions of the sorted order."""
-        return rows if self._order is None else self._order[rows]
+        return rows if self.order is None else self.order[rows]
 
     def locate(self, rows: Rows) -> Location:
         """Find these positions of the sorted order in the parts."""
@@ -292,20 +297,12 @@ class Store:
         high = max(ends, default=0)
         if not wide:
             return pa.int64() if max(-low, high) <= EXACT_FLOATS else pa.float64()
-        if low < -(2**63) or high >= 2**64:
-            return pa.float64()
-        if high < 2**63:
-            return pa.int64()
-        return pa.uint64() if low >= 0 else ANY_INTEGER
+        return wide_type(low, high) or pa.float64()
 
     def _cells(self, part: int, name: str) -> pa.Array:
         if name in self.added:
             return self.added[name].slice(self.starts[part], self.sizes[part])
         return self.parts.cells(part, name)
-
-    @cached_property
-    def _order(self) -> Ints | None:
-        return self.batches["order"].column(0).to_numpy() if "order" in self.batches else None
 
     def _segments(self, start: int, stop: int) -> Iterator[Segment]:
         first = int(np.searchsorted(self.starts, start, "right")) - 1
@@ -340,6 +337,15 @@ class Store:
         return Location(positions, rows, len(rows), segments, regrouping)
 
 
+def wide_type(low: float, high: float) -> pa.DataType | None:
+    """The first of `WIDE_TYPES` that holds the integers from `low` to `high`, if one does."""
+    if low < -(2**63) or high >= 2**64:
+        return None
+    if high < 2**63:
+        return pa.int64()
+    return pa.uint64() if low >= 0 else ANY_INTEGER
+
+
 def _chosen(cells: pa.Array, rows: Rows) -> pa.Array:
     return cells[rows] if isinstance(rows, slice) else cells.take(rows)
 
@@ -361,7 +367,7 @@ def _ends(cells: pa.Array) -> list[Any]:
 
 
 def _is_wide(cells: pa.Array) -> bool:
-    return cells.type in _WIDE_TYPES and any(abs(end) > EXACT_FLOATS for end in _ends(cells))
+    return cells.type in WIDE_TYPES and any(abs(end) > EXACT_FLOATS for end in _ends(cells))
 
 
 def _make_finite(numbers: Floats) -> None:

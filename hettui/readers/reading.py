@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from hettui.core.paths import own_profiles
 from hettui.core.progress import Progress
 from hettui.core.scratch import scratch_folder
 from hettui.flows.table import Flows
@@ -22,7 +23,6 @@ from hettui.readers.io.files import (
     File,
     list_files,
     naming_os_errors,
-    own_profiles,
     stamps_of,
 )
 from hettui.readers.options import ReadOptions
@@ -54,7 +54,7 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions, progress: Progress) ->
     from hettui.readers.profiles.profile import Profiles
 
     with naming_os_errors():
-        profiles = Profiles.load(own_profiles(), options.profile)
+        profiles = Profiles.load(options.profile)
         flows = build([FrameReader(frame, profiles)], options, MemoryWriter(), progress)
     return _with_profile(flows, options)
 
@@ -96,7 +96,7 @@ def _parse(
     from hettui.readers.profiles.profile import Profiles
     from hettui.readers.schema.selection import choose_readers
 
-    profiles = Profiles.load(own_profiles(), options.profile)
+    profiles = Profiles.load(options.profile)
     stamps = stamps_of(files)
     with ExitStack() as stack:
         sources = [source for file in files for source in sources_in(file, stack)]

@@ -14,13 +14,13 @@ def compare_mappings(
     """Map several datasets and put their types side by side. Each PATH is one dataset."""
     if len(paths) < 2:
         raise SettingError("Give at least two paths. Each file or folder is one dataset.")
+    from hettui.api.loading import named_datasets
     from hettui.core.kernels import warm_up
-    from hettui.engine.mapping.comparison import compare_datasets, dataset_names, for_each
+    from hettui.engine.mapping.comparison import compare_datasets, for_each
     from hettui.views.results.mapping_comparison import comparison_view
 
     warm_up()
-    named = dict(zip(dataset_names(paths), paths, strict=True))
-    loaded = for_each(named, lambda path: load(path, options, [output.file], paths))
+    loaded = for_each(named_datasets(paths), lambda path: load(path, options, [output.file], paths))
     with terminal_progress() as progress:
         result = compare_datasets(
             loaded, settings, progress, portable=options.features == "portable"

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hettui.core.arrays import EXACT_FLOATS, Bools
-from hettui.flows.columns import Column, Kind, Role
+from hettui.flows.columns import DAY, Column, Kind, Role
 from hettui.flows.filters.blocks import any_of
 from hettui.flows.filters.fields import Numbers, suggestion
 from hettui.flows.filters.syntax import FilterError, Predicate, Range, Word
@@ -20,7 +20,6 @@ from hettui.flows.filters.syntax import FilterError, Predicate, Range, Word
 NumberTest = Callable[[NDArray[Any]], Bools]
 """Judges numbers of any NumPy type exactly, and Python's own in an array of objects."""
 
-DAY = 86_400
 PROTOCOLS = {  # IANA's numbers, under the names that sensors write
     "hopopt": 0, "icmp": 1, "igmp": 2, "ggp": 3, "ipip": 4, "tcp": 6, "egp": 8, "udp": 17,
     "dccp": 33, "ipv6": 41, "rsvp": 46, "gre": 47, "esp": 50, "ah": 51, "ipv6-icmp": 58,

@@ -25,7 +25,7 @@ _HOSTS = (Role.SOURCE, Role.DESTINATION)
 
 def containing(text: str) -> TextTest:
     """The test for a substring, in any letter case."""
-    return lambda texts: _bools(pc.match_substring(texts, text, ignore_case=True))
+    return lambda texts: np.asarray(pc.match_substring(texts, text, ignore_case=True))
 
 
 def equal_to(words: Sequence[Word], column: Column) -> TextTest:
@@ -61,11 +61,11 @@ def equal_to(words: Sequence[Word], column: Column) -> TextTest:
         for listed in lists:
             found |= listed.find(texts) >= 0
         if exact:
-            found |= _bools(pc.is_in(texts, pa.array(exact)))
+            found |= np.asarray(pc.is_in(texts, pa.array(exact)))
         if caseless:
-            found |= _bools(pc.is_in(pc.utf8_lower(texts), pc.utf8_lower(pa.array(caseless))))
+            found |= np.asarray(pc.is_in(pc.utf8_lower(texts), pc.utf8_lower(pa.array(caseless))))
         for pattern in patterns:
-            found |= _bools(pc.match_like(texts, pattern, ignore_case=True))
+            found |= np.asarray(pc.match_like(texts, pattern, ignore_case=True))
         return found
 
     return test
@@ -107,7 +107,3 @@ def _protocol_spellings(text: str) -> list[str]:
     number = numbers.get(text.casefold(), text)
     names = [name for name in numbers if numbers[name] == number]
     return [*names, number] if names else []
-
-
-def _bools(flags: pa.Array) -> Bools:
-    return np.asarray(flags.to_numpy(zero_copy_only=False))

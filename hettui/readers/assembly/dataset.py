@@ -123,13 +123,12 @@ def join(
 
     Labels that all say nothing are none, unless earlier rows of the same log `had_labels`.
     """
-    batches = writer.batches()
     label = plan.labelling.label
     reasons = dict(plan.reasons)
     if label and not (had_labels or options.normal) and says_nothing(list(summary.labels)):
         reasons[label] += "; it holds only blanks or placeholders"
         label = None
-    parts = [batches[f"part-{number}"] for number in range(len(summary.sizes))]
+    parts = writer.numbered("part", len(summary.sizes))
     time = next((column.name for column in plan.columns if column.role is Role.TIME), None)
     if options.order == "time" and not time:
         fix = "Leave out --order, or give a column the role in a --profile"

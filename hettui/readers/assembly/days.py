@@ -4,12 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from hettui.core.arrays import Floats
-from hettui.flows.columns import Kind
+from hettui.flows.columns import DAY, Kind
 from hettui.readers.cache.writers import CacheWriter
 from hettui.readers.schema.plan import Plan
 from hettui.readers.schema.summary import Summary
 
-_DAY = 86_400
 _DISORDER = 3_600  # a sensor writes a flow when it ends, so starts go back by its timeout
 _FEW_DAYS = 3
 _ROWS_A_DAY = 100
@@ -20,10 +19,9 @@ def count_days(plan: Plan, summary: Summary, writer: CacheWriter, latest: float 
     names = [name for name in plan.joins.clocks if plan.kinds[name] is Kind.TIME]
     if not names:
         return latest
-    batches = writer.batches()
-    parts = [batches[f"part-{number}"] for number in range(len(summary.sizes))]
+    parts = writer.numbered("part", len(summary.sizes))
     starts = np.concatenate([part[names[0]].to_numpy(False) for part in parts], dtype=float)
-    midnights = _days(starts, latest) * _DAY
+    midnights = _days(starts, latest) * DAY
     for number, added in enumerate(np.split(midnights, np.cumsum(summary.sizes)[:-1])):
         if added.any():
             part = parts[number]
@@ -39,10 +37,10 @@ def _days(clocks: Floats, latest: float) -> Floats:
     """A day starts where the clock goes back by over an hour, unless the rows are shuffled."""
     known = np.isfinite(clocks)
     turns = np.zeros(len(clocks))
-    turns[known] = -((np.diff(clocks[known], prepend=latest % _DAY) + _DISORDER) // _DAY)
+    turns[known] = -((np.diff(clocks[known], prepend=latest % DAY) + _DISORDER) // DAY)
     if not latest:
         turns[np.flatnonzero(known)[:1]] = 0
     if turns.sum() > _FEW_DAYS + len(turns) // _ROWS_A_DAY:
         turns[:] = 0
-    days: Floats = latest // _DAY + turns.cumsum()
+    days: Floats = latest // DAY + turns.cumsum()
     return days

@@ -25,8 +25,7 @@ def wider_labelling(
     plan: Plan, summary: Summary, writer: CacheWriter, options: ReadOptions
 ) -> Labelling:
     """The labelling that rows from all over the parts show, with some rows of every class."""
-    batches = writer.batches()
-    parts = [batches[f"part-{number}"] for number, size in enumerate(summary.sizes) if size]
+    parts = [part for part in writer.numbered("part", len(summary.sizes)) if len(part)]
     if not parts or plan.labelling.is_sure:
         return plan.labelling
     kinds = {

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hettui.core.arrays import Bools, Ints
+from hettui.core.arrays import EXACT_FLOATS, Bools, Ints
 from hettui.core.errors import InputError
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.origin import Repair
-from hettui.flows.store import ANY_INTEGER, FILE, LINE, RAW_LABEL
+from hettui.flows.store import FILE, LINE, RAW_LABEL, WIDE_TYPES
 from hettui.readers import limits
 from hettui.readers.formats.reader import Cells
 from hettui.readers.profiles.profile import key
@@ -44,7 +44,6 @@ from hettui.readers.values.cells import (
 )
 from hettui.readers.values.notation import Notation, Spelling
 from hettui.readers.values.numbers import (
-    EXACT_FLOATS,
     MISSING,
     WITH_UNIT,
     exact_integers,
@@ -55,7 +54,6 @@ from hettui.readers.values.numbers import (
 from hettui.readers.values.times import epoch_seconds, is_modern, lacks_pm
 
 _NAME = r"^\s*[\pL_#][^:]*$"  # a time that starts with a word has a colon
-_EXACT_TYPES = (pa.int64(), pa.uint64(), ANY_INTEGER)
 _IMPOSSIBLE_TIME = "impossible time, taken as missing"
 _IMPOSSIBLE_DURATION = "impossible duration, taken as missing"
 _UNIT = "number with a unit, read as text"
@@ -121,7 +119,7 @@ def rounded_integers(
         return any((np.isinf(some) | (some > np.floor(some))).any() for some in floats)
 
     for part, file in zip(parts, files, strict=True):
-        for name in (field.name for field in part.schema if field.type in _EXACT_TYPES):
+        for name in (field.name for field in part.schema if field.type in WIDE_TYPES):
             if len(part) and has_fractions(name):
                 values = part[name].cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
                 rows = np.flatnonzero(np.abs(values) >= EXACT_FLOATS)

@@ -19,8 +19,7 @@ _SUPERSEDED = "earlier record of an open connection, left out"
 
 def drop_superseded(readers: Sequence[Reader], summary: Summary, writer: CacheWriter) -> None:
     """Keep a snapshot only if it is the latest of a connection that no other log has."""
-    batches = writer.batches()
-    parts = [batches[f"part-{number}"] for number in range(len(summary.sizes))]
+    parts = writer.numbered("part", len(summary.sizes))
     if readers[0].profile.name != "Zeek" or not {"uid", "duration"} <= set(parts[0].column_names):
         return
     of_files = np.array([holds_snapshots(reader) for reader in readers])

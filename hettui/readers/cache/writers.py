@@ -22,6 +22,11 @@ class CacheWriter(Protocol):
     def batches(self) -> Mapping[str, pa.RecordBatch]:
         """What has been put so far."""
 
+    def numbered(self, kind: str, count: int) -> list[pa.RecordBatch]:
+        """The batches `KIND-0`, `KIND-1` and so on."""
+        batches = self.batches()
+        return [batches[f"{kind}-{number}"] for number in range(count)]
+
 
 class MemoryWriter(CacheWriter):
     """Keeps the batches in memory."""

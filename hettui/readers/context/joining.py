@@ -154,11 +154,9 @@ def _cells(db: "DuckDBPyConnection", column: Column, part: int, size: int) -> pa
 
 
 def _extended(store: Store, columns: Sequence[Column], writer: CacheWriter) -> Store:
-    batches = writer.batches()
-    parts = [batches[f"context-{part}"] for part in range(len(store.sizes))]
+    parts = writer.numbered("context", len(store.sizes))
     coded = [column.name for column in columns if column.is_coded]
-    order = batches["order"].column(0).to_numpy() if "order" in batches else None
-    for name, batch in code_batches(parts, coded, order, set(), len(store.coded)):
-        if name not in batches:
+    for name, batch in code_batches(parts, coded, store.order, set(), len(store.coded)):
+        if name not in store.batches:
             writer.put(name, batch)
     return Store(writer.batches(), store.sizes, [*store.coded, *coded])

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
+from hettui.core.arrays import EXACT_FLOATS
 from hettui.core.errors import InputError
 from hettui.readers import limits
 from hettui.readers.formats.non_data_rows import log_unread
@@ -18,7 +19,7 @@ from hettui.readers.io.text import Lines
 from hettui.readers.profiles.profile import keys
 from hettui.readers.repairs import EMPTY_ROW, RepairLog
 from hettui.readers.values.cells import LISTS
-from hettui.readers.values.numbers import EXACT_FLOATS, may_be_rounded
+from hettui.readers.values.numbers import may_be_rounded
 from hettui.readers.values.typed import as_text, flat_columns
 
 KeyPath = tuple[str, ...]

@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
+from hettui.core.arrays import EXACT_FLOATS
 from hettui.core.errors import InputError
 from hettui.readers import limits
 from hettui.readers.formats.header import TRIAL_ROWS, find_header
@@ -18,7 +19,6 @@ from hettui.readers.formats.non_data_rows import only_data_rows
 from hettui.readers.formats.reader import Cells, FileStart, NotFlows, Reader
 from hettui.readers.io.sources import WORKBOOK_MEMBER, damaged, naming_damage
 from hettui.readers.repairs import RepairLog
-from hettui.readers.values.numbers import EXACT_FLOATS
 from hettui.readers.values.typed import as_text, rows_per_piece
 
 WideIntegers = dict[int, dict[tuple[int, float], int]]

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 
 from hettui.core.errors import InputError
-from hettui.core.paths import config_dir
 from hettui.flows.origin import Stamps
 
 STDIN = Path("-")
@@ -57,11 +56,6 @@ def stamps_of(files: Sequence[File]) -> Stamps:
     """The size and the time of change of each file."""
     stats = {str(file.real): file.path.stat() for file in files if not file.is_stream}
     return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
-
-
-def own_profiles() -> list[Path]:
-    """The user's profiles, which apply wherever their columns match."""
-    return sorted((config_dir() / "profiles").glob("*.toml"))
 
 
 def natural_key(name: str) -> list[tuple[int, str]]:

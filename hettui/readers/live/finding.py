@@ -6,7 +6,7 @@ from pathlib import Path
 from hettui.core.errors import InputError
 from hettui.readers.formats.reader import TextReader
 from hettui.readers.formats.registry import open_reader
-from hettui.readers.io.files import is_hidden, own_profiles
+from hettui.readers.io.files import is_hidden
 from hettui.readers.io.rotation import earlier_files, is_rotation_of
 from hettui.readers.io.sources import Source
 from hettui.readers.options import ReadOptions
@@ -22,7 +22,7 @@ def find_log(folder: Path, options: ReadOptions) -> Path:
             return folder / name
     files = [path for path in folder.iterdir() if path.is_file() and not is_hidden(path.name)]
     rotated = {one for one in files for log in files if is_rotation_of(log, one.name)}
-    profiles = Profiles.load(own_profiles(), options.profile)
+    profiles = Profiles.load(options.profile)
     logs = []
     for path in sorted(set(files) - rotated):
         with suppress(InputError):

@@ -15,7 +15,6 @@ from hettui.readers.assembly.days import count_days
 from hettui.readers.cache.writers import MemoryWriter
 from hettui.readers.formats.reader import HEAD_BYTES, NO_CELLS, FileStart
 from hettui.readers.formats.registry import text_reader
-from hettui.readers.io.files import own_profiles
 from hettui.readers.io.sources import Source
 from hettui.readers.io.text import Lines
 from hettui.readers.options import ReadOptions
@@ -73,7 +72,7 @@ class LiveLog:
         self.options = replace(options or ReadOptions(), order="file")
         self.seen = seen
         self._head = Lines.of(self.head, 1)
-        profiles = Profiles.load(own_profiles(), self.options.profile)
+        profiles = Profiles.load(self.options.profile)
         source = Source(name, Path(name), len(self.head))
         self.reader = text_reader(FileStart(source, profiles, self.head, lines=self._head.texts()))
         self._header = next(filter(self._is_header, self.head.splitlines()[:30]), None)

@@ -6,10 +6,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet
 
+from hettui.core.arrays import slices
 from hettui.core.errors import InputError
 from hettui.core.interrupts import uninterrupted
 from hettui.core.progress import Progress, silent
-from hettui.core.runners import LOCAL, Runner
+from hettui.core.runners import LOCAL
 from hettui.core.saving import check_target, check_writable, naming_write_errors
 from hettui.core.scratch import remove_abandoned, scratch_folder
 from hettui.flows.columns import Column, Kind
@@ -28,7 +29,7 @@ def write_partitions(
     """Write `flows` to a new or empty folder, which stays the same folder, and list the files."""
     check_folder(folder)
     flows.require_features()
-    spans = Runner(block_rows=settings.partition_rows).blocks(len(flows), 1)
+    spans = slices(len(flows), settings.partition_rows)
     if len(spans) > MOST_FILES:
         raise InputError(f"that would be over {MOST_FILES:,} files", "Raise --partition-rows")
     names = partition_names(len(spans))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hettui.core.errors import InputError
+from hettui.core.paths import own_profiles
 from hettui.flows.columns import Role
 
 BUILT_IN = Path(__file__).parent
@@ -60,6 +61,11 @@ class Profile:
         """Whether it comes with hettui, and so may meet a file that only resembles its dataset."""
         return self in _built_in().values()
 
+    @property
+    def normal_labels(self) -> Strings:
+        """The labels that mean normal: its own, or else those of any file."""
+        return self.normal or (*common().normal, "0", "false", "no")
+
     def stated_keys(self) -> dict[str, Any]:
         """The keys that differ from their defaults, in JSON's types, as the cache keeps them."""
         defaults = asdict(Profile())
@@ -76,9 +82,9 @@ class Profiles:
     """The one that the user named, which applies whatever the columns are."""
 
     @classmethod
-    def load(cls, own: Iterable[Path], chosen: Path | None) -> "Profiles":
-        """The user's `own` profiles, the built-in ones, and any that was `chosen`."""
-        known = (*map(read_profile, own), *_built_in().values())
+    def load(cls, chosen: Path | None) -> "Profiles":
+        """The user's own profiles, the built-in ones, and any that was `chosen`."""
+        known = (*map(read_profile, own_profiles()), *_built_in().values())
         return cls(known, read_profile(chosen) if chosen else None)
 
     def matching(self, names: Sequence[str]) -> Profile:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from hettui.core.arrays import Floats
 from hettui.flows.addresses import address_of
+from hettui.flows.columns import DAY
 from hettui.readers.values.cells import TIME, as_strings, convert
 from hettui.readers.values.notation import Notation
 from hettui.readers.values.numbers import MISSING
@@ -18,7 +19,7 @@ _CELLS = 24
 _ROWS = 200
 _MOST = 0.6
 _PACKET_BYTES = (20, 9_000)  # from a bare IP header to a jumbo frame
-_YEAR = 366 * 86_400
+_YEAR = 366 * DAY
 _MAC = r"([\da-f]{2}[:-]){5}[\da-f]{2}"
 _FIVE_TUPLE = r"[^=]*\d(\.\d+){3}[^=.\d][^=]*\d(\.\d+){3}[^=]*"
 _CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|utc|gmt|[+-]\d\d:?\d\d))?"
@@ -84,7 +85,7 @@ class Appearance:
     @property
     def is_date(self) -> bool:
         """Whether these are days with no time."""
-        return not (self.times % 86_400 > 0).any() if self.is_time else self.mostly(_RUN_DATE)
+        return not (self.times % DAY > 0).any() if self.is_time else self.mostly(_RUN_DATE)
 
     @property
     def is_clock(self) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from hettui.core.errors import InputError
 from hettui.flows.labels import NORMAL_NAME, Classes
 from hettui.flows.origin import Repair
-from hettui.readers.profiles.profile import Profile, common
+from hettui.readers.profiles.profile import Profile
 from hettui.readers.schema.labelling import NO_LABEL, is_placeholder
 
 UNLABELLED = "unlabelled"
@@ -81,6 +81,6 @@ def _tidy(raw: str, profile: Profile) -> str:
 
 def _is_normal(name: str, profile: Profile) -> bool:
     folded = _fold(name)
-    return folded in map(_fold, profile.normal or (*common().normal, "0", "false", "no")) or any(
+    return folded in map(_fold, profile.normal_labels) or any(
         _fold(word) in folded for word in profile.normal_containing
     )

@@ -190,7 +190,7 @@ def keys_in_force(reader: Reader, plan: Plan, options: ReadOptions) -> dict[str,
     labelling = plan.labelling
     normal = options.normal or profile.normal
     if NORMAL_NAME in options.normal:
-        normal += profile.normal or (*common().normal, "0", "false", "no")
+        normal += profile.normal_labels
     alone = (labelling.label,) if labelling.label and not labelling.verdict else ()
     return replace(
         profile,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats
-from hettui.flows.columns import UNITS, Role, unit_name
+from hettui.flows.columns import DAY, UNITS, Role, unit_name
 from hettui.readers.profiles.profile import Profile, common, key
 from hettui.readers.schema.roles import BYTES, PACKETS, UNIT_WORDS, Roles, side_of
 from hettui.readers.schema.words import words
@@ -14,12 +14,11 @@ from hettui.readers.values.cells import TIME, Conversion
 from hettui.readers.values.notation import Spelling
 from hettui.readers.values.times import epoch_seconds, is_modern
 
-_DAY = 86_400
 _AGREEING = 0.8
 _RATE_WORDS = {"bytes", "packets", "per", "s", "flow", "total", "source", "destination"}
 _MICROSECOND_WRAP = 2**32 / 1e6
 _MILLISECOND_WRAP = 2**32 / 1e3
-_LONGEST = 3650 * _DAY
+_LONGEST = 3650 * DAY
 
 
 @dataclass(frozen=True)
@@ -100,14 +99,14 @@ def _unit(
     if named := _stated_unit(name, common()) or _named_unit(name):
         return named, "by its name"
     lasting = durations[durations > 0]
-    if stated and (lasting % 1 > 0).any() and lasting.max() < _DAY:
+    if stated and (lasting % 1 > 0).any() and lasting.max() < DAY:
         return 1.0, "as it has fractions"  # a port of the tool that writes seconds
     if stated:
         return stated, "by the profile"
     # Wrapped counters are left out, and a tenth of flows do not last a week.
     lasting = lasting[~_just_under(lasting, _MILLISECOND_WRAP, 3600)]
     long = np.quantile(lasting, 0.9, method="lower") if len(lasting) else 0
-    if long > 7 * _DAY and not (lasting % 1).any():
+    if long > 7 * DAY and not (lasting % 1).any():
         return (1e-6 if long < 1e9 else 1e-9), "as a guess from its size"
     return 1.0, "by default"
 

@@ -8,16 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hettui.core.arrays import Bools, Ints
+from hettui.core.arrays import EXACT_FLOATS, Bools, Ints
+from hettui.flows.arrow import in_seconds
 from hettui.readers.values.notation import Notation, Separator, Spelling
 from hettui.readers.values.numbers import (
-    EXACT_FLOATS,
     MISSING,
     may_be_rounded,
     read_numbers,
     written_as_integers,
 )
-from hettui.readers.values.times import Day, in_seconds, iso_seconds, read_times
+from hettui.readers.values.times import Day, iso_seconds, read_times
 
 NUMBER, TIME, TEXT, BLANK, AMBIGUOUS = range(5)
 """What a cell turned out to be."""

@@ -7,16 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hettui.core.arrays import Bools, Floats
-from hettui.flows.store import ANY_INTEGER
+from hettui.core.arrays import EXACT_FLOATS, Bools, Floats
+from hettui.flows.store import ANY_INTEGER, wide_type
 from hettui.readers.values.notation import Notation, Separator, Spelling
 
 MISSING = (
     *("", "-", "--", "?", "na", "n/a", "<na>", "nan", "nat", "null", "none", "(empty)", "\\n"),
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
 )
-EXACT_FLOATS = 2**53
-"""A float64 holds every integer below this."""
 WITH_UNIT = r"(?i)^-?\d[\d.,]*\s?(%|[mµun]?s|secs?|min|[kmg]i?b|[kmg]?b(ps|/s)|bytes|pkts|packets)$"
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPAN = r"^(\d{1,9}) days? (\d\d):(\d\d):(\d\d(?:\.\d+)?)$"  # a duration, as pandas writes it
@@ -109,10 +107,8 @@ def exact_integers(cells: pa.Array, values: np.ndarray) -> pa.Array | None:
             integers = map(_integer, texts.to_pylist(), written_as_integers(texts), values[large])
             written = pa.array(map(Decimal, integers), ANY_INTEGER)
         exact = pc.replace_with_mask(small.cast(ANY_INTEGER), large, written)
-    low, high = (int(one.as_py()) for one in pc.min_max(exact).values())
-    if low < -(2**63) or high >= 2**64:
-        return None
-    return exact.cast(pa.int64() if high < 2**63 else pa.uint64() if low >= 0 else ANY_INTEGER)
+    type_ = wide_type(*(int(one.as_py()) for one in pc.min_max(exact).values()))
+    return exact.cast(type_) if type_ else None
 
 
 def _integer(text: str, in_digits: bool, value: float) -> int:

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.arrays import Bools, Floats
+from hettui.flows.arrow import in_seconds
+from hettui.flows.columns import DAY
 from hettui.readers.values.numbers import matches
 
 Day = tuple[int, int, int]
@@ -34,7 +36,6 @@ _RESPELLINGS = {
 }
 _YEAR = r"\d{4}|[-/., ]\d\d([t ,@_-]|$)"
 _ISO = re.compile(r"\d{4}([-/])\d\d\1\d\d[T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?")
-_DAY = 86_400
 _MODERN = (631_152_000, 4_102_444_800)
 
 
@@ -48,13 +49,6 @@ def iso_seconds(cells: pa.Array, first: str) -> Floats | None:
         return in_seconds(dashed.cast(pa.timestamp("ns", "UTC" if found[2] else None)))
     except pa.ArrowInvalid:
         return None
-
-
-def in_seconds(stamps: pa.Array) -> Floats:
-    """Arrow's timestamps or durations as seconds, with NaN for a missing one."""
-    per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[stamps.type.unit]
-    whole, part = np.divmod(stamps.cast(pa.int64()).fill_null(0).to_numpy(), per_second)
-    return np.where(np.asarray(stamps.is_null()), np.nan, whole + part / per_second)
 
 
 def read_times(texts: pa.Array, day_first: bool) -> tuple[Floats, set[Day]]:
@@ -84,7 +78,7 @@ def read_times(texts: pa.Array, day_first: bool) -> tuple[Floats, set[Day]]:
     hour = np.where(says("half", ""), hour, hour % 12 + 12 * says("half", "pm"))
     zone = np.where(says("sign", "-"), -60, 60) * (number("hours") * 60 + number("minutes"))
     clock = hour * 3600 + number("minute") * 60 + number("second") - zone
-    seconds[stamped] = days[dates.indices.to_numpy()] * _DAY + clock + number("fraction", "0.")
+    seconds[stamped] = days[dates.indices.to_numpy()] * DAY + clock + number("fraction", "0.")
     return seconds, open_days
 
 
@@ -111,8 +105,8 @@ def lacks_pm(seconds: Floats, days: tuple[str, ...]) -> Bools:
     """Times from 1:00 to 7:59 between two days on which all traffic fell in working hours."""
     span, _ = read_times(pa.array([days[0], days[-1]]), day_first=True)
     with np.errstate(invalid="ignore"):
-        hour = seconds % _DAY / 3600
-    return np.asarray((seconds >= span[0]) & (seconds < span[1] + _DAY) & (hour >= 1) & (hour < 8))
+        hour = seconds % DAY / 3600
+    return np.asarray((seconds >= span[0]) & (seconds < span[1] + DAY) & (hour >= 1) & (hour < 8))
 
 
 def _days(text: str, day_first: bool, open_days: set[Day]) -> float:
@@ -126,6 +120,6 @@ def _days(text: str, day_first: bool, open_days: set[Day]) -> float:
         open_days.add((day, month, year))
         day, month = (day, month) if day_first else (month, day)
     try:
-        return calendar.timegm(date(year, month, day).timetuple()) / _DAY
+        return calendar.timegm(date(year, month, day).timetuple()) / DAY
     except ValueError:
         return np.nan

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
+from hettui.core.arrays import EXACT_FLOATS
 from hettui.readers.values.cells import CODED, LISTS
 
 _PIECE_CELLS = 3_000_000
@@ -47,7 +48,7 @@ def as_text(value: Any) -> str | None:
     """A value of JSON's kinds as a cell: a flat list parted by commas, anything nested as JSON."""
     if isinstance(value, list) and not any(isinstance(item, list | dict | tuple) for item in value):
         return ",".join(as_text(item) or "" for item in value)
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float) and value.is_integer() and abs(value) < EXACT_FLOATS:
         return str(int(value))
     if isinstance(value, bool | list | dict):
         value = json.dumps(value, ensure_ascii=False, default=str)
