@@ -17,7 +17,7 @@ _ESCAPES = str.maketrans(
     | {mark: "{" + mark + "}" for mark in "[]*"}
     | {mark: rf"\rule{{3pt}}{{{0.8 * n:.1f}pt}}" for n, mark in enumerate(_LEVELS, 1)}
     # Grey needs a package, so a denser shade is a thicker bar.
-    | {mark: rf"\rule{{{0.75 * n}pt}}{{6.4pt}}" for n, mark in enumerate(_SHADES, 1)}
+    | {mark: rf"\rule{{{0.75 * n}pt}}{{6.4pt}}\," for n, mark in enumerate(_SHADES, 1)}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -46,9 +46,9 @@ _WIDTHS = {
     for width, letters in {
         24: "il,.'’[]!:;|·",
         27: "f",
-        30: f" -{_LEVELS}{_SHADES}",
+        30: f" -{_LEVELS}",
         34: "jrstI()",
-        39: "cez",
+        39: f"cez{_SHADES}",
         43: '0123456789ag/$*?{}\\^~`"–†',
         45: "koqvxyJ",
         48: "dhnuS",
