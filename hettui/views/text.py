@@ -79,11 +79,6 @@ def column_decimals(cells: "pd.Series[Any]") -> int | None:
     return 3 if (small.round(3) != small.round(2)).any() else 2
 
 
-def measure_text(value: float) -> str:
-    """Four places, because good detectors differ only in the last two."""
-    return "" if math.isnan(value) else f"{value:.4f}"
-
-
 def share_text(share: float) -> str:
     """Whole percent, but never 0% or 100% for what is only close."""
     if math.isnan(share):
