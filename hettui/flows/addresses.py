@@ -50,6 +50,16 @@ def is_address(texts: pa.Array) -> Bools:
     return within(texts, _ranges(["0.0.0.0/0", "::/0"])) | _is_mac(texts)
 
 
+def names_no_host(text: str) -> bool:
+    """Whether it is the unspecified address, a multicast group or the limited broadcast.
+
+    One that only ends in .255 may be a host of a wider network.
+    """
+    address = address_of(text)
+    is_special = address is not None and (address.is_unspecified or address.is_multicast)
+    return is_special or text == "255.255.255.255"
+
+
 def is_inside(texts: pa.Array, local: Iterable[str] = ()) -> Bools:
     """Which are private, multicast or Ethernet addresses, or in one of the `local` networks."""
     return within(texts, _ranges([*_PRIVATE, *local])) | _is_mac(texts)

@@ -46,5 +46,5 @@ def test_a_saved_baseline_stands_for_its_traffic(cli, log, tmp_path):
     assert cli("detect", good, "--save-baseline", saved).code == 0
     first, second = (cli("detect", log, "--baseline", path) for path in (good, saved))
     assert first == second
-    assert "Baseline   2,000 flows" in first.out
+    assert "Baseline    2,000 flows" in first.out
     assert "will not be overwritten" in cli("detect", log, "--baseline", good, "--scores", good).err

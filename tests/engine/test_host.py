@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import hettui
+from hettui.views.results.host import host_view
 
 SERVER = "10.0.0.1"
 LOG = pd.DataFrame(
@@ -49,6 +50,12 @@ def test_a_hosts_page():
     assert activity.rows_of(activity.peers, 0).tolist() == [0, 1]
     assert activity.rows_of(activity.names, 1).tolist() == [3]
     assert hettui.host(LOG, "2001:DB8:0::1").activity.rows().tolist() == [4]
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0", "255.255.255.255", "ff02::1"])
+def test_an_address_of_no_host_is_called_so(address):
+    page = host_view(hettui.host(LOG.replace("10.0.0.2", address), address))
+    assert page.facts["Host"] == f"{address}, no single host's address"
 
 
 def test_a_reply_in_a_one_way_log_is_no_call():

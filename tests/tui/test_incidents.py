@@ -39,6 +39,33 @@ async def test_keys_open_the_flows_the_host_and_the_evaluation(log):
         assert "flag everything" in user.text
 
 
+async def test_long_evidence_scrolls_and_a_domain_stands_for_its_addresses(tmp_path):
+    addresses = [f"2001:db8:aaaa:bbbb:cccc:dddd:eeee:{at}" for at in range(4)]
+    calls = t.beacon(60, 0.2, 120).assign(dst_ip=addresses * 30, domain="c2.example")
+    zeek = {"src_ip": "id.orig_h", "src_port": "id.orig_p", "dst_ip": "id.resp_h"}
+    zeek |= {"dst_port": "id.resp_p", "src_bytes": "orig_bytes", "dst_bytes": "resp_bytes"}
+    calls.rename(columns=zeek | {"state": "conn_state"}).to_csv(tmp_path / "calls.csv", index=False)
+    async with workbench(tmp_path / "calls.csv", size=(80, 24)) as user:
+        await user.press("6")
+        assert re.search(r"beacon +\S+ +c2\.example", user.text)
+        assert "From 20" not in user.text
+        await user.press("tab", "end")
+        await user.until(lambda: "From 20" in user.text)
+
+
+async def test_a_search_starts_at_its_first_incident(tmp_path):
+    scans = [t.port_scan().assign(src_ip=source) for source in ("10.0.0.61", "10.0.0.62")]
+    t.table(t.office(), *scans, t.beacon(60, 0.1, 120)).to_csv(tmp_path / "a.csv", index=False)
+    async with workbench(tmp_path / "a.csv") as user:
+        await user.press("6", "down", "down")
+        assert user.panel.incident.behaviour == "beacon"
+        await user.press("slash")
+        await user.type("severity=high")
+        await user.press("enter")
+        first, _ = user.panel.findings.shown
+        assert user.panel.incident == first
+
+
 async def test_rare_and_repeated_are_viewed_apart(log):
     async with workbench(log) as user:
         await user.press("6", "v")

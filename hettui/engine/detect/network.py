@@ -114,7 +114,10 @@ class Network:
     @cached_property
     def ordinary(self) -> Bools:
         """Which are between two hosts, and no routine service such as DNS, NTP or discovery."""
-        return ~self.marked(Mark.ROUTINE | Mark.REPLY | Mark.NO_HOST)
+        # A sensor that sorts the two ends logs a broadcast as an answer to the group's address.
+        is_backwards = self.marked(Mark.NO_SENDER) & self.marked(Mark.UDP)
+        is_backwards &= (self["sent"] == 0) & (self["received"] > 0)
+        return ~(self.marked(Mark.ROUTINE | Mark.REPLY | Mark.NO_HOST) | is_backwards)
 
     @cached_property
     def failing(self) -> Bools:

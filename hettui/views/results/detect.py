@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -12,10 +13,10 @@ import pandas as pd
 from hettui.core.wording import size_text
 from hettui.engine.detect.analysis import DetectResult, incident_table
 from hettui.engine.detect.behaviours.base import time_in_words
-from hettui.engine.detect.behaviours.names import INDICATORS
+from hettui.engine.detect.behaviours.names import INDICATORS, NAMES
 from hettui.engine.detect.drift import STRETCHES, Drift
 from hettui.engine.detect.evaluation import Evaluation
-from hettui.engine.detect.incidents.incident import Incident
+from hettui.engine.detect.incidents.incident import SEVERAL, Incident
 from hettui.engine.detect.incidents.table import SEVERITIES, IncidentTable
 from hettui.engine.detect.outliers.rarity import LEAST_FLOWS
 from hettui.engine.detect.triage.reach import rule_table
@@ -24,10 +25,12 @@ from hettui.flows.columns import Role
 from hettui.views.document import Table, View
 from hettui.views.results.charts.detect import incident_charts
 from hettui.views.results.intervals import INTERVALS_NOTE, interval_text
+from hettui.views.results.mapping_words import HYBRIDS
 from hettui.views.text import counted, time_text
 
 _SHORT_SECONDS = 1800.0
 _UNRANKED = "One with no rank is beyond the budget or the search, is safelisted, or is gone."
+_TRAITS = {"point": "by itself", "collective": "as a group", "contextual": "in its context"}
 _MEASURES = {
     "roc_auc": "ROC-AUC",
     "average_precision": "AP",
@@ -105,6 +108,7 @@ def detector_facts(table: IncidentTable, shown: int) -> dict[str, str]:
     facts = {
         "Flagged": f"{flagged} ({share:.1%}) above {detector.threshold:.3g}{_leads_text(table)}",
         "Incidents": severities_text(table) + listed,
+        "Behaviours": behaviours_text(table) or "none",
         "Baseline": "none",
     }
     if fitted := detector.baseline.fitted:
@@ -132,6 +136,12 @@ def severities_text(table: IncidentTable) -> str:
     counts = table.lines["severity"].value_counts().sort_index(ascending=False)
     each = zip(np.take(SEVERITIES, counts.index), counts, strict=True)
     return ", ".join(f"{count:,} {severity}" for severity, count in each) or "none"
+
+
+def behaviours_text(table: IncidentTable) -> str:
+    """As in "sweep 1, beacon 14": all the incidents, the behaviour that ranks highest first."""
+    counts = Counter(np.take(NAMES, table.lines["behaviour"]).tolist())
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
 
 def listed_text(table: IncidentTable, shown: int, find: str | None) -> str:
@@ -264,10 +274,19 @@ def incident_tables(incidents: list[Incident], table: IncidentTable) -> tuple[Ta
     if not incidents:
         return (Table("Incidents", listed, "No incident."),)
     stories = [(rank, story_text(one, table)) for rank, one in ranked]
+    has_several = any(SEVERAL in one.name.split() for one in incidents)
+    types = dict.fromkeys(one.type for one in incidents)
+    meanings = " ".join(f"{name.capitalize()} is {type_meaning(name)}." for name in types)
     return (
-        Table("Incidents", listed, "* stands for several."),
-        Table("What happened", pd.DataFrame(stories, columns=["rank", "story"])),
+        Table("Incidents", listed, f"{SEVERAL} stands for several." * has_several),
+        Table("What happened", pd.DataFrame(stories, columns=["rank", "story"]), meanings),
     )
+
+
+def type_meaning(name: str) -> str:
+    """As in "odd by itself and in its context"."""
+    traits = HYBRIDS.get(name, name).split("+")
+    return f"odd {' and '.join(_TRAITS[trait] for trait in traits)}"
 
 
 def story_text(incident: Incident, table: IncidentTable) -> str:
@@ -277,10 +296,10 @@ def story_text(incident: Incident, table: IncidentTable) -> str:
 
 
 def circumstances_text(incident: Incident, table: IncidentTable) -> str:
-    """As in "From 2024-03-04 11:00:00, 26 times, inbound, 1.4 MB, collective"."""
+    """As in "From 2024-03-04 11:00:00, in 26 spells, inbound, 1.4 MB, collective"."""
     parts = [
         f"From {moment_text(incident.start, table)}",
-        f"{incident.times:,} times" if incident.times > 1 else "",
+        f"in {incident.times:,} spells" if incident.times > 1 else "",
         incident.direction if incident.direction != "unknown" else "",
         size_text(incident.bytes) if incident.bytes else "",
         incident.type,

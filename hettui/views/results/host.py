@@ -10,6 +10,7 @@ from hettui.core.wording import duration_text, first_few, size_text
 from hettui.engine.host.activity import INBOUND, Activity
 from hettui.engine.host.analysis import HostResult
 from hettui.engine.scope import Scope
+from hettui.flows.addresses import names_no_host
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.charts.traffic import host_charts
 from hettui.views.text import counted, exact_text, short_time_text, time_text
@@ -70,7 +71,9 @@ def host_facts(activity: Activity) -> dict[str, str]:
     totals = activity.totals
     names = activity.names.table
     own = names["domain"][names["direction"] == INBOUND].tolist()
-    facts = {"Host": f"{activity.address}, {'internal' if activity.is_inside else 'external'}"}
+    side = "internal" if activity.is_inside else "external"
+    kind = "no single host's address" if names_no_host(activity.address) else side
+    facts = {"Host": f"{activity.address}, {kind}"}
     if own:
         facts["Host"] += f", asked for as {first_few(own, 1)}"
     if not math.isnan(first := totals["first"].min()):

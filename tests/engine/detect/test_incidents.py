@@ -136,6 +136,7 @@ def test_a_beacon_lists_every_address_of_its_domain():
     calls = t.beacon(60, 0.2, 120).assign(dst_ip=addresses * 40, domain="c2.example")
     top, *others = hettui.detect(t.named(t.office(), calls)).shown
     assert top.addresses == ["203.0.113.8", "203.0.113.7"]
+    assert (top.destination, top.name.split()[2]) == ("*", "c2.example")
     assert "c2.example was at 203.0.113.8, 203.0.113.7" in top.reasons
     assert not any(one.addresses for one in others)
 
@@ -161,6 +162,13 @@ def test_dhcp_from_no_hosts_address_is_no_outlier(source, is_host):
     assert result.incidents["flows"].sum() == result.flagged.sum()
 
 
+@pytest.mark.parametrize(("sent", "is_beacon"), [(0, False), (200, True)])
+def test_a_broadcast_that_was_logged_backwards_is_no_beacon(sent, is_beacon):
+    cells = {"src_ip": "10.0.0.255", "proto": "udp", "src_bytes": sent, "dst_bytes": 200}
+    found = hettui.detect(t.table(t.office(), t.beacon(60, 0.1, 120).assign(**cells)), budget=4000)
+    assert ("10.0.0.255" in found.incidents["source"].tolist()) == is_beacon
+
+
 def test_an_attack_from_no_hosts_address_is_still_told():
     top = hettui.detect(t.table(t.office(), t.port_scan().assign(src_ip="0.0.0.0"))).shown[0]
     assert top.summary.startswith("An unknown sender, as 0.0.0.0, tried 1,000 ports")
@@ -177,6 +185,15 @@ def test_the_first_of_several_guessers_names_the_others_and_the_background_its_b
     assert f"11 more hosts did the same: {', '.join(sources[1:12])}" in found[0].reasons
     assert "did the same" not in str([one.reasons for one in found[1:]])
     assert f"by flows: {sources[12]} (192), {sources[13]} (183)" in found[-1].reasons[-1]
+
+
+def test_behaviours_beyond_the_budget_are_counted():
+    table = t.table(t.guessing(), t.beacon(60, 0.1, 120)).drop(columns="label")
+    view = detect_view(hettui.detect(table, budget=1))
+    assert view.facts["Behaviours"] == "password guessing 1, beacon 1"
+    listed, stories = view.tables
+    assert (len(listed.frame), listed.note) == (1, "")
+    assert stories.note == "Collective is odd as a group."
 
 
 def test_an_indicator_that_only_failed_reads_as_a_sentence(tmp_path):

@@ -65,13 +65,13 @@ def find(network: Network) -> Findings:
 
 def describe(network: Network, rows: Ints) -> str:
     """As in "began to call 192.0.2.7:22, which the baseline never had"."""
-    past = "the baseline" if network.known else "the log until then"
+    past = "which the baseline never had" if network.known else "for the first time in the log"
     target = network.target_name(rows[0])
     if len(rows) > 1:
         hosts = distinct(network["destination"][rows])
-        target += f" and {len(rows) - 1:,} more on {counted(hosts, 'host')}"
+        target += f" and {counted(len(rows) - 1, 'more service')}, on {counted(hosts, 'host')}"
         target += span_text(network, rows)
-    return f"began to call {target}, which {past} never had"
+    return f"began to call {target}, {past}"
 
 
 NEW_CONVERSATION = Behaviour(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -101,7 +101,7 @@ class IncidentTable:
     def alike(self, incident: int) -> list[int]:
         """The hashes of the other sources that did the same to its target, if it ranks first.
 
-        Only incidents from outside and above low severity count.
+        Only incidents from outside count, and only those of its own severity, if that is not low.
         """
         return self._alike.get(incident, [])
 
@@ -164,14 +164,15 @@ class IncidentTable:
         network = self.explanation.network
         lines = self.lines[self.lines["inbound"] & (self.lines["severity"] > Severity.LOW)]
         crowds: dict[tuple[int, ...], dict[int, int]] = {}
-        for incident, behaviour in lines["behaviour"][lines["behaviour"] != INDICATORS].items():
-            places = self.places[self.members(cast(int, incident))]
+        lines = lines.loc[lines["behaviour"] != INDICATORS, ["behaviour", "severity"]]
+        for incident, *kind in lines.itertuples():
+            places = self.places[self.members(incident)]
             sources = np.unique(network["source"][places])
             targets = np.unique(network["destination"][places])
             services = np.unique(network.services(places))
             if len(sources) == len(targets) == 1:
-                deed = behaviour, targets[0], services[0] if len(services) == 1 else 0
-                crowds.setdefault(deed, {})[cast(int, incident)] = int(sources[0])
+                deed = *kind, targets[0], services[0] if len(services) == 1 else 0
+                crowds.setdefault(deed, {})[incident] = int(sources[0])
         return {next(iter(crowd)): list(crowd.values())[1:] for crowd in crowds.values()}
 
     def _findings(self) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from hettui.engine.detect.behaviours.base import distinct, span_text, time_in_wo
 from hettui.engine.detect.behaviours.names import INDICATORS, NAMES, OUTLIERS
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
 from hettui.engine.detect.conversations import NAMED, services_of
-from hettui.engine.detect.facts import SECONDS_A_FLOW, Table
+from hettui.engine.detect.facts import SECONDS_A_FLOW, Mark, Table, has
 from hettui.engine.detect.incidents.incident import SEVERAL, Incident
 from hettui.engine.detect.incidents.table import SEVERITIES, TRAIT, IncidentTable
 from hettui.engine.detect.lists import sightings
@@ -22,9 +22,8 @@ from hettui.engine.detect.outliers.alerts import reasons
 from hettui.engine.detect.outliers.score import COMPONENTS, POINT
 from hettui.engine.detect.parameters import BEHAVIOUR_SCORE
 from hettui.engine.mapping.types import anomaly_type
-from hettui.flows.addresses import address_of
+from hettui.flows.addresses import names_no_host
 
-_BROADCAST = "255.255.255.255"
 _BUSIEST = 3
 _NAMED_ALIKE = 12
 
@@ -78,6 +77,9 @@ class _Story:
         network = self.network
         schema = network.schema
         source, destination, domain = map(self._named, ("source", "destination", "domain"))
+        if has(self.column("marks"), Mark.MOVED).any():
+            destination = SEVERAL
+        target = (domain or SEVERAL) if destination == SEVERAL else destination
         is_one_service = distinct(network.services(self.rows)) == 1
         service = network.service_name(self.rows[0]) if is_one_service else SEVERAL
         if not schema.hosts:
@@ -87,7 +89,7 @@ class _Story:
         what, *why = self._words(means)
         end = float(self.column("end" if schema.times else "last").max())
         is_dated = bool(np.isfinite(line.first))
-        name = f"{source} > {destination} {service}" if schema.hosts else service
+        name = f"{source} > {target} {service}" if schema.hosts else service
         directions = self.table.explanation.network.direction[self.places]
         return Incident(
             id=int(line.Index),
@@ -128,11 +130,7 @@ class _Story:
             return ""
         if source == SEVERAL:
             return f"{distinct(self.column('source')):,} hosts"
-        # One that only ends in .255 may be a host of a wider network.
-        address = address_of(source)
-        if address and (address.is_unspecified or address.is_multicast or source == _BROADCAST):
-            return f"An unknown sender, as {source},"
-        return source
+        return f"An unknown sender, as {source}," if names_no_host(source) else source
 
     def _components(self) -> Floats:
         if self.indicator:

@@ -8,18 +8,17 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from hettui.engine.detect.incidents.incident import Incident
+from hettui.engine.detect.incidents.incident import SEVERAL, Incident
 from hettui.engine.detect.incidents.table import IncidentTable
 from hettui.engine.detect.triage.verdicts import HARMLESS, TO_CHECK, TRUE
 from hettui.tui import look
 from hettui.tui.widgets.bars import sparkline
 from hettui.tui.widgets.columns import Col, Row
-from hettui.views.results.detect import circumstances_text, verdict_text
-from hettui.views.results.mapping_words import HYBRIDS
+from hettui.views.results.detect import circumstances_text, type_meaning, verdict_text
 from hettui.views.text import literal, short_time_text
 
 _SEVERITY_STYLES = {"high": look.ATTACK, "medium": look.WARNING, "low": look.MUTED}
-_TRAITS = {"point": "by itself", "collective": "as a group", "contextual": "in its context"}
+_DOMAIN_CELLS = 24
 _VERDICT_MARKS = {
     TRUE: (look.CAUTION, look.ATTACK),
     HARMLESS: (look.TICK, look.GOOD),
@@ -49,9 +48,7 @@ def columns(lines: pd.DataFrame, table: IncidentTable) -> list[Col]:
     return [one for one in every if one.name in lines and lines[one.name].notna().any()]
 
 
-def evidence(
-    incident: Incident, table: IncidentTable, timeline: list[int], width: int, height: int
-) -> Group:
+def evidence(incident: Incident, table: IncidentTable, timeline: list[int]) -> Group:
     """Its verdict, what its source did, and when."""
     lines: list[Text | Table] = []
     if incident.verdict:
@@ -63,12 +60,10 @@ def evidence(
     for reason in incident.reasons[1:]:
         reasons.add_row(look.BULLET, literal(reason))
     lines += literal(incident.summary), reasons
-    traits = HYBRIDS.get(incident.type, incident.type).split("+")
-    meaning = f"(odd {' and '.join(_TRAITS[trait] for trait in traits)})"
-    lines.append(literal(f"{circumstances_text(incident, table)} {meaning}", look.MUTED))
+    circumstances = f"{circumstances_text(incident, table)} ({type_meaning(incident.type)})"
+    lines.append(literal(circumstances, look.MUTED))
     if timeline:
-        cell = max(min((width - 20) // len(timeline), 3), 1)
-        lines.append(Text.assemble(_timeline(timeline, cell), (f"  {incident.lasted}", look.MUTED)))
+        lines.append(Text.assemble(_timeline(timeline, 2), (f"  {incident.lasted}", look.MUTED)))
     return Group(*lines)
 
 
@@ -77,8 +72,14 @@ def _severity(row: Row, width: int) -> Text:
 
 
 def _address(end: str, row: Row, width: int) -> str:
-    """A long one loses its middle, since IPv6 neighbours differ only at the end."""
+    """Several addresses of one domain go by its name.
+
+    A long one loses its middle, since IPv6 neighbours differ only at the end.
+    """
     text: str = row[end]
+    if end == "destination" and text == SEVERAL and pd.notna(row["domain"]):
+        text = row["domain"]
+        width = width or _DOMAIN_CELLS
     if not width or len(text) <= width:
         return text
     head = (width - 1) // 2

@@ -6,16 +6,17 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
+from textual.containers import Container, VerticalScroll
 from textual.widgets import Static
 
 from hettui.core.errors import HettuiError
 from hettui.core.progress import Progress
 from hettui.engine.detect.baseline import Baseline
 from hettui.engine.detect.drift import Drift
-from hettui.engine.detect.incidents.incident import Incident
+from hettui.engine.detect.incidents.incident import SEVERAL, Incident
 from hettui.engine.detect.incidents.table import IncidentTable
 from hettui.engine.detect.mutes import Mute
 from hettui.engine.detect.settings import DetectSettings
@@ -28,9 +29,10 @@ from hettui.tui.panels.incidents.cells import columns, evidence
 from hettui.tui.panels.incidents.tables import DriftPanel
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.active_baseline import ActiveBaseline
-from hettui.tui.widgets.layout import Cautions, Drawing, titled
+from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.detect import (
+    behaviours_text,
     detector_cautions,
     drift_text,
     listed_text,
@@ -83,14 +85,16 @@ class IncidentList(Panel):
     ]
     DEFAULT_CSS = """
     IncidentList {
-        #status { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
+        #status { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }
         #body { height: 1fr; }
         FrameTable { width: 1fr; height: 1fr; }
-        Drawing { height: 8; text-wrap: wrap; text-overflow: fold; }
+        VerticalScroll { height: 7; }
     }
-    IncidentList.-tall Drawing { height: 10; }
+    IncidentList.-tall VerticalScroll { height: 10; }
     """
     findings: ListedIncidents | None = None
+    _explained = 0
+    _found_by: str | None = None
 
     @property
     def active_baseline(self) -> ActiveBaseline:
@@ -104,14 +108,15 @@ class IncidentList(Panel):
         yield Cautions()
         with Container(id="body"):
             yield titled(FrameTable(empty="No incident."), "Incidents")
-            yield titled(Drawing(), "Evidence")
+            yield titled(VerticalScroll(Static(id="evidence")), "Evidence")
 
     def draw(self, findings: ListedIncidents) -> None:
-        """Show them, with the cursor on the same incident."""
+        """Show them, with the cursor on the same incident, or on the first that a search found."""
         kept = self.incident
         self.findings = findings
         drift = findings.drift
-        self.query_one("#status", Static).update(literal(status_text(findings.table)))
+        status = literal(status_text(findings.table)), literal(behaviours_text(findings.table))
+        self.query_one("#status", Static).update(Text("\n").join(status))
         moved = [f"{drift_text(drift)}. d shows it, r relearns."] if drift and drift.drifted else []
         self.query_one(Cautions).show([*detector_cautions(findings.table, None), *moved])
         find = self.settings(DetectSettings).find
@@ -122,6 +127,9 @@ class IncidentList(Panel):
         ids = [incident.id for incident in findings.shown]
         if kept and kept.id in ids:
             table.select(ids.index(kept.id))
+        elif find != self._found_by:
+            table.select(0)
+        self._found_by = find
         self.on_frame_table_highlighted()
 
     @property
@@ -132,14 +140,19 @@ class IncidentList(Panel):
 
     def on_frame_table_highlighted(self) -> None:
         """Draw the evidence for the cursor's incident."""
-        drawing = self.query_one(Drawing)
+        pane = self.query_one(VerticalScroll)
+        words = self.query_one("#evidence", Static)
         incident = self.incident
         if self.findings and incident:
             timeline = (self.query_one(FrameTable).row or {}).get("timeline", [])
-            titled(drawing, incident.name)
-            drawing.show(partial(evidence, incident, self.findings.table, timeline))
+            if incident.id != self._explained:  # a live log draws the same one again and again
+                pane.scroll_home(animate=False)
+            self._explained = incident.id
+            titled(pane, incident.name)
+            words.update(evidence(incident, self.findings.table, timeline))
         else:
-            titled(drawing, "Evidence").show(lambda *_: "")
+            titled(pane, "Evidence")
+            words.update()
 
     def on_frame_table_chosen(self) -> None:
         """Open the chosen incident's flows."""
@@ -152,10 +165,11 @@ class IncidentList(Panel):
             return
         if not self.findings.table.detector.schema.hosts:
             self.notify("These flows have no addresses.")
+        elif incident.source == incident.destination == SEVERAL:
+            self.notify("It has several hosts at each end. Enter opens its flows.")
         else:
-            # An incident of many sources has one destination.
-            side = int(incident.who[0] is None)
-            self.open_host(incident, (incident.source, incident.destination)[side] or "")
+            host = incident.destination if incident.source == SEVERAL else incident.source
+            self.open_host(incident, host or "")
 
     def action_find(self) -> None:
         """Ask which incidents to list."""

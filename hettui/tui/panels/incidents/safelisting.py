@@ -28,7 +28,7 @@ def safelist(panel: Panel, incident: Incident, table: IncidentTable) -> None:
     def ask_why(place: int) -> None:
         rule = options[place].rule
         note = f"A comment for {rule}. With until=YYYY-MM-DD in it, the line expires."
-        Ask("Why is it harmless?", note=note).ask(partial(ask_where, rule))
+        Ask("Why is it harmless?", incident.note, note).ask(partial(ask_where, rule))
 
     def ask_where(rule: str, comment: str) -> None:
         if named:
