@@ -352,7 +352,7 @@ def test_a_read_with_no_match_does_not_end_the_watch(cli, log, tmp_path, where):
     words = ["watch", log, "--once", "--where", where, "--scores", tmp_path / "s.csv"]
     log.write_bytes(HEADER + b"".join(LINES[:100]))
     first = cli(*words)
-    assert (first.code, "none of the 100 flows" in first.err) == (0, True)
+    assert (first.code, "none of 100 flows" in first.err) == (0, True)
     append(log, *LINES[100:])
     assert cli(*words).code == 0
     expected = hettui.detect(log, where=where).scores
