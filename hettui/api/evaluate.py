@@ -13,7 +13,7 @@ import pandas as pd
 from hettui.core.errors import InputError, SettingError
 from hettui.core.plugins import code_files
 from hettui.core.progress import Progress
-from hettui.engine.grid.analysis import Column
+from hettui.engine.grid.analysis import GridColumn
 from hettui.engine.grid.detectors.adapters import Adapter, is_detector
 from hettui.engine.grid.detectors.given import COLUMNS_FIX, GivenScores, as_numbers
 from hettui.engine.grid.detectors.registry import BUILT_IN, named_detector
@@ -46,7 +46,7 @@ def by_name(given: Any) -> dict[str, Any]:
 
 def grid_columns(
     detectors: Mapping[str, Any], datasets: Mapping[str, Any], progress: Progress
-) -> dict[str, Column]:
+) -> dict[str, GridColumn]:
     """Import the detectors that are named, and read the scores that are given."""
     return {name: _column(name, one, datasets, progress) for name, one in detectors.items()}
 
@@ -72,7 +72,7 @@ def _name_of(given: Any) -> str:
     return str(given.__name__ if hasattr(given, "__name__") else type(given).__name__)
 
 
-def _column(name: str, given: Any, datasets: Mapping[str, Any], progress: Progress) -> Column:
+def _column(name: str, given: Any, datasets: Mapping[str, Any], progress: Progress) -> GridColumn:
     if isinstance(given, str) and (given in BUILT_IN or not is_scores_file(given)):
         return named_detector(given)
     if is_detector(given):

@@ -10,7 +10,7 @@ from hettui.core.progress import Progress
 from hettui.flows.table import Flows
 
 if TYPE_CHECKING:
-    from hettui.engine.grid.analysis import Column
+    from hettui.engine.grid.analysis import GridColumn
     from hettui.engine.grid.result import EvaluateResult
     from hettui.engine.grid.settings import EvaluateSettings
     from hettui.engine.models.registry import ModelSpec
@@ -73,7 +73,7 @@ def transferring(datasets: Datasets, settings: TransferSettings) -> Experiment[T
 
 
 def evaluating(
-    datasets: Datasets, detectors: Mapping[str, Column], settings: EvaluateSettings
+    datasets: Datasets, detectors: Mapping[str, GridColumn], settings: EvaluateSettings
 ) -> Experiment[EvaluateResult]:
     """Detectors on each dataset. Scores that were given stay as they are in a rerun."""
     from hettui.engine.grid.analysis import evaluate

@@ -27,7 +27,7 @@ _MOST_COMPARISONS = 24  # each may seek leaders in every part of the store, so t
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class DuplicateGroups:
     """The sets of equal rows."""
 
     of_row: Ints
@@ -36,7 +36,7 @@ class Groups:
     """Each group's first row, so in rising order."""
 
     @classmethod
-    def led_by(cls, leaders: Ints) -> "Groups":
+    def led_by(cls, leaders: Ints) -> "DuplicateGroups":
         """From the first row of each row's group. This overwrites `leaders`."""
         leads = leaders == np.arange(len(leaders), dtype=leaders.dtype)
         numbers = np.cumsum(leads, dtype=leaders.dtype)
@@ -91,7 +91,7 @@ def group_rows(
     columns: Sequence[str],
     progress: Progress = silent,
     rounding: Rounding | None = None,
-) -> Groups:
+) -> DuplicateGroups:
     """Group the rows whose cells are equal. A missing number equals 0, as in `flows.read`."""
     cells = _Cells(flows, columns, rounding)
     leaders: Ints = np.empty(len(flows), position_type(len(flows)))
@@ -104,7 +104,7 @@ def group_rows(
         jobs = [(cells, rows, leaders[rows]) for rows in compared]
         misled = flows.runner.here.run(_unlike_their_leaders, jobs, "Comparing rows", progress)
         hashed = compared = [rows for rows in misled if len(rows)]
-    return Groups.led_by(leaders)
+    return DuplicateGroups.led_by(leaders)
 
 
 def hashes_of(flows: Flows, rows: Ints, columns: Sequence[str], rounding: Rounding) -> RowHashes:

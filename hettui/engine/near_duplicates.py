@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from hettui.core.arrays import Bools, Floats, Ints, Rows, opens_run, slices
 from hettui.core.progress import Progress, silent
-from hettui.engine.duplicates import Groups, hashes_of
+from hettui.engine.duplicates import DuplicateGroups, hashes_of
 from hettui.flows.columns import Kind
 from hettui.flows.table import Flows
 
@@ -40,11 +40,11 @@ class _Level(NamedTuple):
 
 def near_duplicates(
     flows: Flows,
-    exact: Groups,
+    exact: DuplicateGroups,
     columns: Sequence[str],
     progress: Progress = silent,
     tolerance: float = TOLERANCE,
-) -> Groups:
+) -> DuplicateGroups:
     """Merge the `exact` groups, of rows that are equal in `columns`, which nearly agree."""
     if len(exact) < 2:
         return exact
@@ -57,7 +57,7 @@ def near_duplicates(
     _settle(runs, len(flows), leaders)
     del runs
     leaders = leaders[exact.first_rows]
-    return Groups.led_by(leaders[exact.of_row])
+    return DuplicateGroups.led_by(leaders[exact.of_row])
 
 
 def _by_discrete_cells(

@@ -34,7 +34,7 @@ _GROUPS = ("pooled", "classes", "repeats", "splits")
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class RunFindings:
     """What a run holds that measuring its one model again would not give."""
 
     seconds: float
@@ -44,7 +44,7 @@ class Findings:
     """By each of `_GROUPS`, and then by class, repeat or split."""
 
     @classmethod
-    def of(cls, run: Run) -> "Findings":
+    def of(cls, run: Run) -> "RunFindings":
         """Those of a run that was just trained."""
         figures = {
             "pooled": {
@@ -83,7 +83,7 @@ class KeptModel:
     """A model that need not be trained again."""
 
     trained: Trained
-    findings: Findings
+    findings: RunFindings
     file: Path | None = None
     """Where it was read from."""
 
@@ -126,7 +126,7 @@ def _as_saved(saved: Trained, examples: Examples, *_: object) -> Model:
     return saved.model
 
 
-def _save_findings(findings: Findings, file: Path, inputs: Iterable[str]) -> None:
+def _save_findings(findings: RunFindings, file: Path, inputs: Iterable[str]) -> None:
     resamples: list[Floats] = []
 
     def numbers(one: Estimate) -> list[float]:
@@ -143,7 +143,7 @@ def _save_findings(findings: Findings, file: Path, inputs: Iterable[str]) -> Non
     archive.write(file, _KIND, document, {"resampled": np.array(resamples)}, inputs)
 
 
-def _load_findings(file: Path) -> Findings:
+def _load_findings(file: Path) -> RunFindings:
     with archive.opened(file, _KIND, "Train the model again") as saved:
         document: dict[str, Any] = saved.document
         resamples = np.empty((len(document["figures"]), RESAMPLES))
@@ -157,4 +157,4 @@ def _load_findings(file: Path) -> Findings:
             figures[group].setdefault(str(key), {})[str(measure)] = estimate
         curves = {name: list(map(float, one)) for name, one in document["curves"].items()}
         cautions = tuple(map(str, document["cautions"]))
-        return Findings(float(document["seconds"]), cautions, curves, figures)
+        return RunFindings(float(document["seconds"]), cautions, curves, figures)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress, silent
-from hettui.engine.duplicates import Groups, group_rows
+from hettui.engine.duplicates import DuplicateGroups, group_rows
 from hettui.engine.near_duplicates import near_duplicates
 from hettui.engine.overlap.records import Records
 from hettui.flows.table import Flows
@@ -47,7 +47,7 @@ def repeated_rows(flows: Flows, label: str | None, progress: Progress) -> tuple[
     return rows[order], rows[order][np.diff(groups[order], prepend=-1) != 0]
 
 
-def _groups(flows: Flows, progress: Progress) -> tuple[Groups, Groups]:
+def _groups(flows: Flows, progress: Progress) -> tuple[DuplicateGroups, DuplicateGroups]:
     columns = flows.behaviour or flows.features
     exact = group_rows(flows, columns, progress)
     return exact, near_duplicates(flows, exact, columns, progress)

@@ -18,7 +18,7 @@ from hettui.engine.detect.names import Names
 from hettui.engine.features.connections import outcomes
 from hettui.engine.features.connections.records import ICMP, TCP, UDP, RecordReader
 from hettui.engine.features.connections.table import outcome_reader
-from hettui.engine.features.fields import Fields, Roles
+from hettui.engine.features.fields import Fields, RoleColumns
 from hettui.flows.addresses import has_address, is_inside, within
 from hettui.flows.columns import Role
 from hettui.flows.inside import flagged_local
@@ -86,9 +86,9 @@ _OPENING = outcomes.SYN_ERROR | outcomes.REJECTED
 _MAYBE_OPENING = _OPENING | outcomes.RESET | outcomes.FLAGS_UNKNOWN | outcomes.ENDING_UNKNOWN
 
 
-def roles_of(flows: Flows) -> Roles:
+def roles_of(flows: Flows) -> RoleColumns:
     """The first column of each role, leaving out those that the user excluded."""
-    return Roles.of(flows.columns, flows.excluded)
+    return RoleColumns.of(flows.columns, flows.excluded)
 
 
 def has_hosts(roles: Container[Role]) -> bool:

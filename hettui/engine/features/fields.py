@@ -19,7 +19,7 @@ Sizes = tuple[Role, Role, Role]
 """The roles of a total, of what the source sent, and of what came back."""
 
 
-class Roles(dict[Role, Column]):
+class RoleColumns(dict[Role, Column]):
     """A column for each role that a table has."""
 
     @classmethod
@@ -44,7 +44,7 @@ class Roles(dict[Role, Column]):
 class Fields:
     """Each column is read once, so do not write to what is given. A missing role is all 0."""
 
-    def __init__(self, store: Store, roles: Roles, location: Location) -> None:
+    def __init__(self, store: Store, roles: RoleColumns, location: Location) -> None:
         self.store = store
         self.roles = roles
         self.location = location
@@ -53,7 +53,7 @@ class Fields:
         self._finite: dict[str, Floats] = {}
         self._codes: dict[str, Ints] = {}
 
-    def by(self, roles: Roles) -> Self:
+    def by(self, roles: RoleColumns) -> Self:
         """The same rows under other roles. The two share whatever either reads."""
         other = copy(self)
         other.roles = roles

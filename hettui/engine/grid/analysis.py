@@ -11,7 +11,7 @@ from hettui.core.progress import Progress, silent
 from hettui.core.runners import side_by_side
 from hettui.core.wording import first_few
 from hettui.engine.grid.cell import Cell, run_cell
-from hettui.engine.grid.detectors.base import Detector
+from hettui.engine.grid.detectors.base import GridDetector
 from hettui.engine.grid.detectors.given import GivenScores
 from hettui.engine.grid.detectors.registry import BUILT_IN
 from hettui.engine.grid.result import Attack, EvaluateResult, JudgedDataset
@@ -23,7 +23,7 @@ from hettui.engine.order import check_order
 from hettui.flows.labels import NORMAL
 from hettui.flows.table import Flows
 
-Column = Detector | Mapping[str, GivenScores]
+GridColumn = GridDetector | Mapping[str, GivenScores]
 """A detector to run, or its scores for each dataset."""
 CellKey = tuple[str, str]
 """The names of a dataset and of a detector."""
@@ -31,7 +31,7 @@ CellKey = tuple[str, str]
 
 def evaluate(
     datasets: Mapping[str, Flows],
-    detectors: Mapping[str, Column],
+    detectors: Mapping[str, GridColumn],
     settings: EvaluateSettings,
     progress: Progress = silent,
 ) -> EvaluateResult:
@@ -45,13 +45,13 @@ class Grid:
 
     empty: EvaluateResult
     """The result before any cell has finished."""
-    runs: Mapping[CellKey, tuple[Task, Detector]]
+    runs: Mapping[CellKey, tuple[Task, GridDetector]]
 
     @classmethod
     def of(
         cls,
         datasets: Mapping[str, Flows],
-        detectors: Mapping[str, Column],
+        detectors: Mapping[str, GridColumn],
         settings: EvaluateSettings,
         progress: Progress,
     ) -> "Grid":
@@ -112,7 +112,7 @@ def _tasks(
     return tasks, {name: refusal.cause for name, refusal in refusals.items()}
 
 
-def _detector_for(column: Column, dataset: str, flows: Flows, task: Task) -> Detector:
+def _detector_for(column: GridColumn, dataset: str, flows: Flows, task: Task) -> GridDetector:
     if not isinstance(column, Mapping):
         return column
     if dataset not in column:

@@ -12,7 +12,7 @@ from hettui.core.arrays import Bools, Floats
 from hettui.core.errors import Cancelled, HettuiError, InputError
 from hettui.core.progress import Progress, silent
 from hettui.engine.evaluation.scores import Judgement, judge
-from hettui.engine.grid.detectors.base import Detector, Scores
+from hettui.engine.grid.detectors.base import GridDetector, Scores
 from hettui.engine.grid.task import Task
 from hettui.engine.grid.time_limit import OutOfTime, within
 
@@ -43,7 +43,7 @@ class Cell:
         return np.unpackbits(self.alerts, count=rows).view(bool)
 
 
-def run_cell(task: Task, detector: Detector, progress: Progress = silent) -> Cell:
+def run_cell(task: Task, detector: GridDetector, progress: Progress = silent) -> Cell:
     """Run the detector with each seed. Whatever goes wrong in it is the cell's `error`."""
     settings = task.settings
     runs = []
@@ -75,7 +75,9 @@ class _DetectorFailed(Exception):
     """An error from inside a detector, as opposed to one from whoever waits for it."""
 
 
-def _timed(detector: Detector, task: Task, seed: int, progress: Progress) -> tuple[Scores, float]:
+def _timed(
+    detector: GridDetector, task: Task, seed: int, progress: Progress
+) -> tuple[Scores, float]:
     started = time.perf_counter()
     try:
         scores = detector(task, seed, progress)

@@ -10,7 +10,7 @@ from hettui.core.arrays import Floats, Ints, Rows
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.core.runners import Broadcast
-from hettui.engine.duplicates import Groups, group_rows
+from hettui.engine.duplicates import DuplicateGroups, group_rows
 from hettui.engine.evaluation.bootstrap import Bootstrap
 from hettui.engine.evaluation.truth import LabelledConversations, judged_labels
 from hettui.engine.features.encoder import FeatureEncoder
@@ -81,7 +81,7 @@ class Task(Broadcast):
         return (f"fitted on a sample of {len(self.fitted):,} of {rows:,} rows",)
 
     @cached_property
-    def distinct(self) -> Groups:
+    def distinct(self) -> DuplicateGroups:
         """The scored rows that are equal to a detector, which then need scoring only once."""
         return group_rows(self.scored, self.scored.behaviour)
 

@@ -34,7 +34,7 @@ _ROLES = {INBOUND: ("serves", "refuses"), OUTBOUND: ("uses", "tries")}
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class HostSide:
     """The connections that came to the host, or those that it opened."""
 
     direction: str
@@ -74,7 +74,7 @@ class Activity:
     address: str
     is_inside: bool
     connections: Connections
-    sides: Mapping[str, Side]
+    sides: Mapping[str, HostSide]
     totals: pd.DataFrame
     peers: Breakdown
     services: Breakdown
@@ -104,7 +104,7 @@ def activity_of(connections: Connections, address: str, progress: Progress = sil
     flows = connections.flows
     address = refanged(address.strip()).strip("[]")
     sides = {
-        direction: Side(direction, places, flows.select(places, direction))
+        direction: HostSide(direction, places, flows.select(places, direction))
         for direction, places in _places(flows, address, progress).items()
     }
     progress("Adding up", 0, 0)
@@ -155,7 +155,7 @@ def _places(flows: Flows, address: str, progress: Progress) -> dict[str, Ints]:
     raise InputError(cause, "`hettui flows --group-by src` lists the hosts")
 
 
-def _is_inside(address: str, sides: Mapping[str, Side]) -> bool:
+def _is_inside(address: str, sides: Mapping[str, HostSide]) -> bool:
     ends = {Role.DESTINATION: sides[INBOUND].flows, Role.SOURCE: sides[OUTBOUND].flows}
     flags = (flagged_local(flows, role, slice(None)) for role, flows in ends.items())
     local = sides[INBOUND].flows.local
@@ -163,9 +163,9 @@ def _is_inside(address: str, sides: Mapping[str, Side]) -> bool:
 
 
 def _breakdown(
-    sides: Mapping[str, Side],
-    keys_of: Callable[[Side], dict[str, Field]],
-    more: Callable[[Side, Grouping, pd.DataFrame], dict[str, Any]],
+    sides: Mapping[str, HostSide],
+    keys_of: Callable[[HostSide], dict[str, Field]],
+    more: Callable[[HostSide, Grouping, pd.DataFrame], dict[str, Any]],
 ) -> Breakdown:
     """Each side grouped by its keys, with `more` columns before the measures. Busiest first."""
     frames = {}
@@ -181,7 +181,7 @@ def _breakdown(
     return Breakdown(frame.sort_values("connections", ascending=False, kind="stable"), groupings)
 
 
-def _measures(side: Side, grouping: Grouping) -> pd.DataFrame:
+def _measures(side: HostSide, grouping: Grouping) -> pd.DataFrame:
     flows = side.flows
     outcomes = outcomes_of(flows)
     failed = grouping.sums(lambda rows: outcomes(rows) & FAILED != 0)
@@ -195,11 +195,11 @@ def _measures(side: Side, grouping: Grouping) -> pd.DataFrame:
     return measures
 
 
-def _peer_count(side: Side, grouping: Grouping, _: pd.DataFrame) -> dict[str, Any]:
+def _peer_count(side: HostSide, grouping: Grouping, _: pd.DataFrame) -> dict[str, Any]:
     return {"peers": grouping.hosts(side.peer)}
 
 
-def _of_peer(side: Side, grouping: Grouping, _: pd.DataFrame) -> dict[str, Any]:
+def _of_peer(side: HostSide, grouping: Grouping, _: pd.DataFrame) -> dict[str, Any]:
     """An inbound connection's domain is the host's name, and not the peer's."""
     domain = side.fields(domain="domain") if side.direction == OUTBOUND else {}
     port = side.fields(port="dport").get("port")
@@ -209,7 +209,7 @@ def _of_peer(side: Side, grouping: Grouping, _: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _of_service(side: Side, grouping: Grouping, measures: pd.DataFrame) -> dict[str, Any]:
+def _of_service(side: HostSide, grouping: Grouping, measures: pd.DataFrame) -> dict[str, Any]:
     return {
         "service": _commonest(grouping, side.fields(service="service").get("service")),
         "role": np.where(measures["failed"] < measures["connections"], *_ROLES[side.direction]),
@@ -238,7 +238,7 @@ def _cells(field: Field, rows: Ints) -> Any:
     return pd.Series(field.cells(rows)).convert_dtypes().array
 
 
-def _traffic(sides: Mapping[str, Side], totals: pd.DataFrame) -> tuple[float, pd.DataFrame]:
+def _traffic(sides: Mapping[str, HostSide], totals: pd.DataFrame) -> tuple[float, pd.DataFrame]:
     """Connections and bytes in equal buckets from the host's first to its last, with no gap."""
     columns = [INBOUND, OUTBOUND, "bytes", "sent", "received"]
     first = totals["first"].min()
@@ -248,7 +248,7 @@ def _traffic(sides: Mapping[str, Side], totals: pd.DataFrame) -> tuple[float, pd
     least = (last - first) / _MOST_BUCKETS
     bucket = next((size for size in _BUCKETS if size >= least), math.ceil(least / 86_400) * 86_400)
 
-    def keys(side: Side) -> dict[str, Field]:
+    def keys(side: HostSide) -> dict[str, Field]:
         time = numbers_named(side.flows, "time")
         return {"time": bucketed(time, bucket)} if time else {}
 

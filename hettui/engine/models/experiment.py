@@ -12,7 +12,7 @@ from hettui.core.arrays import Bools, Ints
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress
 from hettui.core.wording import first_few
-from hettui.engine.duplicates import Groups
+from hettui.engine.duplicates import DuplicateGroups
 from hettui.engine.families import require_kdd_attacks
 from hettui.engine.features.encoder import columns_in
 from hettui.engine.features.portable.derive import supplying
@@ -135,7 +135,7 @@ class PreparedDataset:
     """Of each record."""
     truth: Targets
     """Of each row."""
-    groups: Groups | None
+    groups: DuplicateGroups | None
     """The rows that stay on one side. None where no row is held out."""
     test_set: TestSet | None
     """Separate data to measure on."""

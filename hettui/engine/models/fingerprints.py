@@ -7,7 +7,7 @@ import numpy as np
 from hettui.core.archive import require
 from hettui.core.arrays import Bools, Floats, Ints
 from hettui.core.progress import Progress
-from hettui.engine.duplicates import Groups
+from hettui.engine.duplicates import DuplicateGroups
 from hettui.engine.features.encoder import FeatureEncoder
 from hettui.engine.near_duplicates import TOLERANCE, near_duplicates
 from hettui.flows.table import Flows
@@ -35,7 +35,9 @@ class Fingerprints:
     def of(cls, encoder: FeatureEncoder, flows: Flows, rows: Ints) -> "Fingerprints":
         """Of distinct `rows`, in the widest cells that tell apart all but near-duplicates."""
         each = np.arange(len(rows))
-        groups = near_duplicates(flows.select(rows, "fitted"), Groups(each, each), flows.behaviour)
+        groups = near_duplicates(
+            flows.select(rows, "fitted"), DuplicateGroups(each, each), flows.behaviour
+        )
         x = encoder.reader(flows)(rows)
         width = TOLERANCE
         while True:

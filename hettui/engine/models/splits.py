@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from hettui.core.arrays import Bools, Ints
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
-from hettui.engine.duplicates import Groups, cell_hashes, group_rows
+from hettui.engine.duplicates import DuplicateGroups, cell_hashes, group_rows
 from hettui.engine.models.sampling import split
 from hettui.engine.near_duplicates import near_duplicates
 from hettui.flows.columns import Role
@@ -25,7 +25,9 @@ _FEWEST_COLUMNS = 6
 _FLOOD_ROWS = 100
 
 
-def inseparable(flows: Flows, exact: Groups, columns: Sequence[str], progress: Progress) -> Groups:
+def inseparable(
+    flows: Flows, exact: DuplicateGroups, columns: Sequence[str], progress: Progress
+) -> DuplicateGroups:
     """The near-duplicates, joined wherever a few groups agree within 10%, or in all but one cell.
 
     Without that margin, copies moved just past the tolerance would leak. A larger clump is a dense
@@ -39,7 +41,7 @@ def inseparable(flows: Flows, exact: Groups, columns: Sequence[str], progress: P
         return near
     leaders = flows.select(near.first_rows[joined], "leaders")
     each = np.arange(len(joined))
-    clumps = near_duplicates(leaders, Groups(each, each), columns, progress, _MARGIN)
+    clumps = near_duplicates(leaders, DuplicateGroups(each, each), columns, progress, _MARGIN)
     firsts = np.where(
         clumps.sizes[clumps.of_row] <= largest, clumps.first_rows[clumps.of_row], each
     )
@@ -48,7 +50,7 @@ def inseparable(flows: Flows, exact: Groups, columns: Sequence[str], progress: P
         _join(firsts, pairs[:, ~is_flood[pairs].any(axis=0)], largest)
     first_of = near.first_rows.copy()
     first_of[joined] = near.first_rows[joined[firsts]]
-    return Groups.led_by(first_of[near.of_row])
+    return DuplicateGroups.led_by(first_of[near.of_row])
 
 
 def _of_rarest_classes(labels: Ints, most: int) -> Ints:
@@ -95,7 +97,7 @@ def _join(firsts: Ints, pairs: Ints, largest: int) -> None:
     firsts[:] = leader_of[firsts]
 
 
-def at_random(groups: Groups, strata: Ints, holdout: float, seed: int) -> Bools:
+def at_random(groups: DuplicateGroups, strata: Ints, holdout: float, seed: int) -> Bools:
     """Whether each row is held out: `holdout` of each stratum's groups.
 
     A group whose rows are of several `strata` counts in the rarest.
@@ -109,7 +111,7 @@ def at_random(groups: Groups, strata: Ints, holdout: float, seed: int) -> Bools:
     return held[groups.of_row]
 
 
-def by_time(flows: Flows, groups: Groups, holdout: float) -> Bools:
+def by_time(flows: Flows, groups: DuplicateGroups, holdout: float) -> Bools:
     """Whether each row is held out: the `holdout` of the groups that first appear last."""
     times = flows.read(ALL, [_column(flows, Role.TIME, "time", "the time")])[0]
     earliest = np.full(len(groups), np.inf)
@@ -118,7 +120,7 @@ def by_time(flows: Flows, groups: Groups, holdout: float) -> Bools:
     return held[groups.of_row]
 
 
-def by_host(flows: Flows, groups: Groups, holdout: float, seed: int) -> Bools:
+def by_host(flows: Flows, groups: DuplicateGroups, holdout: float, seed: int) -> Bools:
     """Whether each row is held out: `holdout` of the sources that attack, and of the others.
 
     A row that nearly repeats one from a training host joins that one.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
-from hettui.engine.duplicates import Groups, group_rows
+from hettui.engine.duplicates import DuplicateGroups, group_rows
 from hettui.engine.overlap.near import merged_near
 from hettui.engine.overlap.records import Records
 from hettui.engine.overlap.settings import OverlapSettings
@@ -84,7 +84,7 @@ def loosened(result: OverlapResult, progress: Progress = silent) -> pd.DataFrame
     flows = result.records.flows
     exact = result.records.groups
 
-    def line(tolerance: float, near: Groups) -> dict[str, object]:
+    def line(tolerance: float, near: DuplicateGroups) -> dict[str, object]:
         records = Records.of(flows, near)
         shared = (labels for labels in _sets(records)["labels"] if len(labels) > 1)
         return {"tolerance": tolerance, **vars(_figures(records)), "labels": next(shared, ())}

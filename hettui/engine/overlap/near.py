@@ -8,7 +8,7 @@ import numpy as np
 from hettui.core.arrays import Floats
 from hettui.core.kernels import kernel
 from hettui.core.progress import Progress
-from hettui.engine.duplicates import Groups, group_rows
+from hettui.engine.duplicates import DuplicateGroups, group_rows
 from hettui.flows.columns import Kind
 from hettui.flows.table import Flows
 
@@ -29,8 +29,8 @@ class _Grid:
 
 
 def merged_near(
-    flows: Flows, exact: Groups, tolerances: Sequence[float], progress: Progress
-) -> Iterator[Groups]:
+    flows: Flows, exact: DuplicateGroups, tolerances: Sequence[float], progress: Progress
+) -> Iterator[DuplicateGroups]:
     """At each tolerance, merge the `exact` groups whose numbers round alike. Text must be equal."""
     # Where few rows repeat, picking out the distinct ones costs more than it saves.
     repeats = 2 * len(exact) < len(flows)
@@ -39,7 +39,7 @@ def merged_near(
     for tolerance in tolerances:
         near = group_rows(rows, rows.features, progress, _Grid(extents, max(tolerance, _FINEST)))
         if repeats:
-            near = Groups(near.of_row[exact.of_row], exact.first_rows[near.first_rows])
+            near = DuplicateGroups(near.of_row[exact.of_row], exact.first_rows[near.first_rows])
         yield near
 
 

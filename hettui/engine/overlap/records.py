@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from hettui.core.arrays import Bools, Ints, Rows, opens_run, run_bounds
-from hettui.engine.duplicates import Groups
+from hettui.engine.duplicates import DuplicateGroups
 from hettui.flows.table import ALL, Flows
 
 
@@ -62,7 +62,7 @@ class LabelSets:
         return np.bincount(self.of_record)
 
 
-def _count_labels(groups: Groups, labels: Ints) -> LabelCounts:
+def _count_labels(groups: DuplicateGroups, labels: Ints) -> LabelCounts:
     shift = int(labels.max(initial=0)).bit_length()
     narrow = len(groups) << shift < 2**31
     keys: Ints = groups.of_row.astype(np.int32 if narrow else np.int64)
@@ -92,7 +92,7 @@ class Records:
     """The distinct records, numbered from 0 in order of first appearance."""
 
     flows: Flows
-    groups: Groups
+    groups: DuplicateGroups
     tally: LabelCounts
     classes: tuple[str, ...]
     class_of: Ints
@@ -100,7 +100,7 @@ class Records:
 
     @classmethod
     def of(
-        cls, flows: Flows, groups: Groups, rename: Callable[[str], str] | None = None
+        cls, flows: Flows, groups: DuplicateGroups, rename: Callable[[str], str] | None = None
     ) -> "Records":
         """A record a group. With `rename`, classes of one new name merge, in sorted order."""
         classes = flows.classes.names

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from hettui.engine.synthetic.traffic import SERVERS, SITES, WORKSTATIONS, Fields, transfer
+from hettui.engine.synthetic.traffic import SERVERS, SITES, WORKSTATIONS, FieldValues, transfer
 
 
 class PlantedAttack(NamedTuple):
@@ -18,20 +18,20 @@ class PlantedAttack(NamedTuple):
     name: str
     flows: int
     hours: tuple[float, float]
-    changes: Callable[[Generator, int], Fields]
+    changes: Callable[[Generator, int], FieldValues]
 
 
-def _exfiltration(random: Generator, count: int) -> Fields:
+def _exfiltration(random: Generator, count: int) -> FieldValues:
     upload = transfer(random, count, sent=3_000_000, received=45_000, seconds=70, spread=0.3)
     return {**upload, "src_ip": WORKSTATIONS[11], "retransmits": random.poisson(12, count)}
 
 
-def _credential_stuffing(random: Generator, count: int) -> Fields:
+def _credential_stuffing(random: Generator, count: int) -> FieldValues:
     logins = transfer(random, count, sent=1_900, received=9_000, seconds=0.8, spread=0.05)
     return {**logins, **_tcp(443, "https"), "src_ip": WORKSTATIONS[4], "dst_ip": SITES[3]}
 
 
-def _syn_flood(random: Generator, count: int) -> Fields:
+def _syn_flood(random: Generator, count: int) -> FieldValues:
     return {
         **_from_afar(random, count),
         **_tcp(8080, "http"),
@@ -46,26 +46,26 @@ def _syn_flood(random: Generator, count: int) -> Fields:
     }
 
 
-def _night_access(random: Generator, count: int) -> Fields:
+def _night_access(random: Generator, count: int) -> FieldValues:
     return {**_daytime_volume(random, count), **_tcp(443, "https"), "dst_ip": SERVERS[2]}
 
 
-def _backdoor(random: Generator, count: int) -> Fields:
+def _backdoor(random: Generator, count: int) -> FieldValues:
     ends = {"src_ip": "203.0.113.66", "dst_ip": SERVERS[1], **_tcp(4444, "other")}
     return {**_daytime_volume(random, count), **_from_afar(random, count), **ends}
 
 
-def _worm(random: Generator, count: int) -> Fields:
+def _worm(random: Generator, count: int) -> FieldValues:
     ends = {"src_ip": WORKSTATIONS[7], "dst_ip": random.choice(SERVERS, count)}
     return {**_daytime_volume(random, count), **_tcp(445, "smb"), **ends}
 
 
-def _rdp_brute_force(random: Generator, count: int) -> Fields:
+def _rdp_brute_force(random: Generator, count: int) -> FieldValues:
     ends = {"src_ip": "203.0.113.9", "dst_ip": SERVERS[0], **_tcp(3389, "rdp")}
     return {**_daytime_volume(random, count), **_from_afar(random, count), **ends}
 
 
-def _tcp(port: int, service: str) -> Fields:
+def _tcp(port: int, service: str) -> FieldValues:
     return {
         "dst_port": port,
         "proto": "tcp",
@@ -75,11 +75,11 @@ def _tcp(port: int, service: str) -> Fields:
     }
 
 
-def _daytime_volume(random: Generator, count: int) -> Fields:
+def _daytime_volume(random: Generator, count: int) -> FieldValues:
     return transfer(random, count, sent=2_500, received=30_000, seconds=1.8, spread=0.2)
 
 
-def _from_afar(random: Generator, count: int) -> Fields:
+def _from_afar(random: Generator, count: int) -> FieldValues:
     return {
         "ttl": random.integers(236, 246, count),
         "rtt_ms": random.normal(210, 20, count),

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from hettui.engine.synthetic.attacks import ATTACKS
 from hettui.engine.synthetic.settings import ROWS_PER_DAY
-from hettui.engine.synthetic.traffic import Fields, browsing, heartbeats
+from hettui.engine.synthetic.traffic import FieldValues, browsing, heartbeats
 from hettui.flows.labels import NORMAL_NAME
 
 COLUMNS = (
@@ -50,6 +50,6 @@ def _day(seed: int, day: int) -> pa.Table:
     return pa.table(columns).sort_by("time")
 
 
-def _traffic(random: Generator, count: int, hours: tuple[float, float], label: str) -> Fields:
+def _traffic(random: Generator, count: int, hours: tuple[float, float], label: str) -> FieldValues:
     usual = browsing if _OPENS <= hours[0] < _CLOSES else heartbeats
     return {**usual(random, count), "time": random.uniform(*hours, count), "label": label}

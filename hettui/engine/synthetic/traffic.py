@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-Fields = dict[str, Any]
+FieldValues = dict[str, Any]
 """Columns by name. A single value stands for a whole column."""
 
 WORKSTATIONS = [f"10.0.1.{host}" for host in range(10, 34)]
@@ -13,7 +13,7 @@ SERVERS = ["10.0.0.2", "10.0.0.3", "10.0.0.5"]
 SITES = [f"198.51.100.{host}" for host in range(20, 32)]  # a range kept for documentation
 
 
-def browsing(random: Generator, count: int) -> Fields:
+def browsing(random: Generator, count: int) -> FieldValues:
     """Daytime web requests from workstations to outside sites."""
     secure = random.random(count) < 0.8
     return {
@@ -30,7 +30,7 @@ def browsing(random: Generator, count: int) -> Fields:
     }
 
 
-def heartbeats(random: Generator, count: int) -> Fields:
+def heartbeats(random: Generator, count: int) -> FieldValues:
     """Small DNS, NTP and HTTPS exchanges with the office's servers."""
     kind = random.choice(3, count, p=[0.5, 0.2, 0.3])
     return {
@@ -49,7 +49,7 @@ def heartbeats(random: Generator, count: int) -> Fields:
 
 def transfer(
     random: Generator, count: int, sent: float, received: float, seconds: float, spread: float
-) -> Fields:
+) -> FieldValues:
     """Sizes and durations, log-normal around the given medians."""
     scale = random.lognormal(0, spread, count)
     src_bytes, dst_bytes, duration = (
@@ -71,7 +71,7 @@ def _stray(random: Generator, count: int) -> Any:
     return random.integers(0, 3, count)
 
 
-def _office_host(random: Generator, count: int) -> Fields:
+def _office_host(random: Generator, count: int) -> FieldValues:
     host = random.integers(len(WORKSTATIONS), size=count)
     return {
         "src_ip": np.array(WORKSTATIONS)[host],

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hettui.api.study.models import Findings, KeptModel
+from hettui.api.study.models import KeptModel, RunFindings
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.results import CompareResult
 from hettui.engine.models.settings import CompareSettings
@@ -23,7 +23,7 @@ class ModelComparison:
         earlier = {id(one.trained.model): one for one in self.models.values()}
         self.settings = result.settings
         self.models = {
-            name: earlier.get(id(run.model.model)) or KeptModel(run.model, Findings.of(run))
+            name: earlier.get(id(run.model.model)) or KeptModel(run.model, RunFindings.of(run))
             for name, run in result.runs.items()
             if name in MODELS
         }

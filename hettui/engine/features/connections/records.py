@@ -21,7 +21,7 @@ from hettui.engine.features.connections.flags import (
     Signs,
     flag_column,
 )
-from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, PORTS, Fields, Roles
+from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, PORTS, Fields, RoleColumns
 from hettui.flows.addresses import has_address
 from hettui.flows.columns import Column, Role
 from hettui.flows.store import Location
@@ -31,7 +31,7 @@ TCP = 6
 UDP = 17
 LARGEST_SYN = 80  # bytes
 ICMP = (1, 58)
-Hashes = NDArray[np.uint64]
+EndHashes = NDArray[np.uint64]
 
 # NetFlow puts ICMP's type and code in a port, as `type.code` or as 256 × type + code.
 ECHO_REQUESTS = (8, 8 << 8, 128, 128 << 8)
@@ -59,7 +59,7 @@ class RowKind(StrEnum):
 class LogRecords(NamedTuple):
     """Some rows, as grouping sees them."""
 
-    key: Hashes
+    key: EndHashes
     """A hash of the protocol and the ends, in either order. 0 if an end or the time is missing."""
     side: Bools
     """Which of the two ends is the row's source."""
@@ -83,8 +83,8 @@ class RecordReader:
     def __init__(self, flows: Flows) -> None:
         self.flows = flows
         self.store = flows.store
-        self.roles = Roles.of(flows.columns)
-        self._hashes: dict[Role, Hashes] = {}
+        self.roles = RoleColumns.of(flows.columns)
+        self._hashes: dict[Role, EndHashes] = {}
         self._named: dict[Role, Bools] = {}
 
     def fields(self, location: Location) -> Fields:
@@ -198,7 +198,7 @@ class RecordReader:
             self._named[role] = has_address(self.store.values(column.name))
         return fields.looked_up(column, self._named[role])
 
-    def ends(self, fields: Fields, count: int = 2) -> list[Hashes]:
+    def ends(self, fields: Fields, count: int = 2) -> list[EndHashes]:
         """Hashes of the source's address and port, then the destination's. 0 with no address."""
         is_echo = np.isin(self.protocol(fields), ICMP)
         if is_echo.any():
@@ -210,7 +210,7 @@ class RecordReader:
             ends.append(end * self.is_named(fields, address))
         return ends
 
-    def keys(self, fields: Fields) -> tuple[Hashes, Bools]:
+    def keys(self, fields: Fields) -> tuple[EndHashes, Bools]:
         """`LogRecords.key` and `LogRecords.side`."""
         source, destination = self.ends(fields)
         low = np.minimum(source, destination)
@@ -274,7 +274,7 @@ class RecordReader:
         known = map(_protocol_number, names)
         return np.array([one or other for one, other in zip(known, unnamed, strict=True)], float)
 
-    def _hash(self, fields: Fields, role: Role) -> Hashes:
+    def _hash(self, fields: Fields, role: Role) -> EndHashes:
         """The same for a value in either end's column, and in any read of a log."""
         column = self.roles[role]
         if not column.is_coded and role in PORTS:
@@ -286,12 +286,12 @@ class RecordReader:
         return fields.looked_up(column, self._hashes[role])
 
 
-def _hashes_of(texts: pa.Array) -> Hashes:
+def _hashes_of(texts: pa.Array) -> EndHashes:
     strings = pc.utf8_trim_whitespace(texts).to_numpy(zero_copy_only=False)
     return pd.util.hash_array(strings, categorize=False)
 
 
-def _mixed(words: Hashes) -> Hashes:
+def _mixed(words: EndHashes) -> EndHashes:
     return pd.util.hash_array(words)
 
 

@@ -26,7 +26,7 @@ from hettui.engine.features.connections.records import (
     ICMP,
     LARGEST_SYN,
     TCP,
-    Hashes,
+    EndHashes,
     RecordReader,
     RowKind,
 )
@@ -66,7 +66,7 @@ class Side(NamedTuple):
         return Side._make(np.where(swapped, theirs, ours) for theirs, ours in pairs)
 
 
-class Summary(NamedTuple):
+class ConnectionSummary(NamedTuple):
     """Some connections."""
 
     initiator: Side
@@ -80,7 +80,7 @@ class Summary(NamedTuple):
 
 class _Rows(NamedTuple):
     row: Ints
-    source: Hashes
+    source: EndHashes
     start: Floats
     seconds: Floats
     signs: Signs
@@ -89,7 +89,7 @@ class _Rows(NamedTuple):
 
 def summarise(
     reader: RecordReader, kind: RowKind, sees_replies: bool, rows: Ints, starts: Ints
-) -> Summary:
+) -> ConnectionSummary:
     """The connections whose records are `rows`, each from one of `starts` to the next."""
     fields = reader.fields(reader.store.locate(rows))
     start = fields.raw(Role.TIME)
@@ -142,7 +142,7 @@ def summarise(
     bits[np.isnan(is_answered) & is_tcp] |= outcomes.ENDING_UNKNOWN
     bits = outcomes.concluded(bits, is_tcp & (responder.packets == 1))
     is_turned = swapped & (other.row == one.row)
-    return Summary(initiator, responder, is_turned, whole.start, whole.seconds, bits)
+    return ConnectionSummary(initiator, responder, is_turned, whole.start, whole.seconds, bits)
 
 
 def _totals(

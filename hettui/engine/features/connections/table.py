@@ -14,8 +14,8 @@ from hettui.core.progress import Progress, silent
 from hettui.engine.features.connections.grouping import Coverage, first_rows
 from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
 from hettui.engine.features.connections.records import RecordReader, RowKind
-from hettui.engine.features.connections.summary import Summary, summarise
-from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, PORTS, Fields, Roles
+from hettui.engine.features.connections.summary import ConnectionSummary, summarise
+from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, PORTS, Fields, RoleColumns
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
@@ -49,7 +49,7 @@ class Joined:
         return {name: one for name, one in vars(self).items() if name != "summary"}
 
     @cached_property
-    def summary(self) -> Callable[[int], Summary]:
+    def summary(self) -> Callable[[int], ConnectionSummary]:
         """One part's connections. The latest few are kept, as each serves many columns."""
         reader = self.reader
         kind = self.kind
@@ -58,7 +58,7 @@ class Joined:
         part_rows = self._part_rows
 
         @lru_cache(_KEPT_PARTS)
-        def summary(part: int) -> Summary:
+        def summary(part: int) -> ConnectionSummary:
             rows = part_rows[part]
             rows = rows[np.argsort(of_rows[rows], kind="stable")]
             starts = np.flatnonzero(np.diff(of_rows[rows], prepend=-1))
@@ -202,11 +202,11 @@ class _ConnectionParts:
         self.joined = joined
         self.rows = flows.store
         self.columns = {column.name: column for column in columns}
-        own = Roles.of(columns, self.rows.derived)
+        own = RoleColumns.of(columns, self.rows.derived)
         self.roles = {column.name: role for role, column in own.items()}
         self.added = {column.name for column in columns[len(flows.columns) :]}
         self._shared: dict[Role, tuple[pa.Array, Ints, Ints]] = {}
-        self._located: tuple[Summary, Location] | None = None
+        self._located: tuple[ConnectionSummary, Location] | None = None
 
     @property
     def is_reachable(self) -> bool:
@@ -231,7 +231,9 @@ class _ConnectionParts:
             return _coded(cells, self.rows.values(name))
         return pa.array(cells)
 
-    def _measure(self, summary: Summary, role: Role | None, name: str) -> NDArray[Any] | None:
+    def _measure(
+        self, summary: ConnectionSummary, role: Role | None, name: str
+    ) -> NDArray[Any] | None:
         if role is Role.TIME:
             return summary.start
         if role is Role.END_TIME:
@@ -251,7 +253,7 @@ class _ConnectionParts:
                 return np.where(is_known, counts[end], np.nan)
         return None
 
-    def _end(self, summary: Summary, role: Role) -> pa.Array:
+    def _end(self, summary: ConnectionSummary, role: Role) -> pa.Array:
         pair = ADDRESSES if role in ADDRESSES else PORTS
         columns = [self.joined.reader.roles[one] for one in pair]
         source, destination = (self._of_row(summary, column.name) for column in columns)
@@ -272,7 +274,7 @@ class _ConnectionParts:
             self._shared[pair[0]] = coded.dictionary, source, destination
         return self._shared[pair[0]]
 
-    def _of_row(self, summary: Summary, name: str) -> NDArray[Any]:
+    def _of_row(self, summary: ConnectionSummary, name: str) -> NDArray[Any]:
         located = self._located
         if not located or located[0] is not summary:
             located = self._located = summary, self.rows.locate(summary.initiator.row)

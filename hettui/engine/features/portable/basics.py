@@ -13,7 +13,7 @@ from hettui.core.progress import Progress
 from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
 from hettui.engine.features.connections.records import TCP, RecordReader
 from hettui.engine.features.connections.table import Joined
-from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, Fields, Roles
+from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, Fields, RoleColumns
 from hettui.flows.columns import Role
 from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
@@ -49,7 +49,7 @@ class InputColumns:
         self.joined = joined
         self.reader = RecordReader(flows)
         named = {column.name: column for column in flows.columns}
-        self.roles = Roles.of(flows.columns)
+        self.roles = RoleColumns.of(flows.columns)
         self.roles |= {role: named[name] for role, name in _WITH_HEADERS.items() if name in named}
         self.resent = next((pair for pair in _RESENT if set(pair) <= set(named)), ())
         counter = self.roles.get(Role.SOURCE_BYTES) or self.roles.get(Role.BYTES)

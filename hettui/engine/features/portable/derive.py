@@ -15,7 +15,7 @@ from hettui.engine.features.connections.table import PerConnection, joined_rows
 from hettui.engine.features.portable.basics import Basics, InputColumns
 from hettui.engine.features.portable.catalogue import CATALOGUE, Portable, windows_named
 from hettui.engine.features.portable.settings import Windows
-from hettui.engine.features.portable.windows import WindowCounts, count_windows
+from hettui.engine.features.portable.windows import TrafficCounts, count_windows
 from hettui.flows.columns import Column, Kind, Role
 from hettui.flows.store import Derived, Location
 from hettui.flows.table import ALL, Flows
@@ -30,7 +30,7 @@ class _PortableColumn:
     name: str
     inputs: InputColumns
     windows: Windows
-    counts: WindowCounts
+    counts: TrafficCounts
 
     def __call__(self, location: Location) -> NDArray[Any]:
         def count(counter: str, outcome: int) -> Floats:
@@ -69,7 +69,7 @@ def portable(flows: Flows, progress: Progress = silent, windows: Windows = USUAL
         notes.append(f"{flows.origin.format} cannot supply these portable features: {missing}.")
     if joined:
         inputs.hold(connections, progress)
-    counts: WindowCounts = {}
+    counts: TrafficCounts = {}
     if "endpoints" in inputs.facts:
         times = Basics(inputs, inputs.store.locate(ALL)).column(inputs.roles[Role.TIME].name)
         counts = count_windows(inputs, times, windows, progress, flows.runner.here)

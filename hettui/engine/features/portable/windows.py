@@ -45,13 +45,13 @@ COUNTERS = (
     WindowCounter("recent host", "host", False, (UNANSWERED, REJECTED)),
     WindowCounter("recent service", "service", False, (UNANSWERED, REJECTED)),
 )
-WindowCounts = dict[tuple[str, int], NDArray[Any]]
+TrafficCounts = dict[tuple[str, int], NDArray[Any]]
 """By counter and outcome (0 for any), a count for each input row, in the narrowest type."""
 
 
 def count_windows(
     inputs: InputColumns, times: Floats, windows: Windows, progress: Progress, runner: Runner
-) -> WindowCounts:
+) -> TrafficCounts:
     """`times` holds each row's start. Flows that start together keep their order."""
     order = None if (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
     if order is not None:
@@ -67,7 +67,7 @@ def count_windows(
         (inputs, rows(first, stop), times[first:stop], start - first, seconds, flows)
         for first, start, stop in spans
     ]
-    counts: WindowCounts = {}
+    counts: TrafficCounts = {}
     blocks = runner.run(_count_block, jobs, "Deriving portable features", progress)
     for block, (_, start, stop) in zip(blocks, spans, strict=True):
         places = inputs.store.input_rows(rows(start, stop))
@@ -91,7 +91,7 @@ def _spans(times: Floats, seconds: float, flows: int, size: int) -> Iterator[tup
 
 def _count_block(
     inputs: InputColumns, rows: Rows, times: Floats, margin: int, seconds: float, flows: int
-) -> WindowCounts:
+) -> TrafficCounts:
     block = Basics(inputs, inputs.store.locate(rows))
     keys = _keys(block)
     bits = block.outcomes()
@@ -99,7 +99,7 @@ def _count_block(
     oldest_by_time = np.empty_like(oldest_by_flows)
     _oldest_within(times, seconds, oldest_by_time)
     lines = np.empty((3, len(times)), np.int32)
-    counts: WindowCounts = {}
+    counts: TrafficCounts = {}
     for counter in COUNTERS:
         if counter.key in keys:
             first, second = (*counter.outcomes, 0, 0)[:2]

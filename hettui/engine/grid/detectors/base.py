@@ -14,7 +14,7 @@ from hettui.engine.features.outside import wants_frame
 from hettui.engine.grid.task import Task
 from hettui.flows.table import Flows
 
-Reader = Callable[[Rows], Floats | pd.DataFrame]
+RowReader = Callable[[Rows], Floats | pd.DataFrame]
 
 BLOCK_ROWS = 16_384
 """The rows scored at once, between two looks at the time limit."""
@@ -32,14 +32,14 @@ class Scores(NamedTuple):
     """Whether another seed could give other scores."""
 
 
-class Detector(Protocol):
+class GridDetector(Protocol):
     """Fits, if it needs to, and scores. Only the best-column floor looks at the labels."""
 
     def __call__(self, task: Task, seed: int, progress: Progress) -> Scores:
         """Score `task.scored`."""
 
 
-def reader(detector: Any, task: Task, flows: Flows) -> Reader:
+def reader(detector: Any, task: Task, flows: Flows) -> RowReader:
     """A function from rows of `flows` to the input that someone else's detector gets."""
     if wants_frame(detector):
         return lambda rows: flows.frame(rows, flows.features)

@@ -12,7 +12,7 @@ from hettui.core.arrays import Bools, Floats
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.engine.features.outside import last_step, seed_open, wants_all_rows
-from hettui.engine.grid.detectors.base import Reader, Scores, as_scores, in_blocks, reader
+from hettui.engine.grid.detectors.base import RowReader, Scores, as_scores, in_blocks, reader
 from hettui.engine.grid.task import Task
 from hettui.flows.table import ALL
 
@@ -63,7 +63,7 @@ def batch_scores(given: Any, task: Task, seed: int, rowwise: bool, progress: Pro
 
 
 def _scores_of(
-    score: Callable[[Any], Floats], read: Reader, task: Task, rowwise: bool, progress: Progress
+    score: Callable[[Any], Floats], read: RowReader, task: Task, rowwise: bool, progress: Progress
 ) -> Floats:
     if not rowwise:
         return in_blocks(lambda block: score(read(block)), len(task.scored), progress)

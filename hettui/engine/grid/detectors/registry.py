@@ -12,10 +12,10 @@ from hettui.core.plugins import Plugin, installed_names
 from hettui.core.wording import first_few
 from hettui.engine.grid.detectors import classic, own
 from hettui.engine.grid.detectors.adapters import Adapter
-from hettui.engine.grid.detectors.base import Detector
+from hettui.engine.grid.detectors.base import GridDetector
 
 ENTRY_POINTS = "hettui.detectors"
-BUILT_IN: Mapping[str, Detector] = {
+BUILT_IN: Mapping[str, GridDetector] = {
     "isolation-forest": classic.isolation_forest,
     "lof": classic.lof,
     "knn": classic.knn,
@@ -31,7 +31,7 @@ BUILT_IN: Mapping[str, Detector] = {
 }
 
 
-def named_detector(text: str) -> Detector:
+def named_detector(text: str) -> GridDetector:
     """The detector for a built-in name, an entry point, `module:Class` or a name of PyOD's.
 
     All but the first may end in parameters, as in `sklearn.svm:OneClassSVM(nu=0.1)`.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hettui.core.progress import Progress
 from hettui.views.document import Table, View
 from hettui.views.formats.choice import named_tables, slug
-from hettui.views.formats.latex.layout import COLUMN, GAP, Band, layout_of
+from hettui.views.formats.latex.layout import COLUMN, GAP, ColumnBand, layout_of
 from hettui.views.formats.latex.letters import FONT, escaped, prose, spelled, wrapped
 
 _PAGE_LINES = 50  # an `article` page is 550 points tall, and a caption needs some
@@ -70,7 +70,9 @@ def _floats(table: Table, untitled: str, name: str, progress: Progress) -> Itera
         caption = "Table~\\thetable, continued\\par\n"
 
 
-def _tabulars(table: Table, bands: list[Band], room: int, progress: Progress) -> Iterator[_Piece]:
+def _tabulars(
+    table: Table, bands: list[ColumnBand], room: int, progress: Progress
+) -> Iterator[_Piece]:
     """Each band in turn, and then the same for a long table's next rows."""
     rows = chain.from_iterable(table.pages(progress))
     further = iter(lambda: list(islice(rows, _ROWS_HELD)), [])
@@ -79,7 +81,9 @@ def _tabulars(table: Table, bands: list[Band], room: int, progress: Progress) ->
             yield from _band(table.headings, held, band, room)
 
 
-def _band(headings: list[str], rows: list[list[str]], band: Band, room: int) -> Iterator[_Piece]:
+def _band(
+    headings: list[str], rows: list[list[str]], band: ColumnBand, room: int
+) -> Iterator[_Piece]:
     """In parts that are at most `room` lines tall."""
     head = _row(_cells(headings, band), band, "b")
     most = max(room - head.lines - 1, 1)
@@ -92,7 +96,7 @@ def _band(headings: list[str], rows: list[list[str]], band: Band, room: int) -> 
         yield _Piece(text, head.lines + sum(one.lines for one in run) + 1)
 
 
-def _cells(row: list[str], band: Band) -> list[list[str]]:
+def _cells(row: list[str], band: ColumnBand) -> list[list[str]]:
     return list(map(wrapped, (spelled(row[place]) for place in band.places), band.widths))
 
 
@@ -102,7 +106,7 @@ def _parts(cells: list[list[str]], most: int) -> Iterator[list[list[str]]]:
         yield [lines[start : start + most] for lines in cells]
 
 
-def _row(cells: list[list[str]], band: Band, anchor: str) -> _Piece:
+def _row(cells: list[list[str]], band: ColumnBand, anchor: str) -> _Piece:
     def written(lines: list[str], side: str) -> str:
         text = r" \\ ".join(map(escaped, lines))
         return rf"\stack{{{anchor}}}{{{side}}}{{{text}}}" if len(lines) > 1 else text

@@ -21,7 +21,7 @@ _WIDEST_WORD = 1200
 
 
 @dataclass(frozen=True)
-class Band:
+class ColumnBand:
     """The columns of one `tabular`."""
 
     places: list[int]
@@ -65,7 +65,7 @@ class _Column:
         return max(self.cell, self.least)
 
 
-def layout_of(table: Table, progress: Progress) -> tuple[int, list[Band]]:
+def layout_of(table: Table, progress: Progress) -> tuple[int, list[ColumnBand]]:
     """`COLUMN` if no cell need wrap to fit that, or else `PAGE`; and the bands at that width."""
     columns = list(map(_Column, map(spelled, table.headings), table.numeric))
     for rows in table.pages(progress):
@@ -80,7 +80,7 @@ def layout_of(table: Table, progress: Progress) -> tuple[int, list[Band]]:
     return width, [_band(places, [columns[one] for one in places], width) for places in bands]
 
 
-def _band(places: list[int], columns: list[_Column], width: int) -> Band:
+def _band(places: list[int], columns: list[_Column], width: int) -> ColumnBand:
     """Room goes first to short cells, then to prose, and last to headings."""
     widths = [one.least for one in columns]
     for wanted in (
@@ -89,4 +89,4 @@ def _band(places: list[int], columns: list[_Column], width: int) -> Band:
         [width_of(one.heading) for one in columns],
     ):
         widths = widened(widths, wanted, width, GAP)
-    return Band(places, widths, "".join(one.alignment for one in columns))
+    return ColumnBand(places, widths, "".join(one.alignment for one in columns))
