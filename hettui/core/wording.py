@@ -9,6 +9,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def capitalised(text: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def first_few(names: Collection[str], most: int = 8) -> str:
     """`a, b and 3 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from hettui.core.errors import InputError
 from hettui.core.progress import silent
 from hettui.core.settings import Settings
+from hettui.core.wording import capitalised
 from hettui.flows.table import Flows
 from hettui.readers.options import ReadOptions
 from hettui.readers.reading import read_frame
@@ -59,7 +60,7 @@ def value_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise ValueError(f"{error.cause[0].upper()}{error.cause[1:]}.") from error
+        raise ValueError(f"{capitalised(error.cause)}.") from error
 
 
 def flows_of(frame: pd.DataFrame, **options: Any) -> Flows:

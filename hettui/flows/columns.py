@@ -1,5 +1,6 @@
 """What a column holds, and what it means."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -94,6 +95,13 @@ class Column:
     def is_coded(self) -> bool:
         """Whether it is stored as a dictionary. Identifiers never repeat, so they are not."""
         return self.kind is Kind.TEXT and self.role not in IDENTIFIERS
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """`name` for an added column, with underscores after it until it is not taken."""
+    while name in taken:
+        name += "_"
+    return name
 
 
 def unit_name(seconds: float) -> str:

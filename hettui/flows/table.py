@@ -16,7 +16,7 @@ from hettui.core.arrays import Floats, Ints, Rows, positions_of
 from hettui.core.errors import InputError, SettingError
 from hettui.core.runners import LOCAL, Broadcast, Runner
 from hettui.flows.arrow import TIMESTAMP, as_column, blanks_as_nulls, timestamps
-from hettui.flows.columns import Column, Kind, Role
+from hettui.flows.columns import Column, Kind, Role, free_name
 from hettui.flows.labels import NORMAL, Classes
 from hettui.flows.origin import Origin
 from hettui.flows.store import FILE, LINE, RAW_LABEL, Location, Store
@@ -189,10 +189,7 @@ class Flows(Broadcast):
         fields = [(column.name, self.arrow_type(column.name)) for column in self.columns]
         if self.labelled:
             taken = {column.name.casefold() for column in self.columns}  # SQL ignores case
-            name = "class"
-            while name in taken:
-                name += "_"
-            fields.append((name, pa.string()))
+            fields.append((free_name("class", taken), pa.string()))
         return pa.schema(fields)
 
     def batch(self, rows: Rows, schema: pa.Schema) -> pa.RecordBatch:

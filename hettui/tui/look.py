@@ -52,8 +52,3 @@ MARKERS = "●○◆▲■"
 """Points in a plot. They stay distinct from each other, `DOT` and `CROSS` in ASCII."""
 SHADES = " ░▒▓█"
 LEVELS = " ▁▂▃▄▅▆▇█"
-
-
-def series(number: int) -> str:
-    """The colour of a numbered cluster or line."""
-    return SERIES[number % len(SERIES)]

@@ -26,7 +26,7 @@ from hettui.tui.shell.app import Workbench
 from hettui.tui.state.config import read_config
 from hettui.tui.state.dataset import DataSource
 from hettui.tui.widgets.paths import PathInput
-from hettui.views.formats.saving import render
+from tests.views.rendering import render
 
 SIZES = [(80, 24), (120, 40)]
 _PATIENCE = 180

@@ -10,9 +10,9 @@ from hettui.engine.detect.settings import DetectSettings
 from hettui.engine.models.registry import MODELS
 from hettui.engine.models.settings import CompareSettings
 from hettui.engine.overlap.settings import OverlapSettings
-from hettui.views.formats.saving import render
 from tests.engine.models.made_up import QUICK, overlapping
 from tests.tui.driving import workbench
+from tests.views.rendering import render
 
 
 @pytest.fixture

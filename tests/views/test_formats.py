@@ -14,8 +14,8 @@ from rich.console import Console
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.csv import frame_as_csv
 from hettui.views.formats.registry import TEXT_FORMATS
-from hettui.views.formats.saving import render
 from hettui.views.formats.terminal import rich_view
+from tests.views.rendering import render
 
 AWKWARD = [
     "<script>alert(1)</script>",

@@ -11,8 +11,8 @@ import pytest
 
 import hettui
 from hettui.views.document import Blocks, Table, View, table_view
-from hettui.views.formats.saving import render
 from hettui.views.notebook import view_of
+from tests.views.rendering import render
 from tests.views.test_formats import AWKWARD
 
 LETTERS = string.printable[:95] + "ÆæßÿÀ°±µ·–—’“”…→σε−≤≥≈×†✓▁█░▓攻"

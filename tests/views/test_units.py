@@ -4,10 +4,10 @@ from rich.console import Console
 
 import hettui
 from hettui.core.wording import duration_text, size_text
-from hettui.views.formats.saving import render
 from hettui.views.formats.terminal import rich_view
 from hettui.views.results.listing import flows_view
 from hettui.views.text import short_time_text
+from tests.views.rendering import render
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools, Floats, Ints
+from hettui.core.arrays import Bools, Floats, Ints, slices
 
 ScoreArray = NDArray[np.floating]
 
@@ -41,22 +41,13 @@ class Negatives:
             return (below + reached) / 2
         return (self.weight_below[below] + self.weight_below[reached]) / 2
 
-    def area_under(self, scores: ScoreArray, weights: Floats | None = None) -> float:
+    def area_under(self, scores: ScoreArray) -> float:
         """The probability that one of these positives outscores a negative. NaN without both."""
-        pairs = self.weight * (len(scores) if weights is None else weights.sum())
-        pieces = (slice(start, start + _PIECE) for start in range(0, len(scores), _PIECE))
-        beaten = (
-            self.beaten_by(scores[p]) * (1 if weights is None else weights[p]) for p in pieces
-        )
-        return float(sum(map(np.sum, beaten)) / pairs) if pairs else math.nan
+        pairs = self.weight * len(scores)
+        beaten = sum(self.beaten_by(scores[piece]).sum() for piece in slices(len(scores), _PIECE))
+        return float(beaten / pairs) if pairs else math.nan
 
 
-def roc_area(positive: Bools, scores: ScoreArray, weights: Floats | None = None) -> float:
+def roc_area(positive: Bools, scores: ScoreArray) -> float:
     """ROC-AUC, as the Mann–Whitney statistic. NaN without both classes."""
-    rows = np.flatnonzero(positive)
-    rows = rows[scores[rows].argsort()]
-    if weights is None:
-        return Negatives.of(scores[~positive]).area_under(scores[rows])
-    return Negatives.of(scores[~positive], weights[~positive]).area_under(
-        scores[rows], weights[rows]
-    )
+    return Negatives.of(scores[~positive]).area_under(np.sort(scores[positive]))

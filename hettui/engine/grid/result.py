@@ -1,6 +1,5 @@
 """The grid's cells as tables: overall, by attack, by type, in pairs and across datasets."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ import pandas as pd
 from hettui.core.arrays import Ints
 from hettui.core.errors import SettingError
 from hettui.core.wording import first_few
-from hettui.engine.evaluation.bootstrap import Estimate
+from hettui.engine.evaluation.bootstrap import UNKNOWN, Estimate
 from hettui.engine.evaluation.ranks import MeanRanks
 from hettui.engine.evaluation.scores import Figures
 from hettui.engine.grid.cell import Cell
@@ -267,9 +266,7 @@ def _joined(by_flow: Figures, by_conversation: Figures) -> Figures:
 def _columns(figures: Figures, names: tuple[str, ...]) -> dict[str, float]:
     columns: dict[str, float] = {}
     for name in names:
-        one = figures.get(name)
-        values = (one.value, *one.interval) if one else (math.nan,) * 3
-        columns.update(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+        columns |= figures.get(name, UNKNOWN).columns(name)
     return columns
 
 

@@ -15,7 +15,7 @@ from hettui.core.runners import LOCAL
 from hettui.engine.listing.settings import ListSettings
 from hettui.engine.listing.sorting import first_in_order, sort_order
 from hettui.flows.arrow import blanks_as_nulls
-from hettui.flows.columns import Role
+from hettui.flows.columns import Role, free_name
 from hettui.flows.filters import passing
 from hettui.flows.filters.conditions import any_field
 from hettui.flows.filters.fields import CLASS, ROW, Field, Numbers, aliased, field_of, fields_named
@@ -137,10 +137,8 @@ def added_fields(flows: Flows) -> dict[str, Field]:
     taken = {column.name for column in flows.columns}
     added = {}
     for name, alias in [("row", "row"), ("class", "label")]:
-        while name in taken:
-            name += "_"
         if fields := aliased(alias, flows):
-            added[name] = fields[0]
+            added[free_name(name, taken)] = fields[0]
     return added
 
 

@@ -24,7 +24,7 @@ from hettui.engine.listing.analysis import (
 )
 from hettui.engine.listing.grouping import Codes, Grouping
 from hettui.engine.listing.settings import ListSettings
-from hettui.flows.columns import IDENTIFIERS, Column, Kind, Role
+from hettui.flows.columns import IDENTIFIERS, Column, Kind, Role, free_name
 from hettui.flows.filters import matching
 from hettui.flows.filters.fields import CLASS, Coded, Field, Numbers, Texts, aliased, field_of
 from hettui.flows.filters.numbers import seconds_of
@@ -112,7 +112,8 @@ def group_table(flows: Flows, by: Sequence[str], progress: Progress = silent) ->
     keys = {name: key_field(flows, name) for name in by}
     grouping = Grouping.by(flows, list(keys.values()), progress)
     names = {
-        name: _free(name, keys) for name in ("flows", "bytes", *_ENDS, "timeline", "first", "last")
+        name: free_name(name, keys)
+        for name in ("flows", "bytes", *_ENDS, "timeline", "first", "last")
     }
     by_class = any(k.column is CLASS or k.column.name == flows.origin.label for k in keys.values())
     has_buckets = any(key.column.kind is Kind.TIME for key in keys.values())
@@ -132,7 +133,7 @@ def group_table(flows: Flows, by: Sequence[str], progress: Progress = silent) ->
     results = flows.runner.here.run(call, [(job,) for job in jobs.values()], "Adding up", progress)
     found = dict(zip(jobs, results, strict=True))
     found["first"], found["last"], timelines, span = found.pop("times")
-    shares = {_free(f"{n}_share", keys): read for n, read in found.pop("shares", {}).items()}
+    shares = {free_name(f"{n}_share", keys): read for n, read in found.pop("shares", {}).items()}
     columns = [_key_column(name, key) for name, key in keys.items()]
     for name in found:
         kind = Kind.TIME if name in ("first", "last") else Kind.NUMBER
@@ -178,12 +179,6 @@ def bucketed(time: Numbers, seconds: float) -> Numbers:
 def numbers_named(flows: Flows, alias: str) -> Numbers | None:
     """The numbers behind a name such as `bytes`, if these flows have them."""
     return next((field for field in aliased(alias, flows) if isinstance(field, Numbers)), None)
-
-
-def _free(name: str, taken: dict[str, Field]) -> str:
-    while name in taken:
-        name += "_"
-    return name
 
 
 def _key_column(name: str, key: Field) -> Column:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from hettui.core.arrays import Bools, Ints, Rows, opens_run, run_bounds
 from hettui.engine.duplicates import DuplicateGroups
+from hettui.flows.columns import free_name
 from hettui.flows.table import ALL, Flows
 
 
@@ -177,9 +178,7 @@ class Records:
         """The multi-label dataset: each record's features, then its labels joined by `+`."""
         frame = self.flows.frame(self.groups.first_rows[records], self.flows.features)
         joined = np.array(["+".join(names) for names in self.set_names], object)
-        name = "labels"
-        while name in frame:
-            name += "_"
+        name = free_name("labels", frame)
         return frame.assign(**{name: joined[self.labels.of_record[records]]})
 
 

@@ -32,11 +32,6 @@ def text_pieces(view: View, format: Format, progress: Progress = silent) -> Iter
     return _TEXT_WRITERS[format](view, progress)
 
 
-def render(view: View, format: Format) -> str:
-    """A view in a text format, as one string."""
-    return "".join(text_pieces(view, format))
-
-
 def file_pieces(
     view: View, kind: FileType, progress: Progress = silent, width: float = COLUMN_WIDTH
 ) -> Iterator[bytes]:
@@ -50,12 +45,12 @@ def file_pieces(
     return encoded(text_pieces(view, kind.format, progress), kind.gzip)
 
 
-def figure_files(view: View, format: Format, width: float = COLUMN_WIDTH) -> dict[str, bytes]:
+def figure_files(view: View, format: Format) -> dict[str, bytes]:
     """A file for each chart of a view, by a name such as `scores.pdf`."""
     from hettui.views.figures import figure_bytes
 
     charts = named_charts(view).items()
-    return {f"{name}.{format}": figure_bytes([chart], format, width) for name, chart in charts}
+    return {f"{name}.{format}": figure_bytes([one], format, COLUMN_WIDTH) for name, one in charts}
 
 
 def encoded(texts: Iterable[str], gzip: bool = False) -> Iterator[bytes]:

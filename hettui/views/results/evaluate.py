@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hettui.core.progress import Progress
+from hettui.core.wording import capitalised
 from hettui.engine.evaluation.scores import Figures
 from hettui.engine.grid.result import Attack, EvaluateResult, difference
 from hettui.engine.grid.settings import FLOORS
@@ -136,7 +137,7 @@ def in_focus(result: EvaluateResult) -> list[str]:
 
 def title(measure: str) -> str:
     """A measure's heading, to start a sentence."""
-    return HEADINGS[measure][0].upper() + HEADINGS[measure][1:]
+    return capitalised(HEADINGS[measure])
 
 
 def type_text(attack: Attack) -> str:

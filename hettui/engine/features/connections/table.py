@@ -16,7 +16,7 @@ from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutco
 from hettui.engine.features.connections.records import RecordReader, RowKind
 from hettui.engine.features.connections.summary import ConnectionSummary, summarise
 from hettui.engine.features.fields import ADDRESSES, BYTES, PACKETS, PORTS, Fields, RoleColumns
-from hettui.flows.columns import Column, Kind, Role
+from hettui.flows.columns import Column, Kind, Role, free_name
 from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
 
@@ -166,9 +166,7 @@ def _connection_columns(flows: Flows, kind: RowKind, is_one_way: bool) -> tuple[
     taken = {column.name for column in columns}
     for total, sent, received in (PACKETS, BYTES):
         if counter := flows.with_role(total) or flows.with_role(sent):
-            name = REPLY_NAMES[received]
-            while name in taken:
-                name += "_"
+            name = free_name(REPLY_NAMES[received], taken)
             # With no sign of either, the count may as well be a firewall's total of both.
             if is_one_way:
                 columns[columns.index(counter)] = replace(counter, role=sent)

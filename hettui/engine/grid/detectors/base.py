@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hettui.core.arrays import Bools, Floats, Rows
+from hettui.core.arrays import Bools, Floats, Rows, slices
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
 from hettui.engine.features.outside import wants_frame
@@ -57,8 +57,7 @@ def as_scores(given: ArrayLike, rows: int) -> Floats:
 def in_blocks(score: Callable[[slice], ArrayLike], rows: int, progress: Progress) -> Floats:
     """The scores of so many rows, asked for a block at a time."""
     values = np.empty(rows)
-    for start in range(0, rows, BLOCK_ROWS):
-        progress("Scoring", start, rows)
-        block = slice(start, min(start + BLOCK_ROWS, rows))
-        values[block] = as_scores(score(block), block.stop - start)
+    for block in slices(rows, BLOCK_ROWS):
+        progress("Scoring", block.start, rows)
+        values[block] = as_scores(score(block), block.stop - block.start)
     return values

@@ -6,6 +6,7 @@ from typing import cast
 import pandas as pd
 from rich.text import Text
 
+from hettui.core.wording import capitalised
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
@@ -83,7 +84,7 @@ def kept_cell(row: MappedAttack, _: int = 0) -> Text:
 
 def verdict(attack: MappedAttack, result: MapResult) -> Text:
     """Why an attack has its type, and then what speaks against it."""
-    against = " ".join(doubt[0].upper() + doubt[1:] for doubt in doubts(attack))
+    against = " ".join(map(capitalised, doubts(attack)))
     caution = literal(f" {look.CAUTION} {against}" if against else "", look.WARNING)
     return Text.assemble(literal(reason_text(attack, result)), caution)
 

@@ -10,6 +10,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 
 from hettui.api.analyses import SWEEP
+from hettui.core.wording import capitalised
 from hettui.engine.replay.settings import ReplaySettings, SweepSettings
 from hettui.engine.replay.sweep import SweepResult, sweep
 from hettui.tui import look
@@ -116,7 +117,7 @@ class SweepPanel(Panel):
         measure = _SHADED[self._measure % len(_SHADED)] if first.scored else "flagged_share"
         grid = table.pivot(index="eps", columns="min_pts", values=measure).rename(index=str)
         title = f"{HEADINGS.get(measure, measure)} by eps and minPts"
-        heat = titled(self.query_one(HeatMap), title[0].upper() + title[1:])
+        heat = titled(self.query_one(HeatMap), capitalised(title))
         heat.show(grid, text="{:.3f}".format, corner="eps")
         names = ["eps", "min_pts", *shown_measures(first)]
         self.query_one(FrameTable).show(table, [Col(name, HEADINGS.get(name)) for name in names])

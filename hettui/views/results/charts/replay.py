@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hettui.core.wording import capitalised
 from hettui.engine.replay.result import ReplayResult
 from hettui.engine.replay.sweep import SweepResult
 from hettui.engine.replay.window import Window
@@ -69,7 +70,7 @@ def sweep_charts(result: SweepResult) -> Iterator[Chart]:
                 "flag nothing", nothing["eps"], nothing["flag_nothing_accuracy"], None, True
             )
             lines.append(guide)
-        yield Plot(name, f"{axis[0].upper()}{axis[1:]} by eps and minPts", "eps", axis, lines)
+        yield Plot(name, f"{capitalised(axis)} by eps and minPts", "eps", axis, lines)
 
     curves = result.k_distances
     if len(curves.columns):
