@@ -276,7 +276,7 @@ def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[A
         is_local = is_inside(texts, local)
         nobody = is_local & np.asarray(pc.match_substring_regex(texts, _NOBODY, ignore_case=True))
         inside = is_local * int(Mark.FROM_INSIDE) | nobody * int(Mark.NO_SENDER)
-        return inside | ~has_address(texts) * int(Mark.NO_HOST)
+        return np.asarray(inside | ~has_address(texts) * int(Mark.NO_HOST))
 
     def of_destination(texts: pa.Array) -> NDArray[Any]:
         is_local = is_inside(texts, local)
