@@ -45,7 +45,6 @@ class Indicator(NamedTuple):
 
     text: str
     """Without defanging, and without a URL's scheme, port and path."""
-    line: int
     span: Span | None
 
 
@@ -152,7 +151,7 @@ def _entries(lines: list[str], file: str) -> Iterator[Indicator]:
                 if len(headings) == len(cells) > 1 and " " not in "".join(headings):
                     columns = _listing_columns(headings)
             chosen = [cells[place] for place in columns if place < len(cells)]
-            yield from _on_line(chosen, number, True) if any(chosen) else _on_line(cells, number)
+            yield from _on_line(chosen, is_headed=True) if any(chosen) else _on_line(cells)
         except (ValueError, csv.Error) as error:
             fix = "Correct it, or start the line with #"
             raise InputError(f"{whole.strip()[:60]!r} {error}", fix, file, number) from None
@@ -168,18 +167,18 @@ def _cells(line: str) -> list[str]:
 def _listing_columns(cells: list[str]) -> list[int]:
     """If these are a table's headings, the columns that hold its entries."""
     plain = [cell for cell in cells if not _DOTTED_HEADING.fullmatch(cell)]
-    if any(re.search(r"\d[.:]|[.:]\d", cell) or _indicator(cell, 0) for cell in plain):
+    if any(re.search(r"\d[.:]|[.:]\d", cell) or _indicator(cell) for cell in plain):
         return []
     return [
         at for at, cell in enumerate(cells) if _HEADING.search(cell) and not _ABOUT.search(cell)
     ]
 
 
-def _on_line(cells: list[str], line: int, is_headed: bool = False) -> list[Indicator]:
+def _on_line(cells: list[str], *, is_headed: bool = False) -> list[Indicator]:
     """A line's entries. Whatever else stands beside them is taken for a remark."""
-    if len(cells) == 1 and (alone := _indicator(cells[0], line)):
+    if len(cells) == 1 and (alone := _indicator(cells[0])):
         return [alone]
-    each = [_in_cell(cell, line) for cell in cells if cell]
+    each = [_in_cell(cell) for cell in cells if cell]
     found = [entry for entries in each for entry in entries]
     has_name = not all(entry.span for entry in found)
     is_plain = all(each) and not any(entry.span for entry in found)
@@ -188,36 +187,36 @@ def _on_line(cells: list[str], line: int, is_headed: bool = False) -> list[Indic
     words = " ".join(cells).split()
     if words[0] in _SINKHOLES and len(cells) == 1:
         return [entry for entry in found if not entry.span]
-    is_broken = any(_DOTTED.fullmatch(word) and not _indicator(word, line) for word in words)
+    is_broken = any(_DOTTED.fullmatch(word) and not _indicator(word) for word in words)
     if is_broken or not (found or any(map(_FILE_HASH.fullmatch, cells))):
         raise ValueError("is no address, network or domain")
     return found
 
 
-def _in_cell(cell: str, line: int) -> list[Indicator]:
+def _in_cell(cell: str) -> list[Indicator]:
     """The entries with which a cell begins."""
-    if whole := _indicator(cell, line):
+    if whole := _indicator(cell):
         return [whole]
     found = []
     for word in re.sub(r"(?<=\d) - (?=\d+\.)", "-", cell).split():
-        if entry := _indicator(word, line):
+        if entry := _indicator(word):
             found.append(entry)
         elif found or word not in ("-", "*"):  # a bullet
             break
     return found
 
 
-def _indicator(text: str, line: int) -> Indicator | None:
+def _indicator(text: str) -> Indicator | None:
     if span := _span(text):
-        return Indicator(text, line, span)
+        return Indicator(text, span)
     if not (url := _URL.fullmatch(text)) or " " in text:
         return None
     host = url[1].strip("[]")
     if domain := domain_of(host):
-        return Indicator(domain, line, None)
+        return Indicator(domain, None)
     is_bad_network = "://" not in text and re.fullmatch(r"/[\d.]*", url[2] or "")
     span = None if is_bad_network else _span(host)
-    return Indicator(host, line, span) if span else None
+    return Indicator(host, span) if span else None
 
 
 def _span(text: str) -> Span | None:

@@ -34,7 +34,6 @@ def test_confusion_measures_equal_scikit_learns():
     flagged = actual ^ luck
     ours = Confusion.of(actual, flagged)
     assert ours.mcc == pytest.approx(metrics.matthews_corrcoef(actual, flagged))
-    assert ours.f1 == pytest.approx(metrics.f1_score(actual, flagged))
     assert ours.precision == pytest.approx(metrics.precision_score(actual, flagged))
     assert ours.recall == pytest.approx(metrics.recall_score(actual, flagged))
     assert ours.accuracy == pytest.approx(metrics.accuracy_score(actual, flagged))

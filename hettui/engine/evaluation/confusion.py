@@ -56,11 +56,6 @@ class Confusion:
         return _share(self.fp, self.fp + self.tn)
 
     @property
-    def f1(self) -> float:
-        """The harmonic mean of precision and recall."""
-        return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
-
-    @property
     def mcc(self) -> float:
         """The Matthews correlation coefficient."""
         return float(mcc_of(self.tp, self.fp, self.tp + self.fn, self.fp + self.tn))

@@ -7,8 +7,8 @@ import numpy as np
 
 from hettui.core.arrays import Floats
 from hettui.core.progress import Progress, silent
+from hettui.engine.evaluation.settings import SIGNIFICANCE
 
-SIGNIFICANCE = 0.05
 _CELLS_AT_ONCE = 1 << 20
 _ROUNDING = 1e-9  # sums this close are a tie
 

@@ -27,8 +27,6 @@ class ParsedLines(NamedTuple):
     """The flows on some lines of a log."""
 
     flows: Flows
-    rows: int
-    """How many there were before `LogParser.narrow` left any out."""
     history: Flows | None
     """All earlier flows, read again because these rows have corrected the schema."""
 
@@ -221,7 +219,7 @@ class LogParser:
             opening=(opening or b"") + lines if is_kept else None,
             seen=log.seen,
         )
-        return ParsedLines(narrowed, len(flows), history)
+        return ParsedLines(narrowed, history)
 
     def _open(self, head: bytes) -> LiveLog:
         return LiveLog(self.name, head, self.options, self.state.seen)

@@ -164,7 +164,6 @@ class _Judge:
 
     def __init__(self, sample: Mapping[str, pa.Array], profile: Profile) -> None:
         self.sample = sample
-        self.profile = profile
         self.normal = {word.lower() for word in (*common().normal, *profile.normal)}
         self.coded = cache(self._coded)
 

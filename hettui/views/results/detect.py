@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hettui.core.wording import size_text
+from hettui.core.wording import first_few, size_text
 from hettui.engine.detect.analysis import DetectResult, incident_table
 from hettui.engine.detect.behaviours.base import time_in_words
 from hettui.engine.detect.behaviours.names import INDICATORS, NAMES
@@ -254,9 +254,7 @@ def detector_cautions(table: IncidentTable, drift: Drift | None) -> list[str]:
 
 def drift_text(drift: Drift) -> str:
     """A sentence that names the columns that drifted most."""
-    names = drift.columns["column"].tolist()
-    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-    return f"Traffic has drifted from the baseline in {', '.join(names[:3])}{more}"
+    return f"Traffic has drifted from the baseline in {first_few(drift.columns['column'], 3)}"
 
 
 def moment_text(moment: float | None, table: IncidentTable) -> str:

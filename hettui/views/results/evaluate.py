@@ -14,6 +14,7 @@ import pandas as pd
 from hettui.core.progress import Progress
 from hettui.core.wording import capitalised
 from hettui.engine.evaluation.scores import Figures
+from hettui.engine.evaluation.settings import SIGNIFICANCE
 from hettui.engine.grid.result import Attack, EvaluateResult, difference
 from hettui.engine.grid.settings import FLOORS
 from hettui.engine.grid.type_effect import TypeEffect
@@ -40,7 +41,6 @@ HEADINGS = {
     "conversation_recall": "recall by conversation",
     "mcc": "MCC, own threshold",
 }
-SIGNIFICANCE = 0.05
 TYPE_NOTE = "By each type, the resamples that keep it: ! is fragile, ~ passes only by chance."
 _MISTAKE_COLUMNS = ["dataset", "detector", "row", "label", "mistake"]
 _ORDER_EFFECT = "the types, and any detector that uses order, partly describe the file"

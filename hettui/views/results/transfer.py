@@ -7,9 +7,9 @@ from typing import Literal
 
 import pandas as pd
 
+from hettui.engine.evaluation.settings import SIGNIFICANCE
 from hettui.engine.transfer.analysis import TransferResult
 from hettui.engine.transfer.attacks import AttackTransfer
-from hettui.engine.transfer.permutation import SIGNIFICANCE
 from hettui.engine.transfer.scenarios import NetworkTransfer
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.caveats import excluded_fact, order_cautions

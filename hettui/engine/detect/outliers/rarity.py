@@ -44,7 +44,6 @@ class Frequencies:
     """How common each column's bins are: by damped `counts` in scores, by `tallies` in words."""
 
     def __init__(self, counts: Floats, tallies: Floats | None = None) -> None:
-        self.counts = counts
         self.tallies = counts if tallies is None else tallies
         self.bits: Floats = np.log2((counts[:1].sum() + 0.5) / (counts + 0.5))
 

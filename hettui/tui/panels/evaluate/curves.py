@@ -14,7 +14,7 @@ from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.evaluate import words
 from hettui.tui.panels.evaluate.pages import Page
-from hettui.tui.panels.models.charts import LineChart
+from hettui.tui.panels.line_chart import LineChart
 from hettui.tui.widgets.layout import titled
 from hettui.views.results.charts.evaluate import curve_points
 from hettui.views.results.evaluate import HEADINGS

@@ -1,4 +1,4 @@
-"""Line charts, and the way that a model's losses reach them while it trains."""
+"""A model's loss curves, and the way that they reach the screen while it trains."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -8,27 +8,12 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.message import Message
 from textual.widget import Widget
-from textual_plot import HiResMode, PlotWidget
 
 from hettui.core.progress import Progress
 from hettui.engine.models.contract import TrainingLog
-from hettui.tui import look
-from hettui.tui.panels.base import Panel
+from hettui.tui.panels.line_chart import LineChart
 from hettui.tui.widgets.layout import titled
 from hettui.views.text import number_text
-
-
-class LineChart(PlotWidget, can_focus=False):
-    """A line chart that is only looked at."""
-
-    def __init__(self, classes: str | None = None) -> None:
-        super().__init__(allow_pan_and_zoom=False, classes=classes)
-
-    def line(self, heights: Sequence[float]) -> None:
-        """Evenly spaced points, from 0. Braille reads poorly once it is turned into ASCII."""
-        mode = None if self.query_ancestor(Panel).workbench.theme_file.ascii else HiResMode.BRAILLE
-        self.plot(range(len(heights)), heights, line_style=look.ACCENT, hires_mode=mode)
-
 
 _REDRAW_SECONDS = 0.5
 _MOST_PLOTS = 4

@@ -28,7 +28,7 @@ from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.filters import quoted
 from hettui.tui import look
 from hettui.tui.panels.base import Repeatable
-from hettui.tui.panels.models.charts import LineChart
+from hettui.tui.panels.line_chart import LineChart
 from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.panels.several import SeveralPanel
