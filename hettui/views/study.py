@@ -10,8 +10,6 @@ from typing import Any, Literal, TypeVar, cast
 import pandas as pd
 
 from hettui.core.progress import Progress
-from hettui.core.wording import first_few
-from hettui.version import VERSION
 from hettui.views.document import Table, View
 from hettui.views.formats.choice import named_tables, only_table
 from hettui.views.formats.registry import FileType
@@ -51,10 +49,11 @@ class StudyResult:
 
     title: str
     notes: str
-    made_with: str
     files: Sequence[Mapping[str, Any]]
     outcomes: tuple[Outcome, ...]
     report: Path
+    cautions: Sequence[str]
+    """Reasons why the numbers in the folder might not be the study's author's."""
 
     @property
     def inputs(self) -> pd.DataFrame:
@@ -77,16 +76,6 @@ class StudyResult:
         """As in `5 done, 2 skipped`."""
         counts = self.steps["state"].value_counts()
         return ", ".join(f"{count} {state}" for state, count in counts.items())
-
-    @property
-    def cautions(self) -> list[str]:
-        """Reasons why the numbers might not be those of the study's author."""
-        cautions = []
-        if self.made_with not in ("", VERSION):
-            cautions.append(f"The study was begun with hettui {self.made_with}, not {VERSION}.")
-        if unknown := [line["file"] for line in self.files if not line["recorded"]]:
-            cautions.append(f"The study has no checksum to hold against {first_few(unknown, 3)}.")
-        return cautions
 
 
 def study_view(result: StudyResult) -> View:

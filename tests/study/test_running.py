@@ -140,7 +140,13 @@ def test_changed_missing_and_new_files_are_all_named_before_any_work(home, cli):
         ("predict", "load = 'step:train/a.model'", "no earlier step"),
         ("convert", "", "command must be one of"),
         ("run", "", "command must be one of"),
-        ("overlap", "[[steps", "not a study"),
+        ("overlap", "[[steps", "is not TOML"),
+        ("overlap", "note = 3", "step 1: note must be text"),
+        ("overlap", "notes = 'Mine.'", "Try note."),
+        ("overlap", "[[steps]]\ncomand = 'map'", "step 2 (unnamed): it names no command, but a c"),
+        ("overlpa", "", "Try overlap."),
+        ("compare", "model = 'forrest'", "Try forest."),
+        ("evaluate", "detector = 'pcaa'", "Try pca."),
     ],
 )
 def test_a_study_is_data(home, cli, command, line, said):
@@ -212,8 +218,70 @@ def test_every_step_of_the_papers_study_is_valid_and_finds_its_files(tmp_path):
     study = Study.read(study_file(Path("papers")))
     calls = Planner(COMMANDS, StudyInputs(study, tmp_path), tmp_path / "out", ()).calls()
     assert {call.step.name[6] for call in calls} == set("12345")
-    assert {call.step.name[6] for call in calls if not call.skipped} == set("124")
+    assert {call.step.name[6] for call in calls if not call.absent} == set("124")
     assert [path.name for path in calls[0].paths] == sorted(names[:2])
+
+
+def found(folder, files, dataset):
+    for name, size in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+        os.truncate(folder / name, size)
+    inputs = StudyInputs(Study.read(study_file(Path("papers"))), folder)
+    names = [f"dataset:{dataset}"]
+    return list(inputs.listed(names[0])), inputs.shortfalls(names)
+
+
+@pytest.mark.parametrize(
+    ("files", "dataset", "taken"),
+    [
+        ({"UNSW_NB15_training-set.csv": 15380800}, "unsw-testing", 0),
+        ({"kddcup.data_10_percent.gz": 1, "a/kddcup.data_10_percent": 2}, "kdd", 1),
+        ({"KDDTest+.txt": 1, "nsl-kdd/KDDTest+.txt": 1}, "nsl-kdd-testing", 0),
+        ({"CTU/botnet.csv": 1, "x/GT_Botnet.csv": 1}, "ndsec-botnet", 1),
+        ({"MachineLearningCSV.zip": 1}, "cic-ids2017", 0),
+    ],
+)
+def test_a_dataset_is_found_as_it_was_downloaded(tmp_path, files, dataset, taken):
+    assert found(tmp_path, files, dataset) == ([list(files)[taken]], [])
+
+
+def test_a_dataset_in_part_in_doubt_or_under_the_others_name_is_said_so(tmp_path):
+    files = {"UNSW-NB15_1.csv.zip": 1, "KDDTest+.txt": 1, "b/KDDTest+.txt": 2}
+    files["UNSW_NB15_training-set.csv"] = 15380800
+    assert "only 1 of its 4 files" in found(tmp_path, files, "unsw")[1][0]
+    with pytest.raises(hettui.InputError, match="two copies that differ"):
+        found(tmp_path, files, "nsl-kdd-testing")
+    with pytest.raises(hettui.InputError, match="was not found"):
+        found(tmp_path, files, "unsw-training")
+
+
+def test_data_may_lie_elsewhere_and_every_file_is_the_same(home, cli, tmp_path, no_drawing):
+    Path("paper").mkdir()
+    Path("paper/safe.txt").write_text("dport=123\n")
+    cli("detect", FLOWS, "--safelist", "paper/safe.txt", "--study", "paper/study.toml")
+    cli("detect", FLOWS, "--verdict", "1=true")
+    hettui.run("paper/study.toml", "mine")
+    moved = shutil.move("data", tmp_path / "downloads")
+    assert "flows.csv is missing. Paths start" in cli("run", "paper/study.toml", "-o", "out").err
+    hettui.run("paper/study.toml", "theirs", data=moved)
+    for file in filter(Path.is_file, Path("mine").rglob("*")):
+        assert file.read_text() == Path("theirs", *file.parts[1:]).read_text(), file
+
+
+def test_an_older_runs_files_do_not_pass_for_this_ones(home, cli, monkeypatch, no_drawing):
+    write("name = 'old'")
+    assert not any("did not write" in one for one in hettui.run("study.toml", "out").cautions)
+    write("name = 'new'")
+    assert "This run did not write 01-old/." in hettui.run("study.toml", "out").cautions
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(study_views, "figure_files", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        hettui.run("study.toml", "out")
+    assert not Path("out/report.html").exists()
 
 
 def test_absent_datasets_are_skipped_and_said_so(home, cli, no_drawing):
@@ -221,7 +289,7 @@ def test_absent_datasets_are_skipped_and_said_so(home, cli, no_drawing):
     shutil.copy(FLOWS, "data/UNSW_NB15_testing-set.csv")
     done = cli("run", "papers", "--data", "data", "-o", "out")
     assert done.code == 0
-    assert "skipped: kdd was not found" in done.err
+    assert "family: kdd was not found. It needs kddcup.data_10_percent from https" in done.err
     assert "skipped, 1 done" in done.err
     assert "kdd was not found" in Path("out/report.html").read_text()
 

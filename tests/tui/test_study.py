@@ -156,3 +156,27 @@ async def test_a_study_cannot_aim_a_key_at_a_new_file(home):
     Path("study.toml").write_text("\n".join([*lines, "settings.detect.safelist = '../.profile'"]))
     async with workbench("study.toml") as user:
         assert user.app.preferences.settings(DetectSettings).safelist is None
+
+
+@pytest.mark.parametrize("name", ["../mine.txt", "link.txt"])
+async def test_a_key_asks_before_it_writes_outside_the_studys_folder(home, cli, name):
+    Path("theirs").mkdir()
+    cli("sample", "-o", "theirs/log.csv")
+    Path("mine.txt").write_text("# mine\n")
+    Path("theirs/link.txt").symlink_to("../mine.txt")
+    cli("detect", "theirs/log.csv", "--verdicts=mine.json", "--verdict=1=true")
+    verdicts = Path("mine.json").read_text()
+    lines = ["version = 1", "[workbench]", "data = 'log.csv'", "panel = 'Incidents'"]
+    lines += [f"settings.detect = {{safelist = '{name}', verdicts = '../mine.json'}}"]
+    Path("theirs/study.toml").write_text("\n".join(lines))
+    async with workbench("theirs/study.toml") as user:
+        for keys in (["t"], ["n", "enter", "enter"]):
+            await user.press(*keys)
+            assert "Outside the study" in user.text
+            await user.press("n")
+        assert Path("mine.json").read_text() == verdicts
+        assert Path("mine.txt").read_text() == "# mine\n"
+        await user.press("n", "enter", "enter", "y")
+        assert "src=" in Path("mine.txt").read_text()
+        await user.press("n", "enter", "enter")
+        assert "Outside the study" not in user.text

@@ -27,18 +27,13 @@ def beside(study: Study, name: str) -> Path:
     return folder / name
 
 
-def local_verdicts(data: Sequence[str | Path]) -> Path | None:
-    """The verdicts on this data in the user's state folder, if there are any."""
-    file = verdict_file(None, data)
-    return file if file and file.is_file() else None
-
-
 def copied_verdicts(study: Study, data: Sequence[str | Path]) -> Path | None:
-    """A copy of `local_verdicts` that goes with the study.
+    """A copy, to go with the study, of any verdicts on this data in the user's state folder.
 
     It is named for what was copied, so a copy that has since gained verdicts is never replaced.
     """
-    if not (local := local_verdicts(data)):
+    local = verdict_file(None, data)
+    if not (local and local.is_file()):
         return None
     with naming_os_errors():
         content = local.read_bytes()

@@ -2,9 +2,10 @@
 
 import fcntl
 import os
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -30,8 +31,10 @@ title = ""
 notes = ""
 """
 _MOST_BYTES = 1 << 24
-_OF_THE_STEP = ("name", "command", "data", "note", "wrote")
-_NOUNS = {str: "text", int: "a whole number", float: "a number", dict: "a table", list: "a list"}
+_AT_THE_TOP = ("version", "hettui", "title", "notes", "inputs", "datasets", "steps", "workbench")
+OF_THE_STEP = ("name", "command", "data", "note", "wrote")
+"""A step's keys that are not options."""
+_NOUNS = {str: "text", int: "a whole number", dict: "a table"}
 
 
 class Checksum(NamedTuple):
@@ -39,6 +42,19 @@ class Checksum(NamedTuple):
 
     bytes: int
     sha256: str
+
+
+class Dataset(NamedTuple):
+    """Data that a user downloads."""
+
+    patterns: tuple[str, ...]
+    """Of its files' names, the preferred one first."""
+    bytes: int | None
+    """The size by which its one file is known, where copies go by each other's names."""
+    parts: int
+    """How many files it has when it is whole and unpacked, or 0."""
+    source: str
+    """Where to get it."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +68,17 @@ class Study:
     """The version of hettui that began it."""
     inputs: Mapping[str, Checksum]
     """By each file's path from the study's folder."""
-    datasets: Mapping[str, tuple[str, ...]]
-    """For data that a user downloads: the patterns of its files' names, the preferred one first."""
+    datasets: Mapping[str, Dataset]
     steps: tuple[Step, ...]
     workbench: Mapping[str, Any]
+    own_keys: tuple[str, ...]
+    """Those at the top that hettui does not know."""
+
+    @property
+    def slips(self) -> list[str]:
+        """A line for each of `own_keys` that looks like a mistyped key."""
+        near = {key: nearest(key, _AT_THE_TOP, 0.75) for key in self.own_keys}
+        return [f"The key {key} is ignored.{hint}" for key, hint in near.items() if hint]
 
     @property
     def folder(self) -> Path:
@@ -84,10 +107,11 @@ class Study:
                 entry(document, "title", "") or path.stem,
                 entry(document, "notes", ""),
                 entry(document, "hettui", ""),
-                {name: _checksum(name, subtable(inputs, name)) for name in inputs},
-                {name: tuple(map(str, _values(name, one))) for name, one in datasets.items()},
-                tuple(map(step_of, entry(document, "steps", []))),
+                {str(Path(name)): _checksum(name, subtable(inputs, name)) for name in inputs},
+                {name: _dataset(name, one) for name, one in datasets.items()},
+                tuple(_steps(document.get("steps", []))),
                 subtable(document, "workbench"),
+                tuple(key for key in document if key not in _AT_THE_TOP),
             )
 
 
@@ -136,15 +160,13 @@ def naming_faults(path: Path) -> Iterator[None]:
         raise InputError(str(error).rstrip("."), "Correct the study", str(path)) from error
 
 
-def step_of(table: Any) -> Step:
+def step_of(table: Mapping[str, Any]) -> Step:
     """A step from its table, in which every key but its own is an option."""
-    if not isinstance(table, dict):
-        raise ValueError("each step must be a table under [[steps]]")
     command = entry(table, "command", "")
     return Step(
         command,
         tuple(map(str, _values("data", table.get("data", [])))),
-        options_of({key: value for key, value in table.items() if key not in _OF_THE_STEP}),
+        options_of({key: value for key, value in table.items() if key not in OF_THE_STEP}),
         entry(table, "name", "") or command,
         entry(table, "note", ""),
         subtable(table, "wrote"),
@@ -166,6 +188,30 @@ def inline(values: Mapping[str, Any]) -> Any:
     table = tomlkit.inline_table()
     table.update(values)
     return table
+
+
+def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
+    """A sentence to add to a message, if one of `known` is like `word`."""
+    return "".join(f" Try {one}." for one in get_close_matches(word.lower(), known, 1, likeness))
+
+
+def _steps(tables: Any) -> Iterator[Step]:
+    if not (isinstance(tables, list) and all(isinstance(one, dict) for one in tables)):
+        raise ValueError("each step must be a table under [[steps]], with two brackets")
+    for number, table in enumerate(tables, 1):
+        try:
+            yield step_of(table)
+        except ValueError as error:
+            raise ValueError(f"step {number}: {error}") from error
+
+
+def _dataset(name: str, value: Any) -> Dataset:
+    table = value if isinstance(value, dict) else {"files": value}
+    patterns = tuple(map(str, _values(name, table.get("files", []))))
+    if not patterns:
+        raise ValueError(f"the dataset {name} must name its files")
+    size = entry(table, "bytes", 0) or None
+    return Dataset(patterns, size, entry(table, "parts", 0), entry(table, "source", ""))
 
 
 def _values(key: str, value: Any) -> tuple[Value, ...]:
@@ -200,7 +246,7 @@ def _parse(path: Path, text: str) -> tomlkit.TOMLDocument:
     try:
         return tomlkit.parse(text)
     except (TOMLKitError, RecursionError) as error:
-        raise InputError(f"is not a study, which is TOML ({error})", file=str(path)) from error
+        raise InputError(f"is not TOML, as a study must be ({error})", file=str(path)) from error
 
 
 @contextmanager

@@ -1,13 +1,13 @@
 """The files that a step reads: naming them in a study, finding them again, and checking them."""
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from hettui.api.study.downloads import Downloads
 from hettui.api.study.file import Checksum, Study
 from hettui.api.study.step import OF_DATASET, REFERENCES, SAMPLE
 from hettui.core.errors import InputError
@@ -18,10 +18,7 @@ from hettui.engine.report.inputs import sha256_of
 from hettui.readers.io.files import File, list_files, naming_os_errors, stamps_of
 
 Stamp = tuple[int, int]
-
-
-class Absent(InputError):
-    """A dataset that the user has not downloaded, which costs only its own steps."""
+_MISSING = " is missing"
 
 
 @dataclass(frozen=True)
@@ -51,17 +48,20 @@ class StudyInputs:
         """Where the study's `name` is here. Only a dataset can be several paths."""
         if name.startswith(OF_DATASET):
             return self._downloaded(name.removeprefix(OF_DATASET))
-        return [sample_file() if name == SAMPLE else self.root / name]
+        if name == SAMPLE:
+            return [sample_file()]
+        places = (one for one in self._places(name) if os.path.exists(one))  # noqa: PTH110
+        return [next(places, None) or next(self._places(name))]
 
     def listed(self, name: str) -> dict[str, Path]:
         """Each file behind `name`, by its name in the study."""
-        files = [file for path in self.paths(name) for file in _files_at(path)]
+        paths = self.paths(name)
+        files = [file for path in paths for file in _files_at(path)]
         for file in files:
             with naming_os_errors():
                 self._stamps.setdefault(file.path, stamps_of([file])[str(file.real)])
-        if name == SAMPLE:
-            return {name: sample_file()}
-        return {str(file.path).removeprefix(f"{self.root}/"): file.path for file in files}
+        start, called = (self.root, "") if name.startswith(OF_DATASET) else (paths[0], name)
+        return {str(called / file.path.relative_to(start)): file.path for file in files}
 
     def summed(self, names: Iterable[str], progress: Progress) -> dict[str, Checksum]:
         """The checksum of each file behind `names`."""
@@ -77,6 +77,8 @@ class StudyInputs:
         faults = [one for name in dict.fromkeys(names) for one in self._faults(name, progress)]
         if faults:
             fix = "Restore the data, or accept it as it is by deleting its lines under [inputs]"
+            if all(one.endswith(_MISSING) for one in faults):
+                fix = f"Paths start from {self.root}, or from `hettui run --data FOLDER`"
             raise InputError(first_few(list(dict.fromkeys(faults))), fix, str(self.study.path))
 
     def check_unchanged(self, names: Iterable[str]) -> None:
@@ -86,49 +88,64 @@ class StudyInputs:
             if (status.st_size, status.st_mtime_ns) != self._stamps[path]:
                 raise InputError("changed during the work", "Try again once it is written", file)
 
+    def shortfalls(self, names: Iterable[str]) -> list[str]:
+        """A sentence for each of the datasets among `names` that is there only in part."""
+        datasets = [one.removeprefix(OF_DATASET) for one in names if one.startswith(OF_DATASET)]
+        return list(filter(None, map(self._downloads.shortfall, dict.fromkeys(datasets))))
+
     def _faults(self, name: str, progress: Progress) -> list[str]:
         if not all(map(os.path.exists, self.paths(name))):
-            return [f"{name} is missing"]
+            return [name + _MISSING]
         now = self.summed([name], progress)
         recorded = self.study.inputs
-        within = [one for one in recorded if Path(one).is_relative_to(name)]
+        within = self._recorded_in(name)
         changed = [one for one, held in now.items() if recorded.get(one, held) != held]
-        gone = [one for one in within if not os.path.exists(self.paths(one)[0])]  # noqa: PTH110
+        gone = [one for one in within if one not in now]
         is_whole = within and any(name in step.files for step in self.study.steps)
         added = [one for one in now if one not in recorded] if is_whole else []
         return [
             *(f"{one} has changed" for one in changed),
-            *(f"{one} is missing" for one in gone),
+            *(one + _MISSING for one in gone),
             *(f"{one} is new" for one in added),
         ]
 
     def _downloaded(self, dataset: str) -> list[Path]:
-        patterns = self.study.datasets.get(dataset)
-        if not patterns:
+        if dataset not in self.study.datasets:
             raise InputError(f"has no {dataset} under [datasets]", file=str(self.study.path))
-        for pattern in patterns:
-            found = sorted(path for path in self._tree if _matches(path, pattern))
-            if len({path.name for path in found}) < len(found):
-                places = first_few([str(path.relative_to(self.root)) for path in found])
-                raise InputError(f"{dataset} is there twice: {places}", "Keep one copy")
-            if found:
-                return found
-        raise Absent(f"{dataset} was not found: no file is called {' or '.join(patterns)}")
+        return self._downloads.files(dataset)
 
     @cached_property
-    def _tree(self) -> list[Path]:
-        with suppress(InputError), naming_os_errors():  # an empty folder has no dataset
-            return [file.path for file in list_files([self.root])]
-        return []
+    def _downloads(self) -> Downloads:
+        return Downloads(self.root, self.study.datasets)
+
+    def _places(self, name: str) -> Iterator[Path]:
+        """Another root stands for the study's folder, or for the one that holds all its data."""
+        path = Path(name)
+        yield path.expanduser() if name.startswith("~/") else self.root / path
+        if self.root == self.study.folder:
+            return
+        # A file that is found by a guess must have a checksum to show that it is the one meant.
+        is_recorded = bool(self._recorded_in(name))
+        if is_recorded and path.is_relative_to(self._data_folder):
+            yield self.root / path.relative_to(self._data_folder)
+        if is_recorded or all(name not in step.data for step in self.study.steps):
+            yield self.study.folder / path
+
+    @cached_property
+    def _data_folder(self) -> Path:
+        """The innermost folder, as the study names it, that holds every step's recorded data."""
+        data = (one for step in self.study.steps for one in step.data)
+        above = [set(Path(file).parents) for one in data for file in self._recorded_in(one)]
+        shared = set.intersection(*above) if above else set()
+        return max(shared, key=lambda folder: len(folder.parts), default=Path())
+
+    def _recorded_in(self, name: str) -> list[str]:
+        return [one for one in self.study.inputs if Path(one).is_relative_to(name)]
 
 
 def described(checksums: Mapping[str, Checksum]) -> list[dict[str, Any]]:
     """Files as a result's JSON names them."""
     return [{"file": file, **held._asdict()} for file, held in checksums.items()]
-
-
-def _matches(path: Path, pattern: str) -> bool:
-    return bool(Path(pattern).parts) and Path(str(path).lower()).match(pattern.lower())
 
 
 def _files_at(path: Path) -> list[File]:

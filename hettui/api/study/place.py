@@ -53,6 +53,8 @@ class Place:
     """Those that the settings of `compare` give on this data."""
     left_out: tuple[str, ...] = ()
     """What was not restored, and why."""
+    outside: frozenset[Path] = frozenset()
+    """The files that a key would add to, and that lie outside the study's folder."""
 
     def file(self, option: str) -> Path | None:
         """The file in use as `test`, `baseline` and so on."""
@@ -88,7 +90,9 @@ def read_place(path: Path, progress: Progress) -> Place:
         except InputError:
             left_out.append(f"No saved {name} fits this data and these settings.")
     opened = located(named.opened).without("scheduler")
-    return Place(opened, named.panel, settings, models, tuple(left_out))
+    edited = (path for step in settings.values() for path in _edited_files(step).values())
+    outside = frozenset(one for one in edited if not one.resolve().is_relative_to(study.folder))
+    return Place(opened, named.panel, settings, models, tuple(left_out), outside)
 
 
 def save_place(path: Path, place: Place, progress: Progress) -> None:
@@ -151,9 +155,13 @@ def _trained_on(place: Place) -> Step:
     return place.opened.without("baseline", *_EDITED)
 
 
+def _edited_files(step: Step) -> dict[str, Path]:
+    return {name: Path(str(one)) for name in _EDITED for one in step.options.get(name, ())}
+
+
 def _with_edited_files(step: Step) -> Step:
     """Without those that are absent or empty, or a key could write wherever a study says."""
-    paths = {name: Path(str(one)) for name in _EDITED for one in step.options.get(name, ())}
+    paths = _edited_files(step)
     usable = [name for name, one in paths.items() if os.path.isfile(one) and one.stat().st_size]  # noqa: PTH113
     return step.without(*(paths.keys() - usable))
 

@@ -83,7 +83,7 @@ class Step:
     def code(self) -> list[str]:
         """The detectors and classifiers that would have to be imported."""
         models = [one for one in self._texts("model") if one not in MODEL_NAMES]
-        outside = [one for one in self._texts("detector") if not _is_built_in(one)]
+        outside = [one for one in self._texts("detector") if one not in _built_in_detectors()]
         return models + [one for one in outside if not is_scores_file(one)]
 
     def with_files(self, rename: Callable[[str], Sequence[str]]) -> "Step":
@@ -115,6 +115,11 @@ class Step:
         return [str(value) for value in self.options.get(option, ())]
 
 
+def built_in_names() -> tuple[str, ...]:
+    """The classifiers and detectors that are not `Step.code`."""
+    return (*MODEL_NAMES, *_built_in_detectors())
+
+
 def _typed(text: str) -> Value:
     """A number, if that gives the same text again."""
     for kind in (int, float):
@@ -127,7 +132,7 @@ def _typed(text: str) -> Value:
 def _renamed(option: str, value: Value, rename: Callable[[str], Sequence[str]]) -> Iterator[Value]:
     text = str(value)
     script, is_script, rest = text.partition(".py:")
-    may_be_scores = option == "detector" and not _is_built_in(text)
+    may_be_scores = option == "detector" and text not in _built_in_detectors()
     if option in READ or (may_be_scores and (text.startswith(REFERENCES) or is_scores_file(text))):
         yield from rename(text)
     elif option in ("detector", "model") and is_script:
@@ -140,7 +145,7 @@ def _renamed(option: str, value: Value, rename: Callable[[str], Sequence[str]]) 
         yield value
 
 
-def _is_built_in(detector: str) -> bool:
+def _built_in_detectors() -> tuple[str, ...]:
     from hettui.engine.grid.detectors.registry import BUILT_IN
 
-    return detector in (*BUILT_IN, EVERY_BUILT_IN)
+    return (*BUILT_IN, EVERY_BUILT_IN)

@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from itertools import chain
 from pathlib import Path
 
-from hettui.api.study.beside import local_verdicts
-from hettui.api.study.inputs import Absent, StudyInputs
-from hettui.api.study.step import NEVER, OF_STEP, Step
+from hettui.api.study.downloads import Absent
+from hettui.api.study.file import OF_THE_STEP, nearest
+from hettui.api.study.inputs import StudyInputs
+from hettui.api.study.step import NEVER, OF_STEP, REFERENCES, Step, built_in_names
 from hettui.cli.study.recording import groups_of, written_options
 from hettui.core.errors import InputError, SettingError
 from hettui.core.paths import sample_file
@@ -35,8 +35,8 @@ class Call:
     """Its extra files, by name."""
     names: dict[str, str]
     """What its result should call each path."""
-    skipped: str = ""
-    """Why it cannot run, if its dataset is absent."""
+    absent: tuple[str, ...]
+    """Why it cannot run: a line for each of its datasets that was not found."""
 
     @property
     def reads(self) -> list[str]:
@@ -62,14 +62,18 @@ class Planner:
         return calls
 
     def _call(self, step: Step, folder: Path, earlier: list[Call]) -> Call:
+        if not step.command:
+            slips = [key for key in step.options if nearest(key, ["command"])]
+            raise SettingError(f"it names no command{''.join(f', but a {one}' for one in slips)}.")
         analyses = [name for name, (_, one) in self.commands.items() if groups_of(one)]
         if step.command not in analyses:
-            raise SettingError(f"command must be one of {', '.join(analyses)}.")
-        if not step.data:
-            raise SettingError("it names no data.")
+            cause = f"command must be one of {', '.join(analyses)}."
+            raise SettingError(cause + nearest(step.command, analyses))
         command = self.commands[step.command][1]
         groups = {name: kind for name, kind in groups_of(command).items() if name != "output"}
         _check_names(step, groups.values())
+        if not step.data:
+            raise SettingError("it names no data.")
         absent: list[str] = []
         here = step.with_files(lambda name: self._located(name, earlier, absent))
         self._check_allowed(step, here)
@@ -80,13 +84,15 @@ class Planner:
             if name in step.options
         }
         # Or the verdicts that this user keeps on the same log would get into the result.
-        no_verdicts = {"verdicts": (os.devnull,)} if local_verdicts(here.data) else {}
+        no_verdicts = {"verdicts": (os.devnull,)}
         short = {one: self._short(one) for one in (*here.files, *chain(*targets.values()))}
+        paths_named = (name for name in step.files if not name.startswith(REFERENCES))
+        short |= {str(self.inputs.paths(name)[0]): str(Path(name)) for name in paths_named}
         here = replace(here, options={**no_verdicts, **here.options, **targets})
         settings = {name: here.settings(kind) for name, kind in groups.items()}
         written = {Path(one).name: Path(one) for files in targets.values() for one in files}
         paths = list(map(Path, here.data))
-        return Call(step, command, folder, paths, settings, written, short, " ".join(absent))
+        return Call(step, command, folder, paths, settings, written, short, tuple(absent))
 
     def _short(self, path: str) -> str:
         for folder in (self.output, self.inputs.root, sample_file().parent):
@@ -104,7 +110,7 @@ class Planner:
         step, _, file = name.removeprefix(OF_STEP).rpartition("/")
         for call in reversed(earlier):
             if call.step.name == step and file in call.written:
-                absent += filter(None, [call.skipped])
+                absent += call.absent
                 return [str(call.written[file])]
         raise SettingError(f"no earlier step called {step} writes {file}.")
 
@@ -112,6 +118,8 @@ class Planner:
         # What counts as code depends on the files that are there, so `here` decides.
         if here.code and "code" not in self.allowed:
             name = here.code[0].removeprefix(f"{self.inputs.root}/")
+            if near := nearest(name, built_in_names(), 0.8):
+                raise SettingError(f"{name} is not built in.{near} Other code needs --allow code.")
             raise _refusal(f"{name} is not built in, and importing it would run its code", "code")
         if "scheduler" in step.options and "scheduler" not in self.allowed:
             raise _refusal("it would connect to a scheduler", "scheduler")
@@ -128,7 +136,7 @@ class Planner:
         try:
             yield
         except SettingError as error:
-            cause = f"step {number} ({step.name}): {str(error).rstrip('.')}"
+            cause = f"step {number} ({step.name or 'unnamed'}): {str(error).rstrip('.')}"
             raise InputError(cause, file=str(self.inputs.study.path)) from error
 
 
@@ -141,7 +149,7 @@ def _check_names(step: Step, groups: Collection[type[Settings]]) -> None:
     known = [spec.option.removeprefix("--") for kind in groups for spec in kind.specs()]
     for name in step.options:
         if name not in known or name in NEVER:
-            near = "".join(f" Try {one}." for one in get_close_matches(name, known, 1))
+            near = nearest(name, [*known, *OF_THE_STEP])
             raise SettingError(f"{step.command} has no setting {name} in a study.{near}")
 
 

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -16,6 +16,8 @@ from hettui.cli.study.plan import Call, Commands, Planner
 from hettui.cli.study.recording import diverted, groups_of
 from hettui.core.errors import HettuiError, InputError
 from hettui.core.saving import check_targets, naming_write_errors, save_text
+from hettui.core.wording import first_few
+from hettui.version import VERSION
 from hettui.views.document import View
 from hettui.views.formats.saving import save_pieces
 from hettui.views.study import Outcome, StudyResult, step_files, study_page, with_names
@@ -32,6 +34,8 @@ def run_study(
 ) -> StudyResult:
     """Check everything, and then run each step. One that fails costs only itself."""
     study = Study.read(study_file(path))
+    for slip in study.slips:
+        say(slip)
     if not study.steps:
         raise InputError("has no steps", "Add one with --study on any analysis", str(path))
     if settings.data and not settings.data.is_dir():
@@ -39,25 +43,29 @@ def run_study(
     inputs = StudyInputs(study, settings.data.resolve() if settings.data else study.folder)
     output = Path(os.path.realpath(folder))
     calls = Planner(commands, inputs, output, settings.allow).calls()
-    names = [name for call in calls if not call.skipped for name in call.reads]
-    if not names:
-        fix = "Give --data the folder that holds them, under their official names"
-        raise InputError(f"none of its datasets is there ({', '.join(study.datasets)})", fix)
+    ready = [call for call in calls if not call.absent]
+    for reason in dict.fromkeys(reason for call in calls for reason in call.absent):
+        steps = [call.step.name for call in calls if reason in call.absent]
+        say(f"skipping {first_few(steps)}: {reason}")
+    if not ready:
+        raise InputError("none of its datasets was found", "Give --data FOLDER", str(path))
+    names = [name for call in ready for name in call.reads]
     with terminal_progress() as progress:
         inputs.check(names, progress)
         checksums = inputs.summed(names, progress)
     read = [study.path, *(one for name in names for one in inputs.paths(name))]
-    _make_folders(output, [call for call in calls if not call.skipped], read)
+    _make_folders(output, ready, read)
     outcomes: list[Outcome] = []
-    for number, call in enumerate(calls, 1):
-        say(f"step {number} of {len(calls)}: {call.step.name}")
+    for call in calls:
+        if not call.absent:
+            say(f"step {ready.index(call) + 1} of {len(ready)}: {call.step.name}")
         outcomes.append(_outcome(call, inputs, read, outcomes))
-        if outcomes[-1].reason:
-            say(f"{outcomes[-1].state}: {outcomes[-1].reason}")
+        if outcomes[-1].state == "failed":
+            say(f"failed: {outcomes[-1].reason}")
     lines = [line | {"recorded": line["file"] in study.inputs} for line in described(checksums)]
-    result = StudyResult(
-        study.title, study.notes, study.made_with, lines, tuple(outcomes), folder / _REPORT
-    )
+    cautions = [*inputs.shortfalls(names), *_cautions(study, checksums, output, outcomes)]
+    report = folder / _REPORT
+    result = StudyResult(study.title, study.notes, lines, tuple(outcomes), report, cautions)
     save_text(output / _REPORT, study_page(result), read)
     return result
 
@@ -65,8 +73,8 @@ def run_study(
 def _outcome(call: Call, inputs: StudyInputs, read: list[Path], earlier: list[Outcome]) -> Outcome:
     step = call.step
     outcome = Outcome(step.name, step.words, step.note, call.folder.name)
-    if call.skipped:
-        return replace(outcome, state="skipped", reason=call.skipped)
+    if call.absent:
+        return replace(outcome, state="skipped", reason=" ".join(call.absent))
     try:
         for other in earlier:  # an older run may have left the file that it failed to write
             if other.reason and any(f.startswith(f"{OF_STEP}{other.name}/") for f in step.files):
@@ -106,6 +114,29 @@ def _make_folders(output: Path, calls: list[Call], read: list[Path]) -> None:
         for folder in folders:
             folder.mkdir(parents=True, exist_ok=True)
     check_targets([output / _REPORT, *(f for call in calls for f in call.written.values())], read)
+    with naming_write_errors(output):  # or a run that is stopped would leave an older one's report
+        (output / _REPORT).unlink(missing_ok=True)
+
+
+def _cautions(
+    study: Study, read: Iterable[str], output: Path, outcomes: list[Outcome]
+) -> Iterator[str]:
+    if study.made_with not in ("", VERSION):
+        yield f"The study was begun with hettui {study.made_with}, not {VERSION}."
+    if unknown := [file for file in read if file not in study.inputs]:
+        yield f"The study has no checksum to hold against {first_few(unknown, 3)}."
+    if older := _left_over(output, outcomes):
+        yield f"This run did not write {first_few(older, 3)}."
+
+
+def _left_over(output: Path, outcomes: list[Outcome]) -> list[str]:
+    """The steps' folders and files that an earlier run wrote, and this one did not."""
+    written = {one.folder: one.files for one in outcomes}
+    with naming_write_errors(output):
+        ended = {path.parent.name for path in output.glob("[0-9][0-9]*/result.json")}
+        files = [path for name in written for path in (output / name).glob("*")]
+    older = [f"{f.parent.name}/{f.name}" for f in files if f.name not in written[f.parent.name]]
+    return sorted([*(f"{name}/" for name in ended - written.keys()), *older])
 
 
 def _with_contents(folders: list[Path]) -> Iterator[Path]:

@@ -26,6 +26,7 @@ from hettui.tui.dialogs.questions import Ask, AskPath, Choose
 from hettui.tui.panels.base import Panel
 from hettui.tui.panels.incidents import safelisting
 from hettui.tui.panels.incidents.cells import columns, evidence
+from hettui.tui.panels.incidents.consent import with_consent
 from hettui.tui.panels.incidents.tables import DriftPanel
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.state.active_baseline import ActiveBaseline
@@ -211,7 +212,7 @@ class IncidentList(Panel):
         current = words.index(incident.verdict or TRUE)
         question = Choose(f"Verdict on {incident.name}", words, current)
         if self.verdict_file:
-            question.ask(decide)
+            with_consent(self, self.verdict_file, lambda: question.ask(decide))
         else:
             AskPath("Keep the verdicts in", "verdicts.json", "These flows have no file.").ask(use)
 

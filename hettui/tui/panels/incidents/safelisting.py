@@ -16,6 +16,7 @@ from hettui.engine.detect.triage.reach import reaches, rule_table
 from hettui.tui import look
 from hettui.tui.dialogs.questions import Ask, AskPath, Choose, Confirm
 from hettui.tui.panels.base import WRITING, Panel
+from hettui.tui.panels.incidents.consent import with_consent
 from hettui.views.results.detect import hides_text
 from hettui.views.text import literal
 
@@ -32,7 +33,7 @@ def safelist(panel: Panel, incident: Incident, table: IncidentTable) -> None:
 
     def ask_where(rule: str, comment: str) -> None:
         if named:
-            write(rule, comment, named)
+            with_consent(panel, named, partial(write, rule, comment, named))
         else:
             note = "A new file, or a safelist to add to. It is remembered for this log."
             AskPath("The safelist", "safelist.txt", note).ask(partial(write, rule, comment))
@@ -63,7 +64,8 @@ def undo(panel: Panel, table: IncidentTable, unmute: Callable[[Mute], object]) -
     def chosen(place: int) -> None:
         if path and place < len(rules):
             question = f"Remove {rules[place].text} from {path.name}?"
-            Confirm("Undo", question).ask(lambda _: remove(path, place))
+            undoing = Confirm("Undo", question)
+            with_consent(panel, path, lambda: undoing.ask(lambda _: remove(path, place)))
         else:
             unmute(mutes[place - len(rules)])
 
