@@ -143,7 +143,7 @@ def test_changed_missing_and_new_files_are_all_named_before_any_work(home, cli):
         ("overlap", "[[steps", "is not TOML"),
         ("overlap", "note = 3", "step 1: note must be text"),
         ("overlap", "notes = 'Mine.'", "Try note."),
-        ("overlap", "[[steps]]\ncomand = 'map'", "step 2 (unnamed): it names no command, but a c"),
+        ("overlap", "[[steps]]\ncomand = 'map'", "step 2 (unnamed): it names no command. Is com"),
         ("overlpa", "", "Try overlap."),
         ("compare", "model = 'forrest'", "Try forest."),
         ("evaluate", "detector = 'pcaa'", "Try pca."),
@@ -289,7 +289,8 @@ def test_absent_datasets_are_skipped_and_said_so(home, cli, no_drawing):
     shutil.copy(FLOWS, "data/UNSW_NB15_testing-set.csv")
     done = cli("run", "papers", "--data", "data", "-o", "out")
     assert done.code == 0
-    assert "family: kdd was not found. It needs kddcup.data_10_percent from https" in done.err
+    assert "family: kdd was not found. It needs kddcup.data_10_percent or" in done.err
+    assert "from https://kdd.ics.uci.edu" in done.err
     assert "skipped, 1 done" in done.err
     assert "kdd was not found" in Path("out/report.html").read_text()
 

@@ -38,8 +38,9 @@ class Downloads:
             for pattern in dataset.patterns:
                 if found := [path for path in free if _matches(path, pattern)]:
                     return self._once_each(name, found)
+        names = " or ".join(dataset.patterns)
         source = f" from {dataset.source}" if dataset.source else ""
-        raise Absent(f"{name} was not found. It needs {dataset.patterns[0]}{source}")
+        raise Absent(f"{name} was not found. It needs {names}{source}")
 
     def shortfall(self, name: str) -> str | None:
         """A sentence, if only some of a dataset's files are there."""

@@ -63,8 +63,8 @@ class Planner:
 
     def _call(self, step: Step, folder: Path, earlier: list[Call]) -> Call:
         if not step.command:
-            slips = [key for key in step.options if nearest(key, ["command"])]
-            raise SettingError(f"it names no command{''.join(f', but a {one}' for one in slips)}.")
+            slips = (f" Is {key} a slip?" for key in step.options if nearest(key, ["command"], 0.8))
+            raise SettingError(f"it names no command.{''.join(slips)}")
         analyses = [name for name, (_, one) in self.commands.items() if groups_of(one)]
         if step.command not in analyses:
             cause = f"command must be one of {', '.join(analyses)}."
