@@ -14,7 +14,7 @@ from hettui.views.document import Table, View
 from hettui.views.formats.choice import named_tables, only_table
 from hettui.views.formats.registry import FileType
 from hettui.views.formats.saving import figure_files, file_pieces
-from hettui.views.report.page import Section, page_text
+from hettui.views.page import Section, page_text
 from hettui.views.text import counted
 
 T = TypeVar("T")

@@ -20,7 +20,7 @@ from hettui.views.figures import figure_bytes, figure_of
 from hettui.views.formats.choice import named_charts
 from hettui.views.formats.saving import figure_files
 from hettui.views.notebook import view_of
-from hettui.views.report.page import Section, page_text
+from hettui.views.page import Section, page_text
 
 ODD = r"_$\bad{x}$ <b>&"
 LONG = [f"From-Botnet-V42-TCP-Established-HTTP-Binary-Download-Custom-Port-{n}" for n in range(12)]

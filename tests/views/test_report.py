@@ -15,8 +15,8 @@ import hettui
 from hettui.engine.report.analysis import LeftOut
 from hettui.engine.report.inputs import short_names
 from hettui.views.chart import Bars, BarSeries, Strips
+from hettui.views.formats.text_charts import chart_lines
 from hettui.views.report import report_text
-from hettui.views.report.text_charts import chart_lines
 from tests.views.test_formats import STRUCTURE, Page, from_markdown
 
 ODD = "<i>x</i>`|[a](b)"

@@ -7,7 +7,7 @@ from hettui.engine.report.analysis import Report
 from hettui.views.document import View
 from hettui.views.formats.registry import FileType, Format
 from hettui.views.formats.saving import encoded
-from hettui.views.report.page import page_text
+from hettui.views.page import page_text
 from hettui.views.report.sections import sections_of, summary_of
 
 

@@ -12,7 +12,7 @@ from hettui.engine.report.analysis import LeftOut, Report, ReportPlan
 from hettui.engine.report.inputs import short_names
 from hettui.flows.labels import NORMAL_NAME
 from hettui.views.document import Table, View
-from hettui.views.report.page import Section
+from hettui.views.page import Section
 from hettui.views.results.audit import audit_view, support_facts
 from hettui.views.results.caveats import with_shortcut_caution
 from hettui.views.results.detect import detect_view, verdicts_text

@@ -9,7 +9,7 @@ from hettui.views.document import View
 from hettui.views.formats import html, markdown
 from hettui.views.formats.json import as_json
 from hettui.views.formats.registry import Format
-from hettui.views.report.text_charts import chart_lines
+from hettui.views.formats.text_charts import chart_lines
 
 
 @dataclass(frozen=True, eq=False)
