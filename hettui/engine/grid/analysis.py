@@ -13,7 +13,7 @@ from hettui.core.wording import first_few
 from hettui.engine.grid.cell import Cell, run_cell
 from hettui.engine.grid.detectors.base import GridDetector
 from hettui.engine.grid.detectors.given import GivenScores
-from hettui.engine.grid.detectors.registry import BUILT_IN
+from hettui.engine.grid.detectors.registry import BUILT_IN, SLOW
 from hettui.engine.grid.result import Attack, EvaluateResult, JudgedDataset
 from hettui.engine.grid.settings import FLOORS, EvaluateSettings
 from hettui.engine.grid.task import NothingToJudge, Task
@@ -90,7 +90,8 @@ class Grid:
                 cells[dataset, name] = cell
                 on_change(replace(self.empty, cells=dict(cells)))
 
-        jobs = [partial(run, *key) for key in self.runs if key not in known]
+        quickest_first = sorted(self.runs, key=lambda key: key[1] in SLOW)
+        jobs = [partial(run, *key) for key in quickest_first if key not in known]
         runner = next(iter(datasets.values())).whole.runner
         side_by_side(jobs, progress, runner.long_jobs_at_once)
         return replace(self.empty, cells=cells)

@@ -29,6 +29,8 @@ BUILT_IN: Mapping[str, GridDetector] = {
     "random": own.random_scores,
     "best-column": own.best_column,
 }
+SLOW = ("lof", "knn")
+"""They search every row's neighbours, which takes several times as long as any other."""
 
 
 def named_detector(text: str) -> GridDetector:
