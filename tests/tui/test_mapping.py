@@ -229,6 +229,13 @@ async def test_the_paper_and_another_dataset_stand_beside_ours(
         assert user.panel.result.features.equals(hettui.explain(unsw_like, "Worms").features)
 
 
+async def test_an_attack_that_is_too_small_is_named(tmp_path):
+    labels = ["normal", "normal", "worm"] * 12 + ["probe"] * 3
+    async with workbench(saved(tmp_path, "few.csv", size=range(39), label=labels)) as user:
+        await user.press("3")
+        assert "Under 10 rows, and skipped: probe" in user.text
+
+
 @pytest.mark.parametrize(
     ("number", "text"),
     [

@@ -112,6 +112,15 @@ async def test_a_heat_map_keeps_its_cursor_in_sight():
         assert "598.00" in user.text
 
 
+async def test_a_heat_map_tells_apart_names_that_begin_alike():
+    names = ["Web Attack - Brute Force", "Web Attack - XSS", "Reconnaissance of hosts"]
+    async with workbench(empty=True, size=(60, 10)) as user:
+        holder = await hold(user, HeatMap())
+        holder.widget.show(pd.DataFrame(np.eye(3), names, names))
+        await user.wait()
+        assert "Web A…Force Web A…- XSS Reconnaiss…" in user.text
+
+
 def test_a_column_of_numbers_has_one_count_of_decimals():
     frame = pd.DataFrame({"eps": [0.95, 3, np.nan], "mcc": [0.314, 1, 1e-9]})
     lines = [Strip(FrameRows(frame, None).line(row, False)).text.split() for row in range(3)]

@@ -15,7 +15,6 @@ from hettui.tui.panels.mapping.cells import (
     COLOURS,
     component_cell,
     kept_cell,
-    name_column,
     score_figures,
     share_bar,
     share_column,
@@ -24,7 +23,7 @@ from hettui.tui.panels.mapping.cells import (
 )
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.widgets.bars import bar
-from hettui.tui.widgets.columns import Col, Row
+from hettui.tui.widgets.columns import Col, Row, name_column
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable

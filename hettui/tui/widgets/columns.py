@@ -43,6 +43,26 @@ class Col:
         return self.name if self.title is None else self.title
 
 
+def squeezed(text: Text, width: int) -> Text:
+    """Cut in the middle, because long names tend to share their beginnings."""
+    if text.cell_len <= width:
+        return text
+    tail = text[len(text) - (width - 1) // 2 :]
+    while tail.cell_len > max(width - 1, 0) // 2:
+        tail = tail[1:]
+    text.truncate(max(width - tail.cell_len, 1), overflow="ellipsis")
+    return text + tail
+
+
+def name_column(name: str) -> Col:
+    """A column of names, which are cut in the middle."""
+
+    def cell(row: Row, width: int) -> Text:
+        return squeezed(literal(row[name]), width) if width else literal(row[name])
+
+    return Col(name, cell=cell)
+
+
 def share_out(
     columns: Sequence[Col], natural: Sequence[int], prose: Sequence[bool], room: int
 ) -> dict[int, int]:

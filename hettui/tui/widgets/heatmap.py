@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from hettui.tui import look
+from hettui.tui.widgets.columns import squeezed
 from hettui.views.text import literal, number_text
 
 if TYPE_CHECKING:
@@ -104,11 +106,14 @@ class HeatMap(Widget, can_focus=True):
         width = max(min(room // self.frame.shape[1], _WIDEST_CELL), least)
         rows = _in_sight(self.cursor[0], self.frame.shape[0], self.size.height - 1)
         columns = _in_sight(self.cursor[1], self.frame.shape[1], room // width)
-        headings = [_label(self.frame.columns[c], width - 1, c == self.cursor[1]) for c in columns]
-        lines = [Text(" ").join([_label(self._corner, margin, False), *headings])]
+        headings = _labels(self.frame.columns, width - 1, self.cursor[1])
+        names = _labels(self.frame.index, margin, self.cursor[0])
+        lines = [
+            Text(" ").join([*_labels([self._corner], margin), *(headings[c] for c in columns)])
+        ]
         for row in rows:
-            label = _label(self.frame.index[row], margin, row == self.cursor[0])
-            lines.append(Text.assemble(label, " ", *(self._cell(row, c, width) for c in columns)))
+            cells = (self._cell(row, column, width) for column in columns)
+            lines.append(Text.assemble(names[row], " ", *cells))
         return Text("\n").join(lines)
 
     def _cell(self, row: int, column: int, width: int) -> Text:
@@ -141,8 +146,12 @@ def _in_sight(cursor: int, count: int, room: int) -> range:
     return range(first, min(first + room, count))
 
 
-def _label(value: object, width: int, current: bool) -> Text:
-    label = literal(value, "bold" if current else look.MUTED)
-    label.truncate(width, overflow="ellipsis")
-    label.align("right", width)
-    return label
+def _labels(values: Iterable[object], width: int, current: int | None = None) -> list[Text]:
+    """Long ones lose their ends, or their middles if they would then look alike."""
+    labels = [literal(one, "bold" if n == current else look.MUTED) for n, one in enumerate(values)]
+    starts = Counter(label.plain[: width - 1] for label in labels)
+    labels = [squeezed(one, width) if starts[one.plain[: width - 1]] > 1 else one for one in labels]
+    for label in labels:
+        label.truncate(width, overflow="ellipsis")
+        label.align("right", width)
+    return labels

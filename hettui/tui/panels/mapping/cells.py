@@ -123,23 +123,3 @@ def short(number: float) -> str:
         if abs(number) < 999.5 * 1000**power:
             return f"{number / 1000**power:.3g}{suffix}"
     return f"{number:.0e}"
-
-
-def squeezed(text: Text, width: int) -> Text:
-    """Cut in the middle, because long names tend to share their beginnings."""
-    if text.cell_len <= width:
-        return text
-    tail = text[len(text) - (width - 1) // 2 :]
-    while tail.cell_len > max(width - 1, 0) // 2:
-        tail = tail[1:]
-    text.truncate(max(width - tail.cell_len, 1), overflow="ellipsis")
-    return text + tail
-
-
-def name_column(name: str) -> Col:
-    """A column of names, which are cut in the middle."""
-
-    def cell(row: Row, width: int) -> Text:
-        return squeezed(literal(row[name]), width) if width else literal(row[name])
-
-    return Col(name, cell=cell)

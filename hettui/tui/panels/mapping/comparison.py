@@ -12,10 +12,10 @@ from hettui.engine.mapping.comparison import Comparison, compare_datasets, datas
 from hettui.engine.mapping.settings import MapSettings
 from hettui.flows.table import Flows
 from hettui.tui import look
-from hettui.tui.panels.mapping.cells import kept_cell, legend, name_column, rows_of
+from hettui.tui.panels.mapping.cells import BY_CHANCE, kept_cell, legend, rows_of
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.several import SeveralPanel
-from hettui.tui.widgets.columns import Col, Row
+from hettui.tui.widgets.columns import Col, Row, name_column
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -26,7 +26,7 @@ from hettui.views.results.mapping_comparison import (
     datasets_frame,
 )
 
-_TITLE = "Types, with the share of resamples that keep each"
+_TITLE = f"Resamples that keep each type; {look.CAUTION} is fragile, {BY_CHANCE} passes by chance"
 
 
 class ComparisonPanel(SeveralPanel):
@@ -35,7 +35,8 @@ class ComparisonPanel(SeveralPanel):
     HELP = (
         "Each dataset is mapped alone, with the same settings and loading options, so each has its"
         " own thresholds. Attacks of one name share a row. Enter opens the evidence for an attack"
-        " of the open dataset, which is the first."
+        " of the open dataset, which is the first.\n\n"
+        "To give different logs the same features, start hettui with --features portable."
     )
     SETTINGS = (MapSettings,)
     BINDINGS = [  # noqa: RUF012
@@ -108,14 +109,14 @@ class ComparisonPanel(SeveralPanel):
 
 
 def _type_column(key: str, dataset: str, result: Comparison) -> Col:
-    """The type and how often it is kept, with a word on a pass that is no better than chance."""
+    """The type and how often it is kept, marked if a pass is no better than chance."""
     attacks = {row["attack"]: row for row in rows_of(result.mappings[dataset].attacks)}
 
     def cell(row: Row, width: int) -> Text:
         if not row[key]:
             return Text()
         own = attacks[result.spellings.at[row["attack"], dataset]]
-        by_chance = "".join(f", {score} by chance" for score in own["passes_by_chance"])
-        return Text.assemble(kept_cell(own), " ", row[key], (by_chance, look.WARNING))
+        mark = BY_CHANCE if own["passes_by_chance"] else " "
+        return Text.assemble(kept_cell(own), (mark, f"bold {look.WARNING}"), " ", row[key])
 
     return Col(key, dataset, cell)

@@ -21,7 +21,7 @@ from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.panels.mapping import cells
 from hettui.tui.panels.mapping.base import mapping_of
 from hettui.tui.widgets.bars import bar
-from hettui.tui.widgets.columns import Col, Row
+from hettui.tui.widgets.columns import Col, Row, name_column
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
@@ -223,7 +223,7 @@ def _lengths(row: Row, _: int) -> str:
 
 
 _FEATURE_COLUMNS = (
-    cells.name_column("feature"),
+    name_column("feature"),
     Col("counts_as", "as", cells.component_cell, width=7, grow=3),
     _spread_column("normal"),
     _spread_column("attack"),

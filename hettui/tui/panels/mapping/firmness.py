@@ -15,10 +15,10 @@ from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.panels.base import Panel, Repeatable
 from hettui.tui.panels.mapping.base import mapping_of, nothing_scored
-from hettui.tui.panels.mapping.cells import kept_cell, name_column, type_column
+from hettui.tui.panels.mapping.cells import kept_cell, type_column
 from hettui.tui.panels.mapping.evidence import EvidencePanel
 from hettui.tui.panels.settings_bar import SettingsBar
-from hettui.tui.widgets.columns import Col, Row
+from hettui.tui.widgets.columns import Col, Row, name_column
 from hettui.tui.widgets.layout import Cautions, facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View

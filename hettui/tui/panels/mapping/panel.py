@@ -12,6 +12,7 @@ from textual.message import Message
 from textual.widgets import Static
 
 from hettui.core.errors import SettingError
+from hettui.core.wording import first_few
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.settings import MapSettings, RuleSettings
 from hettui.engine.mapping.types import SCORE_NAMES
@@ -20,7 +21,6 @@ from hettui.tui.panels.mapping.base import MappedPanel, attacks_frame
 from hettui.tui.panels.mapping.cells import (
     BY_CHANCE,
     kept_cell,
-    name_column,
     score_figures,
     type_column,
     verdict,
@@ -32,12 +32,13 @@ from hettui.tui.panels.mapping.published import PublishedPanel
 from hettui.tui.panels.mapping.venn import least_height, regions_of, venn_diagram
 from hettui.tui.panels.settings_bar import SettingsBar
 from hettui.tui.panels.several import ask_for_dataset
-from hettui.tui.widgets.columns import Col
+from hettui.tui.widgets.columns import Col, name_column
 from hettui.tui.widgets.layout import Cautions, Drawing, facts, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.evidence import attack_facts
 from hettui.views.results.mapping import mapping_facts
 from hettui.views.results.mapping_words import attack_rows
+from hettui.views.text import literal
 
 _TABLE_HEAD = 2
 _MOST_NOTE_LINES = 5
@@ -107,6 +108,7 @@ class MappingPanel(MappedPanel):
     MappingPanel {
         Static { height: auto; }
         #detail { display: none; }
+        #skipped { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
         #listing, FrameTable { height: auto; }
         &.-tall FrameTable { margin-bottom: 1; }
         &.-beside #body { layout: horizontal; }
@@ -124,6 +126,7 @@ class MappingPanel(MappedPanel):
         with Body(id="body"):
             with Container(id="listing"):
                 yield FrameTable()
+                yield Static(id="skipped")
                 yield Static(id="detail")
             yield Drawing()
         yield Static(id="note")
@@ -138,6 +141,12 @@ class MappingPanel(MappedPanel):
             Col("rows", optional=True),
         ]
         titled(self.query_one(FrameTable), _title(result)).show(frame, columns)
+        skipped = self.query_one("#skipped", Static)
+        skipped.display = bool(result.measures.skipped)
+        names = first_few(result.measures.skipped, 3)
+        skipped.update(
+            literal(f"Under {result.settings.min_rows} rows, and skipped: {names}", look.MUTED)
+        )
         self._verdicts = [verdict(row, result) for row in attack_rows(result)]
         self._share_room()
 
@@ -205,6 +214,7 @@ class MappingPanel(MappedPanel):
         beside = self.has_class("-huge") and not self._enlarged
         self.set_class(beside, "-beside")
         left = height - _TABLE_HEAD - len(self._verdicts) - self.has_class("-tall")
+        left -= bool(self.result.measures.skipped)
         fits = left >= least_height(regions_of(self.result, 0))
         self.query_one(Drawing).display = beside or self._enlarged or fits
         rows = 3 * height // 5 if beside else height

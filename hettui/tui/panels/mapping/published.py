@@ -8,9 +8,9 @@ from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.tui import look
 from hettui.tui.panels.mapping.base import MappedPanel
-from hettui.tui.panels.mapping.cells import COLOURS, kept_cell, legend, name_column
+from hettui.tui.panels.mapping.cells import COLOURS, kept_cell, legend
 from hettui.tui.panels.mapping.evidence import EvidencePanel
-from hettui.tui.widgets.columns import Col, Row
+from hettui.tui.widgets.columns import Col, Row, name_column
 from hettui.tui.widgets.layout import Cautions, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.mapping import mapping_cautions

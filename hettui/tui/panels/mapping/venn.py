@@ -28,7 +28,8 @@ from hettui.core.arrays import Bools, Ints
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import type_name
 from hettui.tui import look
-from hettui.tui.panels.mapping.cells import COLOURS, squeezed
+from hettui.tui.panels.mapping.cells import COLOURS
+from hettui.tui.widgets.columns import squeezed
 from hettui.views.text import printable
 
 Sets = tuple[bool, ...]

@@ -10,7 +10,7 @@ from hettui.tui.panels.base import Panel
 from hettui.tui.panels.models.charts import Losses
 from hettui.tui.panels.models.columns import interval_column
 from hettui.tui.widgets.bars import bar
-from hettui.tui.widgets.columns import Col
+from hettui.tui.widgets.columns import Col, name_column
 from hettui.tui.widgets.heatmap import HeatMap
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
@@ -18,7 +18,7 @@ from hettui.views.results.models import HEADINGS
 
 _PARTS = ("classes", "confusion", "losses")
 _CLASS_COLUMNS = (
-    Col("class"),
+    name_column("class"),
     Col("rows"),
     *(
         interval_column(name, HEADINGS.get(name, name))

@@ -71,10 +71,8 @@ class ModelsPanel(Panel):
         Binding("v", "turn", "view", id="models.view", tooltip="Show classes, confusion or losses"),
         Binding("t", "test", "test", id="models.test", tooltip="Test on another file, or stop"),
         Binding("d", "save", "save", id="models.save", tooltip="Save the model under the cursor"),
-        Binding(
-            "a", "add", "add", False, id="models.add", tooltip="Compare on another dataset too"
-        ),
         Binding("x", "transfer", "transfer", id="models.transfer", tooltip="Test transfer"),
+        Binding("a", "add", "add", id="models.add", tooltip="Compare on another dataset too"),
     ]
     DEFAULT_CSS = """
     ModelsPanel {
@@ -168,6 +166,8 @@ class ModelsPanel(Panel):
             self._draw_model()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("turn", "save"):
+            return self.result is not None
         return action != "train" or not self.asked
 
     def action_train(self) -> None:
