@@ -181,6 +181,22 @@ async def test_keys_in_a_burst_reach_the_dialog_that_the_first_one_opens():
         assert user.app.navigator.tab is TABS[0]
 
 
+@pytest.mark.parametrize(("sent", "tab"), [(("pound_sign", "£"), 2), (("alt+z", "z"), 4)])
+async def test_escape_and_a_key_that_arrive_as_one_act_as_two(sent, tab):
+    async with workbench() as user:
+        await user.press("5", "enter")
+        user.app.post_message(events.Key(*sent))
+        await user.wait()
+        assert len(user.app.navigator.stacks[TABS[4]]) == 1
+        assert user.app.navigator.tab is TABS[tab]
+
+
+async def test_a_sign_that_could_be_escape_and_a_digit_is_still_typed_into_a_field():
+    async with workbench() as user:
+        await user.press("5", "f", "£")
+        assert "Filter £" in user.text
+
+
 class SlowToMount(Toy):
     HELP = "All about the toy."
 

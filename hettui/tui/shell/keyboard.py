@@ -2,6 +2,8 @@
 
 Textual sends each key to whatever has the focus when it arrives. So in `o` and then a path, the
 path would reach the panel before the dialog has opened, and its letters would run as commands.
+
+A terminal sends Escape and then a key just as it sends that key with Alt, so the two arrive as one.
 """
 
 import asyncio
@@ -10,11 +12,14 @@ from collections import deque
 from collections.abc import Callable
 
 from textual.app import App
-from textual.events import Event
+from textual.events import Event, Key
+from textual.widgets import Input
 
 _BURST = 0.25
 """Seconds: keys further apart than this are not held, and no key is held for longer."""
 _CALM_TURNS = 12
+_DIGITS = dict(zip("¡™£¢∞§¶•ªº", "1234567890", strict=True))
+"""Textual reads Escape and a digit as the sign that Option and that digit types on a Mac."""
 
 
 class Keyboard:
@@ -31,16 +36,26 @@ class Keyboard:
         """Whether to handle a key now. If not, it is posted to the app again in its turn."""
         if self.held and self.held[0] is event:
             self.held.popleft()
-            self._last = time.monotonic()
-            self._next_turn()
-            return True
-        if not self.held and time.monotonic() - self._last > _BURST:
-            self._last = time.monotonic()
-            return True
-        self.held.append(event)
-        if len(self.held) == 1:
-            self._next_turn()
-        return False
+        elif self.held or time.monotonic() - self._last <= _BURST:
+            self.held.append(event)
+            if len(self.held) == 1:
+                self._next_turn()
+            return False
+        self._last = time.monotonic()
+        second = self._key_after_escape(event)
+        if second:
+            self.held.extendleft([Key(second, second), Key("escape", None)])
+        self._next_turn()
+        return not second
+
+    def _key_after_escape(self, event: Event) -> str | None:
+        """The second of two keys that arrived as one. In a field, `£` may well be meant."""
+        if not isinstance(event, Key) or not event.character:
+            return None
+        second = event.character if event.key.startswith("alt+") else _DIGITS.get(event.character)
+        if not second or not self._app.screen_stack or isinstance(self._app.focused, Input):
+            return None
+        return None if event.key in self._app.active_bindings else second
 
     def _next_turn(self) -> None:
         if self.held:
