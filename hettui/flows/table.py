@@ -46,7 +46,7 @@ class Flows(Broadcast):
     narrowed: tuple[str, ...] = ()
     """How `selection` came about, in order, as in "filtered by proto=tcp"."""
     notes: tuple[str, ...] = ()
-    """What a user should know about derived columns."""
+    """What a user should know about derived columns, or about a filter's values."""
     local: tuple[str, ...] = ()
     """The networks that are inside, besides the private ranges."""
     runner: Runner = LOCAL

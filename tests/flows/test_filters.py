@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hettui
-from hettui.flows.filters import FilterError, all_of, filtered, matching, quoted
+from hettui.flows.filters import FilterError, all_of, filtered, matching, narrow, quoted
 from tests.engine.blocks import in_blocks
 from tests.real_data import ARGUS, IOT23, UNSW
 
@@ -274,3 +274,44 @@ def test_a_live_log_may_be_asked_for_a_class_that_it_has_not_shown():
     flows = hettui.load(pd.DataFrame({"size": [1, 2], "label": ["normal", "dos"]}))
     assert matching(flows, "label=worm or size=2", any_class=True).tolist() == [1]
     assert matching(flows, "label!=worm", any_class=True).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("state!=SFF", ["state is never 'SFF'. Did you mean SF?"]),
+        ('not (state="sf" or dport=1)', ["state is never 'sf'. Did you mean SF?"]),
+        ("service=dns,htpp", ["service is never 'htpp'. Did you mean http?"]),
+        ("state!=X*", ["state is never 'X*'. Its values are OTH, RSTO, S0, SF."]),
+        ("service!~smb", ["service never contains 'smb'."]),
+        ("history!=q,r,s,t", [f"history is never {c!r}." for c in "qrs"]),
+        ("src!=172.16.0.0/12", ["src is never '172.16.0.0/12'."]),
+        ("uid!=Cz", ["uid is never 'Cz'."]),
+        ("state=sf,S* service~ssl proto=6 dport!=1 label!=normal uid=ca", []),
+        ('host=8.8.8.8,fe80::/10,external service!=""', []),
+        ("state!=" + ",".join(f"S{n}" for n in range(21)), []),
+    ],
+)
+def test_text_that_no_cell_holds_is_named_and_is_no_fault(zeek, text, notes):
+    flows, rows = narrow(zeek, text)
+    assert rows.tolist() == matching(zeek, text).tolist()
+    assert len(flows.notes) == len(notes)
+    assert all(map(str.startswith, flows.notes, notes)), flows.notes
+
+
+def test_commands_name_a_mistyped_value_and_give_what_they_would(cli, tmp_path):
+    log = tmp_path / "conn.csv"
+    ZEEK.to_csv(log, index=False)
+    note = "state is never 'SFF'. Did you mean SF?"
+    every = cli("flows", log, "--format", "csv")
+    typo = cli("flows", log, "--format", "csv", "--where", "state!=SFF")
+    assert (typo.code, typo.out, typo.err) == (0, every.out, f"{every.err}hettui: {note}\n")
+    nothing = cli("flows", log, "--where", "state=SFF")
+    assert nothing.code == 1
+    assert note in nothing.err
+    groups = cli("flows", log, "--group-by", "state", "--having", "state!=SFF", "--format", "csv")
+    assert groups.code == 0
+    assert note in groups.err
+    watched = cli("watch", log, "--once", "--where", "state!=SFF")
+    assert watched.code == 0
+    assert watched.err.count(note) == 1

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from hettui.core.paths import sample_file
+from hettui.tui import look
 from hettui.tui.panels.flows.panel import FlowsPanel
 from tests.tui.driving import SIZES, workbench
 
@@ -193,3 +194,19 @@ async def test_from_opening_a_file_to_an_exported_report_by_keyboard(tmp_path, c
     attacks = int((SAMPLE["label"] != "normal").sum())
     assert (tmp_path / "attacks.md").read_text("utf-8").count("\n|") == attacks + 2
     assert page.read_text("utf-8") == cli("report", sample_file(), "--format=html").out
+
+
+async def test_a_value_that_no_cell_holds_is_named_and_its_filter_stays_marked():
+    async with workbench(where="service!=htpp") as user:
+        assert "service is never 'htpp'. Did you mean http?" in user.text
+        await user.press("5")
+        await enter(user, "f", "state!=FINN")
+        assert "state is never 'FINN'. Did you mean FIN?" in user.text
+        assert "htpp'" not in user.text
+        assert len(rows_of(user)) == len(SAMPLE)
+        await user.press(">")
+        assert f"{look.CAUTION} state!=FINN" in user.text
+        assert "never" not in user.text
+        await user.press("f", "backspace", "enter")
+        assert "state!=FIN " in user.text
+        assert f"{look.CAUTION} state" not in user.text

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hettui.api.options import LoadOptions
 from hettui.core.errors import SettingError
 from hettui.flows.filters import check_filter, matching
+from hettui.flows.filters.absent import absent_values
 from hettui.flows.table import Flows
 from hettui.readers.io.files import STDIN, naming_os_errors
 from hettui.readers.io.following import CHUNK_BYTES, Checkpoint, FileFollower, StreamFollower
@@ -70,6 +71,7 @@ class LogReader:
         self._note = note
         self._check = check
         self._date_order = ""
+        self._has_filtered = False
         self._thread = ThreadPoolExecutor(1)  # not the shared pool, which a filter waits for
         self._ahead: Future[LogBatch | None] | None = None
 
@@ -132,7 +134,7 @@ class LogReader:
         is_first = not self.parser.state.rows
         flows = replace(flows, local=self._options.local)
         if self._options.where and self._options.where.strip():
-            flows = flows.select(matching(flows, self._options.where, any_class=True), "filtered")
+            flows = self._filtered(flows, self._options.where)
         present = {column.name.strip().casefold() for column in flows.columns}
         flows = flows.exclude(
             name for name in self._options.exclude if is_first or name.strip().casefold() in present
@@ -140,6 +142,14 @@ class LogReader:
         if is_first:
             self._check(flows)
         return flows
+
+    def _filtered(self, flows: Flows, where: str) -> Flows:
+        rows = matching(flows, where, any_class=True)
+        if len(flows) and not self._has_filtered:
+            self._has_filtered = True
+            for note in absent_values(flows, where):
+                self._note(f"{self.name}: in the first flows read, {note}")
+        return flows.select(rows, "filtered")
 
     def _count_repairs(self, flows: Flows) -> None:
         """Tell of each kind at once, and of rows left out again as they grow tenfold."""

@@ -25,7 +25,7 @@ from hettui.engine.listing.analysis import (
 from hettui.engine.listing.grouping import Codes, Grouping
 from hettui.engine.listing.settings import ListSettings
 from hettui.flows.columns import IDENTIFIERS, Column, Kind, Role, free_name
-from hettui.flows.filters import matching
+from hettui.flows.filters import narrow
 from hettui.flows.filters.fields import CLASS, Coded, Field, Numbers, Texts, aliased, field_of
 from hettui.flows.filters.numbers import seconds_of
 from hettui.flows.store import Derived, Location, Store
@@ -61,7 +61,7 @@ class GroupTable:
         """Those that pass `having`. Unless sorted, the largest come first, or time runs forward."""
         table = self.table
         if settings.having:
-            table = table.select(matching(table, settings.having, progress), settings.having)
+            table, _ = narrow(table, settings.having, progress)
         chosen = settings
         if settings.sort is None:
             by_time = table.columns[0].kind is Kind.TIME

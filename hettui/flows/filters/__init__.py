@@ -1,17 +1,29 @@
 """The filter language of `--where` and the Flows panel. A filter is parsed, never run as code."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hettui.core.arrays import Ints, position_type
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress, silent
+from hettui.flows.filters.absent import absent_values
 from hettui.flows.filters.blocks import Block
 from hettui.flows.filters.conditions import Test, compiled
 from hettui.flows.filters.syntax import FilterError, all_of, list_files, parse, quoted
 from hettui.flows.indicators import read_indicators
 from hettui.flows.table import Flows
 
-__all__ = ["FilterError", "all_of", "check_filter", "filtered", "matching", "passing", "quoted"]
+__all__ = [
+    "FilterError",
+    "all_of",
+    "check_filter",
+    "filtered",
+    "matching",
+    "narrow",
+    "passing",
+    "quoted",
+]
 
 
 def check_filter(text: str) -> None:
@@ -24,11 +36,19 @@ def filtered(flows: Flows, text: str, progress: Progress = silent) -> Flows:
     """The flows that match. No analysis can use an empty table, so none is an error."""
     if not text.strip():
         return flows
-    rows = matching(flows, text, progress)
-    if not len(rows):
+    kept, _ = narrow(flows, text, progress)
+    if not len(kept):
         cause = f"none of the {len(flows):,} flows matches the filter {text!r}"
-        raise InputError(cause, "Widen it, or look at the values with `hettui flows`")
-    return flows.select(rows, f"filtered by {text}")
+        advice = "Widen it, or look at the values with `hettui flows`"
+        raise InputError(cause, " ".join([*kept.notes[len(flows.notes) :], advice]))
+    return kept
+
+
+def narrow(flows: Flows, text: str, progress: Progress = silent) -> tuple[Flows, Ints]:
+    """The flows that match, with a note on each value that may be mistyped, and their positions."""
+    rows = matching(flows, text, progress)
+    noted = replace(flows, notes=(*flows.notes, *absent_values(flows, text)))
+    return noted.select(rows, f"filtered by {text}"), rows
 
 
 def matching(

@@ -50,7 +50,7 @@ def any_field(predicates: Sequence[tuple[Field, Predicate]]) -> Test:
     passes: dict[str, Bools] = {}  # a label and its class are one stored column
     for field, predicate in predicates:
         if isinstance(field, Coded):
-            own = _text_test(field.column, predicate)(field.values)
+            own = text_test(field.column, predicate)(field.values)
             own = own if field.of_stored is None else own[field.of_stored]
             passes[field.stored_as] = own | passes.get(field.stored_as, False)
         else:
@@ -61,7 +61,7 @@ def any_field(predicates: Sequence[tuple[Field, Predicate]]) -> Test:
 
 def _cell_test(field: Numbers | Texts, predicate: Predicate) -> Test:
     if isinstance(field, Texts):
-        on_texts = _text_test(field.column, predicate)
+        on_texts = text_test(field.column, predicate)
         return lambda block: on_texts(field.read(block.rows))
     on_numbers = number_test(field, predicate)
     if field.flows is not None:
@@ -90,7 +90,8 @@ def _predicate(predicate: Predicate, flows: Flows, any_class: bool) -> Test:
     return any_of([*tests, any_field(predicates)] if predicates else tests)
 
 
-def _text_test(column: Column, predicate: Predicate) -> TextTest:
+def text_test(column: Column, predicate: Predicate) -> TextTest:
+    """Which of a column's texts a predicate holds for."""
     words = [value for value in predicate.values if isinstance(value, Word)]
     if predicate.operator == "~":
         return any_of([containing(word.text) for word in words])

@@ -30,7 +30,13 @@ def groups_view(groups: Groups) -> View:
     data = {"settings": settings, "scope": scope, "groups": records}
     tables = listing_view(for_people(groups)).tables
     return View(
-        "Groups", facts, tables, data, records=records, charts=lambda: groups_charts(groups)
+        "Groups",
+        facts,
+        tables,
+        data,
+        listing.flows.notes,
+        records,
+        charts=lambda: groups_charts(groups),
     )
 
 

@@ -236,11 +236,17 @@ class ListingPanel(Panel):
         counts.append(f"{min(self.table.cursor + 1, len(rows)):,} of {len(rows):,}")
         right = literal(f" {look.DOT} ".join(counts), look.MUTED)
         left = literal(where, look.ACCENT) if where else Text(self.unfiltered(), look.MUTED)
+        if self._doubts(rows.listing):
+            left = literal(f"{look.CAUTION} {where}", look.WARNING)
         if settings.sort is not None:
             arrow = look.DOWN if settings.descending else look.UP
             left.append(literal(f"  {arrow} {settings.sort}", look.MUTED))
         left.truncate(max(width - right.cell_len - 2, 1), overflow="ellipsis", pad=True)
         return Text.assemble(left, "  ", right)
+
+    def _doubts(self, listing: Listing) -> list[str]:
+        """What this panel's filter names, and no cell holds."""
+        return [note for note in listing.flows.notes if note not in self.flows.notes]
 
     def input_row(self) -> int:
         """The place in the input of the line under the cursor."""
@@ -264,11 +270,17 @@ class ListingPanel(Panel):
                 self.action_filter(flow_query.where)
                 self._prompt.point_at(outcome.position)
                 self.notify(str(outcome), severity="error")
-            else:
-                self.show_result(outcome)
+                return
+            if flow_query.where != self.flow_query.where and (
+                notes := self._doubts(outcome.listing)
+            ):
+                self.notify(" ".join(notes), severity="warning")
+            self.show_result(outcome)
 
         self._wanted = flow_query
         self.run(work, then, slot=_LIST)
+        if job := self.jobs.get(_LIST):
+            job.wait_a_moment()
 
     def show_result(self, new: QueryResult) -> None:
         """Put a query's lines on screen."""

@@ -10,7 +10,7 @@ from hettui.core.progress import Progress
 from hettui.core.runners import LOCAL
 from hettui.engine.listing.analysis import Listing, list_flows
 from hettui.engine.listing.settings import ListSettings
-from hettui.flows.filters import all_of, matching, quoted
+from hettui.flows.filters import all_of, narrow, quoted
 from hettui.flows.filters.fields import ALIASES, CLASS, ROW, Numbers
 from hettui.flows.filters.syntax import MOST_CHARACTERS, runs
 from hettui.flows.table import Flows
@@ -38,8 +38,7 @@ class FlowQuery:
         if rows is not None:
             flows = flows.select(rows, self.title)
         if self.where:
-            kept = matching(flows, self.where, progress)
-            flows = flows.select(kept, f"filtered by {self.where}")
+            flows, kept = narrow(flows, self.where, progress)
             rows = kept if rows is None else rows[kept]
         return flows, rows
 
