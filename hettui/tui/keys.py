@@ -1,5 +1,6 @@
 """Declaring a key, naming it, and listing those that work now."""
 
+from functools import cache
 from typing import NamedTuple
 
 from textual.binding import Binding
@@ -42,6 +43,7 @@ def active_keys(screen: Screen[object]) -> list[ActiveKey]:
     return list(found.values())
 
 
+@cache
 def key_name(key: str) -> str:
     """A key as it is printed on a keyboard. Arrows are words, which ASCII can spell."""
     printed = format_key(key)

@@ -5,7 +5,7 @@ import pytest
 
 import hettui
 from hettui.tui.keys import active_keys
-from hettui.tui.shell.navigator import Importing
+from hettui.tui.shell.navigator import Importing, _import
 from hettui.tui.shell.tabs import TABS
 from hettui.tui.state.jobs import Job
 from tests.tui.driving import workbench
@@ -80,7 +80,7 @@ def stall(monkeypatch):
     run = Job._run
 
     def run_imports(job, work, ended):
-        if isinstance(getattr(work, "__self__", None), Importing):
+        if getattr(work, "func", None) is _import:
             run(job, work, ended)
 
     return lambda: monkeypatch.setattr(Job, "_run", run_imports)

@@ -127,10 +127,12 @@ class Panel(Widget):
 
     def __init__(self, title: str = "") -> None:
         """`title` names a pushed view in the trail at the top of the screen."""
-        super().__init__(classes="-covered")
+        super().__init__()
         self.title = title
         self.jobs: dict[str, Job] = {}
         self.notice = Notice(lambda: self.jobs.get(MAIN), lambda id: self.workbench.key_of(id))
+        self.covered = True
+        """Whether a notice stands in place of the content."""
         self.stale = True
         self.discarded = False
         self._dataset = self.workbench.dataset
@@ -297,14 +299,7 @@ class Panel(Widget):
 
     def show_content(self) -> None:
         """Take the cover off. A result in the main slot does this for you."""
-        if self.covered:
-            self.remove_class("-covered")
-            self.settle_focus()
-
-    @property
-    def covered(self) -> bool:
-        """Whether a notice stands in place of the content."""
-        return self.has_class("-covered")
+        self._set_covered(False)
 
     def push(self, panel: Panel, dataset: Dataset | None = None) -> None:
         """Drill down to another panel, on this one's dataset or on another. Escape comes back."""
@@ -347,7 +342,9 @@ class Panel(Widget):
             self.compute()
         except HettuiError as error:
             self.show_error(str(error))
-        if MAIN not in self.jobs and self.notice.state is NoticeState.WORKING:
+        if MAIN in self.jobs:
+            self.jobs[MAIN].wait_a_moment()
+        elif self.notice.state is NoticeState.WORKING:
             self.show_content()
 
     def stop(self) -> None:
@@ -386,12 +383,23 @@ class Panel(Widget):
 
     def _show_notice(self, state: NoticeState, message: str = "") -> None:
         self.notice.show(state, message)
-        if not self.covered:
-            self.add_class("-covered")
+        self._set_covered(True)
+
+    def _set_covered(self, covered: bool) -> None:
+        if covered != self.covered:
+            self.covered = covered
+            self._hide_behind_notice(self.children)
             self.settle_focus()
+
+    def _hide_behind_notice(self, widgets: Sequence[Widget]) -> None:
+        """With a class on the panel, Textual would match every rule to every widget again."""
+        self.notice.display = self.covered
+        for widget in widgets:
+            widget.visible = not self.covered or widget.has_class("always")
 
     async def mount_composed_widgets(self, widgets: list[Widget]) -> None:
         """Add the notice to whatever a subclass composes."""
+        self._hide_behind_notice(widgets)
         await super().mount_composed_widgets([*widgets, self.notice])
 
     def _on_unmount(self) -> None:

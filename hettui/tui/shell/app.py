@@ -13,8 +13,11 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.filter import LineFilter
+from textual.reactive import Reactive
+from textual.screen import Screen
 from textual.scrollbar import ScrollBar
 from textual.signal import Signal
+from textual.widget import Widget
 
 from hettui.core.errors import HettuiError
 from hettui.core.paths import sample_file
@@ -40,6 +43,13 @@ from hettui.views.text import literal
 
 _PROGRESS_INTERVAL = 0.1
 _NEED_A_RESULT = {"export", "copy", "command"}
+
+
+class _MainScreen(Screen[None]):
+    """Textual's own is sent whole whenever the focus moves, though each widget repaints itself."""
+
+    BLANK = True
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)
 
 
 class Workbench(App[None], inherit_bindings=False):
@@ -77,6 +87,9 @@ class Workbench(App[None], inherit_bindings=False):
         self.apply_theme(read_theme(theme or self._usual_theme()))
         self.stylesheet.set_variables(self.get_css_variables())
         self._styled_as = self.theme_file
+
+    def get_default_screen(self) -> Screen[None]:
+        return _MainScreen()
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._breadcrumbs, self.navigator, self.footer)
@@ -142,6 +155,8 @@ class Workbench(App[None], inherit_bindings=False):
         self.dataset = dataset
         self.preferences.turn_to(dataset.source)
         self.navigator.clear()
+        if dataset.flows.notes:
+            self._warn(" ".join(dataset.flows.notes))
         if dataset.study and dataset.place:
             from hettui.tui.shell.studying import go_back  # opening the study imported it
 
@@ -152,9 +167,10 @@ class Workbench(App[None], inherit_bindings=False):
 
     def start(self, job: Job) -> None:
         """Run a job, and follow its progress on screen."""
+        if not self.jobs:
+            self._ticker.reset()  # which resumes it too, without a tick at once
         self.jobs.append(job)
         job.thread.start()
-        self._ticker.resume()
 
     def explain(self, error: Exception) -> str:
         """A failed job's message. A bug's traceback is kept, to be printed on the way out."""
@@ -250,7 +266,7 @@ class Workbench(App[None], inherit_bindings=False):
             "copy": sharing.copy,
             "command": sharing.show_command,
             "shortcuts": actions.rerun_without_shortcuts,
-            "host": hosts.open_host,
+            "host": partial(hosts.open_host, self.navigator),
             "report": reporting.write_report,
             "study": _add_step,
         }

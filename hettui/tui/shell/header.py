@@ -4,6 +4,7 @@ import shlex
 
 from rich.text import Text
 from textual import events
+from textual.widget import Widget
 
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
@@ -17,15 +18,22 @@ _LEAST_NAME = 12
 _USUAL_ROOM = 36
 
 
-class TabBar(Readout):
+class TabBar(Widget):
     """The tabs, each with its key."""
 
     def __init__(self, navigator: Navigator) -> None:
         super().__init__()
         self._navigator = navigator
+        self._current: Tab | None = None
 
-    def text(self) -> Text:
+    def render(self) -> Text:
         return Text().join(self._labels())
+
+    def follow(self) -> None:
+        """Draw again if another tab is the current one."""
+        if self._current is not self._navigator.tab:
+            self._current = self._navigator.tab
+            self.refresh()
 
     def on_click(self, click: events.Click) -> None:
         edge = 0

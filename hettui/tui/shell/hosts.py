@@ -5,18 +5,18 @@ from functools import partial
 
 from hettui.tui.dialogs.questions import Ask, Choose
 from hettui.tui.panels.base import Panel
-from hettui.tui.shell.navigator import Importing
+from hettui.tui.shell.navigator import Navigator
 
 _ANOTHER = "Another address"
 
 
-def open_host(panel: Panel) -> None:
+def open_host(navigator: Navigator, panel: Panel) -> None:
     """Ask which, if the cursor's line has several addresses or none."""
     found = list(dict.fromkeys(panel.addresses()))
 
     def show(address: str) -> None:
         if address := address.strip():
-            panel.push(Importing(partial(_import_page, address), address))
+            navigator.push_imported(partial(_import_page, address), address)
 
     def ask() -> None:
         Ask("Host", note="An address, as in 10.0.0.1").ask(show)

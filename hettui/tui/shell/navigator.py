@@ -18,6 +18,7 @@ from hettui.tui.keys import key_name
 from hettui.tui.panels.base import WRITING, Host, Panel
 from hettui.tui.shell.start import Opening, Unopened, Welcome
 from hettui.tui.shell.tabs import TABS, PanelImport, Tab, flows_panel
+from hettui.tui.state.jobs import Job
 
 if TYPE_CHECKING:
     from hettui.core.arrays import Ints
@@ -37,12 +38,14 @@ class Importing(Panel):
         self._import_panel = import_panel
 
     def compute(self) -> None:
-        self.run(self._import, lambda make: self.workbench.navigator.replace(self, make()))
+        work = partial(_import, self._import_panel)
+        self.run(work, lambda make: self.workbench.navigator.replace(self, make()))
 
-    def _import(self, progress: Progress) -> Callable[[], Panel]:
-        progress("Starting", 0, 0)
-        with IMPORTING:
-            return self._import_panel()
+
+def _import(import_panel: PanelImport, progress: Progress) -> Callable[[], Panel]:
+    progress("Starting", 0, 0)
+    with IMPORTING:
+        return import_panel()
 
 
 class Navigator(Widget):
@@ -50,6 +53,8 @@ class Navigator(Widget):
 
     In that moment `panel` is not yet mounted, so whatever acts on it awaits `settle` first.
     """
+
+    BLANK = True
 
     def __init__(self, workbench: Host) -> None:
         super().__init__()
@@ -104,7 +109,11 @@ class Navigator(Widget):
         self, title: str, rows: "Ints | None" = None, marked: "Ints | None" = None, where: str = ""
     ) -> None:
         """Push a Flows panel of these rows, or of those that match a filter."""
-        self.push(Importing(lambda: partial(flows_panel(), title, rows, marked, where), title))
+        self.push_imported(lambda: partial(flows_panel(), title, rows, marked, where), title)
+
+    def push_imported(self, import_panel: PanelImport, title: str) -> None:
+        """Push a panel whose module may not be imported yet."""
+        self.push(self._imported(import_panel, title))
 
     def replace(self, old: Panel, new: Panel | None = None) -> None:
         """Discard a panel, and put another in its place if one is given."""
@@ -195,10 +204,18 @@ class Navigator(Widget):
 
     def _first_panel(self) -> Panel:
         if self.workbench.dataset:
-            return Importing(self.tab.import_panel)
+            return self._imported(self.tab.import_panel)
         if self.tab is TABS[0]:
             return Welcome()
         return Unopened(self.tab.purpose, lambda: self.opening)
+
+    def _imported(self, import_panel: PanelImport, title: str = "") -> Panel:
+        """The panel itself, if its import takes only a moment. Else a stand-in that awaits it."""
+        job = Job(partial(_import, import_panel), lambda _: None)
+        self.workbench.start(job)
+        job.wait_a_moment()
+        make: Callable[[], Panel] | None = job.result
+        return make() if make else Importing(import_panel, title)
 
     async def _arrange(self) -> None:
         with self.app.batch_update():

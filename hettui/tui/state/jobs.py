@@ -13,6 +13,7 @@ T = TypeVar("T")
 Work = Callable[[Progress], T]
 
 _BLINK = 0.15
+_MOMENT = 0.025
 
 
 class Job:
@@ -55,6 +56,10 @@ class Job:
     def noticeable(self) -> bool:
         """Whether it has lasted long enough that showing its progress would not be a flicker."""
         return time.monotonic() - self._began > _BLINK
+
+    def wait_a_moment(self) -> None:
+        """Hold the screen back, so that quick work costs one frame and not an empty one first."""
+        self.thread.join(_MOMENT)
 
     def _run(self, work: Work[Any], ended: Callable[["Job"], object]) -> None:
         try:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.widget import Widget
@@ -28,7 +30,7 @@ class Readout(Widget):
 
     def follow(self) -> None:
         """Draw again if the text has changed."""
-        if self.is_attached and self.text() != self._drawn:
+        if self.is_attached and self.display and self.text() != self._drawn:
             self.refresh()
 
 
@@ -41,6 +43,12 @@ _PINNED = ("app.help", "app.quit")
 _LAST = ("app.open", "table.sort-next", "app.command", "app.palette")
 _STYLES = {"information": look.GOOD, "warning": look.WARNING, "error": look.ERROR}
 _GAP = Text("  ")
+
+
+class _Hint(NamedTuple):
+    key: str
+    does: str
+    is_pinned: bool = False
 
 
 class Footer(Readout):
@@ -63,28 +71,30 @@ class Footer(Readout):
         self.refresh(layout=True)
 
     def text(self) -> Text:
-        if self.message:
-            return self.message
-        hints = self._hints()
-        pinned = _GAP.join(text for id, text in hints if id in _PINNED)
-        room = self.size.width - pinned.cell_len
-        fitting = []
-        for id, text in hints:
-            if id not in _PINNED and text.cell_len + len(_GAP) <= room:
-                fitting.append(text + _GAP)
-                room -= fitting[-1].cell_len
-        return Text.assemble(*fitting, " " * room, pinned)
+        return self.message or _line_of(tuple(self._hints()), self.size.width)
 
-    def _hints(self) -> list[tuple[str | None, Text]]:
-        hints: list[tuple[str | None, Text]] = []
+    def _hints(self) -> list[_Hint]:
+        hints: list[_Hint] = []
         keys = active_keys(self.screen)
         for _, binding, names in sorted(keys, key=lambda key: key.binding.id in _LAST):
             if binding.id == "app.back":
                 if does := self._escape_does():
-                    hints.insert(0, (binding.id, hint(names[0], does)))
+                    hints.insert(0, _Hint(names[0], does))
             elif binding.show:
-                hints.append((binding.id, hint(names[0], binding.description)))
+                hints.append(_Hint(names[0], binding.description, binding.id in _PINNED))
         return hints
+
+
+@lru_cache(32)
+def _line_of(hints: tuple[_Hint, ...], width: int) -> Text:
+    pinned = _GAP.join(hint(one.key, one.does) for one in hints if one.is_pinned)
+    room = width - pinned.cell_len
+    fitting = []
+    for text in (hint(one.key, one.does) + _GAP for one in hints if not one.is_pinned):
+        if text.cell_len <= room:
+            fitting.append(text)
+            room -= text.cell_len
+    return Text.assemble(*fitting, " " * room, pinned)
 
 
 class NoticeState(Enum):
@@ -100,7 +110,7 @@ class Notice(Readout, can_focus=True):
     """What a panel shows in place of its content: empty, working, cancelled or failed."""
 
     def __init__(self, job: Callable[[], Job | None], key_of: Callable[[str], str]) -> None:
-        super().__init__()
+        super().__init__(classes="always")
         self._job = job
         self._key_of = key_of
         self.state = NoticeState.WORKING

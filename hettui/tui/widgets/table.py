@@ -71,6 +71,7 @@ class TableView(ScrollView, can_focus=True):
         """Show other rows. Then place the cursor, with `move_to` or `jump`."""
         self._content = rows
         self._lay_out()
+        self.refresh()
 
     def move_to(self, line: int) -> None:
         """Go to a line, and scroll as little as will do."""
@@ -114,12 +115,14 @@ class TableView(ScrollView, can_focus=True):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._fit()
+        self._line_style = self.rich_style  # Textual works these out anew each time it is asked
+        self._line_width = self.size.width
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         left, top = self.scroll_offset
         line = top + y - 1
-        style = self.rich_style
+        style = self._line_style
         current = y > 0 and line == self.cursor < self.count
         if self._content is None or (y > 0 and line >= self.count):
             drawn = []
@@ -133,7 +136,7 @@ class TableView(ScrollView, can_focus=True):
             style += self.get_component_rich_style("table--cursor")
         if current and style.reverse:  # reversed colours would break the cursor into patches
             drawn = [s if s.style and s.style.underline else Segment(s.text) for s in drawn]
-        return Strip(drawn).crop_extend(left, left + self.size.width, None).apply_style(style)
+        return Strip(drawn).crop_extend(left, left + self._line_width, None).apply_style(style)
 
     def _fit(self) -> int:
         if self._content is None or not self.count:
@@ -146,7 +149,6 @@ class TableView(ScrollView, can_focus=True):
     def _lay_out(self) -> None:
         if self._content is not None:
             self.virtual_size = Size(self._fit(), self.count + 1)
-            self.refresh()
 
     def _place_cursor(self, line: int) -> None:
         self.refresh_line(self.cursor + 1)

@@ -1,6 +1,6 @@
 """A listing as the rows of a table, with a cursor on one column. Only what is in sight is read."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
 
@@ -41,13 +41,14 @@ class FlowRows:
         self._first = self._pinned
         self._widths: dict[str, int] = {}
         self._in_sight: dict[str, int] = {}
-        self._page = lru_cache(_KEPT_PAGES)(self._read)
         if before is not None:
             self._widths = before._widths
             self._first = max(self._first, before._first)
             self.step(before.names.index(before.column))
             if before.column in self.names:
                 self.column = before.column
+        # A bound method would make a cycle, and keep a sort's order until a collection.
+        self._page = lru_cache(_KEPT_PAGES)(partial(_read_page, listing, self._widths))
 
     def __len__(self) -> int:
         return len(self.listing)
@@ -107,9 +108,8 @@ class FlowRows:
         return self._page(page, name)[place]
 
     def _exact(self, line: int, name: str) -> str:
-        return cell_texts(self.listing.fields[name], self.listing.positions(slice(line, line + 1)))[
-            0
-        ]
+        row = self.listing.positions(slice(line, line + 1))
+        return cell_texts(self.listing.fields[name], row)[0]
 
     def _heading(self, name: str) -> str:
         settings = self.listing.settings
@@ -159,12 +159,14 @@ class FlowRows:
         self._widths[name] = max(self._widths.get(name, 1), heading)
         return self._widths[name]
 
-    def _read(self, page: int, name: str) -> list[str]:
-        rows = self.listing.positions(slice(page * _PAGE, (page + 1) * _PAGE))
-        texts = brief_texts(self.listing.fields[name], rows)
-        widest = min(max(map(cell_len, texts), default=0), _WIDEST)
-        self._widths[name] = max(self._widths.get(name, 1), widest)
-        return texts
+
+def _read_page(listing: Listing, widths: dict[str, int], page: int, name: str) -> list[str]:
+    """A column's cells on a page, which widen the column if they need to."""
+    rows = listing.positions(slice(page * _PAGE, (page + 1) * _PAGE))
+    texts = brief_texts(listing.fields[name], rows)
+    widest = min(max(map(cell_len, texts), default=0), _WIDEST)
+    widths[name] = max(widths.get(name, 1), widest)
+    return texts
 
 
 def _segments(parts: list[tuple[str, str]]) -> list[Segment]:
