@@ -51,13 +51,13 @@ class Choose(Dialog[int]):
         super().__init__(title)
         self._options = [o if isinstance(o, Text) else literal(o) for o in options]
         self._places = list(range(len(options)))
+        self._input = LineInput(placeholder="Type to narrow the list")
         self._menu = Menu(*self._options)
         self._menu.can_focus = False
         self._current = current
 
     def body(self) -> ComposeResult:
-        yield LineInput(placeholder="Type to narrow the list")
-        yield self._menu
+        yield from (self._input, self._menu)
 
     def on_mount(self) -> None:
         self._menu.highlighted = self._current
@@ -77,7 +77,11 @@ class Choose(Dialog[int]):
         await self._menu.run_action(action)
 
     def action_choose(self) -> None:
-        self.call_after_refresh(self._menu.action_select)  # after what was typed has narrowed it
+        self._input.call_later(self._input.action_submit)  # after what was typed has narrowed it
+
+    def on_input_submitted(self) -> None:
+        if self._menu.highlighted is not None:
+            self.answer(self._places[self._menu.highlighted])
 
 
 class _Typed(Dialog[T]):
