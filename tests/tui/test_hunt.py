@@ -25,7 +25,7 @@ def test_a_hunt_ends_in_a_report_after_a_restart(shared, tmp_path, monkeypatch):
         do(terminal, "/", "Find incidents")
         do(terminal, "behaviour=beacon dport=80\r", "found by")
         do(terminal, "h", f"{BEACON}, external")
-        do(terminal, "\t", "flows")
+        do(terminal, "\t", "Services")
         do(terminal, "f", "of 950")
         do(terminal, "\r", "1 http record, below the cells")
         do(terminal, "G", "Atari 7800")
