@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from textual import events
 
 from hettui.core.paths import sample_file
 from hettui.tui import look
@@ -115,6 +116,34 @@ async def test_search_steps_through_the_matches_and_wraps():
         await user.press("N", "N")
         assert cursor_row(user) == found[-1]
         assert f" {found[-1]} " in user.text
+
+
+async def test_a_match_out_of_sight_is_scrolled_to():
+    async with workbench() as user:
+        await user.press("5")
+        assert "service" not in user.text
+        await enter(user, "/", "ntp")
+        assert user.panel.rows.column == "service"
+        assert " ntp" in user.text
+        await user.press("=")
+        assert user.panel.flow_query.where == 'service="ntp"'
+        await enter(user, "/", SAMPLE["dst_bytes"][SAMPLE["service"] == "ntp"].max())
+        assert user.panel.rows.column.endswith("_bytes")
+
+
+async def test_tab_completes_a_name_and_then_a_value():
+    async with workbench() as user:
+        await user.press("5", *"fsta", "tab", *"!=F", "tab", "enter")
+        assert user.panel.flow_query.where == "state!=FIN"
+
+
+async def test_a_key_right_after_a_choice_acts_on_what_was_chosen():
+    async with workbench() as user:
+        await user.press("5", "v")
+        for key in [*"dur", "enter", "p"]:
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await user.wait()
+        assert user.panel.flow_query.settings.pin == ("duration",)
 
 
 async def test_keeping_a_cells_value_then_clearing_stays_on_the_flow():

@@ -13,9 +13,8 @@ from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
 from hettui.engine.listing.analysis import Listing, lines_holding
 from hettui.flows.filters import FilterError, all_of
-from hettui.flows.filters.fields import Coded, aliases_in
+from hettui.flows.filters.fields import Coded
 from hettui.flows.filters.hosts import is_end
-from hettui.flows.table import Flows
 from hettui.tui import look
 from hettui.tui.dialogs.questions import Choose
 from hettui.tui.keys import key
@@ -139,7 +138,7 @@ class ListingPanel(Panel):
 
     def action_filter(self, text: str | None = None) -> None:
         text = self._latest.where if text is None else text
-        self._prompt.ask("Filter", text, self.EXAMPLE, self._filter, _names(self.listing.flows))
+        self._prompt.ask("Filter", text, self.EXAMPLE, self._filter, self.listing.flows)
 
     def action_group(self) -> None:
         self.action_group_several()
@@ -150,7 +149,7 @@ class ListingPanel(Panel):
                 self.group_by(names)
 
         text = "".join(f"{name}, " for name in self.grouping_now())
-        self._prompt.ask("Group by", text, "src, dport, time:1h", group, _names(self.flows))
+        self._prompt.ask("Group by", text, "src, dport, time:1h", group, self.flows)
 
     def action_narrow(self, operator: str) -> None:
         wanted = condition(self.listing, self.table.cursor, self.rows.column, operator)
@@ -175,10 +174,10 @@ class ListingPanel(Panel):
         self._prompt.ask("Search", "", "text in any cell, or a number", self._search)
 
     def action_match(self, direction: int) -> None:
-        self._step(self.rows.found, direction)
+        self._go_to_match(self._next_of(self.rows.found, direction))
 
     def action_mark(self, direction: int) -> None:
-        self._step(self.rows.marked, direction)
+        self.table.jump(self._next_of(self.rows.marked, direction))
 
     def action_pin(self) -> None:
         name = self.rows.column
@@ -213,13 +212,18 @@ class ListingPanel(Panel):
         """What is on screen, or on its way there."""
         return self._wanted if _LIST in self.jobs else self.flow_query
 
-    def _step(self, lines: Ints, direction: int) -> None:
-        """Go to the nearest of these lines in a direction, and wrap around at the end."""
+    def _next_of(self, lines: Ints, direction: int) -> int:
+        """The nearest of these lines in a direction. It wraps around at the end."""
         if direction > 0:
             place = lines.searchsorted(self.table.cursor, "right")
         else:
             place = lines.searchsorted(self.table.cursor) - 1
-        self.table.jump(int(lines[place % len(lines)]))
+        return int(lines[place % len(lines)])
+
+    def _go_to_match(self, line: int) -> None:
+        self.rows.show_match(line)
+        self.table.jump(line)
+        self.table.refresh()
 
     def _status_line(self, width: int, _: int) -> Text:
         """Which flows these are, and where the cursor is among them."""
@@ -313,7 +317,7 @@ class ListingPanel(Panel):
         def show(found: Ints) -> None:
             self._highlight(text, found)
             if len(found):
-                self.table.jump(int(found[found.searchsorted(self.table.cursor) % len(found)]))
+                self._go_to_match(int(found[found.searchsorted(self.table.cursor) % len(found)]))
             elif text:
                 self.notify(f"No cell holds {text!r}.", severity="warning")
 
@@ -321,7 +325,3 @@ class ListingPanel(Panel):
             self.run(partial(lines_holding, self.listing, text), show, slot=_SEARCH)
         else:
             show(NO_LINES)
-
-
-def _names(flows: Flows) -> list[str]:
-    return [*aliases_in(flows), *(column.name for column in flows.columns)]

@@ -11,7 +11,7 @@ from hettui.core.runners import LOCAL
 from hettui.engine.listing.analysis import Listing, list_flows
 from hettui.engine.listing.settings import ListSettings
 from hettui.flows.filters import all_of, narrow, quoted
-from hettui.flows.filters.fields import ALIASES, CLASS, ROW, Numbers
+from hettui.flows.filters.fields import CLASS, ROW, Field, Numbers, aliased
 from hettui.flows.filters.syntax import MOST_CHARACTERS, runs
 from hettui.flows.table import Flows
 from hettui.tui.state.dataset import DataSource
@@ -101,6 +101,14 @@ def condition(listing: Listing, line: int, name: str, operator: str) -> str:
     value = field.cells(rows)[0] if isinstance(field, Numbers) else field.read(rows)[0].as_py()
     if field.column is ROW or field.column is CLASS:
         name = field.column.name
-    elif name in ALIASES or not re.fullmatch(r"(?!(?i:and|or|not)$)[\w.-]+", name):
+    elif _is_taken(name, field, listing.flows) or not re.fullmatch(
+        r"(?!(?i:and|or|not)$)[\w.-]+", name
+    ):
         name = quoted(name)
     return f"{name}{operator}{quoted(value)}"
+
+
+def _is_taken(name: str, field: Field, flows: Flows) -> bool:
+    """Whether a column's bare name is a role's, which means other columns or another unit."""
+    meant = [other.column for other in aliased(name, flows)]
+    return bool(meant) and (meant != [field.column] or name == "duration")

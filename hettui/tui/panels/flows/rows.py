@@ -12,7 +12,8 @@ from rich.style import Style
 from hettui.core.arrays import Ints
 from hettui.engine.listing.analysis import Listing
 from hettui.flows.columns import Kind
-from hettui.flows.filters.fields import CLASS
+from hettui.flows.filters.fields import CLASS, Numbers
+from hettui.flows.filters.numbers import number_of
 from hettui.flows.labels import NORMAL_NAME
 from hettui.tui import look
 from hettui.tui.widgets.columns import GAP
@@ -58,6 +59,12 @@ class FlowRows:
         place = self.names.index(self.column) + columns
         self.column = self.names[max(min(place, len(self.names) - 1), 0)]
 
+    def show_match(self, line: int) -> None:
+        """Move the cursor to a line's first matching cell, unless one is in sight."""
+        holding = [name for name in self.names if self._is_match(line, name)]
+        if holding and not self._in_sight.keys() & holding:
+            self.column = holding[0]
+
     def column_at(self, x: int) -> str:
         """The column that is drawn here, or else the cursor's."""
         edge = _GUTTER
@@ -91,7 +98,7 @@ class FlowRows:
             style = plain
             if current and name == self.column:
                 style = "bold underline"
-            elif found and self.sought in self._exact(line, name).casefold():
+            elif found and self._is_match(line, name):
                 style = f"bold {look.WARNING}"
             elif self.listing.fields[name].column is CLASS and text != NORMAL_NAME:
                 style = look.ATTACK
@@ -107,9 +114,14 @@ class FlowRows:
         page, place = divmod(line, _PAGE)
         return self._page(page, name)[place]
 
-    def _exact(self, line: int, name: str) -> str:
+    def _is_match(self, line: int, name: str) -> bool:
+        """As the search has it: text holds what is sought, and a number equals it."""
+        field = self.listing.fields[name]
         row = self.listing.positions(slice(line, line + 1))
-        return cell_texts(self.listing.fields[name], row)[0]
+        if isinstance(field, Numbers):
+            number = number_of(self.sought, field)
+            return number is not None and bool(float(number) == field.read(row)[0])
+        return self.sought in cell_texts(field, row)[0].casefold()
 
     def _heading(self, name: str) -> str:
         settings = self.listing.settings
