@@ -1,8 +1,9 @@
 """What a column holds, and what it means."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Self
 
 
 class Kind(StrEnum):
@@ -75,6 +76,12 @@ class Column:
     """For a duration, the seconds in one of its units."""
     categorical: bool = False
     """Whether its numbers name categories, as a protocol number or a flag does."""
+
+    @classmethod
+    def from_json(cls, values: Sequence[Any]) -> Self:
+        """The column whose `astuple` was stored as this list."""
+        name, kind, role, *rest = values
+        return cls(name, Kind(kind), role and Role(role), *rest)
 
     @property
     def is_feature(self) -> bool:

@@ -47,7 +47,6 @@ class GroupTable:
     keys: tuple[str, ...]
     measures: dict[str, str]
     """The column of `flows`, `bytes`, `first` and so on, which gives way to a key of its name."""
-    shares: tuple[str, ...]
     timelines: NDArray[np.uint64] | None
     span: tuple[float, float]
     """The time that a timeline covers."""
@@ -148,7 +147,7 @@ def group_table(flows: Flows, by: Sequence[str], progress: Progress = silent) ->
         (0,),
         local=flows.local,
     )
-    return GroupTable(grouping, table, tuple(keys), names, tuple(shares), timelines, span)
+    return GroupTable(grouping, table, tuple(keys), names, timelines, span)
 
 
 def key_field(flows: Flows, name: str) -> Field:

@@ -15,7 +15,7 @@ import xxhash
 from hettui.core.runners import LOCAL
 from hettui.core.scratch import signed
 from hettui.flows.arrow_directory import ArrowDirectory
-from hettui.flows.columns import Column, Kind, Role
+from hettui.flows.columns import Column
 from hettui.flows.labels import Classes
 from hettui.flows.origin import Origin, Repair
 from hettui.flows.store import Store
@@ -108,10 +108,7 @@ def _flows(manifest: dict[str, Any], directory: ArrowDirectory) -> Flows:
     origin["stamps"] = {path: tuple(stamp) for path, stamp in origin["stamps"].items()}
     return Flows(
         Store(directory, manifest["sizes"], manifest["coded"]),
-        tuple(
-            Column(name, Kind(kind), role and Role(role), *rest)
-            for name, kind, role, *rest in manifest["columns"]
-        ),
+        tuple(map(Column.from_json, manifest["columns"])),
         Classes(tuple(manifest["classes"]), np.array(manifest["of_raw"], np.int32)),
         Origin(**origin),
         tuple(manifest["part_files"]),

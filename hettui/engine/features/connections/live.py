@@ -125,10 +125,7 @@ class Joiner:
         joiner._kind = kind and RowKind(kind)
         joiner._excluded = frozenset(excluded)
         joiner._coverage = Coverage(*coverage)
-        joiner._columns = tuple(
-            Column(name, Kind(kind), role and Role(role), *rest)
-            for name, kind, role, *rest in columns
-        )
+        joiner._columns = tuple(map(Column.from_json, columns))
         return joiner
 
     def _release(self, is_due: Bools) -> list[Released]:
