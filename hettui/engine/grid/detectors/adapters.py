@@ -18,7 +18,7 @@ from hettui.flows.table import ALL
 
 @dataclass(frozen=True)
 class Adapter:
-    """Any estimator or function as a `Detector`. The object that was given is never changed."""
+    """Any estimator or function as a `GridDetector`. The given object is never changed."""
 
     given: Any
     """An estimator, a function of the rows, or a class or factory to call with `parameters`."""
