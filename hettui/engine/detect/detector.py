@@ -149,7 +149,9 @@ class Detector:
         places = counted.places[rows]
         keys = table["key"][places]
         sources = table["source"][places]
-        return Sample(first + rows, keys, sources, counted.kinds[rows], counted.bins.read(rows))
+        # By block, or each column would join a one-way log's rows again.
+        bins = np.hstack([counted.bins.read(part) for part in drawn])
+        return Sample(first + rows, keys, sources, counted.kinds[rows], bins)
 
     def rarity(self, sample: Sample, prior: Floats | None = None) -> Rarity | None:
         """Against the baseline, or else the sample itself. None if that is too small."""

@@ -14,7 +14,7 @@ from hettui.core.arrays import Floats, Ints, Rows
 from hettui.core.errors import InputError, SettingError
 from hettui.core.progress import Progress, silent
 from hettui.engine.features.connections.outcomes import FAILED
-from hettui.engine.features.connections.table import Connections, outcomes_of
+from hettui.engine.features.connections.table import Connections, gathered, outcomes_of
 from hettui.engine.listing.grouping import Grouping
 from hettui.engine.listing.groups import bucketed, numbers_named
 from hettui.flows.addresses import address_of, is_inside
@@ -104,7 +104,7 @@ def activity_of(connections: Connections, address: str, progress: Progress = sil
     flows = connections.flows
     address = refanged(address.strip()).strip("[]")
     sides = {
-        direction: HostSide(direction, places, flows.select(places, direction))
+        direction: HostSide(direction, places, gathered(flows.select(places, direction)))
         for direction, places in _places(flows, address, progress).items()
     }
     progress("Adding up", 0, 0)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import hettui
 from hettui.core.runners import Runner
-from hettui.engine.features.connections.table import connections_of
+from hettui.engine.features.connections.table import connections_of, gathered
 from hettui.engine.features.portable.derive import portable
 from tests.engine.connections.described import by_role, described, verdicts
 from tests.engine.connections.logs import SENSORS, netflow, random_connections, truth
@@ -80,6 +80,14 @@ def test_a_filter_chooses_connections_and_splits_none():
     joined = connections_of(hettui.load(netflow(connections), where="src_port=443"))
     replied = [c for c in connections if c.server_port == 443 and c.outcome != "unanswered"]
     assert sorted(described(joined.flows)) == truth(replied) != []
+
+
+@pytest.mark.parametrize("places", [[], [5], [0, 3, 9, 17, 28], [28, 3, 3, 9]])
+def test_gathered_connections_are_the_same_in_fewer_parts(places):
+    flows = replace(hettui.load(netflow(random_connections(1, 30))), runner=Runner(block_rows=4))
+    chosen = connections_of(flows).flows.select(np.array(places, int), "some")
+    assert described(gathered(chosen)) == described(chosen)
+    assert not places or len(gathered(chosen).store.sizes) <= 2
 
 
 def test_a_sensor_that_sees_one_direction_does_not_call_flows_unanswered():

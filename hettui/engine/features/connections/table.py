@@ -1,6 +1,7 @@
 """`connections_of`: any flows as a table that has one row for each connection."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Ints, Rows
+from hettui.core.arrays import Ints, Rows, slices
 from hettui.core.progress import Progress, silent
 from hettui.engine.features.connections.grouping import Coverage, first_rows
 from hettui.engine.features.connections.outcomes import OUTCOMES, Bits, RowOutcomes
@@ -21,7 +22,7 @@ from hettui.flows.store import Location, Store
 from hettui.flows.table import Flows
 
 _PART_COLUMNS = 30  # the working arrays of a summary; it sets the size of a part
-_KEPT_PARTS = 6
+_KEPT_PARTS = 20  # a block of few columns spans up to nine
 REPLY_NAMES = {Role.DESTINATION_PACKETS: "reply_packets", Role.DESTINATION_BYTES: "reply_bytes"}
 """The columns that one-way rows gain as connections."""
 
@@ -66,16 +67,29 @@ class Joined:
 
         return summary
 
+    @property
+    def sizes(self) -> list[int]:
+        """How many connections each part has."""
+        return [part.stop - part.start for part in slices(self.count, self.part_size)]
+
+    def only(self, numbers: Ints) -> "Joined":
+        """With parts that hold only these connections, whose numbers ascend."""
+        rows = np.flatnonzero(np.isin(self.of_rows, numbers))
+        places = np.searchsorted(numbers, self.of_rows[rows])
+        few = copy(self)
+        few.count = len(numbers)
+        few._part_rows = [rows[part] for part in _rows_by_part(places, self.part_size, few.count)]
+        return few
+
     def table(self, flows: Flows) -> Flows:
         """Every connection, with the columns of `flows`, which are or derive from these rows."""
         is_one_way = self.coverage.paired > 0 or self.reader.flags is not None
         columns = _connection_columns(flows, self.kind, is_one_way)
-        sizes = np.diff([*range(0, self.count, self.part_size), self.count]).tolist()
         parts = _ConnectionParts(self, flows, columns)
         added = [c.name for c in columns[len(flows.columns) :]]
         return replace(
             flows,
-            store=Store({}, sizes, (), parts),
+            store=Store({}, self.sizes, (), parts),
             columns=columns,
             origin=replace(flows.origin, label=None),
             excluded=flows.excluded | (set(added) if _lacks_sizes(flows) else set()),
@@ -125,6 +139,21 @@ def connections_of(flows: Flows, progress: Progress = silent) -> Connections:
     places = np.cumsum(is_chosen, dtype=of_rows.dtype) - 1
     chosen = np.flatnonzero(is_chosen).astype(of_rows.dtype)
     return Connections(flows, replace(table, selection=chosen), places[of_rows])
+
+
+def gathered(connections: Flows) -> Flows:
+    """The same selection of `Connections.flows`, to be read often.
+
+    A part is computed whole, so a few scattered connections would cost as much as all.
+    """
+    parts = connections.store.parts
+    chosen = connections.selection
+    if not isinstance(parts, _ConnectionParts) or chosen is None or not len(chosen):
+        return connections
+    numbers, selection = np.unique(chosen, return_inverse=True)
+    parts = copy(parts)
+    parts.joined = parts.joined.only(numbers)
+    return replace(connections, store=Store({}, parts.joined.sizes, (), parts), selection=selection)
 
 
 def outcomes_of(connections: Flows) -> Callable[[Rows], Bits]:
