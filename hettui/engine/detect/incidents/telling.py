@@ -13,7 +13,7 @@ from hettui.engine.detect.behaviours.base import distinct, span_text, time_in_wo
 from hettui.engine.detect.behaviours.names import INDICATORS, NAMES, OUTLIERS
 from hettui.engine.detect.behaviours.registry import BEHAVIOURS
 from hettui.engine.detect.conversations import NAMED, services_of
-from hettui.engine.detect.facts import SECONDS_A_FLOW, Mark, Table, has
+from hettui.engine.detect.facts import SECONDS_A_FLOW, Mark, has
 from hettui.engine.detect.incidents.incident import SEVERAL, Incident
 from hettui.engine.detect.incidents.table import SEVERITIES, TRAIT, IncidentTable
 from hettui.engine.detect.lists import sightings
@@ -67,7 +67,8 @@ class _Story:
             self.network = table.sightings
             self.rows = members - table.first_sighted
             self.indicator = table.detector.lists.sightings.texts[table.entries[self.rows[0]]]
-        self.safelisted = int(table.hidden["flows"].reindex(members).sum())
+        hidden = table.hidden
+        self.safelisted = int(hidden["flows"].reindex(members).sum()) if len(hidden) else 0
 
     def column(self, field: str) -> Any:
         return self.network[field][self.rows]
@@ -213,6 +214,6 @@ class _Story:
         return [words for words, holds in caveats.items() if holds]
 
     def _who(self) -> tuple[int | None, ...]:
-        conversations: Table = self.network.table[["protocol", "service"]][self.rows]
-        fields = self.column("source"), self.column("destination"), services_of(conversations)
+        services = services_of(self.network.table.take(self.rows))
+        fields = self.column("source"), self.column("destination"), services
         return tuple(int(keys[0]) if (keys == keys[0]).all() else None for keys in fields)
