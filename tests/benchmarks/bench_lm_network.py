@@ -57,6 +57,6 @@ def trial(flows, seed):
         return model.fit(x, train.is_attack.astype(float)).predict
 
     def ours():
-        return Trainer(features, settings, silent).fit([TrainingSet.of(train, "")])[0]
+        return Trainer(features, settings, silent).fit([TrainingSet.of(train, "", None)])[0]
 
     return [measured(ours, test.x), *(measured(partial(mlp, s), held_out) for s in SOLVERS)]

@@ -80,7 +80,7 @@ def _each_pair(
     network: SplitNetwork, attacks: list[str], trainer: Trainer
 ) -> dict[tuple[str, str], Figures]:
     training_sets = (
-        TrainingSet.of(network.train.only(frozenset([n])), f"Training on {n}") for n in attacks
+        TrainingSet.of(network.train, f"Training on {n}", frozenset([n])) for n in attacks
     )
     cells = {}
     for trained_on, detector in zip(attacks, trainer.fit(training_sets), strict=True):

@@ -1,6 +1,6 @@
 """Train a two-class detector with any model."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -31,9 +31,14 @@ class TrainingSet(NamedTuple):
     stage: str
 
     @classmethod
-    def of(cls, part: Subset, stage: str) -> "TrainingSet":
-        """All rows of `part`, to be fitted under the name `stage`."""
-        return cls(part.x, part.is_attack, stage)
+    def of(cls, part: Subset, stage: str, task: AttackClasses) -> "TrainingSet":
+        """The normal rows of `part` and the task's attacks, to be fitted under the name `stage`."""
+        kept = part.among(task)
+        return cls(part.x[kept], part.is_attack[kept], stage)
+
+
+TrainingMethod = Callable[[AttackClasses], TrainingSet]
+"""From a task to what its detector learns from."""
 
 
 def ranks_among(known: Floats, values: Floats) -> Floats:
@@ -52,11 +57,11 @@ class Trainer:
     """What the model had to say, each line once."""
 
     def fit_each(
-        self, part: Subset, tasks: Collection[AttackClasses], stage: str
-    ) -> AttackDetectors:
-        """A detector for each task, from the normal rows and its own attacks."""
-        training_sets = (TrainingSet.of(part.only(task), stage) for task in tasks)
-        return dict(zip(tasks, self.fit(training_sets), strict=True))
+        self, methods: Sequence[TrainingMethod], tasks: Collection[AttackClasses]
+    ) -> list[AttackDetectors]:
+        """Each method's detector for each task. All share the cores, even with a single task."""
+        fitted = iter(self.fit(method(task) for method in methods for task in tasks))
+        return [{task: next(fitted) for task in tasks} for _ in methods]
 
     def fit(self, training_sets: Iterable[TrainingSet]) -> list[AttackDetector]:
         """A detector for each training set, fitted side by side."""

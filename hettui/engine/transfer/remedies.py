@@ -1,6 +1,6 @@
 """What helps a detector on a network that it was not trained on."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,12 +10,28 @@ from hettui.core.arrays import Floats
 from hettui.engine.detect.analysis import score_flows
 from hettui.engine.detect.parameters import Parameters
 from hettui.engine.evaluation.scores import Figures
+from hettui.engine.features.encoder import Feature
 from hettui.engine.models.sampling import sample
-from hettui.engine.transfer.detectors import AttackDetectors, Trainer, TrainingSet, ranks_among
+from hettui.engine.transfer.detectors import (
+    AttackDetectors,
+    Trainer,
+    TrainingMethod,
+    TrainingSet,
+    ranks_among,
+)
 from hettui.engine.transfer.measuring import figures_of, mean_of, measure
 from hettui.engine.transfer.networks import AttackClasses, SplitNetwork, Subset
 
 RETRAINING = "retraining"
+
+
+def ranked(part: Subset, among: Subset, features: Sequence[Feature]) -> Subset:
+    """`part`, with each number replaced by its rank `among` rows of its own network."""
+    ranks = part.x.copy()
+    for at, feature in enumerate(features):
+        if not feature.is_text:
+            ranks[:, at] = ranks_among(among.x[:, at], part.x[:, at])
+    return replace(part, x=ranks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +41,22 @@ class Adaptation:
     source: SplitNetwork
     target: SplitNetwork
     detectors: AttackDetectors
+    on_ranks: AttackDetectors
+    """The same, trained on `ranked` rows."""
     trainer: Trainer
 
-    def remedies(self, amounts: Iterable[int]) -> Iterator[tuple[str, int, Figures]]:
+    def remedies(self, amounts: Sequence[int]) -> Iterator[tuple[str, int, Figures]]:
         """Each remedy's name, local labels and figures. It retrains with each of `amounts`."""
-        for count in amounts:
-            yield RETRAINING, count, self._measure(partial(self._retrained, count))
-        yield "ranked features", 0, self._on_ranks()
-        yield "self-training", 0, self._measure(self._self_trained)
+        test = self.target.test
+        methods: list[TrainingMethod] = [partial(self._retrained, count) for count in amounts]
+        methods.append(self._self_trained)
+        *retrained, self_trained = self.trainer.fit_each(methods, self.detectors)
+        for count, detectors in zip(amounts, retrained, strict=True):
+            yield RETRAINING, count, measure(detectors, test)
+        ranks = ranked(test, self.target.train, self.trainer.features)
+        yield "ranked features", 0, measure(self.on_ranks, ranks)
+        yield "self-training", 0, measure(self_trained, test)
         yield "label-free detector", 0, self._label_free()
-
-    def _measure(self, remedy: Callable[[AttackClasses], TrainingSet]) -> Figures:
-        detectors = self.trainer.fit(map(remedy, self.detectors))
-        return measure(dict(zip(self.detectors, detectors, strict=True)), self.target.test)
 
     def _retrained(self, count: int, task: AttackClasses) -> TrainingSet:
         """On random local flows and as many old ones, which then cannot drown them out."""
@@ -49,19 +68,6 @@ class Adaptation:
         x = np.vstack([local.x, old.x])
         is_attack = np.hstack([local.is_attack, old.is_attack])
         return TrainingSet(x, is_attack, f"Retraining with {count:,} local flows")
-
-    def _on_ranks(self) -> Figures:
-        """With each number replaced by its rank within its own network."""
-        old = self._ranked(self.source.train, self.source.train)
-        detectors = self.trainer.fit_each(old, self.detectors, "Training on ranks")
-        return measure(detectors, self._ranked(self.target.test, self.target.train))
-
-    def _ranked(self, part: Subset, among: Subset) -> Subset:
-        ranked = part.x.copy()
-        for at, feature in enumerate(self.trainer.features):
-            if not feature.is_text:
-                ranked[:, at] = ranks_among(among.x[:, at], part.x[:, at])
-        return replace(part, x=ranked)
 
     def _self_trained(self, task: AttackClasses) -> TrainingSet:
         """On local flows as the old detector and the label-free one would label them.

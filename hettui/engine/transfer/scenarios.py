@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import pandas as pd
@@ -13,7 +14,7 @@ from hettui.engine.evaluation.bootstrap import UNKNOWN, Estimate, as_columns
 from hettui.engine.evaluation.scores import Figures
 from hettui.engine.features.portable.derive import is_portable
 from hettui.engine.scope import Scope
-from hettui.engine.transfer.detectors import Trainer
+from hettui.engine.transfer.detectors import Trainer, TrainingSet
 from hettui.engine.transfer.drift import drift
 from hettui.engine.transfer.measuring import UNMEASURED, measure, pooled, trivial
 from hettui.engine.transfer.networks import (
@@ -22,7 +23,7 @@ from hettui.engine.transfer.networks import (
     prepare_networks,
     sampling_notes,
 )
-from hettui.engine.transfer.remedies import RETRAINING, Adaptation
+from hettui.engine.transfer.remedies import RETRAINING, Adaptation, ranked
 from hettui.engine.transfer.settings import TransferSettings
 from hettui.flows.table import Flows
 
@@ -107,20 +108,21 @@ class _Scenarios:
         self, networks: Sequence[SplitNetwork], trainer: Trainer
     ) -> tuple[_ByPair, dict[str, Figures], _Remedies]:
         named = {network.name: network for network in networks}
-        trained = {
-            name: trainer.fit_each(named[name].train, self.tasks, f"Training on {name}")
-            for name in self.sources
-        }
+        home = named[self.sources[0]]
+        parts = [(named[name].train, f"Training on {name}") for name in self.sources]
+        if not trainer.settings.no_remedies:
+            parts.append((ranked(home.train, home.train, trainer.features), "Training on ranks"))
+        fitted = trainer.fit_each([partial(TrainingSet.of, *one) for one in parts], self.tasks)
+        trained = dict(zip(self.sources, fitted, strict=False))
         cells = {
             (a, b): measure(trained[a], named[b].test) if a in trained else UNMEASURED
             for a, b in product(named, repeat=2)
         }
-        home = self.sources[0]
         helped = {}
         if not trainer.settings.no_remedies:
             for other, amounts in self.amounts.items():
-                helped[other, RETRAINING, 0] = cells[home, other]
-                adaptation = Adaptation(named[home], named[other], trained[home], trainer)
+                helped[other, RETRAINING, 0] = cells[home.name, other]
+                adaptation = Adaptation(home, named[other], fitted[0], fitted[-1], trainer)
                 for remedy, labels, figures in adaptation.remedies(amounts):
                     helped[other, remedy, labels] = figures
         return cells, {name: trivial(self.tasks, one.test) for name, one in named.items()}, helped

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ import pytest
 
 import hettui
 from hettui.core.progress import silent
-from hettui.engine.transfer.detectors import Trainer
+from hettui.engine.transfer.detectors import Trainer, TrainingSet
 from hettui.engine.transfer.networks import prepare_networks
 from hettui.engine.transfer.remedies import Adaptation
 from hettui.engine.transfer.settings import TransferSettings
@@ -51,12 +52,12 @@ def test_adaptation_reads_no_local_label():
     settings = TransferSettings(local=(50,), **QUICK)
     (source, target), features = prepare_networks(datasets, settings, silent)
     trainer = Trainer(features, settings, silent)
-    detectors = trainer.fit_each(source.train, [None], "")
+    (detectors,) = trainer.fit_each([partial(TrainingSet.of, source.train, "")], [None])
     lied_to = replace(target, train=replace(target.train, labels=1 - target.train.labels))
     honest, misled = (
         [
             line[2]["mse"].value
-            for line in Adaptation(source, one, detectors, trainer).remedies([50])
+            for line in Adaptation(source, one, detectors, detectors, trainer).remedies([50])
         ]
         for one in (target, lied_to)
     )
