@@ -52,7 +52,8 @@ def find_suspects(flows: Flows, progress: Progress = silent) -> Suspects:
     read = encoder.reader(flows)
     sample = read(rows)
     labels = flows.labels(rows)
-    training = (np.asfortranarray(_scaled(sample)), labels, weights_of(flows, labels))
+    narrow = labels.astype(np.min_scalar_type(labels.max()))  # each fit sorts them anew
+    training = (np.asfortranarray(_scaled(sample)), narrow, weights_of(flows, labels))
     coins = pd.util.hash_array(rows.astype(np.int64) + 1)
     halves = [coins >> np.uint64(number) & 1 == 1 for number in range(_ROUNDS)]
     rounds = [(*training, half, number) for number, half in enumerate(halves)]
