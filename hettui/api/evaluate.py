@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from hettui.core.errors import InputError, SettingError
 from hettui.core.plugins import code_files
@@ -18,7 +19,8 @@ from hettui.engine.grid.detectors.adapters import Adapter, is_detector
 from hettui.engine.grid.detectors.given import COLUMNS_FIX, GivenScores, as_numbers
 from hettui.engine.grid.detectors.registry import BUILT_IN, named_detector
 from hettui.engine.grid.settings import EVERY_BUILT_IN, FLOORS, is_scores_file
-from hettui.flows.table import Flows
+from hettui.flows.columns import Kind
+from hettui.flows.table import ALL, Flows
 from hettui.readers.formats.reader import NotFlows
 from hettui.readers.options import ReadOptions
 from hettui.readers.reading import read_paths
@@ -146,7 +148,14 @@ def _cells(table: Flows, column: str) -> Any:
     """A block at a time, since `row` may be held as text, which takes far more room."""
     if column.strip().casefold() == "dataset":
         return table.frame(columns=[column])[column].to_numpy()
+    if table.column(column).kind is not Kind.TEXT:
+        return table.read(ALL, [column], raw=True)[0]
     numbers = np.empty(len(table))
+    schema = pa.schema([(column, pa.string())])
     for block in table.runner.blocks(len(table), 1):
-        numbers[block] = as_numbers(table.frame(block, [column])[column])
+        texts = table.batch(block, schema)[column]
+        try:
+            numbers[block] = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:  # such as true and false
+            numbers[block] = as_numbers(texts.to_pandas())
     return numbers

@@ -28,6 +28,8 @@ GridColumn = GridDetector | Mapping[str, GivenScores]
 CellKey = tuple[str, str]
 """The names of a dataset and of a detector."""
 
+_LARGE_ROWS = 5_000_000  # a floor is quick but holds 16 bytes a row, so above this it runs alone
+
 
 def evaluate(
     datasets: Mapping[str, Flows],
@@ -91,9 +93,13 @@ class Grid:
                 on_change(replace(self.empty, cells=dict(cells)))
 
         quickest_first = sorted(self.runs, key=lambda key: key[1] in SLOW)
-        jobs = [partial(run, *key) for key in quickest_first if key not in known]
+        waiting = [key for key in quickest_first if key not in known]
+        large = {name for name, one in datasets.items() if len(one.scored) > _LARGE_ROWS}
+        alone = [(name, floor) for name, floor in waiting if name in large and floor in FLOORS]
+        together = [key for key in waiting if key not in alone]
         runner = next(iter(datasets.values())).whole.runner
-        side_by_side(jobs, progress, runner.long_jobs_at_once)
+        side_by_side([partial(run, *key) for key in together], progress, runner.long_jobs_at_once)
+        side_by_side([partial(run, *key) for key in alone], progress, at_once=1)
         return replace(self.empty, cells=cells)
 
 

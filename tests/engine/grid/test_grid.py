@@ -12,6 +12,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import hettui
+from hettui.engine.grid.cell import run_cell
+from hettui.engine.grid.detectors.registry import BUILT_IN
 from hettui.engine.grid.type_effect import TypeEffect
 from tests.engine.grid import made_up
 
@@ -79,6 +81,22 @@ def test_scores_follow_input_rows_through_a_sort_and_a_filter():
     assert results["auc"][:3].tolist() == pytest.approx([expected] * 3)
 
 
+def test_a_large_table_runs_its_floors_last_and_alone(monkeypatch):
+    expected = hettui.evaluate(FRAME, ["random", "pca"]).results.drop(columns="seconds")
+    steps = []
+
+    def noting(task, detector, progress):
+        steps.append(detector)
+        cell = run_cell(task, detector, progress)
+        steps.append(detector)
+        return cell
+
+    monkeypatch.setattr("hettui.engine.grid.analysis.run_cell", noting)
+    monkeypatch.setattr("hettui.engine.grid.analysis._LARGE_ROWS", len(FRAME) - 1)
+    assert hettui.evaluate(FRAME, ["random", "pca"]).results[expected.columns].equals(expected)
+    assert steps == [BUILT_IN[name] for name in ("pca", "random", "best-column") for _ in range(2)]
+
+
 def test_the_command_gives_the_documented_keys_and_the_same_json_twice(cli, files):
     words = ["evaluate", "log.csv", "--detector", "mine.csv", "--format", "json"]
     words += ["--detector", "tests.engine.grid.made_up:Largest", "--mistakes", "mistakes.csv"]
@@ -101,6 +119,9 @@ def test_the_command_gives_the_documented_keys_and_the_same_json_twice(cli, file
     ("scores", "cause"),
     [
         (SCORES.drop([4, 8]), "the score is missing for row 5 and 1 more"),
+        (SCORES[:-2], "the score is missing for row 599 and 1 more"),
+        (pd.concat([SCORES, SCORES[-1:] + 1]), "row 601, and the rows run from 1 to 600"),
+        (SCORES.assign(row=SCORES["row"].astype(str).replace("3", "x")), "of score 3 is missing"),
         (pd.concat([SCORES, SCORES[6:7]]), "has repeated scores for row 7"),
         (
             SCORES.assign(score=SCORES["score"].mask(SCORES["row"] == 3, np.inf)),

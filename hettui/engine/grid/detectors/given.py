@@ -25,14 +25,17 @@ class GivenScores:
     source: str
     """The file or name, for messages."""
     values: Floats
-    rows: Ints | None = None
-    """Places in the input, from 1. Without them, the scores are in input order."""
+    rows: Ints | range | None = None
+    """Places in the input, from 1. Without them, the scores are in input order.
+
+    Rows that count up from 1 are a range, which takes no room.
+    """
     flagged: Bools | None = None
 
     def __post_init__(self) -> None:
         if not np.isfinite(self.values).all():
             bad = np.flatnonzero(~np.isfinite(self.values))
-            rows = bad + 1 if self.rows is None else self.rows[bad]
+            rows = self.rows[bad] if isinstance(self.rows, np.ndarray) else bad + 1
             cause = f"the score is missing or not a finite number for {_some_rows(rows)}"
             raise InputError(cause, "Give every row a finite score", self.source)
 
@@ -58,21 +61,19 @@ class GivenScores:
         table = table.rename(columns=lambda name: str(name).strip().casefold())
         if missing := [name for name in ("row", "score") if name not in table]:
             raise InputError(f"has no column {' or '.join(missing)}", COLUMNS_FIX, source)
-        rows = as_numbers(table["row"])
-        if len(bad := np.flatnonzero(~(np.abs(rows) < 2**53) | (rows != np.floor(rows)))):
-            cause = f"the row number of score {bad[0] + 1:,} is missing or not a whole number"
-            raise InputError(cause, _ONE_EACH, source)
-        largest = int(np.abs(rows).max(initial=0))
+        rows = _row_numbers(as_numbers(table["row"]), source)
         flagged = _flags(table["flagged"], source) if "flagged" in table else None
-        return cls(source, as_numbers(table["score"]), rows.astype(position_type(largest)), flagged)
+        return cls(source, as_numbers(table["score"]), rows, flagged)
 
     def places(self, flows: Flows, scored: Flows) -> Ints:
         """Where each of `scored`, which are rows of `flows`, has its score, or a refusal."""
         total = len(flows.store)
         rows = self.rows
-        if rows is None:
-            if len(self.values) == total:
-                return scored.input_rows() - 1
+        if not isinstance(rows, np.ndarray) and len(self.values) == total:
+            return scored.input_rows() - 1
+        if isinstance(rows, range):
+            rows = np.arange(rows.start, rows.stop)
+        elif rows is None:
             if len(self.values) != len(flows):
                 cause = f"has {len(self.values):,} scores for {len(flows):,} rows"
                 raise InputError(cause, _ONE_EACH, self.source)
@@ -119,6 +120,15 @@ def as_numbers(cells: "pd.Series[Any]") -> Floats:
         cells = cells.astype(str).str.lower().replace(_AS_NUMBERS)
     numbers: Floats = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
     return numbers
+
+
+def _row_numbers(rows: Floats, source: str) -> Ints | range:
+    if len(rows) and rows[0] == 1 and (rows[1:] == rows[:-1] + 1).all():
+        return range(1, len(rows) + 1)
+    if len(bad := np.flatnonzero(~(np.abs(rows) < 2**53) | (rows != np.floor(rows)))):
+        cause = f"the row number of score {bad[0] + 1:,} is missing or not a whole number"
+        raise InputError(cause, _ONE_EACH, source)
+    return rows.astype(position_type(int(np.abs(rows).max(initial=0))))
 
 
 def _flags(cells: "pd.Series[Any]", source: str) -> Bools:
