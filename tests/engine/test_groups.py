@@ -96,3 +96,12 @@ def test_a_bad_key_is_explained(cli, name, words):
     run = cli("flows", hettui.sample_file(), "--group-by", name)
     assert run.code == 2
     assert words in run.err
+
+
+def test_shares_are_rounded_for_people_only(tmp_path):
+    frame = pd.DataFrame({"load_share": [0.12345] * 3, "label": ["normal", "dos", "dos"]})
+    groups = hettui.group(frame, "load_share")
+    hettui.save(groups, tmp_path / "groups.md")
+    hettui.save(groups, tmp_path / "groups.csv")
+    assert {"0.12345", "0.667"} <= set((tmp_path / "groups.md").read_text().split())
+    assert str(2 / 3) in (tmp_path / "groups.csv").read_text()

@@ -1,15 +1,19 @@
 """Groups of flows as a table."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
+from hettui.core.arrays import Rows
 from hettui.engine.listing.analysis import Listing
 from hettui.engine.listing.groups import Groups
 from hettui.engine.scope import Scope
+from hettui.flows.filters.fields import Field
 from hettui.views.document import Blocks, View
 from hettui.views.results.charts.traffic import groups_charts
-from hettui.views.results.listing import listing_view
-from hettui.views.text import counted, time_text
+from hettui.views.results.listing import cell_texts, listing_table
+from hettui.views.text import counted, number_text, time_text
 
 
 def groups_view(groups: Groups) -> View:
@@ -28,7 +32,7 @@ def groups_view(groups: Groups) -> View:
     exact = _without(listing, [every.measures["timeline"]])
     records = Blocks(exact.frame, len(exact), len(exact.fields), exact.batches)
     data = {"settings": settings, "scope": scope, "groups": records}
-    tables = listing_view(for_people(groups)).tables
+    tables = (listing_table(for_people(groups), partial(_cell_texts, every.keys)),)
     return View(
         "Groups",
         facts,
@@ -46,6 +50,14 @@ def for_people(groups: Groups) -> Listing:
     lacking = ["first", "last"] if math.isnan(every.span[0]) else []
     lacking += [] if every.has_bytes else ["bytes"]
     return _without(groups.listing, [every.measures[name] for name in lacking])
+
+
+def _cell_texts(keys: Sequence[str], field: Field, rows: Rows) -> list[str]:
+    """Exact, but for the classes' shares, which programs get unrounded."""
+    texts = cell_texts(field, rows)
+    if field.column.name in keys or not field.column.name.endswith("_share"):
+        return texts
+    return [number_text(float(text), 3) for text in texts]
 
 
 def _without(listing: Listing, names: list[str]) -> Listing:

@@ -40,12 +40,15 @@ def listing_view(listing: Listing) -> View:
     if len(listing) < scope.rows:
         facts["Listed"] = f"the first {counted(len(listing), 'flow')}; --limit 0 lists all"
     records = Blocks(listing.frame, len(listing), len(listing.fields), listing.batches)
-    table = Table.of_blocks(
-        replace(records, read=partial(_written, listing, cell_texts), batches=None)
-    )
-    table = replace(table, brief=partial(_written, listing, brief_texts, slice(len(table.frame))))
     data = {"settings": settings, "scope": scope, "flows": records}
-    return View("Flows", facts, (table,), data, records=records)
+    return View("Flows", facts, (listing_table(listing, cell_texts),), data, records=records)
+
+
+def listing_table(listing: Listing, write: Callable[[Field, Rows], list[str]]) -> Table:
+    """The listing with its cells as `write` gives them, and briefer for a terminal."""
+    blocks = Blocks(partial(_written, listing, write), len(listing), len(listing.fields))
+    table = Table.of_blocks(blocks)
+    return replace(table, brief=partial(_written, listing, brief_texts, slice(len(table.frame))))
 
 
 def flows_view(flows: Flows) -> View:
