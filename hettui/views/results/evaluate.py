@@ -115,6 +115,8 @@ def cautions(result: EvaluateResult, with_notes: bool = True) -> Iterator[str]:
         place = f"{dataset}: " if several else ""
         scope = Scope.of(judged.whole)
         yield from (place + line for line in order_cautions(judged.order, scope, _ORDER_EFFECT))
+        if judged.attack_share > 0.5 and not result.settings.with_baseline:
+            yield f"{place}Most rows are attacks, which then look normal. Try --with-baseline."
         if unjudged := len(judged.scored) - judged.judged_rows:
             yield f"{place}{counted(unjudged, 'row')} of no known class: scored, but not judged."
         noted: dict[str, list[str]] = {}

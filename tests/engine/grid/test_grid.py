@@ -225,6 +225,17 @@ def test_every_built_in_runs_on_several_datasets(cli, files, with_baseline):
     assert any("benign" in caution and "left out" in caution for caution in found["cautions"])
 
 
+def test_a_majority_of_attacks_draws_a_caution_unless_there_is_a_baseline(cli, files):
+    pd.concat([FRAME[~ATTACK][:100], *[FRAME[ATTACK]] * 5]).to_csv("flood.csv", index=False)
+
+    def cautioned(*words):
+        return "Most rows are attacks" in cli("evaluate", *words, "--detector", "pca").out
+
+    assert cautioned("flood.csv")
+    assert not cautioned("flood.csv", "--with-baseline")
+    assert not cautioned("log.csv")
+
+
 def test_scores_for_several_datasets_must_name_them():
     datasets = {"a": FRAME, "b": FRAME[::-1]}
     with pytest.raises(hettui.InputError, match="Add a column dataset"):
