@@ -233,7 +233,9 @@ async def test_an_attack_that_is_too_small_is_named(tmp_path):
     labels = ["normal", "normal", "worm"] * 12 + ["probe"] * 3
     async with workbench(saved(tmp_path, "few.csv", size=range(39), label=labels)) as user:
         await user.press("3")
-        assert "Under 10 rows, and skipped: probe" in user.text
+        assert "1 small attack skipped" in user.text
+        await user.press("2")
+        assert "Skipped: probe (3)" in user.text
 
 
 @pytest.mark.parametrize(

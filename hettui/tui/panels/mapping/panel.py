@@ -12,7 +12,6 @@ from textual.message import Message
 from textual.widgets import Static
 
 from hettui.core.errors import SettingError
-from hettui.core.wording import first_few
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.settings import MapSettings, RuleSettings
 from hettui.engine.mapping.types import SCORE_NAMES
@@ -38,7 +37,7 @@ from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.evidence import attack_facts
 from hettui.views.results.mapping import mapping_facts
 from hettui.views.results.mapping_words import attack_rows
-from hettui.views.text import literal
+from hettui.views.text import counted
 
 _TABLE_HEAD = 2
 _MOST_NOTE_LINES = 5
@@ -61,7 +60,8 @@ class MappingPanel(MappedPanel):
         "A tick is a score above its threshold. One tick gives the type of that name. Point and"
         " collective is serriform, point and contextual unitextual, collective and contextual"
         " polytextual, and all three polyform. An attack with no tick is contextual by default, and"
-        " lies outside the three sets.\n\n"
+        " lies outside the three sets. One with fewer rows than min-rows is skipped, and the"
+        " Association panel names it.\n\n"
         "In brackets is what chance scores: as many random normal rows or, for collective, the"
         f" label dealt again among them and its own."
         f" {BY_CHANCE} is a pass that is no better than chance.\n\n"
@@ -108,7 +108,6 @@ class MappingPanel(MappedPanel):
     MappingPanel {
         Static { height: auto; }
         #detail { display: none; }
-        #skipped { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
         #listing, FrameTable { height: auto; }
         &.-tall FrameTable { margin-bottom: 1; }
         &.-beside #body { layout: horizontal; }
@@ -126,7 +125,6 @@ class MappingPanel(MappedPanel):
         with Body(id="body"):
             with Container(id="listing"):
                 yield FrameTable()
-                yield Static(id="skipped")
                 yield Static(id="detail")
             yield Drawing()
         yield Static(id="note")
@@ -141,12 +139,6 @@ class MappingPanel(MappedPanel):
             Col("rows", optional=True),
         ]
         titled(self.query_one(FrameTable), _title(result)).show(frame, columns)
-        skipped = self.query_one("#skipped", Static)
-        skipped.display = bool(result.measures.skipped)
-        names = first_few(result.measures.skipped, 3)
-        skipped.update(
-            literal(f"Under {result.settings.min_rows} rows, and skipped: {names}", look.MUTED)
-        )
         self._verdicts = [verdict(row, result) for row in attack_rows(result)]
         self._share_room()
 
@@ -214,7 +206,6 @@ class MappingPanel(MappedPanel):
         beside = self.has_class("-huge") and not self._enlarged
         self.set_class(beside, "-beside")
         left = height - _TABLE_HEAD - len(self._verdicts) - self.has_class("-tall")
-        left -= bool(self.result.measures.skipped)
         fits = left >= least_height(regions_of(self.result, 0))
         self.query_one(Drawing).display = beside or self._enlarged or fits
         rows = 3 * height // 5 if beside else height
@@ -225,7 +216,10 @@ def _title(result: MapResult) -> str:
     levels = result.thresholds.values()
     limits = ", ".join(f"{at:.4g}" for at in levels if at is not None)
     over = limits or f"{result.settings.permutations:,} permutations"
-    return f"Scores (chance), {look.TICK} if above {over}; resamples that keep the type"
+    rest = "resamples that keep the type"
+    if skipped := result.measures.skipped:
+        rest = f"{counted(len(skipped), 'small attack')} skipped"
+    return f"Scores (chance), {look.TICK} if above {over}; {rest}"
 
 
 def _score_column(frame: pd.DataFrame, score: str) -> Col:

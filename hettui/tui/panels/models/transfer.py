@@ -274,7 +274,7 @@ class NetworkDetails(Vertical):
         table.styles.height = len(remedies) + 2
         gap = Col("gap_closed", "gap closed", lambda r, _: gap_text(r["gap_closed"]), right=True)
         errors = interval_column("mse", "MSE"), _bar("mse", remedies["mse"].max(), look.ATTACK)
-        local = Col("local_labels", "local labels")
+        local = Col("local_labels", "labels")
         table.show(remedies, ["remedy", local, *errors, interval_column("auc", "ROC-AUC"), gap])
         titled(self.query_one("#drift", FrameTable), f"Moved most since {home}").show(
             result.drift[result.drift["test"] == network],
