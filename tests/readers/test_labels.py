@@ -175,6 +175,7 @@ def test_a_placeholder_among_labels_is_never_normal(load):
         rows("target", "10.0.0.1", "10.0.0.2", times=1_100),
         rows("traffic_class,flow_label", "0,0", "32,1"),
         rows("class_name", "Network Activity", "DNS Activity"),
+        rows("threat", "0"),
         rows("rule_label", "guests", "office"),
     ],
 )
@@ -227,3 +228,38 @@ def test_a_class_of_applications_is_no_label_unless_attacks_are_among_them(load)
 @pytest.mark.parametrize("name", ["string LABEL", "expert_label"])
 def test_a_column_called_some_label_is_one_if_it_names_any_attack(load, name):
     assert load(rows(name, "clear", "scan", "other")).labelled
+
+
+@pytest.mark.parametrize(
+    ("head", "lines", "expected"),
+    [
+        ("Label_Benign,Label_DoS,Label_PortScan", "1,0,0 0,1,0 0,0,1", "normal DoS PortScan"),
+        (
+            "attack_cat_DoS,attack_cat_Worms",
+            "False,False True,False False,True",
+            "normal DoS Worms",
+        ),
+        ("class_0,class_1,class_2", "1.0,0.0,0.0 0.0,0.0,1.0", "normal 2"),
+        ("Benign,DoS,PortScan", "1,0,0 0,1,0 0,0,1 0,0,0", "normal DoS PortScan attack"),
+        ("label,attack_cat_DoS,attack_cat_PortScan", "0,0,0 1,1,0 1,0,1", "normal 1 1"),
+        ("is_benign", "1 0", "normal attack"),
+        ("is_normal,attack_name", "True, False,dos", "normal dos"),
+        ("attack_type,label", "No-Attack,0 dos,1", "normal dos"),
+        ("is_outlier", "0 1", "normal 1"),
+        ("y", "0 1", "normal 1"),
+    ],
+)
+def test_flags_give_the_class_and_are_no_features(load, head, lines, expected):
+    flows = load(f"n,{head}\n" + "".join(f"7,{line}\n" for line in lines.split()) * 5)
+    assert labels(flows) == expected.split() * 5
+    assert flows.features == ("n",)
+
+
+def test_one_hot_classes_are_found_after_a_long_normal_start(load):
+    flows = load("n,Label_Benign,Label_DoS\n" + "7,1,0\n" * 5_000 + "7,0,1\n")
+    assert labels(flows)[-2:] == ["normal", "DoS"]
+
+
+def test_one_flag_among_several_can_be_named_as_the_label(load):
+    flows = load("n,Label_Benign,Label_DoS,Label_Scan\n1,0,0,1\n2,0,1,0\n", label="Label_DoS")
+    assert labels(flows) == ["normal", "1"]

@@ -418,6 +418,11 @@ def test_shuffled_times_with_no_date_stay_on_one_day(load):
     assert list(seconds(flows, Role.TIME)) == list(hours * 3600)
 
 
+def test_the_names_of_joined_files_are_kept_from_models(load):
+    flows = load("bytes,origin_file\n1,Monday.pcap_ISCX.csv\n2,friday.pcap\n")
+    assert flows.with_role(Role.TESTBED).name == "origin_file"
+
+
 def test_a_lone_port_is_the_destinations(load):
     flows = load("From,To,Port\n" + "192.0.2.1,192.0.2.2,22\n" * 3)
     assert flows.with_role(Role.DESTINATION_PORT).name == "Port"

@@ -22,6 +22,7 @@ _PACKET_BYTES = (20, 9_000)  # from a bare IP header to a jumbo frame
 _YEAR = 366 * DAY
 _MAC = r"([\da-f]{2}[:-]){5}[\da-f]{2}"
 _FIVE_TUPLE = r"[^=]*\d(\.\d+){3}[^=.\d][^=]*\d(\.\d+){3}[^=]*"
+_CAPTURE_FILE = r".+\.(pcap(ng)?|csv|binetflow|parquet)(\.\w+)?"
 _CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?( ?(z|utc|gmt|[+-]\d\d:?\d\d))?"
 _DATE_OR_ADDRESS = r".*\d[-/:]\d+[-/:]\d.*|\d+\.\d\d?(\.\d+)+.*|.*[a-z]{3}\W+\d\d.*"
 _RUN_DATE = r"(19|20)\d\d[01]\d[0-3]\d"
@@ -103,6 +104,11 @@ class Appearance:
     def is_mac(self) -> bool:
         """Whether these are hardware addresses."""
         return len(self.first) == 17 and self.mostly(_MAC)
+
+    @property
+    def is_capture_file(self) -> bool:
+        """Whether these name captures or tables, as a column that joined files leave does."""
+        return "." in self.first and self.mostly(_CAPTURE_FILE)
 
     @property
     def is_five_tuple(self) -> bool:

@@ -15,6 +15,7 @@ from hettui.flows.table import find_column
 from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.profile import Profile, common, key, keys
 from hettui.readers.schema.appearance import Appearance
+from hettui.readers.schema.one_hot import marks_normal, one_hot_labels, prefixed_classes
 from hettui.readers.schema.roles import Roles
 from hettui.readers.schema.words import VOCABULARY, words
 from hettui.readers.values.cells import among, encode, holds_numbers
@@ -33,6 +34,7 @@ _ATTACK = (
     r"fuzz|shellcode|spoof|mitm|c&c|\bc2\b|exfil|infiltr|theft|mirai|r2l|u2r|spam|blacklist|"
     r"phish|lateral|credential|miner|keylog"
 )
+_DENIAL = r"(?i)^(no[nt]?[\W_]*(attack|malicious|anomal)|benign|normal)"
 _ANY_ATTACK = ("attack", "malicious", "anomaly", "anomalous")
 _ENOUGH_ROWS = 20
 _RESULTS = r"succe\w+|fail\w*|allow\w*|den(y|ied)|accept\w*|reject\w*|drop\w*|block\w*"
@@ -66,14 +68,20 @@ class Labelling:
     """Whether it was judged on both normal rows and attacks, and has no `copies`."""
     copies: frozenset[str] = field(default=frozenset(), compare=False)
     """The flags that count as labels only for as long as no row disagrees."""
+    one_hot: Mapping[str, str] = field(default_factory=dict)
+    """Where columns of 0 and 1 hold the classes, the class that each marks. `label` is one."""
 
     def is_like(self, other: "Labelling") -> bool:
         """Whether the two read a dataset in the same way."""
-        ours = (self.label, self.verdict, self.reasons.keys())
-        return ours == (other.label, other.verdict, other.reasons.keys())
+        ours = (self.label, self.verdict, self.reasons.keys(), self.one_hot)
+        return ours == (other.label, other.verdict, other.reasons.keys(), other.one_hot)
 
     def raw_labels(self, texts: Mapping[str, pa.Array], profile: Profile) -> pa.DictionaryArray:
         """Each row's label as it is spelled, or its verdict where the label has nothing to add."""
+        if self.one_hot:
+            flags = {name: texts[name] for name in self.one_hot}
+            marked = {n: among(f.dictionary, _YES)[f.indices.to_numpy()] for n, f in flags.items()}
+            return encode(one_hot_labels(self.one_hot, marked))
         labels = texts[self.label or ""]
         if not self.verdict:
             return labels
@@ -89,7 +97,7 @@ class Labelling:
         if not profile.verdict:  # then only a category such as "Other" gives way
             said = set(words(self.label or ""))
             is_vague = "attack" not in said and not said <= {"label", "class"}
-            cleared &= is_vague & ~matches(label, _ATTACK)
+            cleared &= (is_vague & ~matches(label, _ATTACK)) | matches(label, _DENIAL)
         accused = is_normal & (among(verdict, _YES) | matches(verdict, _ATTACK))
         unsaid = among(label, _UNSAID) | _are_placeholders(label)
         unsaid &= among(label, NO_LABEL) | ~among(verdict, NO_LABEL)
@@ -153,9 +161,13 @@ def find_labelling(
         name for name in telling if label and name != label and judge.can_judge(name, label)
     ]
     verdict = next((name for name in verdicts if name != label), None)
+    one_hot = judge.one_hot([name for name in names if name in free or name == label], label)
+    reasons |= {name: f"it marks the class {marks}" for name, marks in one_hot.items()}
     is_sure = label is not None and judge.has_both(verdict or label) and not copies
     if options.label and (chosen := find_column(options.label, names)) != label:
         return Labelling(chosen, None, reasons | {chosen: "--label"}, is_sure, copies)
+    if one_hot and label in (None, *one_hot) and not (options.normal or profile.normal):
+        return Labelling(label or next(iter(one_hot)), None, reasons, one_hot=one_hot)
     return Labelling(label, verdict, reasons, is_sure, copies)
 
 
@@ -170,6 +182,21 @@ class _Judge:
     def is_flag(self, name: str) -> bool:
         values = set(self.coded(name)[0]) - set(NO_LABEL)
         return bool(values) and values <= {*_YES, *_NO}
+
+    def one_hot(self, names: Sequence[str], label: str | None) -> dict[str, str]:
+        """Those of `names` that each mark a class, with that class."""
+
+        def marked(name: str) -> Bools:
+            return self._rows(name, set(_YES))
+
+        named = [name for name in names if _LABEL_WORDS & set(words(name))]
+        family = prefixed_classes(filter(self.is_flag, named), _is_clear_name, marked)
+        normal = [name for name in names if marks_normal(name) and self.is_flag(name)]
+        if family or not normal or label not in (None, normal[0]):
+            return family
+        attacks = [name for name in names if re.search(_ATTACK, name) and self.is_flag(name)]
+        attacks = [name for name in attacks if not (marked(name) & marked(normal[0])).any()]
+        return {normal[0]: "normal"} | {name: name for name in attacks}
 
     def is_verdict(self, name: str) -> bool:
         """Whether a column says no more than normal or attack."""
@@ -211,6 +238,8 @@ class _Judge:
             return is_benign or bool(values & self.normal and attacks)
         if said & {"label", "attack"} and "flow" not in said and self.is_flag(name):
             return True
+        if said <= {"threat", "binary"} and key(name) != "verdict" and self.is_flag(name):
+            return len(values) > 1
         if "background" in values and len(values) > 1 and not attacks:  # beside video and chat
             values.remove("background")
         is_named_label = words(name)[-1] == "label" and "flow" not in said
@@ -259,7 +288,8 @@ class _Judge:
         return frozenset(name for name in names if name in self.sample and copies(name))
 
     def _normal_rows(self, label: str, verdict: str) -> Bools:
-        return self._rows(verdict, {*self.normal, *_NO}) | self._rows(label, self.normal)
+        normal = self._rows(verdict, {*self.normal, *_NO}) | self._rows(label, self.normal)
+        return normal if normal.any() else self._rows(label, {*NO_LABEL, "none"})
 
     def _lenient(self, name: str) -> set[str]:
         """The words of features that a label's name may have too, as `attack_flag` does."""

@@ -259,6 +259,8 @@ class _Inference:
                 self.roles.give(name, Role.TESTBED, "it holds other addresses")
             elif look.is_mac or ("mac" in said and said <= {"mac", "address", *_ENDS}):
                 self.roles.give(name, Role.TESTBED, "it holds hardware addresses")
+            elif look.is_capture_file:
+                self.roles.give(name, Role.TESTBED, "it names the files that the rows came from")
             elif said & {"time", "date", "start", "end"} and look.is_number and look.is_time:
                 self.roles.give(name, Role.TESTBED, "it holds other times")
 

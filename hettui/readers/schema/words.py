@@ -49,7 +49,7 @@ _SPELLINGS = {
     "class": "class classes classification multiclass",
     "attack": (
         "attack attacks malicious anomaly anomalous intrusion tactic tactics technique "
-        "techniques evil"
+        "techniques evil outlier"
     ),
     "threat": "threat malware botnet mitre cve scenario verdict outcome bad y",
     "category": "category categories cat family",
