@@ -99,7 +99,8 @@ def _lines(names: Sequence[str], present: Bools) -> list[tuple[str, str, list[in
     attacks = [label for label in labels if label != NORMAL]
     lines = [(ALL_ATTACKS, "all", attacks)] if len(attacks) > 1 else []
     families = {label: family_of(names[label]) for label in attacks}
-    if all(family.casefold() != names[label].casefold() for label, family in families.items()):
+    are_kdds = all(one.casefold() != names[label].casefold() for label, one in families.items())
+    if are_kdds and len(attacks) > 1:  # a lone `Worm` may be any dataset's
         for family in sorted(set(families.values())):
             lines.append((family, "family", [a for a in attacks if families[a] == family]))
     return lines + [(names[label], "class", [label]) for label in labels]

@@ -220,3 +220,8 @@ def test_a_scorer_takes_any_vocabulary_after_any_other(fitted, given):
     known = (asked[:, 0] >= 0) & (asked[:, 0] < fitted)
     assert score1.tolist() == (known * (1 + asked[:, 0] % 2) / len(codes)).tolist()
     assert (score2[known] == 1).all()
+
+
+def test_a_lone_attack_that_kdd_also_has_gets_no_family():
+    result = hettui.rare(hettui.sample_file(), where="label=normal,Worm", beside=())
+    assert list(result.classes["label"]) == ["normal", "Worm"]
