@@ -135,6 +135,7 @@ def test_a_refusal_names_its_cause(cli, words, cause):
     "words",
     [
         "info",
+        "flows --group-by=class",
         "firmness",
         "explain --attack=quiet",
         "replay --window=100",
@@ -184,6 +185,16 @@ def test_a_hosts_traffic_holds_all_its_connections_and_groups_are_drawn_as_liste
     assert charts_of(host)["traffic"].heights[:2].sum() == host.activity.totals["connections"].sum()
     assert hettui.figure(host).axes
     assert hettui.figure(groups).axes
+
+
+def test_a_figure_of_groups_says_what_they_are_grouped_by(cli):
+    cli("flows", hettui.sample_file(), "--group-by=dst_port", "--figure=groups", "-o", "out.svg")
+    assert "Flows by dst_port." in svg_texts(Path("out.svg").read_bytes())
+
+
+def test_a_sweep_of_normal_flows_draws_no_measure_of_attacks():
+    result = hettui.sweep("log.csv", window=100, where="label=normal")
+    assert list(charts_of(result)) == ["flagged", "k-distance"]
 
 
 def test_a_wide_confusion_matrix_keeps_every_row(monkeypatch):

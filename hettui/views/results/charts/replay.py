@@ -58,7 +58,8 @@ def window_charts(window: Window) -> Iterator[Chart]:
 def sweep_charts(result: SweepResult) -> Iterator[Chart]:
     """Each measure by eps, and the k-distance curves with their knees."""
     table = result.table.sort_values(["min_pts", "eps"])
-    for measure in _SWEPT if result.runs[0].scored else ["flagged_share"]:
+    has_attacks = result.runs[0].scored and table["caught_share"].notna().any()
+    for measure in _SWEPT if has_attacks else ["flagged_share"]:
         name, axis = _SWEPT[measure]
         lines = [
             Line(f"minPts {size}", runs["eps"], runs[measure], has_marks=True)

@@ -63,5 +63,6 @@ def groups_charts(groups: Groups) -> Iterator[Chart]:
     if every.has_bytes:
         series.append(BarSeries("bytes", list(sizes), list(map(size_text, sizes))))
     total = len(listing.flows)
-    note = f"These are the first {count} of {total:,} groups." if total > count else ""
-    yield Bars("groups", f"Flows by {', '.join(every.keys)}", labels, series, note=note)
+    title = f"Flows by {', '.join(every.keys)}"
+    cut = f" These are the first {count} of {total:,} groups." if total > count else ""
+    yield Bars("groups", title, labels, series, note=f"{title}.{cut}")  # alone, it has no title
