@@ -4,7 +4,11 @@ import inspect
 from typing import Any
 
 from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+_WRAPPERS = (FrozenEstimator, GridSearchCV, RandomizedSearchCV)
 
 
 def wants_frame(detector: Any) -> bool:
@@ -14,18 +18,32 @@ def wants_frame(detector: Any) -> bool:
     if inspect.isfunction(detector):
         first = list(inspect.signature(detector).parameters.values())[:1]
         return any("DataFrame" in str(parameter.annotation) for parameter in first)
-    return isinstance(detector, Pipeline) and wants_frame(detector[0])
+    if isinstance(detector, FeatureUnion):
+        return any(wants_frame(part) for _, part in detector.transformer_list)
+    return bool(frozen_columns(detector)) or any(map(wants_frame, _steps(detector)[:1]))
+
+
+def frozen_columns(detector: Any) -> list[str]:
+    """The columns of the DataFrame on which a frozen estimator, or first step, was fitted."""
+    if isinstance(detector, FrozenEstimator):
+        return list(getattr(detector, "feature_names_in_", ()))
+    return next(map(frozen_columns, _steps(detector)), [])
 
 
 def wants_all_rows(detector: Any) -> bool:
     """Whether it, or any step of its pipeline, looks at a row's neighbours in the table."""
-    steps = [step for _, step in detector.steps] if isinstance(detector, Pipeline) else []
-    return getattr(detector, "wants_all_rows", False) or any(map(wants_all_rows, steps))
+    return getattr(detector, "wants_all_rows", False) or any(map(wants_all_rows, _steps(detector)))
 
 
 def last_step(estimator: Any) -> Any:
-    """The estimator that ends a pipeline, or else the estimator itself."""
-    return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+    """The estimator that ends a pipeline or is inside a wrapper, or else the estimator itself."""
+    steps = _steps(estimator)
+    return last_step(steps[-1]) if steps else estimator
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Whether `fit` leaves its last step as it was fitted elsewhere."""
+    return isinstance(estimator, FrozenEstimator) or any(map(is_frozen, _steps(estimator)[-1:]))
 
 
 def seed_open(estimator: Any, seed: int) -> bool:
@@ -42,3 +60,9 @@ def seed_open(estimator: Any, seed: int) -> bool:
     if open_seeds:
         estimator.set_params(**dict.fromkeys(open_seeds, seed))
     return bool(open_seeds)
+
+
+def _steps(estimator: Any) -> list[Any]:
+    if isinstance(estimator, Pipeline):
+        return [step for _, step in estimator.steps if step not in (None, "passthrough")]
+    return [estimator.estimator] if isinstance(estimator, _WRAPPERS) else []

@@ -6,13 +6,15 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import IsolationForest, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 from sklearn.svm import OneClassSVM
 
@@ -211,6 +213,51 @@ def test_a_fitted_estimator_is_said_to_be_fitted_afresh():
     frozen = cell(FrozenEstimator(fitted))
     assert frozen["auc"] == pytest.approx(roc_auc_score(ATTACK, -fitted.score_samples(X)))
     assert frozen["notes"] == []
+
+
+def test_a_mixin_listed_last_still_gives_the_direction():
+    class Mine(BaseEstimator, OutlierMixin):
+        def fit(self, x, y=None):
+            return self
+
+        def decision_function(self, x):
+            return 1 - x[:, 0]
+
+    assert cell(Mine())["auc"] == pytest.approx(roc_auc_score(ATTACK, X[:, 0]))
+
+
+@pytest.mark.parametrize("rows", [slice(None, None, -1), slice(100)])
+def test_a_frozen_estimator_does_not_answer_with_the_scores_of_its_own_rows(rows):
+    fitted = LocalOutlierFactor(novelty=True).fit(X[rows] + 0.01)
+    expected = roc_auc_score(ATTACK, -fitted.score_samples(X))
+    assert cell(FrozenEstimator(fitted))["auc"] == pytest.approx(expected)
+
+
+def test_a_frozen_pyod_detector_keeps_its_direction():
+    fitted = pytest.importorskip("pyod.models.knn").KNN().fit(X[BASELINE])
+    expected = roc_auc_score(ATTACK, fitted.decision_function(X))
+    assert cell(FrozenEstimator(fitted))["auc"] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_frozen_estimator_gets_the_columns_that_it_was_fitted_on():
+    columns = FRAME[["delay", "size"]]
+    fitted = make_pipeline(MinMaxScaler(), OneClassSVM()).fit(columns.iloc[BASELINE])
+    expected = roc_auc_score(ATTACK, -fitted.score_samples(columns))
+    assert cell(FrozenEstimator(fitted))["auc"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda *steps: make_pipeline("passthrough", *steps),
+        lambda first, last: make_pipeline(make_union(first), last),
+        lambda *steps: GridSearchCV(make_pipeline(*steps), {}, scoring=lambda *_: 0, cv=2),
+    ],
+)
+def test_a_column_transformer_gets_the_frame_through_any_wrapping(around):
+    steps = make_column_transformer((MinMaxScaler(), ["size"])), OneClassSVM()
+    expected = roc_auc_score(ATTACK, -make_pipeline(*steps).fit(FRAME).score_samples(FRAME))
+    assert cell(around(*steps))["auc"] == pytest.approx(expected)
 
 
 def test_each_way_to_ask_for_the_frame():

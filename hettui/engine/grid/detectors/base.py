@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from hettui.core.arrays import Bools, Floats, Rows, slices
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
-from hettui.engine.features.outside import wants_frame
+from hettui.engine.features.outside import frozen_columns, wants_frame
 from hettui.engine.grid.task import Task
 from hettui.flows.table import Flows
 
@@ -42,7 +42,8 @@ class GridDetector(Protocol):
 def reader(detector: Any, task: Task, flows: Flows) -> RowReader:
     """A function from rows of `flows` to the input that someone else's detector gets."""
     if wants_frame(detector):
-        return lambda rows: flows.frame(rows, flows.features)
+        known = [name for name in frozen_columns(detector) if name in flows.features]
+        return lambda rows: flows.frame(rows, known or flows.features)
     return task.matrix_reader(flows)
 
 

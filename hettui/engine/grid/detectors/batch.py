@@ -4,14 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.base import (
+    BaseEstimator,
+    OutlierMixin,
+    clone,
+    is_classifier,
+    is_outlier_detector,
+    is_regressor,
+)
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.utils.validation import has_fit_parameter
 
 from hettui.core.arrays import Bools, Floats
 from hettui.core.errors import InputError
 from hettui.core.progress import Progress
-from hettui.engine.features.outside import last_step, seed_open, wants_all_rows
+from hettui.engine.features.outside import is_frozen, last_step, seed_open, wants_all_rows
 from hettui.engine.grid.detectors.base import RowReader, Scores, as_scores, in_blocks, reader
 from hettui.engine.grid.task import Task
 from hettui.flows.table import ALL
@@ -26,13 +33,14 @@ def batch_scores(given: Any, task: Task, seed: int, rowwise: bool, progress: Pro
     if isinstance(last, BaseEstimator) and (is_classifier(last) or is_regressor(last)):
         cause = f"{type(last).__name__} learns from labels, and a detector gets none"
         raise InputError(cause, "Judge it with `hettui compare`")
-    if isinstance(last, LocalOutlierFactor):
+    frozen = is_frozen(estimator)
+    if isinstance(last, LocalOutlierFactor) and not frozen:
         last.set_params(novelty=True)  # only so does it score rows that it was not fitted on
     seeded = seed_open(estimator, seed)
     at_once = wants_all_rows(given)
     fitted = (task.baseline or task.scored) if at_once else task.fitted
     is_alone = task.baseline is None
-    notes = () if at_once else task.sampling_note
+    notes = () if at_once or frozen else task.sampling_note
     if hasattr(given, "n_features_in_") and not hasattr(estimator, "n_features_in_"):
         notes += (_REFITTED,)
     # A copy loses attributes such as `wants_frame`, so the input follows what was given.
@@ -45,7 +53,7 @@ def batch_scores(given: Any, task: Task, seed: int, rowwise: bool, progress: Pro
     estimator.fit(training, **({"y": None} if has_fit_parameter(estimator, "y") else {}))
 
     # A fitted row is its own nearest neighbour, unless the estimator kept its score.
-    kept = _kept_scores(last) if is_alone else None
+    kept = _kept_scores(last) if is_alone and not frozen else None
     if kept is not None and len(fitted) == len(task.scored):
         values = as_scores(kept, len(task.scored))
     else:
@@ -87,9 +95,11 @@ def _is_high_for_normal(last: Any, method: str) -> bool:
     """scikit-learn's two methods are. Anyone else's `decision_function` is read as PyOD's."""
     if method == "score_samples":
         return True
-    if _is_pyod(last) or not isinstance(last, BaseEstimator):
+    if _is_pyod(last):
         return False
-    return bool(last.__sklearn_tags__().estimator_type == "outlier_detector")
+    # A mixin that is listed after BaseEstimator sets no tag.
+    tagged = isinstance(last, BaseEstimator) and is_outlier_detector(last)
+    return tagged or isinstance(last, OutlierMixin)
 
 
 def _kept_scores(last: Any) -> Floats | None:
