@@ -18,14 +18,19 @@ import pyarrow.compute as pc
 from hettui.core.arrays import Ints
 from hettui.core.errors import InputError
 from hettui.core.saving import protect
-from hettui.flows.addresses import Ranges, Span, address_of
+from hettui.flows.addresses import Ranges, Span
 
 _KEPT_LISTS = 8
 _COMMENT = re.compile(r"^\s*(?:[#;!]|//).*|\s(?:#|//).*")
+_OWN_HOST = re.compile(r"\S+\s+(localhost|broadcasthost|ip6-\w+)(\.localdomain)?(\s.*)?")
+_ARRAY_ENDS = re.compile(r"^\[\s*(?=[\"']|$)|(?:^|(?<=[\"']))\s*\]$")
 _DELIMITER = re.compile(r"[\t,;]|(?<!\|)\|(?!\|)")
 _DEFANGED = re.compile(r" ?[\[({](\.|dot|:|://|/)[\])}] ?|\\(\.)")
 _IPV4 = re.compile(r"(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})(?:/(\d\d?)|:\d+)?", re.ASCII)
 _DOTTED = re.compile(r"(\d+\.){3}[\d./]*\d")
+_MASK = re.compile(r"255(\.\d+){3}|0(\.\d+){2}\.[1-9]\d*")
+_SPACED_RANGE = re.compile(r"(?<=\d)(?: +(?:-|to) +| *[\u2013\u2014] *)(?=\d+\.\d+\.\d+\.)")
+_SPACED_PREFIX = re.compile(r"(?<=\d)(?: +/ *|/ +| (?:net)?mask )(?=\d\d?(?![\d.])|255\.)")
 _WILDCARD = re.compile(r"((?:\d+\.){1,3})\*(?:\.\*)*")
 _RANGE = re.compile(r"([\d.]+\d|[\da-f:]+) ?(?:-|\.\.) ?([\d.]+|[\da-f:]+)")
 _URL = re.compile(r"(?:[a-z]+://(?:[^/@]*@)?|\|\|)?(\[[\da-f:.]+\]|[^/:?^]+)(?::\d+)?([/?^].*)?")
@@ -36,6 +41,8 @@ _HEADING = re.compile(
     r"(?<![a-z])(ip(v[46]|addr|address)?|addr|address|cidr|network|subnet|prefix|range|host|hostname"
     r"|domain|fqdn|url|indicator|ioc|value|observable|src|dst|resp_h|orig_h)(e?s)?(?![a-z])"
 )
+_END_HEADING = re.compile(r"(ip|addr|address|range)?[ _]?(end|last|to)[ _]?(ip|addr|address)?")
+_MASK_HEADING = re.compile(r"(net|subnet)?[ _]?(mask|prefix|cidr|bits)[ _]?(len|length)?")
 _DOTTED_HEADING = re.compile(r"meta\.\w+|ip\.(src|dst|addr)|\w+\.(ip|port|domain|type)")
 _ABOUT = re.compile(r"type|status|ref|link|port|count|date|seen|feed|meta|(?<![a-z])id$")
 
@@ -132,12 +139,13 @@ def _read(path: Path, *version: object) -> Indicators:
 
 def _entries(lines: list[str], file: str) -> Iterator[Indicator]:
     columns: list[int] = []
+    headings: list[str] = []
     comment = ""
     is_first = True
     for number, whole in enumerate(lines, 1):
         may_start_blank = bool(columns) and whole.count(";") >= max(columns) > 0
         text = f'""{whole}' if may_start_blank and re.match(r";\S", whole) else whole
-        line = refanged(_COMMENT.sub("", text.strip(" ")).lower())
+        line = _plain(text)
         try:
             cells = _cells(line)
             if not any(cells) or line.startswith("sep="):  # Excel's hint
@@ -146,15 +154,45 @@ def _entries(lines: list[str], file: str) -> Iterator[Indicator]:
             if is_first:
                 is_first = False
                 if columns := _listing_columns(cells):
+                    headings = cells
                     continue
-                headings = _cells(comment.lstrip("# "))
-                if len(headings) == len(cells) > 1 and " " not in "".join(headings):
-                    columns = _listing_columns(headings)
+                above = _cells(comment.lstrip("# "))
+                if len(above) == len(cells) > 1 and " " not in "".join(above):
+                    columns, headings = _listing_columns(above), above
+            cells = _joined(cells, headings)
             chosen = [cells[place] for place in columns if place < len(cells)]
             yield from _on_line(chosen, is_headed=True) if any(chosen) else _on_line(cells)
         except (ValueError, csv.Error) as error:
             fix = "Correct it, or start the line with #"
             raise InputError(f"{whole.strip()[:60]!r} {error}", fix, file, number) from None
+
+
+def _plain(line: str) -> str:
+    """Without its comment, its defanging, a JSON array's brackets and a hosts file's habits."""
+    line = _ARRAY_ENDS.sub("", refanged(_COMMENT.sub("", line.strip(" ")).lower()))
+    if _OWN_HOST.fullmatch(line):
+        return ""
+    first, _, rest = line.partition("\t")
+    return f"{first} {rest.strip()}" if first in _SINKHOLES else line
+
+
+def _joined(parts: list[str], headings: Sequence[str] = ()) -> list[str]:
+    """An address and its mask, or a range's two ends, as one entry in the first one's place."""
+    parts = list(parts)
+    for at in range(1, len(parts)):
+        first, second = parts[at - 1 : at + 1]
+        heading = headings[at] if at < len(headings) else ""
+        if _MASK.fullmatch(second) or _MASK_HEADING.fullmatch(heading):
+            whole = f"{first}/{second.lstrip('/')}"
+        elif _END_HEADING.fullmatch(heading) or (
+            not heading and first.endswith((".0", ".000")) and second.endswith(".255")
+        ):
+            whole = f"{first}-{second}"
+        else:
+            continue
+        if _span(whole):
+            parts[at - 1 : at + 1] = whole, ""
+    return parts
 
 
 def _cells(line: str) -> list[str]:
@@ -169,9 +207,11 @@ def _listing_columns(cells: list[str]) -> list[int]:
     plain = [cell for cell in cells if not _DOTTED_HEADING.fullmatch(cell)]
     if any(re.search(r"\d[.:]|[.:]\d", cell) or _indicator(cell) for cell in plain):
         return []
-    return [
+    starts = {at for at, cell in enumerate(cells[1:]) if _END_HEADING.fullmatch(cell)}
+    named = [
         at for at, cell in enumerate(cells) if _HEADING.search(cell) and not _ABOUT.search(cell)
     ]
+    return named or sorted(starts)
 
 
 def _on_line(cells: list[str], *, is_headed: bool = False) -> list[Indicator]:
@@ -188,6 +228,8 @@ def _on_line(cells: list[str], *, is_headed: bool = False) -> list[Indicator]:
     if words[0] in _SINKHOLES and len(cells) == 1:
         return [entry for entry in found if not entry.span]
     is_broken = any(_DOTTED.fullmatch(word) and not _indicator(word) for word in words)
+    if found and not (is_headed or each[0]) and _IPV4.search(cells[0]):
+        raise ValueError("has other text before an address")
     if is_broken or not (found or any(map(_FILE_HASH.fullmatch, cells))):
         raise ValueError("is no address, network or domain")
     return found
@@ -198,10 +240,11 @@ def _in_cell(cell: str) -> list[Indicator]:
     if whole := _indicator(cell):
         return [whole]
     found = []
-    for word in re.sub(r"(?<=\d) - (?=\d+\.)", "-", cell).split():
+    words = _SPACED_PREFIX.sub("/", _SPACED_RANGE.sub("-", cell)).split()
+    for word in filter(None, _joined(words)):
         if entry := _indicator(word):
             found.append(entry)
-        elif found or word not in ("-", "*"):  # a bullet
+        elif word not in (("and", "or", "&") if found else ("-", "*")):  # a link, or a bullet
             break
     return found
 
@@ -231,9 +274,9 @@ def _span(text: str) -> Span | None:
         given = found[1].count(".")
         return _span(f"{found[1]}{'.'.join('0' * (4 - given))}/{8 * given}")
     if found := _RANGE.fullmatch(text):
-        first, last = map(address_of, found.groups())
-        if first and last and first.version == last.version and int(first) <= int(last):
-            return Span.between(first, last)
+        first, last = map(_span, found.groups())
+        if first and last and first.version == last.version and first.first <= last.last:
+            return first._replace(last=last.last)
     if ":" in text or "/" in text:
         with suppress(ValueError):
             network = ipaddress.ip_network(text, strict=False)

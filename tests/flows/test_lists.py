@@ -52,6 +52,9 @@ def log():
         "# ip list, updated daily\n5.5.5.5,203.0.113.7\nother.example,evil.example",
         "ip,hostname\n203.0.113.7,laptop\n-,evil.example",
         "5.5.5.5, 203.0.113.7\nother.example evil.example",
+        "5.5.5.5 and 203.0.113.7\nevil.example",
+        '["203.0.113.7", "5.5.5.5"]\n[\n  "evil.example",\n  "other.example"\n]',
+        "224.0.0.1 ip6-allnodes\n127.0.0.1\tlocalhost\n0.0.0.0\tevil.example\n203.0.113.7",
     ],
 )
 def test_a_list_as_people_save_it(log, tmp_path, content):
@@ -59,6 +62,30 @@ def test_a_list_as_people_save_it(log, tmp_path, content):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     assert matching(log, f'dst=@"{path}"').tolist() == [0, 1]
     assert matching(log, f'host!=@"{path}"').tolist() == [2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "10.1.2.0 255.255.255.0",
+        "10.1.2.0 mask 255.255.255.0",
+        "10.1.2.0 0.0.0.255",
+        "10.1.2.0 /24",
+        "10.1.2.0 / 24 the lab",
+        "10.1.2.0 to 10.1.2.255",
+        "10.1.2.0 \u2013 10.1.2.255",
+        "010.001.002.000\t010.001.002.255\t24\t300",
+        "Start\tEnd\tNetmask\temail\n10.1.2.0\t10.1.2.255\t24\tabuse@x.example",
+        "start_ip,end_ip,country\n10.1.2.0,10.1.2.255,US",
+        "ip,prefix\n10.1.2.0,24",
+        "network,netmask\n10.1.2.0,255.255.255.0",
+    ],
+)
+def test_a_network_in_two_parts_is_one_entry(tmp_path, content):
+    (tmp_path / "list").write_text(content, encoding="utf-8")
+    listed = read_indicators(tmp_path / "list")
+    found = listed.find(pa.array(["10.1.1.255", "10.1.2.0", "10.1.2.99", "10.1.2.255", "10.1.3.0"]))
+    assert (len(listed.entries), found.tolist()) == (1, [-1, 0, 0, 0, -1])
 
 
 @pytest.mark.parametrize(
@@ -72,6 +99,8 @@ def test_a_list_as_people_save_it(log, tmp_path, content):
         "evil.example,malware,abuse.ch",
         "1.1.1.1 1.1.1.999",
         "1.1.1.1,2.2.2.222.2",
+        "C2: 1.1.1.1, 2.2.2.2",
+        '{"ips": ["1.1.1.1", "2.2.2.2", "3.3.3.3"]}',
     ],
 )
 def test_a_bad_line_is_named(tmp_path, line):
