@@ -62,3 +62,12 @@ def test_a_real_archive_gains_the_session_that_never_closed(shared):
     longest = flows.frame(columns=["id.orig_h", "id.resp_p", "duration"]).nlargest(1, "duration")
     assert longest.to_numpy().tolist() == [["73.54.23.243", 22, 270001.331436]]
     assert len(hettui.load(shared / "cases/zeek_long")) == 20
+
+
+@pytest.mark.usefixtures("small_pieces")
+@pytest.mark.parametrize(("label", "kept"), [("", [3, 4, 5]), (",label", [1, 2, 3, 4, 5])])
+def test_a_sessions_start_gives_way_to_its_end_unless_rows_are_labelled(load, label, kept):
+    records = ["start,7,40000", "start,8,200", "end,7,40000", "end,8,200", "start,7,40001"]
+    lines = [f"{one},192.0.2.1,{n}{label and ',dos'}\n" for n, one in enumerate(records, 1)]
+    flows = load(f"Subtype,Session ID,Source Port,Source address,n{label}\n{''.join(lines)}")
+    assert flows.frame()["n"].tolist() == kept

@@ -86,7 +86,7 @@ def build(
         writer.clear()
     check_rows(summary, 0)
     check_not_empty(summary, readers[0].name)
-    drop_superseded(readers, summary, writer)
+    drop_superseded(readers, plan, summary, writer)
     count_days(plan, summary, writer)
     note_day_numbers(sample, plan, first)
     check_normal(summary.labels, plan.profile, options.normal)

@@ -1,32 +1,43 @@
-"""Zeek's `open_conn` and `conn_long`, which repeat a connection for as long as it is open."""
+"""Records of connections that were still open: Zeek's snapshots, and a firewall's `start`."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hettui.core.arrays import Bools
+from hettui.flows.columns import Role
 from hettui.flows.origin import Repair
 from hettui.flows.store import FILE, LINE
 from hettui.readers.cache.writers import CacheWriter
 from hettui.readers.formats.reader import Reader
 from hettui.readers.formats.zeek import SNAPSHOT_LOGS, holds_snapshots
+from hettui.readers.profiles.profile import key
+from hettui.readers.schema.plan import Plan
 from hettui.readers.schema.summary import Summary
+from hettui.readers.values.numbers import matches
 
 _SUPERSEDED = "earlier record of an open connection, left out"
+_KIND_OF_RECORD = re.compile(r".*(type|action|event)")
+_OPENING = r"(?i)^((session|flow|connection)[ _-]?)?(start(ed)?|created?|open(ed)?|begin|built)$"
+_SESSION = (Role.CONNECTION_ID, Role.SOURCE, Role.SOURCE_PORT)  # a firewall reuses its ids
 
 
-def drop_superseded(readers: Sequence[Reader], summary: Summary, writer: CacheWriter) -> None:
-    """Keep a snapshot only if it is the latest of a connection that no other log has."""
+def drop_superseded(
+    readers: Sequence[Reader], plan: Plan, summary: Summary, writer: CacheWriter
+) -> None:
+    """Leave out the record of an open connection if the data has a later one of it."""
     parts = writer.numbered("part", len(summary.sizes))
-    if readers[0].profile.name != "Zeek" or not {"uid", "duration"} <= set(parts[0].column_names):
-        return
-    of_files = np.array([holds_snapshots(reader) for reader in readers])
-    marks = [_snapshots(*pair, of_files) for pair in zip(parts, summary.files, strict=True)]
-    if not any(marked.any() for marked in marks):
-        return
-    for number, is_dropped in enumerate(_superseded(parts, marks)):
+    if readers[0].profile.name == "Zeek" and {"uid", "duration"} <= set(parts[0].column_names):
+        of_files = np.array([holds_snapshots(reader) for reader in readers])
+        marks = [_snapshots(*pair, of_files) for pair in zip(parts, summary.files, strict=True)]
+        dropped = _superseded(parts, marks)
+    else:
+        dropped = _closed_later(parts, plan)
+    for number, is_dropped in enumerate(dropped):
         if is_dropped.any():
             part = parts[number]
             first = is_dropped.argmax()
@@ -47,6 +58,9 @@ def _snapshots(part: pa.RecordBatch, file: int, of_files: Bools) -> Bools:
 
 
 def _superseded(parts: Sequence[pa.RecordBatch], marks: Sequence[Bools]) -> Iterator[Bools]:
+    """In each part, the snapshots but the latest of a connection that no other log has."""
+    if not any(marked.any() for marked in marks):
+        return
     pairs = list(zip(parts, marks, strict=True))
     uids = pa.concat_arrays([part["uid"].filter(marked) for part, marked in pairs])
     seconds = [part["duration"].filter(marked).to_numpy(False) for part, marked in pairs]
@@ -65,3 +79,30 @@ def _superseded(parts: Sequence[pa.RecordBatch], marks: Sequence[Bools]) -> Iter
         is_dropped = marked.copy()
         is_dropped[marked] = ~kept
         yield is_dropped
+
+
+def _closed_later(parts: Sequence[pa.RecordBatch], plan: Plan) -> Iterator[Bools]:
+    """In each part, the records that open a session which another record tells of in full."""
+    session = [column.name for column in plan.columns if column.role in _SESSION]
+    kinds = [one.name for one in plan.columns if one.is_coded and not one.role]
+    kinds = [name for name in kinds if _KIND_OF_RECORD.fullmatch(key(name))]
+    if plan.labelling.label or len(session) < len(_SESSION) or not kinds:
+        return
+    marks = [np.any([_says_opening(part[name]) for name in kinds], axis=0) for part in parts]
+    if not any(marked.any() for marked in marks):
+        return
+    pairs = [(_hashes(part, session), marked) for part, marked in zip(parts, marks, strict=True)]
+    closed = pd.Index(np.concatenate([hashes[~marked] for hashes, marked in pairs])).unique()
+    for hashes, marked in pairs:
+        yield marked & (closed.get_indexer(pd.Index(hashes)) >= 0)
+
+
+def _says_opening(cells: pa.DictionaryArray) -> Bools:
+    says: Bools = matches(cells.dictionary, _OPENING)[cells.indices.to_numpy()]
+    return says
+
+
+def _hashes(part: pa.RecordBatch, names: Sequence[str]) -> np.ndarray:
+    """Of the cells as text, since parts store one column in different types."""
+    texts = pa.table({name: part[name].cast(pa.string()) for name in names}).to_pandas()
+    return pd.util.hash_pandas_object(texts, index=False).to_numpy()
