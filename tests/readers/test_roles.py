@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+import hettui
 from hettui.flows.columns import Role
 from hettui.readers.live.log import LiveLog
 from hettui.readers.schema.words import words
@@ -151,6 +152,7 @@ LAYOUTS = {
         "service=destination_port,client_inbound_bytes=destination_bytes,"
         "client_outbound_bytes=source_bytes"
     ),
+    "NetFlow 5": "first=time:s,srcaddr=source,dstaddr=destination,dPkts=packets,dOctets=bytes",
     "the victim first": "time=time:s,victim_ip=destination,attacker_ip=source",
     "the outside first": (
         "time=time:s,external_ip=destination,internal_ip=source,external_port=destination_port,"
@@ -421,6 +423,18 @@ def test_shuffled_times_with_no_date_stay_on_one_day(load):
 def test_the_names_of_joined_files_are_kept_from_models(load):
     flows = load("bytes,origin_file\n1,Monday.pcap_ISCX.csv\n2,friday.pcap\n")
     assert flows.with_role(Role.TESTBED).name == "origin_file"
+
+
+def test_a_clock_from_the_start_of_a_capture_has_its_names_unit(load, tmp_path):
+    flows = load("first_seen_ms,last_seen_ms,bytes\n0,823,1\n90500,91000,2\n")
+    hettui.convert(flows, tmp_path / "parts")
+    for read in (
+        flows,
+        hettui.load(tmp_path / "parts"),
+        load("start_ms,end_ms\n0,.823\n90.5,91\n"),
+    ):
+        assert list(seconds(read, Role.TIME)) == [0, 90.5]
+        assert list(seconds(read, Role.END_TIME)) == [0.823, 91]
 
 
 def test_a_lone_port_is_the_destinations(load):

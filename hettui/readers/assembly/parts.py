@@ -201,7 +201,9 @@ def _numbers(
             )
     if name in plan.time_spans and Spelling.TIME_SPAN not in converted.spellings:
         values = values * plan.unit(name)
-    if column.role in TIMES:
+    if name in plan.timing.clocks:
+        values = values / plan.timing.clocks[name]
+    elif column.role in TIMES:
         values = epoch_seconds(values.astype(float, copy=False))
         if plan.profile.twelve_hour_days:
             early = lacks_pm(values, plan.profile.twelve_hour_days)

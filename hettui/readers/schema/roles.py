@@ -213,6 +213,8 @@ class _Inference:
         allowed = {*_DIRECTIONS, noun, "total", "count", "address", "application"}
         names = self._with({noun})
         sides = {name: side_of(self.words[name]) for name in self.words}
+        if not any(sides[name] == "source" for name in names):  # NetFlow 5's d is for delta
+            sides |= {name: "" for name in names if key(name) in ("dpkts", "doctets")}
         if any("reverse" in self.words[name] for name in names):  # IPFIX marks only the way back
             sides = {name: side or "source" for name, side in sides.items()}
         for side, role in by_side.items():

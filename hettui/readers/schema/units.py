@@ -1,12 +1,13 @@
 """The unit of a duration, and the times and durations that cannot be true."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from hettui.core.arrays import Bools, Floats
 from hettui.flows.columns import DAY, UNITS, Role, unit_name
+from hettui.readers.profiles.layout import StoredProfile
 from hettui.readers.profiles.profile import Profile, common, key
 from hettui.readers.schema.roles import BYTES, PACKETS, UNIT_WORDS, Roles, side_of
 from hettui.readers.schema.words import words
@@ -33,6 +34,8 @@ class Timing:
     """Whether the durations were standardised, so that negative ones are no faults."""
     wraps: bool = False
     """Whether the exporter wrote negative durations as just under 2**32 microseconds."""
+    clocks: Mapping[str, float] = field(default_factory=dict)
+    """For times from the start of a capture, their ticks in a second, as their name states."""
 
     def impossible_durations(self, seconds: Floats) -> Bools:
         """Which are negative, wrapped around a 32-bit counter, or longer than ten years."""
@@ -54,19 +57,32 @@ def find_timing(roles: Roles, sample: Mapping[str, Conversion], profile: Profile
         if name and name in numbers
     }
     dated = frozenset(name for name, one in times.items() if _is_dated(one, sample[name]))
+    clocks = {
+        name: round(1 / unit)
+        for name in times.keys() - dated
+        if (unit := _named_unit(name) or 1) < 1
+        and _counts_ticks(numbers[name], sample[name], profile)
+    }
     name = roles.holder(Role.DURATION)
     if not name:
-        return Timing(dated=dated)
+        return Timing(dated=dated, clocks=clocks)
     durations = numbers.get(name, np.full(len(next(iter(numbers.values()), ())), np.nan))
     unit, reason = _unit(name, durations, _measured(roles, numbers, times, dated), profile)
     if name in sample and Spelling.TIME_SPAN in sample[name].spellings:
         roles.reasons[name] += "; its cells state their unit"
-        return Timing(_stated_unit(name, profile) or _named_unit(name) or 1.0, dated)
+        return Timing(_stated_unit(name, profile) or _named_unit(name) or 1.0, dated, clocks=clocks)
     roles.reasons[name] += f"; in {unit_name(unit)} {reason}"
     seconds = durations * unit
     wraps = profile.wrapped_durations or _is_heaped(seconds)
     signed = (seconds < 0).sum() > max(1, 0.4 * len(seconds))
-    return Timing(unit, dated, bool(signed), wraps)
+    return Timing(unit, dated, bool(signed), wraps, clocks)
+
+
+def _counts_ticks(numbers: Floats, read: Conversion, profile: Profile) -> bool:
+    """Whether times are still in their name's unit. What hettui writes is in seconds already."""
+    is_written = read.found is not None and (read.found == TIME).any()
+    is_whole = not np.nan_to_num(numbers % 1).any() and np.nan_to_num(numbers).any()
+    return bool(is_whole and not is_written and not isinstance(profile, StoredProfile))
 
 
 def _is_heaped(seconds: Floats) -> bool:
