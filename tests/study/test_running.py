@@ -302,3 +302,14 @@ def test_verdicts_go_with_the_study_and_no_others_get_in(home, cli, no_drawing):
     assert hettui.run("study.toml", "out").tally == "2 done"
     before, after = (path.read_text() for path in sorted(Path("out").glob("*/result.json")))
     assert ("Ours." in before, "Ours." in after, "Later." in after) == (False, True, False)
+
+
+def test_a_changed_list_of_a_safelist_is_refused_by_name(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("lists").mkdir()
+    Path("lists/hosts.txt").write_text("10.0.1.17\n")
+    Path("lists/safe.txt").write_text("src=@hosts.txt\n")
+    cli("detect", hettui.sample_file(), "--safelist=lists/safe.txt", "--study=own.toml")
+    assert cli("run", "own.toml", "-o", "results").code == 0
+    Path("lists/hosts.txt").write_text("10.0.1.18\n")
+    assert "lists/hosts.txt has changed" in cli("run", "own.toml", "-o", "results").err

@@ -151,6 +151,36 @@ async def test_verdicts_and_the_safelist_go_with_the_study(home, cli, tmp_path, 
         assert user.app.preferences.settings(DetectSettings).safelist == Path(moved, "safe.txt")
 
 
+async def test_a_study_still_runs_after_a_key_adds_to_its_safelist(home, cli):
+    cli("sample", "-o", "log.csv")
+    Path("safe.txt").write_text("dport=123\n")
+    async with workbench("log.csv") as user:
+        user.app.preferences.change(DetectSettings(safelist=home / "safe.txt"))
+        await user.press("6", "A", "enter", "enter")
+        await user.press("n", "enter", "enter", "A", "enter")
+    kept = [Path(step["safelist"]).read_text() for step in read()["steps"]]
+    assert kept == ["dport=123\n", Path("safe.txt").read_text()]
+    assert cli("run", "study.toml", "-o", "results").code == 0
+
+
+async def test_a_safelist_that_names_a_list_stays_beside_it(home, cli):
+    cli("sample", "-o", "log.csv")
+    Path("hosts.txt").write_text("10.0.1.17\n")
+    Path("safe.txt").write_text("src=@hosts.txt\n")
+    async with workbench("log.csv") as user:
+        user.app.preferences.change(DetectSettings(safelist=home / "safe.txt"))
+        await user.press("6", "A", "enter", "enter")
+    assert cli("run", "study.toml", "-o", "results").code == 0
+
+
+async def test_a_host_is_a_step_even_from_a_narrowed_list(home, cli):
+    cli("sample", "-o", "log.csv")
+    async with workbench("log.csv") as user:
+        user.app.preferences.change(DetectSettings(find="severity=high,medium", budget=3))
+        await user.press("6", "h", "A", "enter", "enter")
+    assert [step["command"] for step in read()["steps"]] == ["host"]
+
+
 async def test_a_study_cannot_aim_a_key_at_a_new_file(home):
     lines = ["version = 1", "[workbench]", "data = 'flows.csv'"]
     Path("study.toml").write_text("\n".join([*lines, "settings.detect.safelist = '../.profile'"]))

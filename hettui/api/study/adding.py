@@ -39,7 +39,7 @@ class NewStep:
         options |= {name: (one.name,) for name, one in self._written.items()}
         step = replace(typed, options=options)
         self._step = step.with_files(lambda given: [self._name_of(given, progress)])
-        self._names = [name for name in self._step.files if not name.startswith(OF_STEP)]
+        self._names = self._inputs.read_by(self._step)
         self._inputs.check(self._names, progress)
         require_text(self._step.words)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from hettui.api.study.file import Study
 from hettui.core.errors import InputError
 from hettui.core.saving import naming_write_errors, saving
+from hettui.engine.detect.lists.safelist import read_safelist
 from hettui.engine.detect.triage.verdicts import verdict_file
 from hettui.readers.io.files import naming_os_errors
 
@@ -33,11 +34,23 @@ def copied_verdicts(study: Study, data: Sequence[str | Path]) -> Path | None:
     It is named for what was copied, so a copy that has since gained verdicts is never replaced.
     """
     local = verdict_file(None, data)
-    if not (local and local.is_file()):
-        return None
+    return _copied(study, local, "verdicts", ".json") if local and local.is_file() else None
+
+
+def copied_safelist(study: Study, safelist: Path) -> Path:
+    """A copy for a step to keep, since a key may yet add to the safelist itself.
+
+    One that names lists stays where it is, because they are found from its folder.
+    """
+    if read_safelist(safelist).list_files:
+        return safelist
+    return _copied(study, safelist.expanduser(), "safelist", ".txt")
+
+
+def _copied(study: Study, original: Path, kind: str, ending: str) -> Path:
     with naming_os_errors():
-        content = local.read_bytes()
-    copy = files_folder(study) / f"verdicts-{hashlib.sha256(content).hexdigest()[:8]}.json"
+        content = original.read_bytes()
+    copy = files_folder(study) / f"{kind}-{hashlib.sha256(content).hexdigest()[:8]}{ending}"
     if not copy.is_file():
         with saving(beside(study, copy.name)) as file:
             file.write(content)

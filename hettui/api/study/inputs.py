@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +10,12 @@ from typing import Any
 
 from hettui.api.study.downloads import Downloads
 from hettui.api.study.file import Checksum, Study
-from hettui.api.study.step import OF_DATASET, REFERENCES, SAMPLE
+from hettui.api.study.step import OF_DATASET, OF_STEP, REFERENCES, SAMPLE, Step
 from hettui.core.errors import InputError
 from hettui.core.paths import sample_file
 from hettui.core.progress import Progress
 from hettui.core.wording import first_few
+from hettui.engine.detect.lists.safelist import read_safelist
 from hettui.engine.report.inputs import sha256_of
 from hettui.readers.io.files import File, list_files, naming_os_errors, stamps_of
 
@@ -52,6 +54,14 @@ class StudyInputs:
             return [sample_file()]
         places = (one for one in self._places(name) if os.path.exists(one))  # noqa: PTH110
         return [next(places, None) or next(self._places(name))]
+
+    def read_by(self, step: Step) -> list[str]:
+        """A step's inputs that no earlier step makes, with the lists that its safelist names."""
+        names = [name for name in step.files if not name.startswith(OF_STEP)]
+        for safelist in map(str, step.options.get("safelist", ())):
+            with suppress(InputError):  # the check or the step says what is wrong
+                names += self._lists_of(safelist)
+        return names
 
     def listed(self, name: str) -> dict[str, Path]:
         """Each file behind `name`, by its name in the study."""
@@ -92,6 +102,15 @@ class StudyInputs:
         """A sentence for each of the datasets among `names` that is there only in part."""
         datasets = [one.removeprefix(OF_DATASET) for one in names if one.startswith(OF_DATASET)]
         return list(filter(None, map(self._downloads.shortfall, dict.fromkeys(datasets))))
+
+    def _lists_of(self, safelist: str) -> list[str]:
+        path = self.paths(safelist)[0]
+        return [
+            str(Path(safelist).parent / file.relative_to(path.parent))
+            if file.is_relative_to(path.parent)
+            else self.name_of(str(file))
+            for file in read_safelist(path if path.is_file() else None).list_files
+        ]
 
     def _faults(self, name: str, progress: Progress) -> list[str]:
         if not all(map(os.path.exists, self.paths(name))):

@@ -37,11 +37,8 @@ class Call:
     """What its result should call each path."""
     absent: tuple[str, ...]
     """Why it cannot run: a line for each of its datasets that was not found."""
-
-    @property
-    def reads(self) -> list[str]:
-        """The inputs that no earlier step makes."""
-        return [name for name in self.step.files if not name.startswith(OF_STEP)]
+    reads: list[str]
+    """The inputs that no earlier step makes."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +89,8 @@ class Planner:
         settings = {name: here.settings(kind) for name, kind in groups.items()}
         written = {Path(one).name: Path(one) for files in targets.values() for one in files}
         paths = list(map(Path, here.data))
-        return Call(step, command, folder, paths, settings, written, short, tuple(absent))
+        reads = [] if absent else self.inputs.read_by(step)
+        return Call(step, command, folder, paths, settings, written, short, tuple(absent), reads)
 
     def _short(self, path: str) -> str:
         for folder in (self.output, self.inputs.root, sample_file().parent):

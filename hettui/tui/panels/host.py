@@ -1,6 +1,7 @@
 """A host's page, which any address on any screen leads to."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -36,6 +37,7 @@ _COLUMNS = {  # the later ones give way in a narrow terminal
     "names": "direction domain connections peers sent received bytes first last",
     "incidents": "rank severity behaviour source destination service host_flows",
 }
+_OF_THE_LIST = ("budget", "show", "find", "verdicts")  # a host's page lists all its incidents
 _KEPT_COLUMNS = 3
 _LABEL_WIDTH = 10
 
@@ -83,7 +85,9 @@ class HostPanel(Panel):
         active = dataset.active_baseline
         settings = active.usable(self.settings(DetectSettings))
         baseline = active.baseline
-        self._is_default = baseline.is_empty and settings == DetectSettings()
+        plain = DetectSettings()
+        scoring = replace(settings, **{name: getattr(plain, name) for name in _OF_THE_LIST})
+        self._is_default = baseline.is_empty and scoring == plain
         known = self._detected
         self._found = None
 

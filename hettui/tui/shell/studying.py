@@ -9,7 +9,7 @@ from hettui.api.detect import open_baseline
 from hettui.api.loading import open_flows
 from hettui.api.options import LoadOptions
 from hettui.api.study.adding import NewStep
-from hettui.api.study.beside import beside, copied_verdicts, files_folder
+from hettui.api.study.beside import beside, copied_safelist, copied_verdicts, files_folder
 from hettui.api.study.file import Study
 from hettui.api.study.place import Place, read_place, save_place
 from hettui.api.study.step import Step
@@ -65,7 +65,9 @@ def _add(panel: Panel, path: Path, note: str) -> None:
             if words is None or words[0] == "watch":
                 said = f"No step gives this screen. Your place is kept in {path}"
             else:
-                said = NewStep(path, words, {}, progress).add(note, progress)
+                said = NewStep(path, _with_own_safelist(words, path), {}, progress).add(
+                    note, progress
+                )
             keep(progress)
             return said
 
@@ -77,6 +79,14 @@ def _add(panel: Panel, path: Path, note: str) -> None:
         panel.notify(said)
 
     panel.run(prepare, add, slot=f"{WRITING}{path}")
+
+
+def _with_own_safelist(words: list[str], path: Path) -> list[str]:
+    step = Step.of_words(words)
+    if "safelist" not in step.options:
+        return words
+    copy = copied_safelist(Study.read(path, or_new=True), Path(str(step.options["safelist"][0])))
+    return replace(step, options={**step.options, "safelist": (str(copy),)}).words
 
 
 def place_keeper(workbench: Host, dataset: Dataset, path: Path) -> Callable[[Progress], None]:

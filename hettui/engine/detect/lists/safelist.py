@@ -53,6 +53,11 @@ class Safelist:
     path: Path | None = None
     rules: tuple[Rule, ...] = ()
 
+    @property
+    def list_files(self) -> list[Path]:
+        """The files that its lines name with `@`."""
+        return [file for rule in self.rules for file in list_files(rule.filter)]
+
     def fault(self, line: int, error: FilterError) -> InputError:
         """The error for a line whose filter is wrong."""
         cause, _, advice = error.cause.partition(". ")
