@@ -3,10 +3,11 @@
 import inspect
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.pipeline import Pipeline
 
 _WRAPPERS = (FrozenEstimator, GridSearchCV, RandomizedSearchCV)
 
@@ -18,9 +19,7 @@ def wants_frame(detector: Any) -> bool:
     if inspect.isfunction(detector):
         first = list(inspect.signature(detector).parameters.values())[:1]
         return any("DataFrame" in str(parameter.annotation) for parameter in first)
-    if isinstance(detector, FeatureUnion):
-        return any(wants_frame(part) for _, part in detector.transformer_list)
-    return bool(frozen_columns(detector)) or any(map(wants_frame, _steps(detector)[:1]))
+    return bool(frozen_columns(detector)) or any(map(wants_frame, _given_the_input(detector)))
 
 
 def frozen_columns(detector: Any) -> list[str]:
@@ -60,6 +59,16 @@ def seed_open(estimator: Any, seed: int) -> bool:
     if open_seeds:
         estimator.set_params(**dict.fromkeys(open_seeds, seed))
     return bool(open_seeds)
+
+
+def _given_the_input(estimator: Any) -> list[Any]:
+    """A pipeline's first step, or the members of a union, an ensemble or any other wrapper."""
+    if isinstance(estimator, Pipeline):
+        return _steps(estimator)[:1]
+    own = estimator.get_params(deep=False) if isinstance(estimator, BaseEstimator) else {}
+    members = own.get("transformer_list") or own.get("estimators") or ()
+    named = [member[1] for member in members if isinstance(member, tuple)]
+    return [*named, own["estimator"]] if "estimator" in own else named
 
 
 def _steps(estimator: Any) -> list[Any]:

@@ -1,9 +1,14 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, VotingClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import hettui
@@ -32,6 +37,23 @@ def test_outside_classifiers_meet_ours_on_the_same_rows():
         ("ours", "dummy"): True,
         ("svm", "dummy"): True,
     }
+
+
+def test_ensembles_of_pipelines_named_weights_and_frozen_classifiers():
+    size = np.random.default_rng(0).uniform(1, 100, 400)
+    frame = pd.DataFrame({"size": size, "label": np.where(size > 50, "dos", "normal")})
+    pipeline = make_pipeline(
+        make_column_transformer(("passthrough", ["size"])), LogisticRegression()
+    )
+    models = {
+        "vote": VotingClassifier([("one", pipeline)]),
+        "weighted": LogisticRegression(class_weight={"dos": 1, "normal": 0}),
+        "frozen": FrozenEstimator(LogisticRegression().fit(size[:, None], size < 50)),
+    }
+    result = hettui.compare(frame, model=models)
+    assert result.runs["vote"].metrics["accuracy"] > 0.95
+    assert result.runs["weighted"].metrics["false_alarm_rate"] == 1
+    assert "frozen classifier" in result.failures["frozen"]
 
 
 def test_an_outside_classifier_is_seeded_and_cannot_be_saved(tmp_path):

@@ -67,7 +67,7 @@ def fit_of(given: Any, parameters: dict[str, Any]) -> Fit:
 def _fit(make: Any, examples: Examples, settings: ModelSettings, log: TrainingLog) -> Outside:
     from sklearn.base import clone
 
-    from hettui.engine.features.outside import seed_open
+    from hettui.engine.features.outside import is_frozen, seed_open
 
     log.progress("Fitting", 0, 0)
     standardiser = Standardiser.fit(examples.features, examples.x)
@@ -75,9 +75,21 @@ def _fit(make: Any, examples: Examples, settings: ModelSettings, log: TrainingLo
     learnt, y = np.unique(examples.targets.main, return_inverse=True)
     with _blamed("fitting"):
         estimator = clone(make(), safe=False)
+        if is_frozen(estimator):
+            raise ValueError("a frozen classifier cannot learn this split's rows and classes")
         seed_open(estimator, settings.seed)
+        _number_weights(estimator, [examples.targets.classes[at] for at in learnt])
         estimator.fit(_inputs(estimator, standardiser, examples.x), y)
     return Outside(estimator, standardiser, learnt, len(examples.targets.classes))
+
+
+def _number_weights(estimator: Any, classes: list[str]) -> None:
+    """It learns each class as a number, so a `class_weight` that names classes must too."""
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    for name, weights in parameters.items():
+        if name.split("__")[-1] == "class_weight" and isinstance(weights, dict):
+            numbered = {classes.index(k) if k in classes else k: w for k, w in weights.items()}
+            estimator.set_params(**{name: numbered})
 
 
 def _inputs(estimator: Any, standardiser: Standardiser, x: Floats) -> Floats | pd.DataFrame:
