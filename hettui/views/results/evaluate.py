@@ -43,6 +43,7 @@ HEADINGS = {
 }
 TYPE_NOTE = "By each type, the resamples that keep it: ! is fragile, ~ passes only by chance."
 _MISTAKE_COLUMNS = ["dataset", "detector", "row", "label", "mistake"]
+_DIRECTION = "Scores are read as high for anomalies, so negate any that are high for normal rows."
 _ORDER_EFFECT = "the types, and any detector that uses order, partly describe the file"
 
 
@@ -119,6 +120,10 @@ def cautions(result: EvaluateResult, with_notes: bool = True) -> Iterator[str]:
             yield f"{place}Most rows are attacks, which then look normal. Try --with-baseline."
         if unjudged := len(judged.scored) - judged.judged_rows:
             yield f"{place}{counted(unjudged, 'row')} of no known class: scored, but not judged."
+        for name in result.outside:
+            cell = result.cells.get((dataset, name))
+            if cell and cell.flows and cell.flows.overall["auc"].high < 0.5:
+                yield f"{place}{name} ranks normal rows above attacks. {_DIRECTION}"
         noted: dict[str, list[str]] = {}
         for detector in result.detectors:
             if cell := result.cells.get((dataset, detector)):

@@ -20,6 +20,7 @@ from sklearn.svm import OneClassSVM
 
 import hettui
 from hettui.engine.grid.detectors import base
+from hettui.views.results.evaluate import cautions
 from tests.engine.grid import made_up
 
 FRAME = made_up.traffic()
@@ -213,6 +214,12 @@ def test_a_fitted_estimator_is_said_to_be_fitted_afresh():
     frozen = cell(FrozenEstimator(fitted))
     assert frozen["auc"] == pytest.approx(roc_auc_score(ATTACK, -fitted.score_samples(X)))
     assert frozen["notes"] == []
+
+
+def test_scores_that_run_the_wrong_way_get_a_caution():
+    right = ATTACK + np.random.default_rng(0).normal(size=len(ATTACK))
+    result = hettui.evaluate(FRAME, {"right": right, "wrong": -right})
+    assert [line.split()[0] for line in cautions(result) if "negate" in line] == ["wrong"]
 
 
 def test_a_mixin_listed_last_still_gives_the_direction():
