@@ -117,6 +117,8 @@ def test_a_safelist_reads_as_it_is_typed(plain, listed, content):
         ("src=10.0.0", "no address"),
         ("src=10.0.0.1 until=31/12/2030", "no date"),
         ("src=10.0.0.1  # until 2030-02-30", "no date"),
+        ("src=10.0.0.1  # until 1 Jan 2020", "until=2030-12-31"),
+        ("src=10.0.0.1  # expires on March 3rd, 2020", "until=2030-12-31"),
         ("src=10.0.0.1 behaviour=becon", "Did you mean beacon"),
         ("src=10.0.0.1 or behaviour=beacon", "whole line"),
         ("(src=10.0.0.1 behaviour=beacon) or dport=1", "whole line"),

@@ -19,7 +19,9 @@ _HEADING = "# hettui safelist: FILTER [behaviour=NAME] [until=YYYY-MM-DD]  # why
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _COMMENT = re.compile(rf"{QUOTED}|(?:#|(?<!\S)//|(?<!\S);)(?P<comment>.*)")
 _EXPIRY = r"until|expires?|expiry"
-_EXPIRY_IN_COMMENT = re.compile(rf"\b(?:{_EXPIRY})(?: on)?[\s:=]+(\d+[-/.]\d+[-/.]\d+)", re.I)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_ANY_DATE = rf"\d+[-/.]\d+[-/.]\d+|(?:\d\w*\W+)?{_MONTH}\W+(?:\d\w*\W+)?\d{{4}}"
+_EXPIRY_IN_COMMENT = re.compile(rf"\b(?:{_EXPIRY})(?: on)?[\s:=]+({_ANY_DATE})", re.I)
 _AS_TYPED = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''", "\ufeff\u200b")
 _FIX = "Correct it, or start the line with #"
 
@@ -169,7 +171,9 @@ def _day(text: str) -> date:
     try:
         return datetime.strptime(re.sub("[/.]", "-", text), "%Y-%m-%d").date()
     except ValueError:
-        raise FilterError(f"{text!r} is no date. Write an expiry as until=2030-12-31.", 0) from None
+        raise FilterError(
+            f"{text!r} is no date in ISO form. Write it as until=2030-12-31.", 0
+        ) from None
 
 
 def _beside(node: Node, folder: Path) -> Node:
