@@ -92,7 +92,10 @@ def compare_view(result: CompareResult) -> View:
     tables = (
         *_alarm_tables(lines, ["model"]),
         _table(
-            "Each class", lines, ["model", *_OF_CLASSES, "example_f1", "seconds"], INTERVALS_NOTE
+            "Over all classes",
+            lines,
+            ["model", *_OF_CLASSES, "example_f1", "seconds"],
+            INTERVALS_NOTE,
         ),
         *_difference_tables(result),
         *(table for run in runs.values() for table in _split_tables(run)),
@@ -120,7 +123,7 @@ def datasets_view(result: DatasetsResult) -> View:
     ranks = result.ranks
     tables = (
         *_alarm_tables(lines, ["dataset", "model"]),
-        _table("Each class", lines, ["dataset", "model", *_OF_CLASSES], INTERVALS_NOTE),
+        _table("Over all classes", lines, ["dataset", "model", *_OF_CLASSES], INTERVALS_NOTE),
         *([rank_table(ranks, "model", "macro F1")] if ranks else []),
     )
     cautions = [f"{name} is left out: {cause}" for name, cause in result.failures.items()]
