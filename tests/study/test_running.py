@@ -1,5 +1,6 @@
 """`hettui run`: the same numbers elsewhere, and what a stranger's study cannot do."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -313,3 +314,13 @@ def test_a_changed_list_of_a_safelist_is_refused_by_name(cli, tmp_path, monkeypa
     assert cli("run", "own.toml", "-o", "results").code == 0
     Path("lists/hosts.txt").write_text("10.0.1.18\n")
     assert "lists/hosts.txt has changed" in cli("run", "own.toml", "-o", "results").err
+
+
+def test_a_result_names_the_file_that_an_earlier_step_made(cli, tmp_path, monkeypatch, no_drawing):
+    monkeypatch.chdir(tmp_path)
+    cli("train", hettui.sample_file(), *FOREST, "--save=own.model", "--study=own.toml")
+    cli("predict", hettui.sample_file(), "--load=own.model", "--study=own.toml")
+    cli("run", "own.toml", "-o", "results")
+    model = json.loads(Path("results/02-predict/result.json").read_text())["inputs"][-1]
+    digest = hashlib.sha256(Path("results/01-train/own.model").read_bytes()).hexdigest()
+    assert (model["file"], model["sha256"]) == ("step:train/own.model", digest)

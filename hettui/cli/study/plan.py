@@ -39,6 +39,8 @@ class Call:
     """Why it cannot run: a line for each of its datasets that was not found."""
     reads: list[str]
     """The inputs that no earlier step makes."""
+    made: dict[str, str]
+    """The paths of the others, by their names in the study."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,10 @@ class Planner:
         written = {Path(one).name: Path(one) for files in targets.values() for one in files}
         paths = list(map(Path, here.data))
         reads = [] if absent else self.inputs.read_by(step)
-        return Call(step, command, folder, paths, settings, written, short, tuple(absent), reads)
+        of_steps = (name for name in step.files if name.startswith(OF_STEP))
+        made = {name: self._located(name, earlier, [])[0] for name in of_steps}
+        lacks = tuple(absent)
+        return Call(step, command, folder, paths, settings, written, short, lacks, reads, made)
 
     def _short(self, path: str) -> str:
         for folder in (self.output, self.inputs.root, sample_file().parent):

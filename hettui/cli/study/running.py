@@ -83,7 +83,10 @@ def _outcome(call: Call, inputs: StudyInputs, read: list[Path], earlier: list[Ou
         inputs.check_unchanged(call.reads)
         if view:
             with terminal_progress() as progress:
-                named = {"inputs": described(inputs.summed(call.reads, progress))}
+                checksums = inputs.summed(call.reads, progress)
+                for name, path in call.made.items():
+                    [checksums[name]] = inputs.summed([path], progress).values()
+                named = {"inputs": described(checksums)}
                 view = with_names(replace(view, data={**view.data, **named}), call.names)
                 for name, pieces in step_files(step.name, view, progress):
                     save_pieces(call.folder / name, pieces, [*read, *call.written.values()])
