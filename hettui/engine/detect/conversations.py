@@ -13,6 +13,7 @@ from hettui.core.arrays import Bools, Ints
 from hettui.core.kernels import inlined_kernel, kernel
 from hettui.engine.detect.facts import Mark, Table
 from hettui.engine.detect.hashing import Hashes, joined
+from hettui.engine.features.connections.grouping import SHORTEST_EXPIRY, TCP_TIMEOUT
 
 MINUTE = 60.0
 ALIKE = 0.1
@@ -278,12 +279,16 @@ def _count_call(one: Any, fact: Any) -> None:
     gap = time - one["last_call"]
     is_follow_up = gap < min(_FOLLOW_UP * one["last_gap"], _MOST_FOLLOW_UP)
     # A sensor splits an idle TCP connection at each keep-alive, and its port gives that away.
-    is_kept_alive = (
-        fact["marks"] & (_TCP | _WHOLE) == _TCP and 0 < fact["source_port"] == one["source_port"]
-    )
+    has_same_port = 0 < fact["source_port"] == one["source_port"]
+    is_kept_alive = has_same_port and fact["marks"] & (_TCP | _WHOLE) == _TCP
+    # It may also cut a busy one on a timer, as CICFlowMeter does every two minutes.
+    silence = time - one["end"]
+    was_open = silence < TCP_TIMEOUT and one["end"] - one["last"] >= max(silence, SHORTEST_EXPIRY)
     if one["calls"] == 0:
         one["calls"] = 1
         one["last_call"] = time
+    elif has_same_port and was_open and not fact["marks"] & _FAILED:
+        one["longest"] = max(one["longest"], gap + fact["seconds"])
     elif time - one["last"] >= _SAME_CALL and not (is_kept_alive or is_follow_up):
         _count_gap(one, gap)
         one["last_call"] = time

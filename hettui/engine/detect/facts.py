@@ -4,6 +4,7 @@ import ipaddress
 import re
 from collections.abc import Callable, Container, Sequence
 from enum import IntFlag, auto
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,11 @@ from hettui.engine.detect import hashing, services
 from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.names import Names
 from hettui.engine.features.connections import outcomes
-from hettui.engine.features.connections.records import ICMP, TCP, UDP, RecordReader
+from hettui.engine.features.connections.records import ECHO_REQUESTS, ICMP, TCP, UDP, RecordReader
 from hettui.engine.features.connections.table import outcome_reader
-from hettui.engine.features.fields import Fields, RoleColumns
+from hettui.engine.features.fields import PACKETS, Fields, RoleColumns
 from hettui.flows.addresses import has_address, is_inside, within
-from hettui.flows.columns import Role
+from hettui.flows.columns import Kind, Role
 from hettui.flows.inside import flagged_local
 from hettui.flows.table import Flows
 
@@ -79,6 +80,8 @@ _LARGEST = 1e18
 _EMPTY_PACKETS = 3
 _WHOLE_PACKETS = 4
 _WHOLE_STATES = "S|FIN|CLO|RE[JQ]|closed"  # S is the SYN flag, and is in Zeek's states but OTH
+_ICMP_TYPE = re.compile(r"(icmp[\W_]?)?type", re.IGNORECASE)
+_ECHO_REPLIES = (0, 129)
 _MULTICAST = [(one[0], one[-1]) for one in map(ipaddress.ip_network, ("224.0.0.0/4", "ff00::/8"))]
 _BROADCAST = r"\.255$|^[0-9a-f][13579bdf]([:-][0-9a-f]{2}){5}$"  # or an Ethernet group
 _NOBODY = rf"{_BROADCAST}|^[0.:]+$|^2(2[4-9]|3\d)\.|^ff..:"  # or unspecified, or multicast
@@ -112,6 +115,11 @@ class FactReader:
         self.has_states = Role.STATE in self.roles
         self.records = RecordReader(flows)
         self.outcomes = outcome_reader(self.records)
+        self.logs_packets = not self.roles.keys() & {*PACKETS, Role.DURATION, Role.END_TIME}
+        """Whether a row may be one packet, as in a packet filter's log."""
+        numbers = (column.name for column in flows.columns if column.kind is Kind.NUMBER)
+        self.icmp_type = next(filter(_ICMP_TYPE.fullmatch, numbers), None)
+        """The column of ICMP's type, where that is not kept in a port."""
         self.hashes: dict[Role, Hashes] = {}
         """For each role that holds text, by code."""
         self.marks: dict[Role, NDArray[np.uint32]] = {}
@@ -149,8 +157,8 @@ class FactReader:
         facts = np.zeros(block.count, FACT)
         facts["time"] = block.times()
         facts["seconds"] = block.duration().clip(0, _LARGEST)
-        facts["sent"] = block.amount(Role.SOURCE_BYTES)
-        facts["received"] = block.received()
+        facts["sent"] = block.amount(Role.SOURCE_BYTES) * ~block.is_first_packet
+        facts["received"] = block.received() * ~block.is_first_packet
         port = block.port(Role.DESTINATION_PORT)
         source_port = block.port(Role.SOURCE_PORT)
         marks = block.marks(port, source_port)
@@ -163,6 +171,9 @@ class FactReader:
         facts["marks"] = marks
         facts["protocol"] = protocol
         facts["service"] = block.hashes(Role.DESTINATION_PORT) if has_port else name
+        # Argus keeps a ping's identifier in the port, and each run of ping has its own.
+        is_identifier = has(marks, Mark.PING) & _IS_ECHO.take(source_port)
+        facts["service"][is_identifier & ~np.isin(port, _ECHO_REPLIES)] = 0
         facts["kind"] = joined(ending + name, _PORT_BANDS.take(port)) >> 32
         if has_hosts(self.roles):
             facts["source"] = block.hashes(Role.SOURCE)
@@ -180,6 +191,17 @@ class _Block(Fields):
         super().__init__(reader.flows.store, reader.roles, reader.flows.locate(rows))
         self.reader = reader
         self.rows = rows
+
+    @cached_property
+    def outcome(self) -> outcomes.Bits:
+        return self.reader.outcomes(self._unexcluded)
+
+    @cached_property
+    def is_first_packet(self) -> Bools:
+        """Which are a SYN that a packet filter let pass. It tells nothing of what followed."""
+        bits = outcomes.SYN_ERROR | outcomes.UNKNOWN
+        found: Bools = ((self.outcome & bits) == bits) & self.reader.logs_packets
+        return found
 
     def amount(self, role: Role) -> Floats:
         return self.number(role).clip(0, _LARGEST)
@@ -214,14 +236,16 @@ class _Block(Fields):
             marks |= table.take(self.cells(role))
         for end, mark in (Role.SOURCE, Mark.FROM_INSIDE), (Role.DESTINATION, Mark.TO_INSIDE):
             marks |= flagged_local(self.reader.flows, end, self.rows) * np.uint32(mark)
-        unexcluded = self.by(self.reader.records.roles)
-        outcome = self.reader.outcomes(unexcluded)
-        protocol = self.reader.records.protocol(unexcluded)
+        outcome = self.outcome
+        protocol = self.reader.records.protocol(self._unexcluded)
         is_tcp = protocol == TCP
         is_udp = protocol == UDP
         is_icmp = np.isin(protocol, ICMP)
         is_echo = _IS_ECHO.take(source_port) | _IS_ECHO.take(port)
-        is_opening = ((outcome & _OPENING) != 0) & self.reader.has_states
+        if self.reader.icmp_type and is_icmp.any():
+            is_echo = np.isin(self.column(self.reader.icmp_type), ECHO_REQUESTS)
+        is_opening = (((outcome & _OPENING) != 0) & self.reader.has_states) | self.is_first_packet
+        is_long = (self._packets() >= _WHOLE_PACKETS) & (not self.reader.has_states)
         is_failed = self._failed(outcome, is_tcp)
         is_stray = is_tcp & ((outcome & _MAYBE_OPENING) == 0) & self.reader.has_states
         # A server's reply that the sensor could not pair looks like a call to a high port.
@@ -237,12 +261,16 @@ class _Block(Fields):
             Mark.ROUTINE: is_udp & _IS_ROUTINE.take(port),
             Mark.REPLY: is_reply,
             Mark.FAILED: is_failed,
-            Mark.WHOLE: is_opening if self.reader.has_states else self._packets() >= _WHOLE_PACKETS,
+            Mark.WHOLE: is_opening | is_long,
             Mark.KNOCK: is_failed & ~is_stray & ~is_reply,
         }
         for mark, holds in found.items():
             marks |= holds * np.uint32(mark)
         return marks
+
+    @cached_property
+    def _unexcluded(self) -> Fields:
+        return self.by(self.reader.records.roles)
 
     def _packets(self) -> Floats:
         """The source's, or else all."""
@@ -253,7 +281,10 @@ class _Block(Fields):
     def _failed(self, outcome: Any, is_tcp: Bools) -> Bools:
         """Where the sensor cannot say, a TCP flow too short for a handshake carried nothing."""
         failed: Bools = (outcome & outcomes.FAILED) != 0
-        failed |= is_tcp & ((outcome & outcomes.SYN_ERROR) != 0)
+        failed |= is_tcp & ((outcome & outcomes.SYN_ERROR) != 0) & ~self.is_first_packet
+        # A server repeats its SYN-ACK to a source that never completes the handshake.
+        is_repeated = (self._packets() == 1) & (self.amount(Role.DESTINATION_PACKETS) > 1)
+        failed |= is_repeated & ((outcome & outcomes.HALF_OPEN) != 0)
         is_unknown = (outcome & outcomes.UNKNOWN) != 0
         if is_unknown.any():
             packets = self._packets()
@@ -313,7 +344,7 @@ def _markings(local: Sequence[str]) -> dict[Role, Callable[[pa.Array], NDArray[A
 _PORTS = np.arange(65_536)
 _IS_LOGIN = np.isin(_PORTS, services.LOGIN_PORTS)
 _IS_ROUTINE = np.isin(_PORTS, [*services.ROUTINE_PORTS, *services.TRACEROUTE_PORTS])
-_IS_ECHO = np.isin(_PORTS, (8, 128, 8 << 8))  # NetFlow keeps ICMP's type and code in one port
+_IS_ECHO = np.isin(_PORTS, ECHO_REQUESTS)
 _IS_ASSIGNED = _PORTS < services.FIRST_UNASSIGNED_PORT
 _SERVES = (_PORTS > 0) & (_IS_ASSIGNED | np.isin(_PORTS, services.ROUTINE_PORTS))
 _PORT_BANDS = np.where(_IS_ASSIGNED, _PORTS, -np.log2(_PORTS + 1).astype(np.int64))

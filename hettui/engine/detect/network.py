@@ -139,6 +139,12 @@ class Network:
         return slight
 
     @cached_property
+    def sizeless(self) -> Bools:
+        """Which are not known to have carried anything."""
+        sizeless: Bools = self["sent"] + self["received"] == 0
+        return sizeless
+
+    @cached_property
     def web(self) -> Bools:
         """Which use the web's ports, or a proxy."""
         return np.isin(self["port"], WEB_PORTS) | self._proxied
@@ -233,10 +239,14 @@ class Network:
         return found
 
     def _likely_inside(self, rows: Ints) -> Hashes:
-        pairs = rows[Groups(joined(self["source"][rows], self["destination"][rows])).is_first()]
-        if len(pairs) < _HUB_PEERS:
-            return np.empty(0, np.int64)
-        return np.concatenate([self._hubs(pairs), self._home_block(pairs)])
+        """By the answered pairs if they are enough, since a scanner is in many pairs too."""
+        for some in rows[~self.failing[rows]], rows:
+            pairs = some[Groups(joined(self["source"][some], self["destination"][some])).is_first()]
+            if len(pairs) >= _HUB_PEERS:
+                inside = np.concatenate([self._hubs(pairs), self._home_block(pairs)])
+                if len(inside):
+                    return inside
+        return np.empty(0, np.int64)
 
     def _home_block(self, pairs: Ints) -> Hashes:
         sample = self.table[pairs[:: len(pairs) // _HOME_SAMPLE + 1]]

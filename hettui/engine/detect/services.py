@@ -12,6 +12,7 @@ ROUTINE_PORTS = (53, 67, 68, 123, 137, 138, 161, 162, 514, 546, 547, 1900, 3702,
 """UDP services that hosts use on a timer, often with no answer: names, time, leases, discovery."""
 ROUTINE_NAMES = ("dns", "ntp", "dhcp", "snmp", "syslog", "ssdp", "mdns", "llmnr")
 
+FTP_PORT = 21
 DNS_PORT = 53
 WEB_PORTS = (80, 443)
 TRACEROUTE_PORTS = range(33_434, 33_690)

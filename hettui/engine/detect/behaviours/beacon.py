@@ -43,6 +43,8 @@ _FALSE_LEADS = 0.05  # expected in a whole log of random calls
 _ALIKE = 0.5
 _FLOWS_A_CALL = 4
 _POLLING_SECONDS = 30.0
+_TIMER_SECONDS = 25.0
+_MOST_JITTER = 3**-0.5  # of gaps that are uniform from nothing to twice the period
 
 
 def are_regular(network: Network, rows: Ints) -> Bools:
@@ -51,9 +53,15 @@ def are_regular(network: Network, rows: Ints) -> Bools:
     contrast = network["contrast"][rows].astype(float)
     is_tested = calls >= LEAST_CALLS
     is_steady = (3 * contrast <= MOST_VARIATION) & (network["steady_gaps"][rows] > 0)
-    found: Bools = is_tested & is_steady
+    found: Bools = is_tested & is_steady & (network["flows"][rows] <= _FLOWS_A_CALL * calls)
     chance = _log_chance(calls[found] - 2, contrast[found])
     found[found] = chance <= math.log(_FALSE_LEADS / max(int(is_tested.sum()), 1))
+    return found
+
+
+def are_monitoring(network: Network, rows: Ints) -> Bools:
+    """Which of these conversations call on a slow timer, as checks of a host or a mailbox do."""
+    found: Bools = are_regular(network, rows) & (network["period"][rows] >= _TIMER_SECONDS)
     return found
 
 
@@ -71,8 +79,7 @@ def find(network: Network) -> Findings:
     rows = _candidates(network)
     calls = network["calls"][rows]
     has_enough = (network["alike"][rows] >= _ALIKE) | (calls >= SUSPECT_CALLS)
-    is_plain = has_enough & (network["flows"][rows] <= _FLOWS_A_CALL * calls)
-    rows = rows[are_regular(network, rows) & is_plain & ~_is_the_clock(network, rows)]
+    rows = rows[are_regular(network, rows) & has_enough & ~_is_the_clock(network, rows)]
     if not len(rows):
         return NOTHING
     calls = network["calls"][rows]
@@ -128,7 +135,8 @@ def describe(network: Network, rows: Ints) -> str:
     """As in "called 192.0.2.7:80 every 270 s ± 16% for 3 days"."""
     one = network.table[rows[0]]
     jitter = math.sqrt(max(one["period_variance"], 0)) / one["period"]
-    every = f"every {time_in_words(float(one['period']))} ± {jitter:.0%}"
+    every = f"every {time_in_words(float(one['period']))}"
+    every += f" ± {jitter:.0%}" if jitter <= _MOST_JITTER else " on average, at a changing pace,"
     return f"called {network.target_name(rows[0])} {every}{span_text(network, rows, 'for')}"
 
 

@@ -4,9 +4,12 @@ The statistic is the peak, the most connections in a minute, over the usual rate
 `LEAST_RATIO`, with a peak of `LEAST_PEAK`. The usual rate is the conversation's peak in the
 baseline, or else the lower of its mean over the log and the median peak of the service's
 conversations. Most connections must have failed or be like the one before, which rules out a busy
-resolver or browser. A conversation that is answered and keeps its rate all through is polling.
+resolver or browser. A conversation that is answered and keeps its rate all through is polling,
+unless it crosses the edge of the network at `HEAVY_PEAK`.
 
-Sources that each send little are summed by target and minute, against the target's mean.
+Sources that each send little are summed by target and minute, against the target's mean. They are
+those that fail, and those outside that repeat one request or carry nothing. Answers that nobody
+asked for, as in a reflection, are summed by the port that they come from.
 """
 
 import numpy as np
@@ -17,6 +20,7 @@ from hettui.engine.detect.behaviours.base import (
     Behaviour,
     Findings,
     Severity,
+    distinct,
     doublings,
     span_text,
 )
@@ -24,7 +28,7 @@ from hettui.engine.detect.conversations import ALIKE
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.mutes import Loudness
-from hettui.engine.detect.network import Groups, Network
+from hettui.engine.detect.network import Direction, Groups, Network
 
 LEAST_PEAK = 60
 LEAST_RATIO = 5.0
@@ -32,6 +36,7 @@ HEAVY_PEAK = 1000
 _LEAST_ICMP_PEAK = 3000  # traceroute in a loop sends hundreds a minute
 _LEAST_ROUTINE_PEAK = 600  # one web page can look up a hundred names
 _LEAST_CROWD = 50
+_LEAST_PEAK_IN_A_CROWD = 10
 _REPEATS = 0.6
 _STEADY = 0.75
 
@@ -41,7 +46,9 @@ def find(network: Network) -> Findings:
     if not network.schema.times:
         return NOTHING
     rows = np.flatnonzero(~network.marked(Mark.NO_HOST))
-    story = joined(network["destination"][rows], network.services(rows))
+    is_reflected = (network.marked(Mark.REPLY) & network.inbound)[rows]
+    service = np.where(is_reflected, network["source_port"][rows], network.services(rows))
+    story = joined(network["destination"][rows], service)
     crowd = _crowd_peaks(network, rows, story)
     peak = np.maximum(_own_peaks(network, rows), crowd)
     is_noise = network.inbound[rows] & (crowd == 0)
@@ -52,7 +59,9 @@ def find(network: Network) -> Findings:
 def _own_peaks(network: Network, rows: Ints) -> Floats:
     """The peak of each that floods by itself, and 0 for the others."""
     peak = network["peak"][rows].astype(float)
-    least = np.where(network.ordinary[rows], LEAST_PEAK, _LEAST_ROUTINE_PEAK)
+    # With no sizes, a page's many requests cannot be told from repeats.
+    is_plain = network.ordinary & (network.failing | ~network.sizeless)
+    least = np.where(is_plain[rows], LEAST_PEAK, _LEAST_ROUTINE_PEAK)
     is_fast = peak >= np.where(network.marked(Mark.ICMP)[rows], _LEAST_ICMP_PEAK, least)
     if not is_fast.any():
         return np.zeros(len(rows))
@@ -62,8 +71,10 @@ def _own_peaks(network: Network, rows: Ints) -> Floats:
     usual = mean.copy()
     usual[peers] = np.minimum(mean[peers], Groups(services[peers]).median(peak[peers]))
     is_failing = network.failing[rows] & network.ordinary[rows]
-    is_polling = (mean >= _STEADY * peak) & ~is_failing
-    usual[is_failing & (peak >= HEAVY_PEAK)] = 0
+    crosses = np.isin(network.direction[rows], (Direction.INBOUND, Direction.OUTBOUND))
+    is_heavy = (peak >= HEAVY_PEAK) & (is_failing | (crosses & network.ordinary[rows]))
+    is_polling = (mean >= _STEADY * peak) & ~is_failing & ~is_heavy
+    usual[is_heavy] = 0
     if network.known:
         known = network.known.peaks_of(network.table[rows[is_fast]])
         usual[is_fast] = np.maximum(usual[is_fast], known / 2)
@@ -72,16 +83,21 @@ def _own_peaks(network: Network, rows: Ints) -> Floats:
 
 
 def _crowd_peaks(network: Network, rows: Ints, story: Ints) -> Floats:
-    """The target's connections in that minute, for each that is part of a failing crowd."""
+    """The target's connections in that minute, for each that is part of a crowd."""
     peaks = np.zeros(len(rows))
-    failing = np.flatnonzero(network.failing[rows] & network.ordinary[rows])
-    chosen = rows[failing]
-    minutes = Groups(joined(story[failing], network["peak_minute"][chosen].astype(np.int64)))
+    is_repeating = (network["peak"] >= _LEAST_PEAK_IN_A_CROWD) & (network["alike"] >= _REPEATS)
+    is_repeating = (is_repeating | network.sizeless) & network.inbound
+    is_failing = network.failing & network.ordinary
+    is_unasked = network.failing & network.inbound & network.marked(Mark.UDP)
+    members = np.flatnonzero((is_failing | is_unasked | is_repeating)[rows])
+    chosen = rows[members]
+    minutes = Groups(joined(story[members], network["peak_minute"][chosen].astype(np.int64)))
     rate = minutes.total(network["peak"][chosen])
-    mean = Groups(story[failing]).total(network["flows"][chosen]) / network.minutes
-    is_sudden = (rate >= LEAST_RATIO * mean) | (rate >= HEAVY_PEAK)
-    is_crowd = (minutes.size() >= _LEAST_CROWD) & (rate >= LEAST_PEAK)
-    peaks[failing] = np.where(is_crowd & is_sudden, rate, 0)
+    mean = Groups(story[members]).total(network["flows"][chosen]) / network.minutes
+    is_sudden = (rate >= LEAST_RATIO * mean) | ((rate >= HEAVY_PEAK) & network.failing[chosen])
+    least = np.where(is_failing[chosen], LEAST_PEAK, _LEAST_ROUTINE_PEAK)
+    is_crowd = (minutes.size() >= _LEAST_CROWD) & (rate >= least)
+    peaks[members] = np.where(is_crowd & is_sudden, rate, 0)
     return peaks
 
 
@@ -95,7 +111,11 @@ def describe(network: Network, rows: Ints) -> str:
     """As in "sent 14,260 flows to 192.0.2.7:80 in 30 s, up to 14,260 a minute"."""
     minutes = Groups(network["peak_minute"][rows].astype(np.int64))
     peak = minutes.total(network["peak"][rows]).max()
-    flows = f"{network['flows'][rows].sum():,} flows to {network.target_name(rows[0])}"
+    target = network.target_name(rows[0])
+    if distinct(network.services(rows)) > 1:
+        first = network.table[rows[0]]
+        target = f"{network.names.of(first['destination'])} from port {first['source_port']}"
+    flows = f"{network['flows'][rows].sum():,} flows to {target}"
     return f"sent {flows}{span_text(network, rows)}, up to {peak:,.0f} a minute"
 
 

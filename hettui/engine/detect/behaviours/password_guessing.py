@@ -3,10 +3,11 @@
 The statistic is a conversation's answered sessions, which must reach `LEAST_SESSIONS`. On average
 they last under a minute and carry under 50 kB, which rules out backups, and half are like the one
 before, unless they come faster than anyone types. Unless its source is a stranger, it must also
-have four times the sessions of the service's median client, and not come on a slow timer, as
-monitoring and mail checks do. Programs log in to file shares and databases all day, so there nearly
-all sessions must be alike, or come in a burst. Where the sensor logs logins, it is enough that half
-of them failed.
+have four times the sessions of the service's median client, or be both fast and nearly all alike,
+and not come on a slow timer, as monitoring and mail checks do. Programs log in to file shares and
+databases all day, so there nearly all sessions must be alike, or come in a burst. Where the sensor
+logs logins, it is enough that half of them failed. Where it logs no sizes, slow sessions from
+anyone but a stranger must reach `HEAVY_SESSIONS`.
 
 Spraying is a few such sessions on each host. Its statistic is the hosts on which one source's
 sessions were of one size, which must reach `LEAST_SPRAYED` and stand out in the same way.
@@ -24,7 +25,7 @@ from hettui.engine.detect.behaviours.base import (
     doublings,
     span_text,
 )
-from hettui.engine.detect.behaviours.beacon import are_regular
+from hettui.engine.detect.behaviours.beacon import are_monitoring
 from hettui.engine.detect.behaviours.strangers import are_short_logins, are_strangers
 from hettui.engine.detect.conversations import ALIKE
 from hettui.engine.detect.facts import Mark
@@ -40,7 +41,6 @@ _NEARLY_ALL = 0.9
 _SCRIPTED_PEAK = 20
 _BURST = 10
 _LEAST_CLIENTS = 5
-_TIMER_SECONDS = 25.0
 
 
 def find(network: Network) -> Findings:
@@ -49,7 +49,7 @@ def find(network: Network) -> Findings:
     rows = np.flatnonzero(is_login & ~network.marked(Mark.NO_HOST))
     sessions = network["flows"][rows] - network["failed"][rows]
     story = joined(network["source"][rows], network.services(rows))
-    is_timed = are_regular(network, rows) & (network["period"][rows] >= _TIMER_SECONDS)
+    is_timed = are_monitoring(network, rows)
     has_logged_in = network.marked(Mark.LOGGED_IN)[rows]
     is_stranger = (network.inbound & are_strangers(network))[rows]
     is_doubtful = are_short_logins(network)[rows] & (is_stranger | ~is_timed)
@@ -70,12 +70,17 @@ def _are_scripted(network: Network, rows: Ints, sessions: Ints, is_stranger: Boo
     alike = network["alike"][rows]
     peak = network["peak"][rows]
     is_fast = peak >= _SCRIPTED_PEAK
-    is_repeating = (alike >= 0.5) | is_fast
+    is_sized = ~network.sizeless[rows]
+    is_telling = is_sized | is_stranger | (sessions >= HEAVY_SESSIONS)
+    is_repeating = ((alike >= 0.5) & is_telling) | is_fast
     has_peers, stands_out = _beside_peers(network.services(rows), sessions)
     is_for_programs = np.isin(network["port"][rows], PROGRAM_LOGIN_PORTS)
     is_burst = peak >= np.maximum(LEAST_SESSIONS, _BURST * sessions / network.minutes)
-    is_no_program = is_burst | ((alike >= _NEARLY_ALL) & (is_fast | has_peers))
+    is_uniform = (alike >= _NEARLY_ALL) & is_sized
+    is_no_program = is_burst | (is_uniform & (is_fast | has_peers))
     is_no_client = (stands_out | ~has_peers) & (is_no_program | ~is_for_programs)
+    # Several guessers may be most of a service's clients.
+    is_no_client |= is_uniform & is_fast & ~is_for_programs
     return is_repeating & (is_stranger | is_no_client)
 
 

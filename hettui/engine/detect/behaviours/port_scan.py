@@ -7,7 +7,7 @@ traceroute.
 
 Some logs do not say what failed, and a firewall may answer on every port. So it is also a scan to
 touch `LEAST_TOUCHED` ports, which is more than any client uses: ports under 1024, or others short
-of the ephemeral ones if no bytes are known to have passed.
+of the ephemeral ones if no bytes are known to have passed and the pair does not use FTP.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ from hettui.engine.detect.behaviours.base import (
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.network import Groups, Network
-from hettui.engine.detect.services import FIRST_EPHEMERAL_PORT, FIRST_UNASSIGNED_PORT
+from hettui.engine.detect.services import FIRST_EPHEMERAL_PORT, FIRST_UNASSIGNED_PORT, FTP_PORT
 
 LEAST_PORTS = 10
 LEAST_TOUCHED = 30
@@ -45,7 +45,10 @@ def find(network: Network) -> Findings:
     pairs = _pairs(network, rows)
     closed = pairs.total((network.failing & network.ordinary & ~network.peer_to_peer)[rows])
     is_scan = (closed >= LEAST_PORTS) & (2 * closed >= pairs.size())
-    touched = pairs.total(_are_touched(network)[rows])
+    port = network["port"][rows]
+    uses_ftp = pairs.total((port == FTP_PORT) & ~network.failing[rows]) > 0
+    may_be_data = uses_ftp & (port >= FIRST_UNASSIGNED_PORT)
+    touched = pairs.total(_are_touched(network)[rows] & ~may_be_data)
     is_scan |= touched >= LEAST_TOUCHED
     tried = np.maximum(closed, touched)
     severity = by_side(network, rows, tried >= HEAVY_PORTS)
@@ -60,7 +63,7 @@ def _pairs(network: Network, rows: Ints) -> Groups:
 def _are_touched(network: Network) -> Bools:
     """FTP and RPC do use many high ports of one host, but they carry something."""
     port = network["port"]
-    is_empty = (network["sent"] + network["received"] == 0) & (port < FIRST_EPHEMERAL_PORT)
+    is_empty = network.sizeless & (port < FIRST_EPHEMERAL_PORT)
     counts: Bools = (port > 0) & ((port < FIRST_UNASSIGNED_PORT) | is_empty)
     return counts & network.slight & network.ordinary
 

@@ -3,8 +3,11 @@
 The statistic is the number of hosts on which every try of that service failed, or that were only
 pinged, or only greeted by a login service. It must reach `LEAST_HOSTS`, and be at least half of the
 hosts that the source called on that service, inside and outside apart. So a browser or a resolver,
-which is mostly answered, is no sweep. Nor is NTP, whose pools have many dead servers, or a
-peer-to-peer program.
+which is mostly answered, is no sweep. Nor is NTP, whose pools have many dead servers, a
+peer-to-peer program, or a monitor that pings on a timer.
+
+Where a log tells neither outcomes nor sizes, it takes `HEAVY_HOSTS` that were each called only a
+few times, inside or on a login service.
 """
 
 import numpy as np
@@ -20,9 +23,11 @@ from hettui.engine.detect.behaviours.base import (
     failed_text,
     span_text,
 )
+from hettui.engine.detect.behaviours.beacon import are_monitoring
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import joined
-from hettui.engine.detect.network import Groups, Network
+from hettui.engine.detect.network import Direction, Groups, Network
+from hettui.engine.detect.services import FIRST_UNASSIGNED_PORT
 
 LEAST_HOSTS = 15
 HEAVY_HOSTS = 200
@@ -36,20 +41,27 @@ def find(network: Network) -> Findings:
     """The sweeps' tries, answered or not. All of a source's sweeps are one story."""
     can_sweep = network.marked(Mark.TCP | Mark.UDP | Mark.PING) & ~network.marked(Mark.NO_HOST)
     rows = np.flatnonzero(can_sweep & ~network.peer_to_peer)
-    may_try = network.knocking | _are_touched(network)
+    is_internal = network.direction == Direction.INTERNAL
+    is_untold = network.sizeless & network.slight & network.ordinary & ~network.failing
+    is_untold &= network.marked(Mark.LOGIN) | (is_internal & network.marked(Mark.TCP))
+    may_try = network.knocking | _are_touched(network) | is_untold
     most_tried = _services(network, rows).total((may_try | network.marked(Mark.PING))[rows])
     rows = rows[most_tried >= LEAST_HOSTS]  # few are, which spares memory
     source = network["source"][rows]
     services = _services(network, rows)
     is_pinged = network.marked(Mark.PING)[rows] & (network["flows"][rows] <= _PINGS_OF_A_TRY)
+    is_pinged[is_pinged] = ~are_monitoring(network, rows[is_pinged])
     is_only_pinged = is_pinged & ~_has_session(network, rows, is_pinged)
     is_try = may_try[rows] | is_only_pinged
     # ICMP's identifiers may split one host's pings into several conversations.
     is_first = Groups(joined(services.numbers, network["destination"][rows])).is_first()
     tried = services.total(is_try & is_first)
-    least = np.where(network.ordinary[rows], LEAST_HOSTS, _LEAST_ROUTINE_HOSTS)
-    share = np.where(network.web[rows], _WEB_SHARE, 0.5)
-    is_sweep = (tried >= least) & (tried >= share * services.total(is_first))
+    is_plain = network.ordinary[rows] | (is_internal[rows] & _are_requests(network, rows))
+    least = np.where(is_plain, LEAST_HOSTS, _LEAST_ROUTINE_HOSTS)
+    share = np.where((network.web & ~is_internal)[rows], _WEB_SHARE, 0.5)
+    told = tried - services.total(is_untold[rows] & is_first)
+    is_sweep = (told >= least) | (tried >= HEAVY_HOSTS)
+    is_sweep &= tried >= share * services.total(is_first)
     severity = by_side(network, rows, tried >= HEAVY_HOSTS)
     findings = Findings(rows, source, doublings(tried, LEAST_HOSTS), severity)
     return findings.where(is_sweep & (is_try | is_pinged | network.slight[rows]))
@@ -64,6 +76,13 @@ def _are_touched(network: Network) -> Bools:
     """Which conversations with a login service took no more than its greeting."""
     size = network["sent"] + network["received"]
     return network.marked(Mark.LOGIN) & (size > 0) & (size <= _GREETING_BYTES)  # type: ignore[no-any-return]
+
+
+def _are_requests(network: Network, rows: Ints) -> Bools:
+    """Which come from a client's port. DHCP and discovery answer many hosts from their own."""
+    source_port = network["source_port"][rows]
+    found: Bools = (source_port >= FIRST_UNASSIGNED_PORT) & (source_port != network["port"][rows])
+    return found & ~network.marked(Mark.REPLY)[rows]
 
 
 def _has_session(network: Network, rows: Ints, is_pinged: Bools) -> Bools:

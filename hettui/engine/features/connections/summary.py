@@ -140,7 +140,9 @@ def summarise(
     bits[is_answered == 0] |= outcomes.UNANSWERED
     bits[np.isnan(is_answered)] |= outcomes.REPLY_UNKNOWN
     bits[np.isnan(is_answered) & is_tcp] |= outcomes.ENDING_UNKNOWN
-    bits = outcomes.concluded(bits, is_tcp & (responder.packets == 1))
+    # Argus may count only both sides' packets together, but it tells each side's flags.
+    is_half = (marks & (BOTH | SUMMARY) == BOTH) & (initiator.flags & (SYN | ACK) == SYN)
+    bits = outcomes.concluded(bits, is_tcp & ((responder.packets == 1) | is_half))
     is_turned = swapped & (other.row == one.row)
     return ConnectionSummary(initiator, responder, is_turned, whole.start, whole.seconds, bits)
 
