@@ -81,7 +81,6 @@ _EMPTY_PACKETS = 3
 _WHOLE_PACKETS = 4
 _WHOLE_STATES = "S|FIN|CLO|RE[JQ]|closed"  # S is the SYN flag, and is in Zeek's states but OTH
 _ICMP_TYPE = re.compile(r"(icmp[\W_]?)?type", re.IGNORECASE)
-_ECHO_REPLIES = (0, 129)
 _MULTICAST = [(one[0], one[-1]) for one in map(ipaddress.ip_network, ("224.0.0.0/4", "ff00::/8"))]
 _BROADCAST = r"\.255$|^[0-9a-f][13579bdf]([:-][0-9a-f]{2}){5}$"  # or an Ethernet group
 _NOBODY = rf"{_BROADCAST}|^[0.:]+$|^2(2[4-9]|3\d)\.|^ff..:"  # or unspecified, or multicast
@@ -117,7 +116,7 @@ class FactReader:
         self.outcomes = outcome_reader(self.records)
         self.logs_packets = not self.roles.keys() & {*PACKETS, Role.DURATION, Role.END_TIME}
         """Whether a row may be one packet, as in a packet filter's log."""
-        numbers = (column.name for column in flows.columns if column.kind is Kind.NUMBER)
+        numbers = (c.name for c in flows.columns if c.kind is Kind.NUMBER and not c.role)
         self.icmp_type = next(filter(_ICMP_TYPE.fullmatch, numbers), None)
         """The column of ICMP's type, where that is not kept in a port."""
         self.hashes: dict[Role, Hashes] = {}
@@ -173,7 +172,7 @@ class FactReader:
         facts["service"] = block.hashes(Role.DESTINATION_PORT) if has_port else name
         # Argus keeps a ping's identifier in the port, and each run of ping has its own.
         is_identifier = has(marks, Mark.PING) & _IS_ECHO.take(source_port)
-        facts["service"][is_identifier & ~np.isin(port, _ECHO_REPLIES)] = 0
+        facts["service"][is_identifier & ~_IS_ECHO_REPLY.take(port)] = 0
         facts["kind"] = joined(ending + name, _PORT_BANDS.take(port)) >> 32
         if has_hosts(self.roles):
             facts["source"] = block.hashes(Role.SOURCE)
@@ -243,7 +242,7 @@ class _Block(Fields):
         is_icmp = np.isin(protocol, ICMP)
         is_echo = _IS_ECHO.take(source_port) | _IS_ECHO.take(port)
         if self.reader.icmp_type and is_icmp.any():
-            is_echo = np.isin(self.column(self.reader.icmp_type), ECHO_REQUESTS)
+            is_echo |= np.isin(self.column(self.reader.icmp_type), ECHO_REQUESTS)
         is_opening = (((outcome & _OPENING) != 0) & self.reader.has_states) | self.is_first_packet
         is_long = (self._packets() >= _WHOLE_PACKETS) & (not self.reader.has_states)
         is_failed = self._failed(outcome, is_tcp)
@@ -345,6 +344,7 @@ _PORTS = np.arange(65_536)
 _IS_LOGIN = np.isin(_PORTS, services.LOGIN_PORTS)
 _IS_ROUTINE = np.isin(_PORTS, [*services.ROUTINE_PORTS, *services.TRACEROUTE_PORTS])
 _IS_ECHO = np.isin(_PORTS, ECHO_REQUESTS)
+_IS_ECHO_REPLY = np.isin(_PORTS, (0, 129))  # which Zeek keeps there
 _IS_ASSIGNED = _PORTS < services.FIRST_UNASSIGNED_PORT
 _SERVES = (_PORTS > 0) & (_IS_ASSIGNED | np.isin(_PORTS, services.ROUTINE_PORTS))
 _PORT_BANDS = np.where(_IS_ASSIGNED, _PORTS, -np.log2(_PORTS + 1).astype(np.int64))

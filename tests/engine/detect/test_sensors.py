@@ -135,6 +135,7 @@ def test_a_reflection_is_one_flood_from_the_reflectors_port():
 SWEEP = t.flows_of(100, 0, 60, dst_ip=hosts(100, "10.7"), src_port=ports(100))
 STORIES = {
     "spoofed DNS queries": ("flood", t.spoofed_flood().assign(proto="udp", dst_port=53)),
+    "a crowd that runs into the next minute": ("flood", t.spoofed_flood(start=2010.2)),
     "a crowd that is answered": (
         "flood",
         t.flows_of(2000, 1000, 50, src_ip=hosts(100) * 20, **SESSION),

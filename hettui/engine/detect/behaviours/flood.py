@@ -91,13 +91,16 @@ def _crowd_peaks(network: Network, rows: Ints, story: Ints) -> Floats:
     is_unasked = network.failing & network.inbound & network.marked(Mark.UDP)
     members = np.flatnonzero((is_failing | is_unasked | is_repeating)[rows])
     chosen = rows[members]
-    minutes = Groups(joined(story[members], network["peak_minute"][chosen].astype(np.int64)))
+    minute = story[members] + network["peak_minute"][chosen].astype(np.int64)
+    minutes = Groups(minute)
     rate = minutes.total(network["peak"][chosen])
     mean = Groups(story[members]).total(network["flows"][chosen]) / network.minutes
     is_sudden = (rate >= LEAST_RATIO * mean) | ((rate >= HEAVY_PEAK) & network.failing[chosen])
     least = np.where(is_failing[chosen], LEAST_PEAK, _LEAST_ROUTINE_PEAK)
     is_crowd = (minutes.size() >= _LEAST_CROWD) & (rate >= least)
-    peaks[members] = np.where(is_crowd & is_sudden, rate, 0)
+    flooded = np.unique(minute[is_crowd & is_sudden])
+    # A flood does not begin or end on the minute.
+    peaks[members] = rate * np.isin(minute, [flooded - 1, flooded, flooded + 1])
     return peaks
 
 
