@@ -247,12 +247,30 @@ def test_a_column_called_some_label_is_one_if_it_names_any_attack(load, name):
         ("attack_type,label", "No-Attack,0 dos,1", "normal dos"),
         ("is_outlier", "0 1", "normal 1"),
         ("y", "0 1", "normal 1"),
+        ("legitimate", "1 0", "normal attack"),
+        ("DoS,PortScan", "0,0 1,0 0,1", "normal DoS PortScan"),
+        ("label,type", "2,benign 0,Hydra 1,dos", "normal Hydra dos"),
+        ("label,label_name", "2,benign 0,Hydra 1,dos", "normal Hydra dos"),
+        ("class,label", "gold,0 gold,1 silver,0 silver,1", "normal 1 normal 1"),
+        ("label,prediction", "benign,0 benign,1 dos,1", "normal normal dos"),
     ],
 )
 def test_flags_give_the_class_and_are_no_features(load, head, lines, expected):
     flows = load(f"n,{head}\n" + "".join(f"7,{line}\n" for line in lines.split()) * 5)
     assert labels(flows) == expected.split() * 5
     assert flows.features == ("n",)
+
+
+def test_a_score_is_no_class(load):
+    flows = load("anomaly,label\n" + "".join(f"0.{n}1,{n % 2}\n" for n in range(30)))
+    assert (flows.classes.names, flows.features) == (("normal", "1"), ("anomaly",))
+
+
+def test_labels_that_share_a_column_are_parted(load):
+    rows = "1,-   Benign   -\n2,(empty)   Malicious   Okiru\n3,-   Malicious   -\n4,-\n"
+    flows = load(f"n,tunnel_parents   label   detailed-label\n{rows}")
+    assert labels(flows) == ["normal", "Okiru", "Malicious", "unlabelled"]
+    assert flows.features == ("n", "tunnel_parents")
 
 
 def test_one_hot_classes_are_found_after_a_long_normal_start(load):

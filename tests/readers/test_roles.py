@@ -159,6 +159,39 @@ LAYOUTS = {
         "internal_port=source_port"
     ),
     "a source beside the logging device": "time=time:iso,host=testbed,src=source",
+    "Splunk's data model": (
+        "_time=time:s,All_Traffic.dest=destination,All_Traffic.src=source,"
+        "All_Traffic.dest_port=destination_port,All_Traffic.transport=protocol"
+    ),
+    "a query's aggregates": (
+        "src=source,sum(bytes_out)=source_bytes,max(_time)=end_time:s,min(_time)=time:s"
+    ),
+    "a merge in pandas": "ts=time:s,src_ip_x=source,dst_ip_y=destination,bytes_y=bytes",
+    "both ends in one name": (
+        "time=time:s,packets_to_server_from_client=source_packets,"
+        "packets_sent_by_server=destination_packets,bytes_received_from_client=source_bytes,"
+        "client_bytes_in=destination_bytes"
+    ),
+    "from a to b": (
+        "time=time:s,ip_a=source,ip_b=destination,a2b_packets=source_packets,"
+        "b2a_packets=destination_packets,response_bytes=destination_bytes,cs-bytes=source_bytes"
+    ),
+    "a server's in and out": (
+        "time=time:s,local_ip=destination,local_port=destination_port,remote_ip=source,"
+        "remote_port=source_port,bytes_in=source_bytes,bytes_out=destination_bytes"
+    ),
+    "OpenFlow": (
+        "timestamp=time:s,tp_src=source_port,tp_dst=destination_port,duration_nsec=-,"
+        "duration_sec=duration:s"
+    ),
+    "IPFIX's deltas beside its totals": (
+        "windowstart=time:s,octetDeltaCount=-,octetTotalCount=source_bytes,"
+        "reverseOctetTotalCount=destination_bytes,reverseOctetDeltaCount=-"
+    ),
+    "the server first, in another language": (
+        "fecha=time:iso,ip_destino=destination,ip_origen=source,puerto_destino=destination_port,"
+        "puerto_origen=source_port,bytes_origen=source_bytes"
+    ),
     "another language": (
         "Zeit=time:iso,Quelle=source,Ziel=destination,QP=source_port,ZP=destination_port,"
         "Art=protocol,Menge=-"
@@ -254,6 +287,36 @@ def test_values_decide_between_two_names(load):
 def test_counts_with_points_for_thousands_keep_their_role(load):
     flows = load("n;bytes\n1;1.234.567\n2;7.654.321\n")
     assert list(seconds(flows, Role.BYTES)) == [1_234_567, 7_654_321]
+
+
+@pytest.mark.parametrize(
+    ("head", "others", "sent"),
+    [
+        ("bytes_in,bytes_out", "", "bytes_in"),
+        ("bytes_in,bytes_out", "0,40\n", "bytes_out"),
+        ("dst_bytes,src_bytes", "", "src_bytes"),
+    ],
+)
+def test_the_end_that_may_send_nothing_is_the_destination(load, head, others, sent):
+    flows = load(f"{head}\n" + "44,0\n300,900\n" * 4 + others)
+    assert flows.with_role(Role.SOURCE_BYTES).name == sent
+
+
+def test_replies_in_a_file_with_no_header_keep_their_order(load):
+    flows = load("".join(f"192.0.2.{n},10.0.0.1,53,{40_000 + n}\n" for n in range(ROWS)))
+    assert flows.with_role(Role.SOURCE).name == "column_1"
+
+
+def test_the_second_of_a_minute_is_no_time(load):
+    assert not load("ts_hour,ts_second,n\n8,59,1\n9,2,1\n").with_role(Role.TIME)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("event.duration", "1500.5"), ("event.duration", "1500500000"), ("dur_milli", "1500.5")],
+)
+def test_a_duration_keeps_its_length_in_an_export(load, name, value):
+    assert seconds(load(f"n,{name}\n1,{value}\n"), Role.DURATION) == pytest.approx([1.5005])
 
 
 def test_large_counts_are_no_times(load):

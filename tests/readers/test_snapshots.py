@@ -71,3 +71,24 @@ def test_a_sessions_start_gives_way_to_its_end_unless_rows_are_labelled(load, la
     lines = [f"{one},192.0.2.1,{n}{label and ',dos'}\n" for n, one in enumerate(records, 1)]
     flows = load(f"Subtype,Session ID,Source Port,Source address,n{label}\n{''.join(lines)}")
     assert flows.frame()["n"].tolist() == kept
+
+
+def reports(sizes, session="{n}"):
+    rows = [
+        f"{session.format(n=n)},192.0.2.1,40000,{10 * step},{size}\n"
+        for step, size in enumerate(sizes, 1)
+        for n in range(1, 4)
+    ]
+    return "session_id,src,sport,duration,bytes\n" + "".join(rows)
+
+
+def test_running_totals_give_way_to_the_last(load):
+    flows = load(reports([100, 900, 900, 950]))
+    assert flows.frame()[["duration", "bytes"]].to_numpy().tolist() == [[40, 950]] * 3
+
+
+@pytest.mark.parametrize(
+    "text", [reports([100, 900, 300]), reports([100, 100, 100]), reports([1, 2, 3], session="-")]
+)
+def test_records_that_are_no_running_totals_of_a_session_stay(load, text):
+    assert len(load(text)) == 9

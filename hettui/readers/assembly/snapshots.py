@@ -1,4 +1,4 @@
-"""Records of connections that were still open: Zeek's snapshots, and a firewall's `start`."""
+"""Records of connections that were still open: snapshots, running totals and a `start`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hettui.core.arrays import Bools
-from hettui.flows.columns import Role
+from hettui.core.arrays import Bools, Floats, Ints
+from hettui.flows.columns import Kind, Role
 from hettui.flows.origin import Repair
 from hettui.flows.store import FILE, LINE
 from hettui.readers.cache.writers import CacheWriter
@@ -17,13 +17,18 @@ from hettui.readers.formats.reader import Reader
 from hettui.readers.formats.zeek import SNAPSHOT_LOGS, holds_snapshots
 from hettui.readers.profiles.profile import key
 from hettui.readers.schema.plan import Plan
+from hettui.readers.schema.roles import BYTES
 from hettui.readers.schema.summary import Summary
-from hettui.readers.values.numbers import matches
+from hettui.readers.values.cells import among
+from hettui.readers.values.numbers import MISSING, matches
 
 _SUPERSEDED = "earlier record of an open connection, left out"
 _KIND_OF_RECORD = re.compile(r".*(type|action|event)")
 _OPENING = r"(?i)^((session|flow|connection)[ _-]?)?(start(ed)?|created?|open(ed)?|begin|built)$"
 _SESSION = (Role.CONNECTION_ID, Role.SOURCE, Role.SOURCE_PORT)  # a firewall reuses its ids
+_TRIAL_ROWS = 20_000
+_FEWEST_RISES = 3
+_RISES_PER_FALL = 20  # an id that is reused looks like a fall
 
 
 def drop_superseded(
@@ -34,9 +39,12 @@ def drop_superseded(
     if readers[0].profile.name == "Zeek" and {"uid", "duration"} <= set(parts[0].column_names):
         of_files = np.array([holds_snapshots(reader) for reader in readers])
         marks = [_snapshots(*pair, of_files) for pair in zip(parts, summary.files, strict=True)]
-        dropped = _superseded(parts, marks)
+        dropped = list(_superseded(parts, marks))
     else:
-        dropped = _closed_later(parts, plan)
+        session = [column.name for column in plan.columns if column.role in _SESSION]
+        if plan.labelling.label or len(session) < len(_SESSION):
+            return
+        dropped = _interim(parts, plan, session) or list(_closed_later(parts, plan, session))
     for number, is_dropped in enumerate(dropped):
         if is_dropped.any():
             part = parts[number]
@@ -81,12 +89,47 @@ def _superseded(parts: Sequence[pa.RecordBatch], marks: Sequence[Bools]) -> Iter
         yield is_dropped
 
 
-def _closed_later(parts: Sequence[pa.RecordBatch], plan: Plan) -> Iterator[Bools]:
+def _interim(parts: Sequence[pa.RecordBatch], plan: Plan, session: Sequence[str]) -> list[Bools]:
+    """In each part, the records that a longer one includes, if the counts are running totals."""
+    numeric = [column for column in plan.columns if column.kind is Kind.NUMBER]
+    counts = [column.name for column in numeric if column.role in BYTES.values()]
+    durations = [column.name for column in numeric if column.role is Role.DURATION]
+
+    def steps(some: Sequence[pa.RecordBatch]) -> tuple[Ints, Floats]:
+        """The rows that have a next in their session, and by how many bytes that has grown."""
+        hashes = np.concatenate([_hashes(part, session) for part in some])
+        sizes = _sums(some, counts)
+        lengths = _sums(some, durations)
+        order = np.lexsort((sizes, lengths, hashes))
+        has_id = np.concatenate([_is_filled(part[connection_id]) for part in some])
+        has_next = (hashes[order[:-1]] == hashes[order[1:]]) & has_id[order[:-1]]
+        earlier, later = order[:-1][has_next], order[1:][has_next]
+        growth = sizes[later] - sizes[earlier]
+        # Two records of one length are in no order, unless they are the same.
+        is_ordered = (lengths[later] > lengths[earlier]) | (growth == 0)
+        return earlier, np.where(is_ordered, growth, np.nan)
+
+    connection_id = next(name for name in session if plan.roles[name] is Role.CONNECTION_ID)
+    trial = parts[0][:_TRIAL_ROWS]
+    if not (counts and durations) or len(trial[connection_id].unique()) == len(trial):
+        return []
+    growth = steps([trial])[1]
+    if (growth > 0).sum() < _FEWEST_RISES + _RISES_PER_FALL * (growth < 0).sum():
+        return []
+    earlier, growth = steps(parts)
+    cuts = np.cumsum([len(part) for part in parts])
+    is_dropped = np.zeros(cuts[-1], bool)
+    is_dropped[earlier[growth >= 0]] = True
+    return np.split(is_dropped, cuts[:-1])
+
+
+def _closed_later(
+    parts: Sequence[pa.RecordBatch], plan: Plan, session: Sequence[str]
+) -> Iterator[Bools]:
     """In each part, the records that open a session which another record tells of in full."""
-    session = [column.name for column in plan.columns if column.role in _SESSION]
     kinds = [one.name for one in plan.columns if one.is_coded and not one.role]
     kinds = [name for name in kinds if _KIND_OF_RECORD.fullmatch(key(name))]
-    if plan.labelling.label or len(session) < len(_SESSION) or not kinds:
+    if not kinds:
         return
     marks = [np.any([_says_opening(part[name]) for name in kinds], axis=0) for part in parts]
     if not any(marked.any() for marked in marks):
@@ -100,6 +143,16 @@ def _closed_later(parts: Sequence[pa.RecordBatch], plan: Plan) -> Iterator[Bools
 def _says_opening(cells: pa.DictionaryArray) -> Bools:
     says: Bools = matches(cells.dictionary, _OPENING)[cells.indices.to_numpy()]
     return says
+
+
+def _is_filled(ids: pa.Array) -> Bools:
+    return ~among(ids.cast(pa.string()).fill_null(""), (*MISSING, "0"))
+
+
+def _sums(parts: Sequence[pa.RecordBatch], names: Sequence[str]) -> Floats:
+    """Each row's sum of these columns."""
+    rows = (np.nansum([part[n].to_numpy(False) for n in names], 0, float) for part in parts)
+    return np.concatenate(list(rows))
 
 
 def _hashes(part: pa.RecordBatch, names: Sequence[str]) -> np.ndarray:

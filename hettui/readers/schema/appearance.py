@@ -18,6 +18,8 @@ from hettui.readers.values.times import epoch_seconds, is_modern
 _CELLS = 24
 _ROWS = 200
 _MOST = 0.6
+_SEVERAL = 3
+_WELL_KNOWN = 1024
 _PACKET_BYTES = (20, 9_000)  # from a bare IP header to a jumbo frame
 _YEAR = 366 * DAY
 _MAC = r"([\da-f]{2}[:-]){5}[\da-f]{2}"
@@ -137,6 +139,21 @@ class Appearance:
         seconds, counts = self._beside(packets)
         lone = seconds[counts == 1]
         return bool(len(lone) and not lone.any() and seconds.min() == 0 and (seconds % 1).any())
+
+    def is_silent_beside(self, other: "Appearance") -> bool:
+        """Whether these counts are 0 in several rows where the `other` is not, and never it."""
+        ours, theirs = self._beside(other) > 0
+        return bool((theirs & ~ours).sum() >= _SEVERAL and not (ours & ~theirs).any())
+
+    def serves(self, other: "Appearance") -> bool:
+        """Whether these ports are mostly well known, and the `other` end's never are."""
+        ours, theirs = self._beside(other) < _WELL_KNOWN
+        return bool(ours.sum() > max(_MOST * len(ours), _SEVERAL) and not (theirs & ~ours).any())
+
+    @property
+    def is_score(self) -> bool:
+        """Whether these are fractions, too many of them different to be classes."""
+        return len(set(self.numbers[self.numbers % 1 > 0])) > _CELLS / 2
 
     @property
     def is_transport(self) -> bool:

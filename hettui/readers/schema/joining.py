@@ -22,6 +22,7 @@ _ALTERNATIVES = {
 }
 _ENDPOINT = r"^(?:(\d+(?:\.\d+){3})[:.]|\[([\da-fA-F:.]+)\]:)(\d{1,5})$"
 _CLOCK = r"\d\d?:\d\d:\d\d(\.\d+)?"
+GAP = "   "
 _NO_ENDPOINT = VOCABULARY - {"source", "destination", "address", "port", "to", "from", "local"}
 
 
@@ -31,6 +32,8 @@ class Joins:
 
     ports: Mapping[str, str]
     """For an address that is written with its port, the new column of that port."""
+    packed: tuple[str, ...]
+    """The columns that hold several, parted by three spaces, as IoT-23's labels are."""
     dates: Mapping[str, str]
     """For a time of day, its date."""
     fallbacks: Mapping[str, str]
@@ -42,7 +45,7 @@ class Joins:
 
     def applied(self, cells: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
         """The cells, which are keyed in lower case, with those columns completed."""
-        joined = split_ports(cells, self.ports)
+        joined = split_ports(unpack(cells, self.packed), self.ports)
 
         def texts(name: str) -> pa.Array:
             column = cells.get(name.casefold(), pa.nulls(len(next(iter(cells.values())))))
@@ -64,6 +67,22 @@ class Joins:
             padded = pc.replace_substring_regex(texts(name), r"^(\d:)", r"0\1")
             joined[name.casefold()] = pc.replace_substring_regex(padded, r"^(\d+:)", r"0 days \1")
         return joined
+
+
+def find_packed(looks: Mapping[str, Appearance]) -> tuple[str, ...]:
+    """The `Joins.packed` of these columns."""
+    gaps = {name: rf"\S+({GAP}\S+){{{name.count(GAP)}}}" for name in looks if GAP in name}
+    return tuple(n for n, form in gaps.items() if re.fullmatch(form, n) and looks[n].mostly(form))
+
+
+def unpack(cells: Mapping[str, pa.Array], packed: tuple[str, ...]) -> dict[str, pa.Array]:
+    """The cells, which are keyed in lower case, with each packed column as the several it holds."""
+    split = dict(cells)
+    for name in split.keys() & map(str.casefold, packed):
+        padded = pc.binary_join_element_wise(as_strings(split.pop(name)), GAP * name.count(GAP), "")
+        lists = pc.split_pattern(padded, GAP)
+        split |= {one: pc.list_element(lists, n) for n, one in enumerate(name.split(GAP))}
+    return split
 
 
 def find_ports(looks: Mapping[str, Appearance]) -> dict[str, str]:
@@ -92,7 +111,9 @@ def split_ports(cells: Mapping[str, pa.Array], ports: Mapping[str, str]) -> dict
     return split
 
 
-def find_joins(roles: Roles, looks: Mapping[str, Appearance], ports: Mapping[str, str]) -> Joins:
+def find_joins(
+    roles: Roles, looks: Mapping[str, Appearance], ports: Mapping[str, str], packed: tuple[str, ...]
+) -> Joins:
     """The joins that these roles need. Each is added to the reasons."""
     dates = {}
     fallbacks = {}
@@ -116,4 +137,4 @@ def find_joins(roles: Roles, looks: Mapping[str, Appearance], ports: Mapping[str
     duration = roles.holder(Role.DURATION)
     is_clock = duration and looks[duration].mostly(_CLOCK)
     spans = (duration,) if duration and is_clock else ()
-    return Joins(ports, dates, fallbacks, spans, tuple(clocks))
+    return Joins(ports, packed, dates, fallbacks, spans, tuple(clocks))

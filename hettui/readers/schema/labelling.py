@@ -48,6 +48,7 @@ _OBSERVED = re.compile(
 )
 """What a sensor sees and writes as 0 or 1, besides the words of roles."""
 _HARMLESS = ("good", "clean", "safe", "harmless")
+_PREDICTION = {"pred", "predicted", "prediction"}
 _ROWS_OF_COPY = 4
 _CLEAR_WORDS = {"label", "class", "attack"}
 _LABEL_WORDS = {*_CLEAR_WORDS, "threat", "category", "type"}
@@ -138,6 +139,7 @@ def find_labelling(
     found = [name for name in clear if not judge.belies(name)]
     reasons = dict.fromkeys(found, "its name") | dict.fromkeys(stated, "the profile")
     found.sort(key=lambda name: (judge.is_flag(name), judge.is_code(name), _is_aside(name)))
+    found = sorted(found, key=lambda name: any(judge.cuts_across(name, one) for one in found))
     if not stated and not found:
         found = [name for name in free if judge.speaks(name)]
         found.sort(key=lambda name: (judge.is_flag(name), "sub" in words(name)))
@@ -155,6 +157,8 @@ def find_labelling(
         if not stated and judge.is_verdict(first):
             finer = [name for name in others if judge.is_wordy(name) and not _is_aside(name)]
             found = [*sorted(finer, key=lambda name: "sub" in words(name)), *found]
+        elif not stated and judge.is_code(first):
+            found = [*(name for name in others if judge.renumbers(first, name)), *found]
     telling = list(dict.fromkeys([*stated, *found]))
     label = next(iter(telling), None)
     verdicts = present(*profile.verdict) or [
@@ -192,9 +196,14 @@ class _Judge:
         named = [name for name in names if _LABEL_WORDS & set(words(name))]
         family = prefixed_classes(filter(self.is_flag, named), _is_clear_name, marked)
         normal = [name for name in names if marks_normal(name) and self.is_flag(name)]
-        if family or not normal or label not in (None, normal[0]):
+        if family or label not in (None, *normal[:1]):
             return family
         attacks = [name for name in names if re.search(_ATTACK, name) and self.is_flag(name)]
+        if not normal:  # then a name must be an attack's and no more, as `is_ddos` is
+            plain = [
+                name for name in attacks if re.fullmatch(_ATTACK, key(name).removeprefix("is"))
+            ]
+            return {name: name for name in attacks if plain}
         attacks = [name for name in attacks if not (marked(name) & marked(normal[0])).any()]
         return {normal[0]: "normal"} | {name: name for name in attacks}
 
@@ -206,6 +215,20 @@ class _Judge:
     def is_code(self, name: str) -> bool:
         return not self.is_wordy(name) and bool(set(self.coded(name)[0]) - set(NO_LABEL))
 
+    def renumbers(self, code: str, label: str) -> bool:
+        """Whether numbers give the label's normal class another than 0, as an encoder does."""
+        normal = self._rows(label, self.normal)
+        return bool(normal.any()) and not self._rows(code, {*_NO, *NO_LABEL})[normal].any()
+
+    def cuts_across(self, name: str, flag: str) -> bool:
+        """Whether a column names no attack, and each of its values lies on both sides of a flag."""
+        values, codes = self.coded(name)
+        if not (self.is_flag(flag) and self.is_wordy(name)) or self.normal & set(values):
+            return False
+        marked = self._rows(flag, set(_YES))
+        is_mixed = np.array_equal(np.unique(codes[marked]), np.unique(codes[~marked]))
+        return is_mixed and not any(re.search(_ATTACK, value) for value in values)
+
     def has_both(self, name: str) -> bool:
         normal = self._rows(name, {*self.normal, *_NO})
         return min(int(normal.sum()), int((~normal).sum())) >= _ENOUGH_ROWS
@@ -214,7 +237,7 @@ class _Judge:
         return any(re.search(r"[^\W\d]{2}", value) for value in self.coded(name)[0])
 
     def belies(self, name: str) -> bool:
-        """Whether a `target` is a host, an `outcome` a firewall's, or a `class` an application."""
+        """Whether a `target` is a host, an `anomaly` a score, or a `class` an application."""
         if name not in self.sample:
             return False
         look = Appearance(self.sample[name])
@@ -222,8 +245,8 @@ class _Judge:
             values = set(self.coded(name)[0])
             has_attacks = matches(pa.array(values, pa.string()), _ATTACK).any()
             return not (has_attacks or values & self.normal or says_nothing(list(values)))
-        if _CLEAR_WORDS & set(words(name)):
-            return False
+        if look.is_score or _CLEAR_WORDS & set(words(name)):
+            return look.is_score
         return look.is_address or look.mostly(_RESULTS)
 
     def speaks(self, name: str) -> bool:
@@ -249,6 +272,8 @@ class _Judge:
         """Whether a column tells normal rows from attacks, and has them the right way round."""
         normal = self._rows(label, self.normal)
         if (self._rows(name, set(_YES)) & normal).sum() > normal.sum() / 2:
+            return False
+        if self.is_code(name) and self.renumbers(name, label):
             return False
         has_normal = bool(set(self.coded(name)[0]) & self.normal)
         return has_normal or self.is_flag(name) or key(name) in ("label", "class")
@@ -298,6 +323,8 @@ class _Judge:
 
     def _restates(self, name: str, classes: Ints, normal: Bools, firsts: Ints) -> bool:
         said = set(words(name))
+        if said & _PREDICTION:
+            return True
         if said != {"binary"}:
             is_loose = said & _LABEL_WORDS == {"threat"} and said - VOCABULARY  # bad_checksum
             said = set() if is_loose and not self.is_wordy(name) else said & _LABEL_WORDS
@@ -369,7 +396,7 @@ def _is_observed(name: str) -> bool:
 
 
 def _is_aside(name: str) -> bool:
-    return bool({"id", "description", "count", "sub"} & set(words(name)))
+    return bool({"id", "description", "count", "sub", *_PREDICTION} & set(words(name)))
 
 
 def _means_normal(texts: pa.Array, profile: Profile) -> Bools:

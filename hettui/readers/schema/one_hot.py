@@ -14,7 +14,7 @@ from hettui.readers.profiles.profile import common, key, keys
 
 def marks_normal(name: str) -> bool:
     """Whether a flag of this name, such as `is_benign`, is 1 on the normal rows."""
-    return re.sub("^(is|label)", "", key(name)) in ("normal", "benign")
+    return re.sub("^(is|label)", "", key(name)) in keys(common().normal) - {"background"}
 
 
 def prefixed_classes(

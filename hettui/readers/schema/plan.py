@@ -17,7 +17,15 @@ from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.layout import StoredProfile, stored_reasons
 from hettui.readers.profiles.profile import Profile, common, key, keys
 from hettui.readers.schema.appearance import appearances
-from hettui.readers.schema.joining import Joins, find_joins, find_ports, split_ports
+from hettui.readers.schema.joining import (
+    GAP,
+    Joins,
+    find_joins,
+    find_packed,
+    find_ports,
+    split_ports,
+    unpack,
+)
 from hettui.readers.schema.labelling import Labelling, find_labelling
 from hettui.readers.schema.roles import infer_roles, stated_roles
 from hettui.readers.schema.units import Timing, find_timing
@@ -146,9 +154,11 @@ def make_plan(
     found = {name: one[:SAMPLE_ROWS] for name, one in by_name(sample, profile).items()}
     cells = {name: found[name.casefold()] for name in names if name.casefold() in found}
     looks = appearances(list(names), cells)
-    if ports := find_ports(looks):
+    ports, packed = find_ports(looks), find_packed(looks)
+    if ports or packed:
+        names = [one for name in names for one in (name.split(GAP) if name in packed else [name])]
         names = list(dict.fromkeys(one for name in names for one in (name, ports.get(name, name))))
-        split = split_ports(found, ports)
+        split = split_ports(unpack(found, packed), ports)
         cells = {name: split[name.casefold()] for name in names if name.casefold() in split}
         looks = appearances(names, cells)
     if options.profile:
@@ -158,7 +168,7 @@ def make_plan(
     roles.of |= dict.fromkeys(labelling.reasons, Role.LABEL)
     roles.reasons |= labelling.reasons
     infer_roles(roles, looks)
-    joins = find_joins(roles, looks, ports)
+    joins = find_joins(roles, looks, ports, packed)
     stated = {key(name): kind for name, kind in reader.kinds.items()}
     stated |= dict.fromkeys(keys(profile.text), Kind.TEXT)
     declared = {n: stated[key(n)] for n in names if key(n) in stated and n not in joins.dates}

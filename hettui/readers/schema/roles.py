@@ -1,6 +1,7 @@
 """The role of each column: from the profile, or else from its name's words and its values."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import permutations
@@ -20,6 +21,7 @@ _ENDS = {
     "source": (Role.SOURCE, Role.SOURCE_PORT, Role.LOCAL_SOURCE),
     "destination": (Role.DESTINATION, Role.DESTINATION_PORT, Role.LOCAL_DESTINATION),
 }
+_COUNTS = [(by_side["source"], by_side["destination"]) for by_side in (PACKETS, BYTES)]
 _OTHER_SIDE = {"source": "destination", "destination": "source"}
 _ANYWHERE = {"flow", "network", "of"}
 _SIDES = {*_ENDS, "to", "from"}
@@ -29,7 +31,7 @@ _NEAR_END = {"local", "internal", "inside", "lan"}
 _FAR_END = {"remote", "foreign", "peer"}
 _OUTSIDE = {*_FAR_END, "external", "outside", "wan"}
 _OF_AN_END = {"port", "bytes", "packets"}
-_SEEN_FROM_DESTINATION = {"sent": "received", "received": "sent"}
+_SEEN_FROM_DESTINATION = {"sent": "received", "out": "received", "received": "sent", "in": "sent"}
 _PLAIN_END = re.compile("src|source|dst|dest", re.IGNORECASE)  # `origin` may be the logger
 _INDEX = re.compile(r"unnamed: 0(\.\d+)*|__index_level_\d+__", re.IGNORECASE)
 _DAY_ALONE = r"\d\d?(\.0)?|(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
@@ -56,6 +58,14 @@ class Roles:
         if name not in self.reasons and (role in (*REPEATABLE, None) or not self.holder(role)):
             self.of[name] = role
             self.reasons[name] = reason
+
+    def swap(self, pairs: Iterable[tuple[Role, Role]], reason: str) -> None:
+        """Let the two roles of each pair change places."""
+        other = {ours: theirs for pair in pairs for ours, theirs in permutations(pair)}
+        for name, role in self.of.items():
+            if role in other:
+                self.of[name] = other[role]
+                self.reasons[name] += f"; {reason}"
 
     def holder(self, role: Role | None) -> str | None:
         """The first column that has this role."""
@@ -91,6 +101,7 @@ def infer_roles(roles: Roles, looks: Mapping[str, Appearance]) -> None:
     inference.kinds_of_traffic()
     inference.counts("bytes", BYTES)
     inference.counts("packets", PACKETS)
+    inference.turn_round()
     inference.identifiers()
     inference.domain()
     inference.testbed()
@@ -100,10 +111,11 @@ def infer_roles(roles: Roles, looks: Mapping[str, Appearance]) -> None:
 def side_of(name: Words) -> str:
     """The end that a name is about, or the one that sent what it counts. "" if it names none."""
     sides = [place for place, word in enumerate(name) if word in _ENDS]
-    if sides and "to" in name[: sides[-1]]:
-        return _OTHER_SIDE[name[sides[-1]]]
+    for place in reversed(sides):
+        if ways := [word for word in name[:place] if word in ("to", "from")]:
+            return _OTHER_SIDE[name[place]] if ways[-1] == "to" else name[place]
     if sides:
-        is_inbound = name[sides[-1] + 1 :][:1] == ("in",)
+        is_inbound = "in" in name[sides[-1] :]
         is_reversed = is_inbound or "received" in name or "reverse" in name
         return _OTHER_SIDE[name[sides[-1]]] if is_reversed else name[sides[-1]]
     # NetFlow's IN_BYTES enter the router from the source, and a host's bytes_in arrive at it.
@@ -119,9 +131,10 @@ class _Inference:
     def __init__(self, roles: Roles, looks: Mapping[str, Appearance]) -> None:
         self.roles = roles
         self.looks = looks
-        self.words = {name: words(name) for name in roles.of}
+        bare = _bare_names(list(roles.of))
+        self.words = {name: words(one) for name, one in bare.items()}
         if ("c", "address") in self.words.values():  # beside `c_ip`, s is for server
-            self.words = {name: words(_client_and_server(name)) for name in roles.of}
+            self.words = {name: words(_client_and_server(one)) for name, one in bare.items()}
         self.idle: set[str] = set()
         """Unknown words that mean nothing in this file, such as a prefix of every name."""
         self.is_by_place = False
@@ -186,7 +199,7 @@ class _Inference:
         self._choose(role, ends, {*_CLOCKS, "end", "packets"}, is_precise, "times", sure=True)
         self._times_by_value()
         durations = self._with({"duration"})
-        durations = [name for name in durations if self._is_span(name)]
+        durations = [n for n in durations if self._is_span(n) and not self._is_fraction(n)]
         durations = [name for name in durations if self.words[name][-1] != "in"]
         allowed = {"duration", "total", "time", "in", *UNIT_WORDS}
         self._choose(Role.DURATION, durations, allowed)
@@ -217,6 +230,7 @@ class _Inference:
             sides |= {name: "" for name in names if key(name) in ("dpkts", "doctets")}
         if any("reverse" in self.words[name] for name in names):  # IPFIX marks only the way back
             sides = {name: side or "source" for name, side in sides.items()}
+            names.sort(key=lambda name: "total" not in self.words[name])  # and no delta beside it
         for side, role in by_side.items():
             self._choose(role, [n for n in names if sides[n] == side], allowed, numeric=True)
         if noun == "bytes":
@@ -227,6 +241,24 @@ class _Inference:
                 is_counted = any(map(self.roles.holder, by_side.values()))
                 if self.roles.holder(Role.SOURCE) and not is_counted:  # a log of packets
                     self._choose(role, sizes, {"length", "address"}, numeric=True)
+
+    def turn_round(self) -> None:
+        """Where the names leave it open which end began, the values may show the other."""
+        ports = (Role.SOURCE_PORT, Role.DESTINATION_PORT)
+        first, second = map(self.roles.holder, ports)
+        is_numbered = len({self.words[name] for name in self._ends() if name}) < 2
+        is_open = self.is_by_place and not is_numbered
+        if is_open and first and second and self.looks[first].serves(self.looks[second]):
+            pairs = [(Role.SOURCE, Role.DESTINATION), ports, *_COUNTS]
+            self.roles.swap(pairs, "the first end has the servers' ports")
+        counts = [name for pair in _COUNTS for name in map(self.roles.holder, pair) if name]
+        if any(self.roles.reasons[n] != "its name" or _ENDS.keys() & self.words[n] for n in counts):
+            return
+        for sent, received in (map(self.roles.holder, pair) for pair in _COUNTS):
+            if sent and received:
+                if self.looks[sent].is_silent_beside(self.looks[received]):
+                    self.roles.swap(_COUNTS, "only a destination can have sent nothing")
+                return
 
     def identifiers(self) -> None:
         for name in self.roles.open:
@@ -415,9 +447,21 @@ class _Inference:
         return not self.looks[name].texts
 
     def _is_part_of_date(self, name: str) -> bool:
-        """Whether a `day` is one of the month or of the week."""
-        look = self.looks[name]
-        return "date" in self.words[name] and look.mostly(_DAY_ALONE)
+        """Whether a `day` is one of the month or of the week, or a `second` one of a minute."""
+        said = self.words[name]
+        has_hour = "s" in said and tuple("hour" if w == "s" else w for w in said) in self._all_words
+        return ("date" in said or has_hour) and self.looks[name].mostly(_DAY_ALONE)
+
+    def _is_fraction(self, name: str) -> bool:
+        """Whether a `duration_nsec` is only what goes beyond the whole seconds beside it."""
+        *rest, last = self.words[name]
+        unit = UNIT_WORDS.get(last, 1)
+        has_whole = unit < 1 and not self._all_words.isdisjoint([(*rest, "s"), tuple(rest)])
+        return has_whole and not (self.looks[name].numbers * unit >= 1).any()
+
+    @property
+    def _all_words(self) -> set[Words]:
+        return set(self.words.values())
 
     def _is_span(self, name: str) -> bool:
         look = self.looks[name]
@@ -426,6 +470,14 @@ class _Inference:
 
 def _is_address(look: Appearance) -> bool:
     return look.is_address
+
+
+def _bare_names(names: list[str]) -> dict[str, str]:
+    """Each name without a parent that most share, such as a table's, or the `_y` of a merge."""
+    parents = Counter(name.partition(".")[0] for name in names if "." in name)
+    shared = [f"{one}." for one, count in parents.items() if count > len(names) / 2]
+    shared = [one for one in shared if not {*_DIRECTIONS, *_OF_AN_END} & set(words(one))]
+    return {name: name.removeprefix("".join(shared)).removesuffix("_y") for name in names}
 
 
 def _client_and_server(name: str) -> str:

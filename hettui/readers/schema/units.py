@@ -112,9 +112,12 @@ def _unit(
         for unit in UNITS.values():
             if (np.abs(np.log2(ratios / unit)) < 1).sum() > _AGREEING * len(ratios):
                 return unit, f"by {source}"
+    lasting = durations[durations > 0]
+    has_tenths = (lasting.round(1) % 1 > 0).sum() > len(lasting) / 2
+    if has_tenths and _stated_unit(name, common()) == UNIT_WORDS["ns"]:
+        return UNIT_WORDS["ms"], "as it has fractions"  # as Kibana shows and exports nanoseconds
     if named := _stated_unit(name, common()) or _named_unit(name):
         return named, "by its name"
-    lasting = durations[durations > 0]
     if stated and (lasting % 1 > 0).any() and lasting.max() < DAY:
         return 1.0, "as it has fractions"  # a port of the tool that writes seconds
     if stated:

@@ -11,12 +11,12 @@ _SPELLINGS = {
         "destination dst dest des resp respon responder server srv bwd backward target receiver"
     ),
     "reverse": "reverse rev reply",
-    "sent": "sent snt send transmitted tx up upload uploaded",
-    "received": "received receive rcvd recv rcv rx down download downloaded",
+    "sent": "sent snt send transmitted tx up upload uploaded uplink",
+    "received": "received receive rcvd recv rcv rx down download downloaded downlink",
     "in": "in input inbound incoming",
     "out": "out output outbound outgoing",
     "address": "address addr ip host device",
-    "port": "port pt",
+    "port": "port prt pt",
     "mac": "mac eth ether",
     "protocol": "protocol proto prot pro",
     "transport": "transport l4",
@@ -27,16 +27,16 @@ _SPELLINGS = {
     "bytes": "bytes byte byts byt octets octet",
     "packets": "packets packet pkts pkt",
     "length": "length len size",
-    "total": "total tot all bidirectional",
+    "total": "total tot sum all bidirectional",
     "count": "count cnt num number no nr delta",
     "time": "time timestamp datetime stamp ts epoch unix utc relative rel",
     "date": "date day",
-    "start": "start started first begin",
-    "end": "end ended last stop finish",
+    "start": "start started first begin earliest",
+    "end": "end ended last stop finish latest",
     "duration": "duration durat dur elapsed age",
     "s": "s sec secs second seconds",
-    "ms": "ms msec msecs millis millisec millisecond milliseconds",
-    "us": "us usec usecs micros microsec microsecond microseconds",
+    "ms": "ms msec msecs milli millis millisec millisecond milliseconds",
+    "us": "us usec usecs micro micros microsec microsecond microseconds",
     "ns": "ns nsec nsecs nano nanos nanosec nanosecond nanoseconds",
     "minutes": "minutes mins",
     "per": "per rate",
@@ -63,10 +63,11 @@ _SPELLINGS = {
     "translated": "nat xlate xlated post translated tran trans outer tunnel",
     "relay": "exporter sampler router hop nexthop gateway agent observer sensor",
     "header": (
-        "icmp dns http ssl tls url mpls vlan tos dscp qos ttl window win mask prefix net "
+        "icmp dns http ssl tls url mpls vlan tos dscp qos ttl win mask prefix net "
         "asn as geo country interface header seq ack syn uri query history"
     ),
-    **{word: word for word in ("to", "from", "of", "at", "seen", "local", "tcp", "udp")},
+    "of": "of by",
+    **{word: word for word in ("to", "from", "at", "seen", "local", "tcp", "udp")},
     **{word: word for word in ("v4", "v6", "peer")},
 }
 _MEANING = {one: word for word, spellings in _SPELLINGS.items() for one in spellings.split()}
@@ -98,9 +99,13 @@ _RESPELLINGS = [
         r"(?i)(orig(?:in)?|resp(?:on)?)[_.]?p$": r"\1 port",
         r"(?i)ipv?([46])(?!\d)": r" ip v\1 ",
         r"(?i)(src|dst)([46])": r"\1 v\2 ",
-        r"(?i)(?<![a-z])c2s(?![a-z])": " source ",
-        r"(?i)(?<![a-z])s2c(?![a-z])": " destination ",
-        r"(?i)(?<=src|dst|cli|srv)2|→|->": " to ",
+        r"(?i)(?<![a-z])(c2s|s2d|(cs|req(uest)?)(?=.?(byte|p\w*ts)))(?![a-z])": " source ",
+        r"(?i)(?<![a-z])(s2c|d2s|(sc|response)(?=.?(byte|p\w*ts)))(?![a-z])": " destination ",
+        r"(?i)(?<=src|dst|cli|srv)2|(?<=[ab])2(?=[ab])|→|->": " to ",
+        r"^tp_(?=src|dst)": "port ",  # OpenFlow
+        r"(?i)\(min\)": " minutes",
+        r"(?i)^min(?=\(\w*time)": "start",  # as a query names its aggregates
+        r"(?i)^max(?=\(\w*time)": "end",
         r"(?i)^([sdel])[-_ ](?=time)|^([sd])[-_ ]": lambda found: found[0].lower(),
         r"^([sdel])[-_ ]?(?=[A-Z])|^([sd])[-_ ]": lambda found: found[1] or found[2],
         "D?DoS": " dos ",
