@@ -154,6 +154,7 @@ LAYOUTS = {
     ),
     "NetFlow 5": "first=time:s,srcaddr=source,dstaddr=destination,dPkts=packets,dOctets=bytes",
     "the victim first": "time=time:s,victim_ip=destination,attacker_ip=source",
+    "an attacker and its target": "time=time:s,attacker=source,target=destination",
     "the outside first": (
         "time=time:s,external_ip=destination,internal_ip=source,external_port=destination_port,"
         "internal_port=source_port"
@@ -317,6 +318,18 @@ def test_the_second_of_a_minute_is_no_time(load):
 )
 def test_a_duration_keeps_its_length_in_an_export(load, name, value):
     assert seconds(load(f"n,{name}\n1,{value}\n"), Role.DURATION) == pytest.approx([1.5005])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Time,n\n03/15/24,10:53:20 AM,1\n",
+        "n,logged\n1,03/15/2024 10:53:20\n",
+        "Receive Time,Start Time\n03/15/2024 10:55:00,03/15/2024 10:53:20\n",
+    ],
+)
+def test_dates_with_the_month_first_show_their_role(load, text):
+    assert list(seconds(load(text), Role.TIME)) == [1_710_500_000]
 
 
 def test_large_counts_are_no_times(load):

@@ -65,6 +65,8 @@ class Appearance:
         if not any(map(_MAY_BE_TIME.search, self.texts)):
             return np.zeros(0)
         read = convert(pa.array(self.texts), Notation())
+        if any(second > 12 for _, second, _ in read.open_days):
+            read = convert(pa.array(self.texts), Notation(day_first=False))
         seconds = epoch_seconds(read.values.astype(float))
         dates = read.found is not None and (read.found == TIME).mean() > _MOST
         is_time = dates or is_modern(seconds).mean() > _MOST

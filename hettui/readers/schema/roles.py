@@ -322,7 +322,7 @@ class _Inference:
         if any(self._ends()):
             role = Role.DESTINATION if self.roles.holder(Role.SOURCE) else Role.SOURCE
             for name in addresses:
-                if _FAR_END.intersection(self.words[name]):
+                if {*_FAR_END, "attacker", "victim"}.intersection(self.words[name]):
                     self.roles.give(name, role, "it names the other end")
         elif len(addresses) < 2:
             return
