@@ -92,3 +92,10 @@ def test_running_totals_give_way_to_the_last(load):
 )
 def test_records_that_are_no_running_totals_of_a_session_stay(load, text):
     assert len(load(text)) == 9
+
+
+def test_a_session_whose_start_equals_its_end_is_kept_once_among_running_totals(load):
+    head, *rows = reports([100, 900]).split()
+    ends = ["9,192.0.2.1,40000,0,60,end", "9,192.0.2.1,40000,0,60,start"]
+    flows = load("\n".join([f"{head},type", *(f"{row},update" for row in rows), *ends, ""]))
+    assert flows.frame()["bytes"].tolist() == [900, 900, 900, 60]

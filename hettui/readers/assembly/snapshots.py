@@ -1,7 +1,7 @@
 """Records of connections that were still open: snapshots, running totals and a `start`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -35,25 +35,32 @@ def drop_superseded(
     readers: Sequence[Reader], plan: Plan, summary: Summary, writer: CacheWriter
 ) -> None:
     """Leave out the record of an open connection if the data has a later one of it."""
-    parts = writer.numbered("part", len(summary.sizes))
+
+    def current() -> list[pa.RecordBatch]:
+        return writer.numbered("part", len(summary.sizes))
+
+    def drop(parts: Sequence[pa.RecordBatch], dropped: Iterable[Bools]) -> None:
+        for number, is_dropped in enumerate(dropped):
+            if is_dropped.any():
+                part = parts[number]
+                first = is_dropped.argmax()
+                has_files = FILE in part.column_names
+                file = part[FILE][first].as_py() if has_files else summary.files[number]
+                place = readers[file].name, part[LINE][first].as_py()
+                summary.repairs.append(Repair(_SUPERSEDED, "", int(is_dropped.sum()), *place))
+                summary.sizes[number] -= int(is_dropped.sum())
+                writer.put(f"part-{number}", part.filter(pa.array(~is_dropped)))
+
+    parts = current()
+    session = [column.name for column in plan.columns if column.role in _SESSION]
     if readers[0].profile.name == "Zeek" and {"uid", "duration"} <= set(parts[0].column_names):
         of_files = np.array([holds_snapshots(reader) for reader in readers])
         marks = [_snapshots(*pair, of_files) for pair in zip(parts, summary.files, strict=True)]
-        dropped = list(_superseded(parts, marks))
-    else:
-        session = [column.name for column in plan.columns if column.role in _SESSION]
-        if plan.labelling.label or len(session) < len(_SESSION):
-            return
-        dropped = _interim(parts, plan, session) or list(_closed_later(parts, plan, session))
-    for number, is_dropped in enumerate(dropped):
-        if is_dropped.any():
-            part = parts[number]
-            first = is_dropped.argmax()
-            file = part[FILE][first].as_py() if FILE in part.column_names else summary.files[number]
-            place = readers[file].name, part[LINE][first].as_py()
-            summary.repairs.append(Repair(_SUPERSEDED, "", int(is_dropped.sum()), *place))
-            summary.sizes[number] -= int(is_dropped.sum())
-            writer.put(f"part-{number}", part.filter(pa.array(~is_dropped)))
+        drop(parts, _superseded(parts, marks))
+    elif len(session) == len(_SESSION) and not plan.labelling.label:
+        drop(parts, _closed_later(parts, plan, session))
+        parts = current()
+        drop(parts, _interim(parts, plan, session))
 
 
 def _snapshots(part: pa.RecordBatch, file: int, of_files: Bools) -> Bools:
@@ -110,7 +117,7 @@ def _interim(parts: Sequence[pa.RecordBatch], plan: Plan, session: Sequence[str]
         return earlier, np.where(is_ordered, growth, np.nan)
 
     connection_id = next(name for name in session if plan.roles[name] is Role.CONNECTION_ID)
-    trial = parts[0][:_TRIAL_ROWS]
+    trial = next(filter(len, parts), parts[0])[:_TRIAL_ROWS]
     if not (counts and durations) or len(trial[connection_id].unique()) == len(trial):
         return []
     growth = steps([trial])[1]
