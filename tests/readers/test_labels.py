@@ -176,6 +176,7 @@ def test_a_placeholder_among_labels_is_never_normal(load):
         rows("traffic_class,flow_label", "0,0", "32,1"),
         rows("class_name", "Network Activity", "DNS Activity"),
         rows("threat", "0"),
+        rows("y", "0", "1"),
         rows("rule_label", "guests", "office"),
     ],
 )
@@ -246,7 +247,7 @@ def test_a_column_called_some_label_is_one_if_it_names_any_attack(load, name):
         ("is_normal,attack_name", "True, False,dos", "normal dos"),
         ("attack_type,label", "No-Attack,0 dos,1", "normal dos"),
         ("is_outlier", "0 1", "normal 1"),
-        ("y", "0 1", "normal 1"),
+        ("is_malware", "0 1", "normal 1"),
         ("legitimate", "1 0", "normal attack"),
         ("DoS,PortScan", "0,0 1,0 0,1", "normal DoS PortScan"),
         ("label,type", "2,benign 0,Hydra 1,dos", "normal Hydra dos"),

@@ -49,6 +49,7 @@ _OBSERVED = re.compile(
 """What a sensor sees and writes as 0 or 1, besides the words of roles."""
 _HARMLESS = ("good", "clean", "safe", "harmless")
 _PREDICTION = {"pred", "predicted", "prediction"}
+_VAGUE_FLAGS = ("verdict", "y")  # a firewall's answer, or any variable
 _ROWS_OF_COPY = 4
 _CLEAR_WORDS = {"label", "class", "attack"}
 _LABEL_WORDS = {*_CLEAR_WORDS, "threat", "category", "type"}
@@ -261,7 +262,7 @@ class _Judge:
             return is_benign or bool(values & self.normal and attacks)
         if said & {"label", "attack"} and "flow" not in said and self.is_flag(name):
             return True
-        if said <= {"threat", "binary"} and key(name) != "verdict" and self.is_flag(name):
+        if said <= {"threat", "binary"} and key(name) not in _VAGUE_FLAGS and self.is_flag(name):
             return len(values) > 1
         if "background" in values and len(values) > 1 and not attacks:  # beside video and chat
             values.remove("background")
