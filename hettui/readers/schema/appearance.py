@@ -112,7 +112,7 @@ class Appearance:
     @property
     def is_capture_file(self) -> bool:
         """Whether these name captures or tables, as a column that joined files leave does."""
-        return "." in self.first and self.mostly(_CAPTURE_FILE)
+        return bool(re.fullmatch(_CAPTURE_FILE, self.first)) and self.mostly(_CAPTURE_FILE)
 
     @property
     def is_five_tuple(self) -> bool:
