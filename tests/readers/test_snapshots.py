@@ -73,22 +73,29 @@ def test_a_sessions_start_gives_way_to_its_end_unless_rows_are_labelled(load, la
     assert flows.frame()["n"].tolist() == kept
 
 
-def reports(sizes, session="{n}"):
+def reports(sizes, session="{n}", every=0):
     rows = [
-        f"{session.format(n=n)},192.0.2.1,40000,{10 * step},{size}\n"
+        f"{1_700_000_000 + every * step},{session.format(n=n)},192.0.2.1,40000,{10 * step},{size}\n"
         for step, size in enumerate(sizes, 1)
         for n in range(1, 4)
     ]
-    return "session_id,src,sport,duration,bytes\n" + "".join(rows)
+    return "ts,session_id,src,sport,duration,bytes\n" + "".join(rows)
 
 
-def test_running_totals_give_way_to_the_last(load):
-    flows = load(reports([100, 900, 900, 950]))
+@pytest.mark.parametrize("every", [0, 10], ids=["dated by start", "dated by end"])
+def test_running_totals_give_way_to_the_last(load, every):
+    flows = load(reports([100, 900, 900, 950], every=every))
     assert flows.frame()[["duration", "bytes"]].to_numpy().tolist() == [[40, 950]] * 3
 
 
 @pytest.mark.parametrize(
-    "text", [reports([100, 900, 300]), reports([100, 100, 100]), reports([1, 2, 3], session="-")]
+    "text",
+    [
+        reports([100, 900, 300]),
+        reports([100, 100, 100]),
+        reports([1, 2, 3], session="-"),
+        reports([1, 2, 3], every=60),
+    ],
 )
 def test_records_that_are_no_running_totals_of_a_session_stay(load, text):
     assert len(load(text)) == 9
@@ -96,6 +103,16 @@ def test_records_that_are_no_running_totals_of_a_session_stay(load, text):
 
 def test_a_session_whose_start_equals_its_end_is_kept_once_among_running_totals(load):
     head, *rows = reports([100, 900]).split()
-    ends = ["9,192.0.2.1,40000,0,60,end", "9,192.0.2.1,40000,0,60,start"]
+    ends = [f"1700000000,9,192.0.2.1,40000,0,60,{kind}" for kind in ("end", "start")]
     flows = load("\n".join([f"{head},type", *(f"{row},update" for row in rows), *ends, ""]))
     assert flows.frame()["bytes"].tolist() == [900, 900, 900, 60]
+
+
+def test_an_alert_among_its_sessions_running_totals_stays(load):
+    assert len(load(reports([100, 900]) + "1700000000,1,192.0.2.1,40000,,\n")) == 4
+
+
+@pytest.mark.parametrize(("session", "other"), [("", 2), ("0", 2), ("-1", 2), ("7", 3)])
+def test_a_start_stays_if_no_record_is_of_its_session(load, session, other):
+    rows = f"open,{session},192.0.2.1,123,192.0.2.2\ndrop,{session},192.0.2.1,123,192.0.2.{other}\n"
+    assert len(load(f"action,session_id,src,sport,dst\n{rows}")) == 2

@@ -26,6 +26,8 @@ _SUPERSEDED = "earlier record of an open connection, left out"
 _KIND_OF_RECORD = re.compile(r".*(type|action|event)")
 _OPENING = r"(?i)^((session|flow|connection)[ _-]?)?(start(ed)?|created?|open(ed)?|begin|built)$"
 _SESSION = (Role.CONNECTION_ID, Role.SOURCE, Role.SOURCE_PORT)  # a firewall reuses its ids
+_FAR_END = (Role.DESTINATION, Role.DESTINATION_PORT)
+_SLACK = 2  # seconds, since a time and a duration may each be rounded
 _TRIAL_ROWS = 20_000
 _FEWEST_RISES = 3
 _RISES_PER_FALL = 20  # an id that is reused looks like a fall
@@ -52,12 +54,12 @@ def drop_superseded(
                 writer.put(f"part-{number}", part.filter(pa.array(~is_dropped)))
 
     parts = current()
-    session = [column.name for column in plan.columns if column.role in _SESSION]
+    session = [column.name for column in plan.columns if column.role in (*_SESSION, *_FAR_END)]
     if readers[0].profile.name == "Zeek" and {"uid", "duration"} <= set(parts[0].column_names):
         of_files = np.array([holds_snapshots(reader) for reader in readers])
         marks = [_snapshots(*pair, of_files) for pair in zip(parts, summary.files, strict=True)]
         drop(parts, _superseded(parts, marks))
-    elif len(session) == len(_SESSION) and not plan.labelling.label:
+    elif {column.role for column in plan.columns} >= {*_SESSION} and not plan.labelling.label:
         drop(parts, _closed_later(parts, plan, session))
         parts = current()
         drop(parts, _interim(parts, plan, session))
@@ -98,27 +100,31 @@ def _superseded(parts: Sequence[pa.RecordBatch], marks: Sequence[Bools]) -> Iter
 
 def _interim(parts: Sequence[pa.RecordBatch], plan: Plan, session: Sequence[str]) -> list[Bools]:
     """In each part, the records that a longer one includes, if the counts are running totals."""
-    numeric = [column for column in plan.columns if column.kind is Kind.NUMBER]
-    counts = [column.name for column in numeric if column.role in BYTES.values()]
-    durations = [column.name for column in numeric if column.role is Role.DURATION]
+    numeric = {column.role: column for column in plan.columns if column.kind is not Kind.TEXT}
+    counts = [numeric[role].name for role in BYTES.values() if role in numeric]
+    if not (counts and {Role.TIME, Role.DURATION} <= numeric.keys()):
+        return []
+    time, duration = numeric[Role.TIME], numeric[Role.DURATION]
 
     def steps(some: Sequence[pa.RecordBatch]) -> tuple[Ints, Floats]:
         """The rows that have a next in their session, and by how many bytes that has grown."""
         hashes = np.concatenate([_hashes(part, session) for part in some])
-        sizes = _sums(some, counts)
-        lengths = _sums(some, durations)
+        sizes = np.nansum([_numbers(some, name) for name in counts], axis=0)
+        times = _numbers(some, time.name)
+        lengths = _numbers(some, duration.name) * duration.seconds
+        has_id = np.concatenate([_has_id(part, plan) for part in some])
         order = np.lexsort((sizes, lengths, hashes))
-        has_id = np.concatenate([_is_filled(part[connection_id]) for part in some])
-        has_next = (hashes[order[:-1]] == hashes[order[1:]]) & has_id[order[:-1]]
+        order = order[(has_id & np.isfinite(times) & np.isfinite(lengths))[order]]
+        has_next = hashes[order[:-1]] == hashes[order[1:]]
         earlier, later = order[:-1][has_next], order[1:][has_next]
-        growth = sizes[later] - sizes[earlier]
+        growth, longer, gap = (one[later] - one[earlier] for one in (sizes, lengths, times))
+        # A report bears the session's start or its own end. One that starts anew is a fall.
+        growth[np.minimum(abs(gap), abs(gap - longer)) > _SLACK] = -1
         # Two records of one length are in no order, unless they are the same.
-        is_ordered = (lengths[later] > lengths[earlier]) | (growth == 0)
-        return earlier, np.where(is_ordered, growth, np.nan)
+        return earlier, np.where((longer > 0) | (growth == 0), growth, np.nan)
 
-    connection_id = next(name for name in session if plan.roles[name] is Role.CONNECTION_ID)
     trial = next(filter(len, parts), parts[0])[:_TRIAL_ROWS]
-    if not (counts and durations) or len(trial[connection_id].unique()) == len(trial):
+    if len(_ids(trial, plan).unique()) == len(trial):
         return []
     growth = steps([trial])[1]
     if (growth > 0).sum() < _FEWEST_RISES + _RISES_PER_FALL * (growth < 0).sum():
@@ -143,8 +149,8 @@ def _closed_later(
         return
     pairs = [(_hashes(part, session), marked) for part, marked in zip(parts, marks, strict=True)]
     closed = pd.Index(np.concatenate([hashes[~marked] for hashes, marked in pairs])).unique()
-    for hashes, marked in pairs:
-        yield marked & (closed.get_indexer(pd.Index(hashes)) >= 0)
+    for part, (hashes, marked) in zip(parts, pairs, strict=True):
+        yield marked & _has_id(part, plan) & (closed.get_indexer(pd.Index(hashes)) >= 0)
 
 
 def _says_opening(cells: pa.DictionaryArray) -> Bools:
@@ -152,14 +158,16 @@ def _says_opening(cells: pa.DictionaryArray) -> Bools:
     return says
 
 
-def _is_filled(ids: pa.Array) -> Bools:
-    return ~among(ids.cast(pa.string()).fill_null(""), (*MISSING, "0"))
+def _ids(part: pa.RecordBatch, plan: Plan) -> pa.Array:
+    return part[next(name for name, role in plan.roles.items() if role is Role.CONNECTION_ID)]
 
 
-def _sums(parts: Sequence[pa.RecordBatch], names: Sequence[str]) -> Floats:
-    """Each row's sum of these columns."""
-    rows = (np.nansum([part[n].to_numpy(False) for n in names], 0, float) for part in parts)
-    return np.concatenate(list(rows))
+def _has_id(part: pa.RecordBatch, plan: Plan) -> Bools:
+    return ~among(_ids(part, plan).cast(pa.string()).fill_null(""), (*MISSING, "0", "-1"))
+
+
+def _numbers(parts: Sequence[pa.RecordBatch], name: str) -> Floats:
+    return np.concatenate([part[name].to_numpy(False).astype(float) for part in parts])
 
 
 def _hashes(part: pa.RecordBatch, names: Sequence[str]) -> np.ndarray:
