@@ -248,6 +248,8 @@ def test_a_column_called_some_label_is_one_if_it_names_any_attack(load, name):
         ("attack_type,label", "No-Attack,0 dos,1", "normal dos"),
         ("is_outlier", "0 1", "normal 1"),
         ("is_malware", "0 1", "normal 1"),
+        ("is_ddos", "0 1", "normal is_ddos"),
+        ("label_binary,label_verified", "0,0 1,0", "normal 1"),
         ("legitimate", "1 0", "normal attack"),
         ("DoS,PortScan", "0,0 1,0 0,1", "normal DoS PortScan"),
         ("label,type", "2,benign 0,Hydra 1,dos", "normal Hydra dos"),
@@ -267,6 +269,24 @@ def test_a_score_is_no_class(load):
     assert (flows.classes.names, flows.features) == (("normal", "1"), ("anomaly",))
 
 
+def test_scaled_numbers_of_classes_are_no_score(load):
+    flows = load("n,label\n" + "".join(f"7,{n / 33}\n" for n in range(34)))
+    assert (len(flows.classes.names), flows.features) == (34, ("n",))
+
+
+@pytest.mark.parametrize("head", ["blacklist,a", "probe,a", "is_scan,syn_flood"])
+def test_a_sensors_flags_are_no_classes(load, head):
+    flows = load(f"{head}\n" + "0,0\n0,1\n1,0\n1,1\n" * 5)
+    assert not flows.labelled
+    assert flows.features == tuple(head.split(","))
+
+
+@pytest.mark.parametrize("name", ["outlier", "predicted_load"])
+def test_a_feature_beside_the_label_changes_no_class(load, name):
+    flows = load(f"{name},label\n" + "0,0\n0,1\n1,0\n1,1\n" * 5)
+    assert (labels(flows), flows.features) == (["normal", "1"] * 10, (name,))
+
+
 def test_labels_that_share_a_column_are_parted(load):
     rows = "1,-   Benign   -\n2,(empty)   Malicious   Okiru\n3,-   Malicious   -\n4,-\n"
     flows = load(f"n,tunnel_parents   label   detailed-label\n{rows}")
@@ -282,3 +302,10 @@ def test_one_hot_classes_are_found_after_a_long_normal_start(load):
 def test_one_flag_among_several_can_be_named_as_the_label(load):
     flows = load("n,Label_Benign,Label_DoS,Label_Scan\n1,0,0,1\n2,0,1,0\n", label="Label_DoS")
     assert labels(flows) == ["normal", "1"]
+
+
+def test_a_flag_that_the_user_names_is_the_label_alone(load, write):
+    text = "n,Label_DoS,Label_Scan,Label_Worm\n1,1,0,0\n2,0,1,0\n3,0,0,1\n"
+    assert labels(load(text, label="Label_DoS")) == ["1", "normal", "normal"]
+    profile = write('version = 1\nlabel = ["Label_Scan"]\n', "mine.toml")
+    assert labels(load(text, profile=profile)) == ["normal", "1", "normal"]

@@ -169,10 +169,14 @@ def find_labelling(
     one_hot = judge.one_hot([name for name in names if name in free or name == label], label)
     reasons |= {name: f"it marks the class {marks}" for name, marks in one_hot.items()}
     is_sure = label is not None and judge.has_both(verdict or label) and not copies
-    if options.label and (chosen := find_column(options.label, names)) != label:
-        return Labelling(chosen, None, reasons | {chosen: "--label"}, is_sure, copies)
+    if options.label:
+        chosen = find_column(options.label, names)
+        if chosen != label or not marks_normal(one_hot.get(chosen, "normal")):
+            return Labelling(chosen, None, reasons | {chosen: "--label"}, is_sure, copies)
     if one_hot and label in (None, *one_hot) and not (options.normal or profile.normal):
-        return Labelling(label or next(iter(one_hot)), None, reasons, one_hot=one_hot)
+        first = next(iter(one_hot))
+        if not stated or label == first:  # a saved profile names the first for them all
+            return Labelling(first, None, reasons, one_hot=one_hot)
     return Labelling(label, verdict, reasons, is_sure, copies)
 
 
@@ -195,16 +199,18 @@ class _Judge:
             return self._rows(name, set(_YES))
 
         named = [name for name in names if _LABEL_WORDS & set(words(name))]
+        named = [name for name in named if words(name)[-1] not in ("binary", "flags")]
         family = prefixed_classes(filter(self.is_flag, named), _is_clear_name, marked)
         normal = [name for name in names if marks_normal(name) and self.is_flag(name)]
         if family or label not in (None, *normal[:1]):
             return family
         attacks = [name for name in names if re.search(_ATTACK, name) and self.is_flag(name)]
         if not normal:  # then a name must be an attack's and no more, as `is_ddos` is
-            plain = [
-                name for name in attacks if re.fullmatch(_ATTACK, key(name).removeprefix("is"))
-            ]
-            return {name: name for name in attacks if plain}
+            plain = [key(n) for n in attacks if re.fullmatch(_ATTACK, key(n).removeprefix("is"))]
+            if not plain or (len(attacks) == 1 and not plain[0].startswith("is")):
+                return {}
+            is_exclusive = np.sum(list(map(marked, attacks)), axis=0).max(initial=0) <= 1
+            return {name: name for name in attacks if is_exclusive}
         attacks = [name for name in attacks if not (marked(name) & marked(normal[0])).any()]
         return {normal[0]: "normal"} | {name: name for name in attacks}
 
@@ -246,7 +252,9 @@ class _Judge:
             values = set(self.coded(name)[0])
             has_attacks = matches(pa.array(values, pa.string()), _ATTACK).any()
             return not (has_attacks or values & self.normal or says_nothing(list(values)))
-        if look.is_score or _CLEAR_WORDS & set(words(name)):
+        if {"label", "class"} & set(words(name)):  # a scaler turns their numbers into fractions
+            return False
+        if look.is_score or "attack" in words(name):
             return look.is_score
         return look.is_address or look.mostly(_RESULTS)
 
@@ -324,7 +332,7 @@ class _Judge:
 
     def _restates(self, name: str, classes: Ints, normal: Bools, firsts: Ints) -> bool:
         said = set(words(name))
-        if said & _PREDICTION:
+        if said & _PREDICTION and (said & _LABEL_WORDS or words(name)[-1] in _PREDICTION):
             return True
         if said != {"binary"}:
             is_loose = said & _LABEL_WORDS == {"threat"} and said - VOCABULARY  # bad_checksum

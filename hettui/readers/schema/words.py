@@ -49,9 +49,9 @@ _SPELLINGS = {
     "class": "class classes classification multiclass",
     "attack": (
         "attack attacks malicious anomaly anomalous intrusion tactic tactics technique "
-        "techniques evil outlier"
+        "techniques evil"
     ),
-    "threat": "threat malware botnet mitre cve scenario verdict outcome bad y",
+    "threat": "threat malware botnet mitre cve scenario verdict outcome bad outlier y",
     "category": "category categories cat family",
     "type": "type kind stage phase activity tag",
     "sub": "sub",
