@@ -30,7 +30,9 @@ _IPV4 = re.compile(r"(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})(?:/(\d\d?)|:\d+)
 _DOTTED = re.compile(r"(\d+\.){3}[\d./]*\d")
 _MASK = re.compile(r"255(\.\d+){3}|0(\.\d+){2}\.[1-9]\d*")
 _SPACED_RANGE = re.compile(r"(?<=\d)(?: +(?:-|to) +| *[\u2013\u2014] *)(?=\d+\.\d+\.\d+\.)")
-_SPACED_PREFIX = re.compile(r"(?<=\d)(?: +/ *|/ +| (?:net)?mask )(?=\d\d?(?![\d.])|255\.)")
+_SPACED_PREFIX = re.compile(  # after a host, "/ 3 hits" is a remark
+    r"(?<=\d)(?:(?<=\.0)|(?![ /]+\d\d? ))(?: +/ *|/ +| (?:net)?mask )(?=\d\d?(?![\d.])|255\.)"
+)
 _WILDCARD = re.compile(r"((?:\d+\.){1,3})\*(?:\.\*)*")
 _RANGE = re.compile(r"([\d.]+\d|[\da-f:]+) ?(?:-|\.\.) ?([\d.]+|[\da-f:]+)")
 _URL = re.compile(r"(?:[a-z]+://(?:[^/@]*@)?|\|\|)?(\[[\da-f:.]+\]|[^/:?^]+)(?::\d+)?([/?^].*)?")

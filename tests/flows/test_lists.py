@@ -192,3 +192,11 @@ def test_a_list_is_an_input(cli, tmp_path):
     assert (run.code, listed.read_text()) == (1, "1.1.1.1\n")
     assert "is an input" in run.err
     assert "cannot be read" in cli("flows", tmp_path / "conn.csv", "--where", "dst=@none").err
+
+
+def test_a_count_after_a_host_is_no_prefix(tmp_path):
+    (tmp_path / "list").write_text("10.1.2.3 / 3 hits", encoding="utf-8")
+    assert list(read_indicators(tmp_path / "list").find(pa.array(["10.1.2.3", "10.1.2.4"]))) == [
+        0,
+        -1,
+    ]

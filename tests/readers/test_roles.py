@@ -293,14 +293,25 @@ def test_counts_with_points_for_thousands_keep_their_role(load):
 @pytest.mark.parametrize(
     ("head", "others", "sent"),
     [
-        ("bytes_in,bytes_out", "", "bytes_in"),
-        ("bytes_in,bytes_out", "0,40\n", "bytes_out"),
-        ("dst_bytes,src_bytes", "", "src_bytes"),
+        ("packets_in,packets_out", "", "packets_in"),
+        ("packets_in,packets_out", "0,40\n", "packets_out"),
+        ("dst_packets,src_packets", "", "src_packets"),
     ],
 )
 def test_the_end_that_may_send_nothing_is_the_destination(load, head, others, sent):
     flows = load(f"{head}\n" + "44,0\n300,900\n" * 4 + others)
-    assert flows.with_role(Role.SOURCE_BYTES).name == sent
+    assert flows.with_role(Role.SOURCE_PACKETS).name == sent
+
+
+def test_a_client_may_send_no_payload(load):
+    flows = load("bytes_sent,bytes_received\n" + "0,44\n300,900\n" * 4)
+    assert flows.with_role(Role.SOURCE_BYTES).name == "bytes_sent"
+
+
+def test_an_attacker_may_send_from_a_servers_port(load):
+    rows = "".join(f"192.0.2.{n},10.0.0.1,53,{40_000 + n}\n" for n in range(ROWS))
+    flows = load(f"attacker_ip,victim_ip,attacker_port,victim_port\n{rows}")
+    assert flows.with_role(Role.SOURCE).name == "attacker_ip"
 
 
 def test_replies_in_a_file_with_no_header_keep_their_order(load):
@@ -528,3 +539,8 @@ def test_a_column_of_server_names_is_the_domain(load, name):
     flows = load(f"source.domain,{name},bytes\n" + "pc.example,www.example,60\npc.example,,60\n")
     assert flows.with_role(Role.DOMAIN).name == name
     assert not load(f"{name},bytes\nWORKGROUP,60\n").with_role(Role.DOMAIN)
+
+
+def test_a_relative_start_and_end_stay_in_one_unit(load):
+    flows = load("start_ms,end_ms,n\n1000,1000.5,1\n2000,2000.5,1\n")
+    assert seconds(flows, Role.END_TIME) == pytest.approx(seconds(flows, Role.TIME), rel=1e-3)

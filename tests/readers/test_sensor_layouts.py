@@ -278,3 +278,8 @@ def test_packets_open_if_labelled_or_each_of_another_connection(load):
     assert len(load("ip.src,ip.dst,tcp.dstport,frame.len\na,b,1,60\na,b,2,60\n")) == 2
     flows = load("ip.src,ip.dst,frame.len,label\na,b,60,normal\na,b,60,dos\n")
     assert ("rows are packets, each taken as a flow", "") in repairs(flows)
+
+
+def test_addresses_quoted_in_a_message_make_no_conntrack_log(load):
+    flows = load('src=192.0.2.1 dst=192.0.2.2 user=Ann Lee msg="nat src=10.0.0.1 dst=10.0.0.2"\n')
+    assert cells(flows, "user")[0] == "Ann Lee"

@@ -32,7 +32,7 @@ _OWN_TIME = re.compile(
     r"(ftntfgt)?(event|start|log|dev)?(date|time|datetime|timestamp)|ts|rt|start"
 )
 _NETFILTER = re.compile(r"IN=\S* OUT=")
-_CONNTRACK = re.compile(r"\bsrc=\S+ dst=.* src=\S+ dst=")
+_CONNTRACK = re.compile(r'^[^=]* src=\S+ dst=[^"]* src=\S+ dst=')
 _CONNTRACK_TIME = r"^\[(?P<time>\d{10}\.\d+) *\]"
 _CONNTRACK_PROTOCOL = r"(?P<name>\b[a-z]+\d?) +\d+ [^=]*src="
 _TCP_FLAGS = r" RES=\w+ (?P<flags>[A-Z ]*) URGP="

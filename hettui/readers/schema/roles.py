@@ -30,6 +30,7 @@ _CLOCKS = {"time", "date", "seen", "at", "in", "total", "local", *UNIT_WORDS}
 _NEAR_END = {"local", "internal", "inside", "lan"}
 _FAR_END = {"remote", "foreign", "peer"}
 _OUTSIDE = {*_FAR_END, "external", "outside", "wan"}
+_PARTIES = {"attacker", "victim"}
 _OF_AN_END = {"port", "bytes", "packets"}
 _SEEN_FROM_DESTINATION = {"sent": "received", "out": "received", "received": "sent", "in": "sent"}
 _PLAIN_END = re.compile("src|source|dst|dest", re.IGNORECASE)  # `origin` may be the logger
@@ -246,19 +247,19 @@ class _Inference:
         """Where the names leave it open which end began, the values may show the other."""
         ports = (Role.SOURCE_PORT, Role.DESTINATION_PORT)
         first, second = map(self.roles.holder, ports)
-        is_numbered = len({self.words[name] for name in self._ends() if name}) < 2
-        is_open = self.is_by_place and not is_numbered
+        ends = {self.words[name] for name in self._ends() if name}
+        is_told = len(ends) < 2 or any(_PARTIES.intersection(end) for end in ends)
+        is_open = self.is_by_place and not is_told
         if is_open and first and second and self.looks[first].serves(self.looks[second]):
             pairs = [(Role.SOURCE, Role.DESTINATION), ports, *_COUNTS]
             self.roles.swap(pairs, "the first end has the servers' ports")
         counts = [name for pair in _COUNTS for name in map(self.roles.holder, pair) if name]
         if any(self.roles.reasons[n] != "its name" or _ENDS.keys() & self.words[n] for n in counts):
             return
-        for sent, received in (map(self.roles.holder, pair) for pair in _COUNTS):
-            if sent and received:
-                if self.looks[sent].is_silent_beside(self.looks[received]):
-                    self.roles.swap(_COUNTS, "only a destination can have sent nothing")
-                return
+        # Bytes prove nothing: a client may send no payload.
+        sent, received = map(self.roles.holder, (Role.SOURCE_PACKETS, Role.DESTINATION_PACKETS))
+        if sent and received and self.looks[sent].is_silent_beside(self.looks[received]):
+            self.roles.swap(_COUNTS, "only a destination can have sent nothing")
 
     def identifiers(self) -> None:
         for name in self.roles.open:
@@ -322,7 +323,7 @@ class _Inference:
         if any(self._ends()):
             role = Role.DESTINATION if self.roles.holder(Role.SOURCE) else Role.SOURCE
             for name in addresses:
-                if {*_FAR_END, "attacker", "victim"}.intersection(self.words[name]):
+                if {*_FAR_END, *_PARTIES}.intersection(self.words[name]):
                     self.roles.give(name, role, "it names the other end")
         elif len(addresses) < 2:
             return

@@ -57,12 +57,10 @@ def find_timing(roles: Roles, sample: Mapping[str, Conversion], profile: Profile
         if name and name in numbers
     }
     dated = frozenset(name for name, one in times.items() if _is_dated(one, sample[name]))
-    clocks = {
-        name: round(1 / unit)
-        for name in times.keys() - dated
-        if (unit := _named_unit(name) or 1) < 1
-        and _counts_ticks(numbers[name], sample[name], profile)
-    }
+    units = {name: _named_unit(name) or 1 for name in times.keys() - dated}
+    clocks = {name: round(1 / unit) for name, unit in units.items() if unit < 1}
+    if not all(_counts_ticks(numbers[name], sample[name], profile) for name in clocks):
+        clocks = {}  # a start and its end stay in one unit
     name = roles.holder(Role.DURATION)
     if not name:
         return Timing(dated=dated, clocks=clocks)
