@@ -120,10 +120,10 @@ def test_a_scanner_of_public_addresses_is_not_taken_for_the_network():
     assert (found.behaviour, found.direction) == ("sweep", "inbound")
 
 
-def test_a_log_that_is_all_flood_is_no_polling():
-    flood = t.flows_of(6000, 40, 180, **SESSION)
-    assert told(flood.assign(src_ip=FAR))[0].behaviour == "flood"
-    assert not told(flood)
+def test_a_servers_steady_clients_do_not_hide_a_crowd_that_fails():
+    clients = at_random(t.flows_of(9000, 0, 1, src_ip=hosts(20) * 450, **SESSION), 600)
+    found = told(t.table(clients, t.spoofed_flood(start=300)[:400]))[0]
+    assert (found.behaviour, found.flows) == ("flood", 400)
 
 
 def test_a_reflection_is_one_flood_from_the_reflectors_port():
@@ -132,19 +132,12 @@ def test_a_reflection_is_one_flood_from_the_reflectors_port():
     assert found.startswith("2,000 hosts sent 2,000 flows to 10.0.1.1 from port 123 in")
 
 
-SWEEP = t.flows_of(100, 0, 60, dst_ip=hosts(100, "10.7"), src_port=ports(100))
 STORIES = {
     "spoofed DNS queries": ("flood", t.spoofed_flood().assign(proto="udp", dst_port=53)),
     "a crowd that runs into the next minute": ("flood", t.spoofed_flood(start=2010.2)),
     "a crowd that is answered": (
         "flood",
         t.flows_of(2000, 1000, 50, src_ip=hosts(100) * 20, **SESSION),
-    ),
-    "SNMP inside": ("sweep", SWEEP.assign(proto="udp", dst_port=161)),
-    "web servers inside": ("sweep", pd.concat([SWEEP[:60], SWEEP[60:].assign(**SESSION)])),
-    "guessers that are all of the clients": (
-        "password guessing",
-        t.flows_of(1800, 0, 600, src_ip=hosts(6, "10.3") * 300, dst_port=22, **SESSION),
     ),
 }
 
@@ -156,7 +149,25 @@ def test_a_story_has_its_name_and_all_its_flows(name):
     assert (set(found["behaviour"]), found["flows"].sum()) == ({behaviour}, len(story))
 
 
+SWEEP = t.flows_of(100, 0, 60, dst_ip=hosts(100, "10.7"), src_port=ports(100))
+POLLS = t.flows_of(720, 0, 3600, dst_ip=hosts(60, "10.7") * 12, src_port=ports(720))
+OUTAGE = pd.concat([POLLS[POLLS.index % 60 < 35], POLLS[POLLS.index % 60 >= 35].assign(**SESSION)])
+VISITS = t.flows_of(1800, 1000, 50, src_ip=hosts(150) * 12, src_bytes=900, src_packets=6)
 LOOK_ALIKES = {
+    "an API's steady client": t.flows_of(6000, 40, 180, dst_ip=FAR, **SESSION),
+    "an API's steady caller": t.flows_of(6000, 40, 180, src_ip=FAR, **SESSION),
+    "what a busy NTP server leaves unanswered": t.flows_of(
+        6000, 40, 180, src_ip=hosts(6000), proto="udp", dst_port=123
+    ),
+    "a rush of visitors, with no answers logged": t.table(t.office(), VISITS).drop(
+        columns=["dst_bytes", "dst_packets"]
+    ),
+    "build servers that fetch over SSH": t.flows_of(
+        1800, 0, 600, src_ip=hosts(6, "10.3") * 300, dst_port=22, **SESSION
+    ),
+    "a web monitor in an outage": OUTAGE,
+    "an SNMP monitor in an outage": OUTAGE.assign(proto="udp", dst_port=161),
+    "traceroute inside": SWEEP.assign(proto="udp", dst_port=33_434),
     "a monitor's pings": t.flows_of(360, 0, 3600, dst_ip=hosts(30, "10.7") * 12).assign(
         proto="icmp", src_port=8, dst_port=0, dst_packets=1, dst_bytes=60
     ),

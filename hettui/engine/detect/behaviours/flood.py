@@ -4,11 +4,11 @@ The statistic is the peak, the most connections in a minute, over the usual rate
 `LEAST_RATIO`, with a peak of `LEAST_PEAK`. The usual rate is the conversation's peak in the
 baseline, or else the lower of its mean over the log and the median peak of the service's
 conversations. Most connections must have failed or be like the one before, which rules out a busy
-resolver or browser. A conversation that is answered and keeps its rate all through is polling,
-unless it crosses the edge of the network at `HEAVY_PEAK`.
+resolver or browser. A conversation that is answered and keeps its rate all through is polling.
 
-Sources that each send little are summed by target and minute, against the target's mean. They are
-those that fail, and those outside that repeat one request or carry nothing. Answers that nobody
+Sources that each send little are summed by target and minute, against the target's mean. Those
+that fail are one crowd, which need not be sudden at `HEAVY_PEAK`. Another is those outside that
+repeat one exchange, carry nothing, or get no answer from a routine service. Answers that nobody
 asked for, as in a reflection, are summed by the port that they come from.
 """
 
@@ -28,7 +28,7 @@ from hettui.engine.detect.conversations import ALIKE
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.mutes import Loudness
-from hettui.engine.detect.network import Direction, Groups, Network
+from hettui.engine.detect.network import Groups, Network
 
 LEAST_PEAK = 60
 LEAST_RATIO = 5.0
@@ -71,10 +71,8 @@ def _own_peaks(network: Network, rows: Ints) -> Floats:
     usual = mean.copy()
     usual[peers] = np.minimum(mean[peers], Groups(services[peers]).median(peak[peers]))
     is_failing = network.failing[rows] & network.ordinary[rows]
-    crosses = np.isin(network.direction[rows], (Direction.INBOUND, Direction.OUTBOUND))
-    is_heavy = (peak >= HEAVY_PEAK) & (is_failing | (crosses & network.ordinary[rows]))
-    is_polling = (mean >= _STEADY * peak) & ~is_failing & ~is_heavy
-    usual[is_heavy] = 0
+    is_polling = (mean >= _STEADY * peak) & ~is_failing
+    usual[is_failing & (peak >= HEAVY_PEAK)] = 0
     if network.known:
         known = network.known.peaks_of(network.table[rows[is_fast]])
         usual[is_fast] = np.maximum(usual[is_fast], known / 2)
@@ -86,16 +84,19 @@ def _crowd_peaks(network: Network, rows: Ints, story: Ints) -> Floats:
     """The target's connections in that minute, for each that is part of a crowd."""
     peaks = np.zeros(len(rows))
     is_repeating = (network["peak"] >= _LEAST_PEAK_IN_A_CROWD) & (network["alike"] >= _REPEATS)
+    is_repeating &= network["received"] > 0  # a page's requests are alike, but not its answers
     is_repeating = (is_repeating | network.sizeless) & network.inbound
     is_failing = network.failing & network.ordinary
     is_unasked = network.failing & network.inbound & network.marked(Mark.UDP)
     members = np.flatnonzero((is_failing | is_unasked | is_repeating)[rows])
     chosen = rows[members]
-    minute = story[members] + network["peak_minute"][chosen].astype(np.int64)
+    # Apart, so that a server's steady clients do not hide those that fail.
+    crowd = joined(story[members], is_failing[chosen].astype(np.int64))
+    minute = crowd + network["peak_minute"][chosen].astype(np.int64)
     minutes = Groups(minute)
     rate = minutes.total(network["peak"][chosen])
-    mean = Groups(story[members]).total(network["flows"][chosen]) / network.minutes
-    is_sudden = (rate >= LEAST_RATIO * mean) | ((rate >= HEAVY_PEAK) & network.failing[chosen])
+    mean = Groups(crowd).total(network["flows"][chosen]) / network.minutes
+    is_sudden = (rate >= LEAST_RATIO * mean) | ((rate >= HEAVY_PEAK) & is_failing[chosen])
     least = np.where(is_failing[chosen], LEAST_PEAK, _LEAST_ROUTINE_PEAK)
     is_crowd = (minutes.size() >= _LEAST_CROWD) & (rate >= least)
     flooded = np.unique(minute[is_crowd & is_sudden])

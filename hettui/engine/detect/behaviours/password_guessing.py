@@ -3,11 +3,11 @@
 The statistic is a conversation's answered sessions, which must reach `LEAST_SESSIONS`. On average
 they last under a minute and carry under 50 kB, which rules out backups, and half are like the one
 before, unless they come faster than anyone types. Unless its source is a stranger, it must also
-have four times the sessions of the service's median client, or be both fast and nearly all alike,
-and not come on a slow timer, as monitoring and mail checks do. Programs log in to file shares and
-databases all day, so there nearly all sessions must be alike, or come in a burst. Where the sensor
-logs logins, it is enough that half of them failed. Where it logs no sizes, slow sessions from
-anyone but a stranger must reach `HEAVY_SESSIONS`.
+have four times the sessions of the service's median client, and not come on a slow timer, as
+monitoring and mail checks do. Programs log in to file shares and databases all day, so there nearly
+all sessions must be alike, or come in a burst. Where the sensor logs logins, it is enough that half
+of them failed. Where it logs no sizes, slow sessions from anyone but a stranger must reach
+`HEAVY_SESSIONS`.
 
 Spraying is a few such sessions on each host. Its statistic is the hosts on which one source's
 sessions were of one size, which must reach `LEAST_SPRAYED` and stand out in the same way.
@@ -79,8 +79,6 @@ def _are_scripted(network: Network, rows: Ints, sessions: Ints, is_stranger: Boo
     is_uniform = (alike >= _NEARLY_ALL) & is_sized
     is_no_program = is_burst | (is_uniform & (is_fast | has_peers))
     is_no_client = (stands_out | ~has_peers) & (is_no_program | ~is_for_programs)
-    # Several guessers may be most of a service's clients.
-    is_no_client |= is_uniform & is_fast & ~is_for_programs
     return is_repeating & (is_stranger | is_no_client)
 
 

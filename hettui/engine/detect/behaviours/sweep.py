@@ -27,7 +27,6 @@ from hettui.engine.detect.behaviours.beacon import are_monitoring
 from hettui.engine.detect.facts import Mark
 from hettui.engine.detect.hashing import joined
 from hettui.engine.detect.network import Direction, Groups, Network
-from hettui.engine.detect.services import FIRST_UNASSIGNED_PORT
 
 LEAST_HOSTS = 15
 HEAVY_HOSTS = 200
@@ -56,9 +55,8 @@ def find(network: Network) -> Findings:
     # ICMP's identifiers may split one host's pings into several conversations.
     is_first = Groups(joined(services.numbers, network["destination"][rows])).is_first()
     tried = services.total(is_try & is_first)
-    is_plain = network.ordinary[rows] | (is_internal[rows] & _are_requests(network, rows))
-    least = np.where(is_plain, LEAST_HOSTS, _LEAST_ROUTINE_HOSTS)
-    share = np.where((network.web & ~is_internal)[rows], _WEB_SHARE, 0.5)
+    least = np.where(network.ordinary[rows], LEAST_HOSTS, _LEAST_ROUTINE_HOSTS)
+    share = np.where(network.web[rows], _WEB_SHARE, 0.5)
     told = tried - services.total(is_untold[rows] & is_first)
     is_sweep = (told >= least) | (tried >= HEAVY_HOSTS)
     is_sweep &= tried >= share * services.total(is_first)
@@ -76,13 +74,6 @@ def _are_touched(network: Network) -> Bools:
     """Which conversations with a login service took no more than its greeting."""
     size = network["sent"] + network["received"]
     return network.marked(Mark.LOGIN) & (size > 0) & (size <= _GREETING_BYTES)  # type: ignore[no-any-return]
-
-
-def _are_requests(network: Network, rows: Ints) -> Bools:
-    """Which come from a client's port. DHCP and discovery answer many hosts from their own."""
-    source_port = network["source_port"][rows]
-    found: Bools = (source_port >= FIRST_UNASSIGNED_PORT) & (source_port != network["port"][rows])
-    return found & ~network.marked(Mark.REPLY)[rows]
 
 
 def _has_session(network: Network, rows: Ints, is_pinged: Bools) -> Bools:
