@@ -244,6 +244,7 @@ def test_a_column_called_some_label_is_one_if_it_names_any_attack(load, name):
         ("Benign,DoS,PortScan", "1,0,0 0,1,0 0,0,1 0,0,0", "normal DoS PortScan attack"),
         ("label,attack_cat_DoS,attack_cat_PortScan", "0,0,0 1,1,0 1,0,1", "normal 1 1"),
         ("is_benign", "1 0", "normal attack"),
+        ("Label_Benign,Label_DoS", "1,0 0,0 ,", "normal attack unlabelled"),
         ("is_normal,attack_name", "True, False,dos", "normal dos"),
         ("attack_type,label", "No-Attack,0 dos,1", "normal dos"),
         ("is_outlier", "0 1", "normal 1"),

@@ -81,9 +81,9 @@ class Labelling:
     def raw_labels(self, texts: Mapping[str, pa.Array], profile: Profile) -> pa.DictionaryArray:
         """Each row's label as it is spelled, or its verdict where the label has nothing to add."""
         if self.one_hot:
-            flags = {name: texts[name] for name in self.one_hot}
-            marked = {n: among(f.dictionary, _YES)[f.indices.to_numpy()] for n, f in flags.items()}
-            return encode(one_hot_labels(self.one_hot, marked))
+            marked = {name: _rows_among(texts[name], _YES) for name in self.one_hot}
+            is_blank = np.all([_rows_among(texts[name], _UNSAID) for name in self.one_hot], axis=0)
+            return encode(pc.if_else(is_blank, "", one_hot_labels(self.one_hot, marked)))
         labels = texts[self.label or ""]
         if not self.verdict:
             return labels
@@ -410,6 +410,11 @@ def _is_aside(name: str) -> bool:
 
 def _means_normal(texts: pa.Array, profile: Profile) -> Bools:
     return among(texts, tuple(word.lower() for word in (*common().normal, *profile.normal, *_NO)))
+
+
+def _rows_among(cells: pa.DictionaryArray, values: tuple[str, ...]) -> Bools:
+    found: Bools = among(cells.dictionary, values)[cells.indices.to_numpy()]
+    return found
 
 
 def _are_placeholders(texts: pa.Array) -> Bools:
