@@ -22,6 +22,7 @@ from hettui.engine.models.results import (
 )
 from hettui.engine.models.settings import CompareSettings, TrainSettings
 from hettui.engine.scope import Scope
+from hettui.flows.columns import Role
 from hettui.flows.table import Flows
 
 LogListener = Callable[[str, TrainingLog], object]
@@ -118,6 +119,9 @@ def predict(flows: Flows, trained: Trained, progress: Progress = silent) -> Pred
     if barred:
         names = ", ".join(column.name for column in barred)
         cautions.append(f"The model reads a label or an identifier ({names}). Train it again.")
+    times = filter(None, map(flows.with_role, (Role.TIME, Role.END_TIME)))
+    if names := ", ".join(column.name for column in times if column.name in columns):
+        cautions.append(f"The model reads a time ({names}), now in seconds. Train it again.")
     evaluation = None
     baseline = None
     if flows.labelled:

@@ -90,3 +90,10 @@ def test_more_than_127_classes_keep_their_own_names(name):
     for labels, place in zip(result.predictions["predicted"], likeliest, strict=True):
         assert model.classes[place] in labels.split("+")
     assert result.classes.set_index("class")["rows"][["c128", "c129"]].tolist() == [3, 3]
+
+
+def test_a_model_that_took_a_time_for_a_feature_says_so(tmp_path):
+    frame = table(200, 0).assign(time_ms=np.arange(200) % 50 * 7)
+    (tmp_path / "plain.toml").write_text('roles = { none = "time_ms" }')
+    trained = hettui.train(frame, profile=tmp_path / "plain.toml", rounds=3).model
+    assert "reads a time (time_ms)" in " ".join(hettui.predict(frame, trained).cautions)
