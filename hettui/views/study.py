@@ -10,12 +10,12 @@ from typing import Any, Literal, TypeVar, cast
 import pandas as pd
 
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.views.document import Table, View
 from hettui.views.formats.choice import named_tables, only_table
 from hettui.views.formats.registry import FileType
 from hettui.views.formats.saving import figure_files, file_pieces
 from hettui.views.page import Section, page_text
-from hettui.views.text import counted
 
 T = TypeVar("T")
 

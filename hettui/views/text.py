@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 from rich.cells import cell_len
 from rich.text import Text
 
-from hettui.core.wording import counted as counted
-
 if TYPE_CHECKING:
     import pandas as pd
 

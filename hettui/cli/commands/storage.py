@@ -27,8 +27,8 @@ def convert(paths: Paths, folder: _Folder, settings: ConvertSettings, options: L
     """Write any input as partitioned Parquet that keeps its roles, order and merged labels."""
     if folder == Path("-"):
         raise SettingError("Partitions need a folder. `hettui flows` writes to stdout.")
+    from hettui.core.wording import counted
     from hettui.readers.partitions.writing import check_folder, write_partitions
-    from hettui.views.text import counted
 
     check_folder(folder)
     flows = load(paths, options)
@@ -39,9 +39,9 @@ def convert(paths: Paths, folder: _Folder, settings: ConvertSettings, options: L
 
 def cache(output: PlainOutput, action: _Action = "show", clear: _Clear = False) -> None:
     """Show or clear the cache. HETTUI_CACHE_DIR moves it, and HETTUI_CACHE_GB caps it."""
+    from hettui.core.wording import counted
     from hettui.readers.cache.space import capacity, entries, entries_folder, tidy
     from hettui.views.results.cache import cache_view
-    from hettui.views.text import counted
 
     check_targets([output.file])
     tidy()

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hettui.core.arrays import Bools, Floats, Ints, Rows
+from hettui.core.arrays import Bools, Floats, Ints, Rows, positions_of
 from hettui.engine.detect import hashing, services
 from hettui.engine.detect.hashing import Hashes, joined
 from hettui.engine.detect.names import Names
@@ -216,9 +216,7 @@ class _Block(Fields):
 
     def times(self) -> Floats:
         if Role.TIME not in self.roles:
-            rows = self.rows
-            count = len(self.reader.flows)
-            positions = np.arange(*rows.indices(count)) if isinstance(rows, slice) else rows
+            positions = positions_of(self.rows, len(self.reader.flows))
             return np.asarray((positions.astype(float) + self.reader.first) * SECONDS_A_FLOW)
         times = self.raw(Role.TIME)
         return np.where(np.abs(times) < 1e15, times, np.nan)

@@ -15,7 +15,12 @@ from hettui.flows.table import find_column
 from hettui.readers.options import ReadOptions
 from hettui.readers.profiles.profile import Profile, common, key, keys
 from hettui.readers.schema.appearance import Appearance
-from hettui.readers.schema.one_hot import marks_normal, one_hot_labels, prefixed_classes
+from hettui.readers.schema.one_hot import (
+    are_exclusive,
+    marks_normal,
+    one_hot_labels,
+    prefixed_classes,
+)
 from hettui.readers.schema.roles import Roles
 from hettui.readers.schema.words import VOCABULARY, words
 from hettui.readers.values.cells import among, encode, holds_numbers
@@ -81,8 +86,8 @@ class Labelling:
     def raw_labels(self, texts: Mapping[str, pa.Array], profile: Profile) -> pa.DictionaryArray:
         """Each row's label as it is spelled, or its verdict where the label has nothing to add."""
         if self.one_hot:
-            marked = {name: _rows_among(texts[name], _YES) for name in self.one_hot}
-            is_blank = np.all([_rows_among(texts[name], _UNSAID) for name in self.one_hot], axis=0)
+            marked = {name: among(texts[name], _YES) for name in self.one_hot}
+            is_blank = np.all([among(texts[name], _UNSAID) for name in self.one_hot], axis=0)
             return encode(pc.if_else(is_blank, "", one_hot_labels(self.one_hot, marked)))
         labels = texts[self.label or ""]
         if not self.verdict:
@@ -209,8 +214,7 @@ class _Judge:
             plain = [key(n) for n in attacks if re.fullmatch(_ATTACK, key(n).removeprefix("is"))]
             if not plain or (len(attacks) == 1 and not plain[0].startswith("is")):
                 return {}
-            is_exclusive = np.sum(list(map(marked, attacks)), axis=0).max(initial=0) <= 1
-            return {name: name for name in attacks if is_exclusive}
+            return {name: name for name in attacks} if are_exclusive(map(marked, attacks)) else {}
         attacks = [name for name in attacks if not (marked(name) & marked(normal[0])).any()]
         return {normal[0]: "normal"} | {name: name for name in attacks}
 
@@ -410,11 +414,6 @@ def _is_aside(name: str) -> bool:
 
 def _means_normal(texts: pa.Array, profile: Profile) -> Bools:
     return among(texts, tuple(word.lower() for word in (*common().normal, *profile.normal, *_NO)))
-
-
-def _rows_among(cells: pa.DictionaryArray, values: tuple[str, ...]) -> Bools:
-    found: Bools = among(cells.dictionary, values)[cells.indices.to_numpy()]
-    return found
 
 
 def _are_placeholders(texts: pa.Array) -> Bools:

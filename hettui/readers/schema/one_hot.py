@@ -17,6 +17,11 @@ def marks_normal(name: str) -> bool:
     return re.sub("^(is|label)", "", key(name)) in keys(common().normal) - {"background"}
 
 
+def are_exclusive(marks: Iterable[Bools]) -> bool:
+    """Whether no row has two of these marks."""
+    return bool(np.sum(list(marks), axis=0).max(initial=0) <= 1)
+
+
 def prefixed_classes(
     flags: Iterable[str], is_label: Callable[[str], bool], marked: Callable[[str], Bools]
 ) -> dict[str, str]:
@@ -31,7 +36,7 @@ def prefixed_classes(
                 families[name[: gap.start()]][name] = name[gap.end() :]
     for prefix in sorted(families, key=lambda prefix: (-len(families[prefix]), -len(prefix))):
         family = families[prefix]
-        if len(family) > 1 and np.sum(list(map(marked, family)), axis=0).max() <= 1:
+        if len(family) > 1 and are_exclusive(map(marked, family)):
             return family
     return {}
 

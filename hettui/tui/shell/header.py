@@ -6,13 +6,14 @@ from rich.text import Text
 from textual import events
 from textual.widget import Widget
 
+from hettui.core.wording import counted
 from hettui.tui import look
 from hettui.tui.panels.base import Panel
 from hettui.tui.shell.navigator import Navigator
 from hettui.tui.shell.tabs import TABS, Tab
 from hettui.tui.state.dataset import Dataset
 from hettui.tui.widgets.status import Readout, progress_bar
-from hettui.views.text import counted, literal
+from hettui.views.text import literal
 
 _LEAST_NAME = 12
 _USUAL_ROOM = 36

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from hettui.core.errors import Cancelled
 from hettui.core.paths import sample_file
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.tui.dialogs.questions import Choose
 from hettui.tui.dialogs.reading import ShowCommand
 from hettui.tui.panels.base import VIEWING, WRITING, Panel
@@ -27,7 +28,6 @@ from hettui.views.formats.registry import (
     endings,
     file_type,
 )
-from hettui.views.text import counted
 
 if TYPE_CHECKING:
     from hettui.views.document import View

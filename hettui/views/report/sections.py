@@ -8,6 +8,7 @@ from typing import TypeVar
 import pandas as pd
 
 from hettui.core.settings import Settings
+from hettui.core.wording import counted
 from hettui.engine.report.analysis import LeftOut, Report, ReportPlan
 from hettui.engine.report.inputs import short_names
 from hettui.flows.labels import NORMAL_NAME
@@ -18,7 +19,7 @@ from hettui.views.results.caveats import with_shortcut_caution
 from hettui.views.results.detect import detect_view, verdicts_text
 from hettui.views.results.mapping import mapping_view, marked_types
 from hettui.views.results.replay import replay_view, shares_text
-from hettui.views.text import cell_text, counted
+from hettui.views.text import cell_text
 
 R = TypeVar("R")
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from hettui.core.progress import Progress
-from hettui.core.wording import first_few
+from hettui.core.wording import counted, first_few
 from hettui.engine.audit.analysis import AuditResult
 from hettui.engine.audit.suspects import Suspects
 from hettui.engine.order import Order
@@ -16,7 +16,7 @@ from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
 from hettui.views.results.caveats import order_cautions, order_text
 from hettui.views.results.charts.audit import audit_charts
-from hettui.views.text import counted, share_text
+from hettui.views.text import share_text
 
 _LEAKS_SHOWN = 5
 _NAMES_SHOWN = 12

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from hettui.core.wording import first_few
+from hettui.core.wording import counted, first_few
 from hettui.readers.cache.space import Entry
 from hettui.views.document import Table, View
-from hettui.views.text import counted, time_text
+from hettui.views.text import time_text
 
 
 def cache_view(folder: Path, entries: Sequence[Entry], capacity: float) -> View:

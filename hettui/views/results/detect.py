@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hettui.core.wording import first_few, size_text
+from hettui.core.wording import counted, first_few, size_text
 from hettui.engine.detect.analysis import DetectResult, incident_table
 from hettui.engine.detect.behaviours.base import time_in_words
 from hettui.engine.detect.behaviours.names import INDICATORS, NAMES
@@ -26,7 +26,7 @@ from hettui.views.document import Table, View
 from hettui.views.results.charts.detect import incident_charts
 from hettui.views.results.intervals import INTERVALS_NOTE, interval_text
 from hettui.views.results.mapping_words import HYBRIDS
-from hettui.views.text import counted, time_text
+from hettui.views.text import time_text
 
 _SHORT_SECONDS = 1800.0
 _UNRANKED = "One with no rank is beyond the budget or the search, is safelisted, or is gone."

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hettui.core.progress import Progress
-from hettui.core.wording import capitalised
+from hettui.core.wording import capitalised, counted
 from hettui.engine.evaluation.scores import Figures
 from hettui.engine.evaluation.settings import SIGNIFICANCE
 from hettui.engine.grid.result import Attack, EvaluateResult, difference
@@ -31,7 +31,7 @@ from hettui.views.results.intervals import (
     p_text,
     rank_table,
 )
-from hettui.views.text import counted, share_text
+from hettui.views.text import share_text
 
 HEADINGS = {
     "auc": "ROC-AUC",

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from hettui.core.wording import counted
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.evidence import Evidence
 from hettui.engine.mapping.types import SCORE_NAMES
@@ -19,7 +20,7 @@ from hettui.views.results.mapping import (
     type_cautions,
 )
 from hettui.views.results.mapping_words import attack_rows, reason_text
-from hettui.views.text import counted, exact_text, number_text, share_text, time_text
+from hettui.views.text import exact_text, number_text, share_text, time_text
 
 _DRAWN_WIDTH = 20
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from hettui.core.arrays import Rows
+from hettui.core.wording import counted
 from hettui.engine.listing.analysis import Listing
 from hettui.engine.listing.groups import Groups
 from hettui.engine.scope import Scope
@@ -13,7 +14,7 @@ from hettui.flows.filters.fields import Field
 from hettui.views.document import Blocks, View
 from hettui.views.results.charts.traffic import groups_charts
 from hettui.views.results.listing import cell_texts, listing_table
-from hettui.views.text import counted, number_text, time_text
+from hettui.views.text import number_text, time_text
 
 
 def groups_view(groups: Groups) -> View:
@@ -54,10 +55,9 @@ def for_people(groups: Groups) -> Listing:
 
 def _cell_texts(keys: Sequence[str], field: Field, rows: Rows) -> list[str]:
     """Exact, but for the classes' shares, which programs get unrounded."""
-    texts = cell_texts(field, rows)
     if field.column.name in keys or not field.column.name.endswith("_share"):
-        return texts
-    return [number_text(float(text), 3) for text in texts]
+        return cell_texts(field, rows)
+    return [number_text(share, 3) for share in field.read(rows).tolist()]
 
 
 def _without(listing: Listing, names: list[str]) -> Listing:

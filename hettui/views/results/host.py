@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from hettui.core.wording import duration_text, first_few, size_text
+from hettui.core.wording import counted, duration_text, first_few, size_text
 from hettui.engine.host.activity import INBOUND, Activity
 from hettui.engine.host.analysis import HostResult
 from hettui.engine.scope import Scope
 from hettui.flows.addresses import names_no_host
 from hettui.views.document import Numeral, Table, View
 from hettui.views.results.charts.traffic import host_charts
-from hettui.views.text import counted, exact_text, short_time_text, time_text
+from hettui.views.text import exact_text, short_time_text, time_text
 
 _SHOWN = 10
 _INCIDENT_COLUMNS = ["rank", "severity", "behaviour", "source", "destination", "service"]

@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 
 from hettui.core.arrays import Rows
-from hettui.core.wording import duration_text, size_text
+from hettui.core.wording import counted, duration_text, size_text
 from hettui.engine.listing.analysis import Listing, list_flows
 from hettui.engine.listing.settings import ListSettings
 from hettui.engine.scope import Scope
@@ -16,7 +16,6 @@ from hettui.flows.filters.fields import Field, Numbers
 from hettui.flows.table import Flows
 from hettui.views.document import Blocks, Numeral, Table, View
 from hettui.views.text import (
-    counted,
     exact_text,
     number_text,
     printable,

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from hettui.core.wording import first_few
+from hettui.core.wording import counted, first_few
 from hettui.engine.mapping.analysis import FIRM, MapResult
 from hettui.engine.mapping.types import SCORE_NAMES
 from hettui.views.document import Numeral, Table, View
@@ -18,7 +18,7 @@ from hettui.views.results.mapping_words import (
     reason_text,
 )
 from hettui.views.results.published import published_data, published_tables
-from hettui.views.text import counted, share_text
+from hettui.views.text import share_text
 
 _ORDER_EFFECT = "the collective and contextual scores describe the file, not the attack"
 _FEW_BLOCKS = 5

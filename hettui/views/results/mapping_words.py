@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from itertools import compress, product
 from typing import Any
 
+from hettui.core.wording import counted
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.types import SCORE_NAMES, type_name
-from hettui.views.text import counted, share_text
+from hettui.views.text import share_text
 
 MappedAttack = Mapping[str, Any]
 """A row of `MapResult.attacks`."""

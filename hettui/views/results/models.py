@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from hettui.core.wording import counted
 from hettui.engine.evaluation.bootstrap import as_columns
 from hettui.views.document import Table, View
 from hettui.views.results.caveats import with_shortcut_caution
@@ -21,7 +22,6 @@ from hettui.views.results.intervals import (
     seeds_fact,
     with_intervals,
 )
-from hettui.views.text import counted
 
 if TYPE_CHECKING:
     from hettui.engine.evaluation.scores import Figures

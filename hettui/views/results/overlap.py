@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.engine.overlap.analysis import OverlapFigures, OverlapResult
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
 from hettui.views.results.charts.categories import overlap_charts
-from hettui.views.text import counted
 
 _MOST_IN_MATRIX = 30
 

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from hettui.core.progress import Progress
-from hettui.core.wording import first_few
+from hettui.core.wording import counted, first_few
 from hettui.engine.rare.analysis import RareResult
 from hettui.views.document import Numeral, Table, View
 from hettui.views.formats.saving import save_table
 from hettui.views.results.charts.categories import rare_charts
-from hettui.views.text import counted, exact_text
+from hettui.views.text import exact_text
 
 _NUMBERS_IN_JSON = 5
 _NUMBERS_IN_TABLE = 2

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from hettui.core.wording import counted
 from hettui.engine.replay.result import CELLS, ReplayResult
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.engine.replay.sweep import SweepResult
@@ -12,7 +13,6 @@ from hettui.engine.replay.window import WhyNoise, Window, why_noise
 from hettui.views.document import Table, View
 from hettui.views.results.caveats import order_cautions, order_text
 from hettui.views.results.charts.replay import replay_charts, sweep_charts, window_charts
-from hettui.views.text import counted
 
 _ORDER_EFFECT = "a window is not a stretch of real traffic"
 HEADINGS = {

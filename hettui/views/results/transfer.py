@@ -7,6 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
+from hettui.core.wording import counted
 from hettui.engine.evaluation.settings import SIGNIFICANCE
 from hettui.engine.transfer.analysis import TransferResult
 from hettui.engine.transfer.attacks import AttackTransfer
@@ -23,7 +24,7 @@ from hettui.views.results.intervals import (
     with_intervals,
 )
 from hettui.views.results.mapping import KEPT_NOTE, percents
-from hettui.views.text import counted, share_text
+from hettui.views.text import share_text
 
 Measure = Literal["mse", "auc"]
 MEASURES: dict[Measure, str] = {"mse": "MSE", "auc": "ROC-AUC"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from hettui.core.arrays import Ints, Rows
+from hettui.core.arrays import Ints, Rows, positions_of
 from hettui.core.wording import first_few
 from hettui.engine.detect.hashing import Hashes
 from hettui.engine.detect.incidents.incident import Incident
@@ -34,7 +34,7 @@ class Membership:
         """Arrays with an incident or 0 for each of these connections. The first is their own."""
         yield self.table.of_conversations[self.places[rows]] * self.listed.is_member[rows]
         for sighted in self.listed.sighted:
-            at = np.arange(*rows.indices(len(self.places))) if isinstance(rows, slice) else rows
+            at = positions_of(rows, len(self.places))
             yield self.table.of_indicators(entries_at(sighted, at))
 
     def lines(self, rows: Rows, ids: Sequence[int]) -> tuple[Ints, Ints]:

@@ -11,6 +11,7 @@ from textual.binding import Binding
 from textual.widgets import Static
 
 from hettui.core.saving import save_text
+from hettui.core.wording import counted
 from hettui.flows.columns import UNITS, Role
 from hettui.readers.profiles.meanings import Meanings
 from hettui.tui import look
@@ -20,7 +21,7 @@ from hettui.tui.panels.saving import ask_where_to_save
 from hettui.tui.widgets.columns import Col, Row
 from hettui.tui.widgets.layout import titled
 from hettui.tui.widgets.table import FrameTable
-from hettui.views.text import counted, literal
+from hettui.views.text import literal
 
 _NOTE = "The data is read again with it. In profiles/ in the config folder, it applies by itself."
 

@@ -8,6 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from hettui.core.arrays import Floats
+from hettui.core.wording import counted
 from hettui.engine.audit.analysis import BINS, AuditResult
 from hettui.engine.order import Order
 from hettui.flows.columns import Kind
@@ -19,7 +20,7 @@ from hettui.tui.panels.data.findings import TableContent
 from hettui.tui.widgets.bars import sparkline
 from hettui.tui.widgets.columns import Col, Row
 from hettui.views.results.audit import MANY_REPEATS, audit_facts, support_facts
-from hettui.views.text import counted, exact_text, literal, time_text
+from hettui.views.text import exact_text, literal, time_text
 
 _SIGNS = {None: ("", ""), True: (look.TICK, look.GOOD), False: (look.CAUTION, look.WARNING)}
 _LISTS = ("Format", "Label", "Shortcuts", "Duplicates", "Constant", "Repairs")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from rich.table import Table
 from rich.text import Text
 
+from hettui.core.wording import counted
 from hettui.engine.evaluation.bootstrap import Estimate
 from hettui.engine.grid.settings import is_scores_file
 from hettui.tui import look
@@ -12,7 +13,7 @@ from hettui.tui.panels.evaluate.selection import Group, Selection
 from hettui.views.results.evaluate import HEADINGS, detector_text, short_name
 from hettui.views.results.intervals import difference_word, interval_text
 from hettui.views.results.mapping_words import with_meaning
-from hettui.views.text import counted, literal, share_text
+from hettui.views.text import literal, share_text
 
 BUILT_IN = {
     "isolation-forest": "how few random cuts set a flow apart",

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.widgets import Static
 
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.engine.listing.analysis import Listing
 from hettui.flows.columns import Role
 from hettui.flows.filters.fields import ROLES
@@ -19,7 +20,6 @@ from hettui.tui.widgets.layout import facts
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.results.listing import cell_texts, listing_view
-from hettui.views.text import counted
 
 _Line = tuple[str | None, ...]
 _ALIAS_OF: dict[Role | None, str] = {

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.engine.listing.analysis import Listing
 from hettui.engine.listing.groups import Groups, GroupTable, group_table
 from hettui.engine.listing.settings import ListSettings
@@ -13,7 +14,7 @@ from hettui.tui.panels.flows.query import FlowQuery, QueryResult, run_query
 from hettui.views.document import View
 from hettui.views.results.groups import for_people, groups_view
 from hettui.views.results.listing import brief_texts
-from hettui.views.text import counted, short_time_text
+from hettui.views.text import short_time_text
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

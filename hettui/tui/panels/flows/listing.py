@@ -11,6 +11,7 @@ from textual.binding import BindingType
 
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.engine.listing.analysis import Listing, lines_holding
 from hettui.flows.filters import FilterError, all_of
 from hettui.flows.filters.fields import Coded
@@ -24,7 +25,7 @@ from hettui.tui.panels.flows.query import FlowQuery, QueryResult, condition, run
 from hettui.tui.panels.flows.rows import NO_LINES, FlowRows
 from hettui.tui.widgets.layout import Drawing
 from hettui.tui.widgets.table import TableView
-from hettui.views.text import counted, literal
+from hettui.views.text import literal
 
 _LIST = "list"
 _SEARCH = "search"

@@ -12,6 +12,7 @@ from textual.widgets import Static
 from hettui.api.analyses import EXPLAIN
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.engine.mapping.evidence import Evidence, explain_attack, rows_in_bin
 from hettui.engine.mapping.positions import class_rows, in_runs_of, with_neighbours
 from hettui.engine.mapping.settings import ExplainSettings, MapSettings
@@ -33,7 +34,7 @@ from hettui.views.results.evidence import (
     feature_text,
 )
 from hettui.views.results.mapping_words import attack_rows, with_meaning
-from hettui.views.text import counted, literal, share_text
+from hettui.views.text import literal, share_text
 
 _SHORT_SCREEN_BINS = 8
 _TALL_SCREEN_BINS = 14

@@ -12,6 +12,7 @@ from textual.message import Message
 from textual.widgets import Static
 
 from hettui.core.errors import SettingError
+from hettui.core.wording import counted
 from hettui.engine.mapping.analysis import MapResult
 from hettui.engine.mapping.settings import MapSettings, RuleSettings
 from hettui.engine.mapping.types import SCORE_NAMES
@@ -37,7 +38,6 @@ from hettui.tui.widgets.table import FrameTable
 from hettui.views.results.evidence import attack_facts
 from hettui.views.results.mapping import mapping_facts
 from hettui.views.results.mapping_words import attack_rows
-from hettui.views.text import counted
 
 _TABLE_HEAD = 2
 _MOST_NOTE_LINES = 5

@@ -14,6 +14,7 @@ from hettui.api.experiments import comparing
 from hettui.api.study.models import restored
 from hettui.core.plugins import installed_names
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.engine.models.analysis import compare
 from hettui.engine.models.registry import ENTRY_POINTS, MODELS
 from hettui.engine.models.results import CompareResult, Run
@@ -44,7 +45,7 @@ from hettui.views.results.models import (
     split_facts,
     with_baseline,
 )
-from hettui.views.text import counted, literal
+from hettui.views.text import literal
 
 _ALWAYS = ("detection_rate", "false_alarm_rate", "macro_f1")
 _WITH_ROOM = ("accuracy", "example_f1")

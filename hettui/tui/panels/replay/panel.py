@@ -12,6 +12,7 @@ from textual.widgets import Static
 from hettui.api.analyses import REPLAY
 from hettui.core.arrays import Ints
 from hettui.core.progress import Progress
+from hettui.core.wording import counted
 from hettui.engine.replay.analysis import replay
 from hettui.engine.replay.settings import ReplaySettings
 from hettui.flows.labels import NORMAL_NAME
@@ -37,7 +38,7 @@ from hettui.tui.widgets.layout import Cautions, Drawing, titled
 from hettui.tui.widgets.table import FrameTable
 from hettui.views.document import View
 from hettui.views.results.replay import replay_cautions, window_view
-from hettui.views.text import counted, exact_text, literal
+from hettui.views.text import exact_text, literal
 
 
 class ReplayPanel(PlaybackPanel):
