@@ -294,10 +294,10 @@ def story_text(incident: Incident, table: IncidentTable) -> str:
 
 
 def circumstances_text(incident: Incident, table: IncidentTable) -> str:
-    """As in "From 2024-03-04 11:00:00, in 26 spells, inbound, 1.4 MB, collective"."""
+    """As in "From 2024-03-04 11:00:00, 26 times, inbound, 1.4 MB, collective"."""
     parts = [
         f"From {moment_text(incident.start, table)}",
-        f"in {incident.times:,} spells" if incident.times > 1 else "",
+        f"{incident.times:,} times" if incident.times > 1 else "",
         incident.direction if incident.direction != "unknown" else "",
         size_text(incident.bytes) if incident.bytes else "",
         incident.type,
